@@ -1,0 +1,29 @@
+"""What the library raises when its input is at fault. Each message names the cause and the fix."""
+
+
+class WagwalshError(ValueError):
+    """Base of every error that a user can put right."""
+
+
+class TableError(WagwalshError):
+    """A file cannot be read as a table, or can be read in more than one way."""
+
+
+class LimitError(WagwalshError):
+    """Input is past a stated limit."""
+
+
+class RowError(WagwalshError):
+    """Rows to predict do not fit the model's schema."""
+
+
+class TrainingError(WagwalshError):
+    """A table, target or parameter cannot give a classifier."""
+
+
+class ModelFileError(WagwalshError):
+    """A model file is damaged, or is not one."""
+
+
+class MissingExtraError(WagwalshError):
+    """A feature needs an optional package that is not installed."""
