@@ -1,0 +1,76 @@
+"""Work spread over threads, with results that do not depend on how many there are."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@cache
+def available_cpus() -> int:
+    """The cores that this process may use, by its affinity and its container's limit."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Read `n_jobs` as scikit-learn does: None is one thread, -1 all cores, -2 all but one."""
+    if n_jobs is None:
+        return 1
+    return n_jobs if n_jobs > 0 else max(1, available_cpus() + 1 + n_jobs)
+
+
+class _BlasLimit:
+    """BLAS's thread count belongs to the process, so overlapping fits share one limit."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._holders = 0
+        self._controller: Any = None
+        self._limit: Any = None
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        with self._lock:
+            if self._controller is None:
+                import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
+                from threadpoolctl import ThreadpoolController
+
+                self._controller = ThreadpoolController()
+            if not self._holders:
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.restore_original_limits()
+
+
+single_threaded_blas = _BlasLimit().hold
+"""A context in which sums run in one order, whatever the machine's size."""
+
+
+def spread(
+    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+) -> Iterator[Result]:
+    """Yield `work(item)` for each item, in order, computed on up to `n_jobs` threads."""
+    threads = min(thread_count(n_jobs), len(items))
+    with single_threaded_blas():
+        if threads <= 1:
+            yield from map(work, items)
+            return
+        # joblib's dispatcher polls every 10 ms, which is longer than many whole fits.
+        pool = ThreadPoolExecutor(threads)
+        try:
+            yield from pool.map(work, items)
+        finally:
+            pool.shutdown(cancel_futures=True)

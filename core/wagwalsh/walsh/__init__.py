@@ -1,0 +1,1 @@
+"""Networks trained by Levenberg-Marquardt, and the Walsh coefficients that weigh their votes."""
