@@ -1,0 +1,1 @@
+"""Wagging: many perceptrons, averaged into one (Andersen and Martinez)."""
