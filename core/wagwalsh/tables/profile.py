@@ -1,0 +1,108 @@
+"""What was found in a file: how it was read, and what each column holds."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from wagwalsh.notices import Notice
+from wagwalsh.tables.cells import listed, quoted
+from wagwalsh.tables.names import match_names, nearest
+from wagwalsh.tables.numerals import NumberStyle
+from wagwalsh.tables.options import DateOrder, Kind
+
+Format = Literal["delimited", "xlsx", "parquet", "json", "jsonl", "arff", "frame"]
+LeftOut = Literal["identifier", "free_text", "constant", "empty"]
+
+
+class Reading(BaseModel):
+    """How the file was read."""
+
+    format: Format = Field(description="The format, told from the content.")
+    gzip: bool = Field(default=False, description="Whether the file was gzipped.")
+    encoding: str | None = Field(default=None, description="The text encoding.")
+    non_ascii_samples: list[str] = Field(
+        default_factory=list, description="Words that look wrong if the encoding is wrong."
+    )
+    separator: str | None = Field(default=None, description="A character, or `whitespace`.")
+    decimal: Literal[".", ","] = Field(default=".", description="Most columns' decimal mark.")
+    header: bool = Field(default=True, description="Whether the file names its columns.")
+    start_line: int | None = Field(default=None, description="Where the table starts, from 1.")
+    sheet: str | None = Field(default=None, description="The sheet that was read.")
+    sheets: list[str] = Field(default_factory=list, description="All sheets of the workbook.")
+
+    def place(self, line: int) -> str:
+        """Where a row is, in the words that suit the format."""
+        in_lines = self.format in ("delimited", "jsonl", "arff")
+        return f"{'line' if in_lines else 'row'} {line}"
+
+
+class ColumnProfile(BaseModel):
+    """What one column holds."""
+
+    name: str = Field(description="The name, without padding.")
+    kind: Kind = Field(description="How the cells are understood.")
+    n_missing: int = Field(description="Cells that are empty, marked missing or unreadable.")
+    n_distinct: int = Field(description="Different values, not counting missing ones.")
+    minimum: float | str | None = Field(default=None, description="Least number or first date.")
+    maximum: float | str | None = Field(default=None, description="Greatest number or last date.")
+    samples: list[str] = Field(default_factory=list, description="The first different values.")
+    value_counts: dict[str, int] | None = Field(
+        default=None, description="Rows for each value, commonest first, where there are few."
+    )
+    left_out: LeftOut | None = Field(
+        default=None, description="Why training leaves the column out, unless a job asks for it."
+    )
+    missing_markers: dict[str, int] = Field(
+        default_factory=dict, description="The texts that were taken for missing, with counts."
+    )
+    na_guessed: bool = Field(
+        default=False, description="Whether `NA` among categories was taken for missing unasked."
+    )
+    unreadable: list[str] = Field(
+        default_factory=list, description="Stray texts among numbers or dates, read as missing."
+    )
+    is_integer: bool = Field(
+        default=False, description="Whether every value is a plainly written whole number."
+    )
+    case_sensitive: bool = Field(
+        default=False, description="Whether letter case tells categories apart."
+    )
+    number_style: NumberStyle | None = Field(
+        default=None, description="How numbers are written, if any has a point or comma."
+    )
+    style_assumed: bool = Field(
+        default=False, description="Whether nothing in the file confirms `number_style`."
+    )
+    date_order: DateOrder | None = Field(
+        default=None, description="How dates such as `01/02/2024` are read."
+    )
+    serial_dates: bool = Field(
+        default=False, description="Whether dates are given as a spreadsheet's day numbers."
+    )
+
+
+class TableProfile(BaseModel):
+    """What a table holds, and how it was read."""
+
+    n_rows: int = Field(description="Rows of data.")
+    columns: list[ColumnProfile] = Field(description="The columns, in the file's order.")
+    reading: Reading = Field(description="How the file was read.")
+    preview: list[list[str | None]] = Field(description="The first rows, as they were written.")
+    warnings: list[Notice] = Field(description="What was skipped, assumed or left out.")
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def find(self, name: str) -> ColumnProfile | None:
+        """The column of this name, or the only one whose name differs in case or spacing."""
+        names = self.names
+        found = match_names([name], names).get(name)
+        return None if found is None else self.columns[names.index(found)]
+
+
+def no_such_column(name: str, names: list[str]) -> str:
+    return (
+        f"the table has no column {quoted(name)}. The nearest name is "
+        f"{quoted(nearest(name, names))}; its columns are {listed(names, 20)}."
+    )

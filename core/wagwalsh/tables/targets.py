@@ -1,0 +1,93 @@
+"""Whether a table can train a classifier, as far as its profile tells."""
+
+from collections.abc import Sequence
+
+from wagwalsh.errors import TrainingError
+from wagwalsh.tables.categories import boolean_pair, category_key
+from wagwalsh.tables.cells import listed, quoted
+from wagwalsh.tables.profile import ColumnProfile, TableProfile, no_such_column
+
+MAX_CLASSES = 200
+_MAX_NUMERIC_CLASSES = 50
+_ALWAYS_CLASSES = 10
+
+
+def find_column(profile: TableProfile, name: str, role: str) -> ColumnProfile:
+    """The column that a job names as its `role`, such as "target"."""
+    column = profile.find(name)
+    if column is None:
+        raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}")
+    return column
+
+
+def rescued_labels(target: ColumnProfile) -> list[str]:
+    """Texts that count as missing in an input column, but are a class when they are a label.
+
+    `NA` beside other words may be a grade or a region. Beside yes and no it is a blank.
+    """
+    if target.kind != "categorical" or boolean_pair(map(category_key, target.value_counts or ())):
+        return []
+    return [marker for marker in target.missing_markers if marker == "NA" and target.na_guessed]
+
+
+def check_target(
+    profile: TableProfile,
+    target: str,
+    columns: Sequence[str] | None = None,
+    exclude: Sequence[str] = (),
+) -> list[ColumnProfile]:
+    """Refuse a job that cannot succeed, or return its input columns in the table's order.
+
+    `columns` are those that the job chose, whatever their kind. Otherwise all usable columns but
+    `exclude` are taken.
+    """
+    labels = find_column(profile, target, "target")
+    _check_classes(labels, profile.n_rows)
+    if columns is None:
+        unwanted = {labels.name} | {find_column(profile, n, "columns").name for n in exclude}
+        candidates = [column for column in profile.columns if column.name not in unwanted]
+        inputs = [column for column in candidates if column.left_out is None]
+    else:
+        known = set(profile.names)
+        chosen = {n if n in known else find_column(profile, n, "columns").name for n in columns}
+        if labels.name in chosen:
+            raise TrainingError(f"The target {quoted(labels.name)} cannot also be in `columns`.")
+        candidates = [column for column in profile.columns if column.name in chosen]
+        inputs = [column for column in candidates if column.left_out not in ("constant", "empty")]
+    if not inputs:
+        reasons = ", ".join(f"{quoted(c.name)} ({c.left_out})" for c in candidates[:10])
+        advice = f" Left out: {reasons}. Name an identifier or text in `columns` to use it."
+        raise TrainingError(
+            f"No column is left to predict {quoted(labels.name)} from.{advice if reasons else ''}"
+        )
+    return inputs
+
+
+def _check_classes(target: ColumnProfile, n_rows: int) -> None:
+    name = quoted(target.name)
+    rescued = rescued_labels(target)
+    n_classes = target.n_distinct + len(rescued)
+    n_labelled = n_rows - target.n_missing + sum(target.missing_markers[m] for m in rescued)
+    if n_classes == 0:
+        raise TrainingError(f"The target {name} is empty: no row has a label.")
+    if n_classes == 1:
+        raise TrainingError(
+            f"The target {name} has only one class, {listed(target.samples + rescued, 1)}. "
+            "A classifier needs rows of at least two classes."
+        )
+    mostly_single = n_classes > max(_ALWAYS_CLASSES, n_labelled / 2)
+    if target.kind in ("numeric", "date"):
+        most = _MAX_NUMERIC_CLASSES if target.is_integer else 2 * _ALWAYS_CLASSES
+        if mostly_single or n_classes > most:
+            raise TrainingError(
+                f"The target {name} holds {n_classes:,} different "
+                f"{'dates' if target.kind == 'date' else 'numbers'}, so it looks like a quantity. "
+                "This service classifies; it does not do regression. Group the values into "
+                "classes, or set the column's kind to categorical if they are classes already."
+            )
+    if mostly_single or n_classes > MAX_CLASSES or n_classes == n_labelled:
+        raise TrainingError(
+            f"The target {name} has {n_classes:,} different values in {n_labelled:,} labelled "
+            f"rows. This service classifies rows into at most {MAX_CLASSES} classes, and needs "
+            "several rows of each. Choose another target, or add rows."
+        )
