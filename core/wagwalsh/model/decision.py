@@ -1,0 +1,45 @@
+"""From probabilities to a label."""
+
+from collections.abc import Sequence
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.training.report import Record, Share
+
+
+class Decision(Record):
+    """How the label is chosen. With neither threshold nor weights, it is the likeliest class."""
+
+    positive_class: str | None = Field(default=None, description="The class of interest.")
+    threshold: Share | None = Field(
+        default=None,
+        description="The label is `positive_class` exactly when its probability is at least this.",
+    )
+    class_weight: dict[str, Annotated[float, Field(gt=0)]] | None = Field(
+        default=None, description="The label has the highest probability times weight."
+    )
+
+    @model_validator(mode="after")
+    def _check_rule(self) -> Self:
+        if self.threshold is not None and (self.positive_class is None or self.class_weight):
+            raise ValueError("a threshold needs a positive_class, and excludes class weights")
+        return self
+
+    @property
+    def is_plain(self) -> bool:
+        return self.threshold is None and self.class_weight is None
+
+    def apply(self, probabilities: Doubles, classes: Sequence[str]) -> Indices:
+        """Each row's class code."""
+        scores = probabilities
+        if self.threshold is not None:
+            positive = classes.index(self.positive_class)
+            scores = probabilities.copy()
+            scores[:, positive] = np.where(scores[:, positive] >= self.threshold, np.inf, -np.inf)
+        elif self.class_weight:
+            scores = probabilities * [self.class_weight.get(name, 1.0) for name in classes]
+        codes: Indices = scores.argmax(axis=1)
+        return codes

@@ -1,0 +1,135 @@
+"""The model file: safetensors arrays under one JSON header, checksummed. Nothing in it is run.
+
+docs/model-file.md describes the layout. A change to it needs a new FORMAT.
+"""
+
+from collections import defaultdict
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from safetensors import SafetensorError
+
+from wagwalsh.arrays import checked
+from wagwalsh.encoding import Encoding
+from wagwalsh.errors import ModelFileError
+from wagwalsh.model.conformal import ConformalSets
+from wagwalsh.model.consistency import check_consistency
+from wagwalsh.model.info import ModelInfo
+from wagwalsh.model.model import Model
+from wagwalsh.scoring import Classifier, Scorer
+from wagwalsh.tables.schema import Schema
+from wagwalsh.training.spec import Algorithm
+from wagwalsh.wagging.scorer import LinearScorer
+from wagwalsh.walsh.scorer import NetworkScorer
+from wagwalsh.walsh.spectrum import Spectrum
+
+FORMAT = 1
+# One key only: safetensors writes several in a random order, and one seed must give one file.
+HEADER_KEY = "wagwalsh"
+# The checksum covers every byte of the file, with its own digits read as these.
+BLANK_CHECKSUM = "0" * 64
+SCORERS: dict[Algorithm, type[Scorer]] = {"wagged_slp": LinearScorer, "walsh_mlp": NetworkScorer}
+
+
+class _Seal(BaseModel):
+    model_config = ConfigDict(strict=True)
+
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")
+    format: int
+
+
+class _Header(_Seal):
+    model_config = ConfigDict(extra="forbid", strict=False)
+
+    info: ModelInfo
+    rows: Schema
+
+
+def dumps(model: Model) -> bytes:
+    """The bytes of a model's file."""
+    header = _Header(sha256=BLANK_CHECKSUM, format=FORMAT, info=model.info, rows=model.schema)
+    arrays = {name: np.asarray(array, order="C") for name, array in model.arrays().items()}
+    blank = safetensors.numpy.save(arrays, {HEADER_KEY: header.model_dump_json()})
+    return blank.replace(BLANK_CHECKSUM.encode(), sha256(blank).hexdigest().encode(), 1)
+
+
+def save(model: Model, path: str | PathLike[str]) -> None:
+    Path(path).write_bytes(dumps(model))
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Read a model file. Raises ModelFileError if it is damaged, or is not one."""
+    return loads(Path(path).read_bytes())
+
+
+def loads(data: bytes) -> Model:
+    """Read a model from the bytes of its file, checking all of it first."""
+    header = _read_header(data)
+    try:
+        arrays = safetensors.numpy.load(data)
+    except (SafetensorError, KeyError, ValueError) as error:  # KeyError: a type that NumPy lacks
+        raise ModelFileError(f"The model file's arrays cannot be read: {error}.") from None
+    parts: defaultdict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
+    for full_name, array in arrays.items():
+        part, _, name = full_name.partition(".")
+        parts[part][name] = array
+
+    n_classes = len(header.info.classes)
+    encoding = Encoding.from_arrays(parts["encoding"], len(header.rows.columns))
+    scorer_type = SCORERS[header.info.algorithm]
+    model = Model(
+        info=header.info,
+        schema=header.rows,
+        classifier=Classifier(
+            encoding, scorer_type.from_arrays(parts["scorer"], encoding.n_features, n_classes)
+        ),
+        spectrum=Spectrum.from_arrays(parts["spectrum"]),
+        conformal=ConformalSets.from_arrays(parts["conformal"], n_classes),
+        reference=checked(parts["contributions"], "reference", np.float32, (encoding.n_features,)),
+    )
+    if unknown := arrays.keys() - model.arrays().keys():
+        raise ModelFileError(f"The model file holds an unknown array, {min(unknown)[:80]!r}.")
+    check_consistency(model)
+    return model
+
+
+def _read_header(data: bytes) -> _Header:
+    # safetensors reads metadata only from a path. It is JSON, after its own length in 8 bytes.
+    try:
+        text = orjson.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"][
+            HEADER_KEY
+        ]
+        seal = _Seal.model_validate_json(text)
+    except (ValueError, KeyError, TypeError):
+        raise ModelFileError(
+            "This is not a wagwalsh model file, or it is cut short or damaged: "
+            "its header cannot be read."
+        ) from None
+    blank = data.replace(seal.sha256.encode(), BLANK_CHECKSUM.encode(), 1)
+    if sha256(blank).hexdigest() != seal.sha256:
+        raise ModelFileError(
+            "The model file is cut short or damaged: it does not match its checksum. "
+            "Download or copy it again."
+        )
+    if seal.format != FORMAT:
+        raise ModelFileError(
+            f"The model file has format {seal.format}, and this version of wagwalsh reads "
+            f"format {FORMAT}. Load it with the version that wrote it, or a later one."
+        )
+    try:
+        header = _Header.model_validate_json(text)
+        orjson.loads(text)  # which, unlike pydantic, refuses NaN and infinity wherever they are
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))[:200]
+        raise ModelFileError(f"The model file's header is wrong at {place}: {fault['msg']}.") from None
+    except orjson.JSONDecodeError:
+        raise ModelFileError("The model file's header holds a number that is not finite.") from None
+    return header

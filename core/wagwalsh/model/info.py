@@ -1,0 +1,53 @@
+"""What a model says about itself."""
+
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from wagwalsh.model.decision import Decision
+from wagwalsh.notices import Notice
+from wagwalsh.training.report import Count, Metrics, Record, Report
+from wagwalsh.training.spec import Algorithm, Preset
+
+
+class Provenance(Record):
+    """Where a model came from. With the same table, these give the same model again."""
+
+    dataset_hash: str | None = Field(description="SHA-256 of the uploaded file, where known.")
+    n_rows: Count = Field(description="Labelled rows that it was trained on.")
+    preset: Preset
+    params: dict[str, Any] = Field(description="Every parameter of the estimator, as resolved.")
+    seed: Count
+    version: str = Field(description="The version of wagwalsh that trained it.")
+
+
+class ModelInfo(Record):
+    """A model's description, metrics and report."""
+
+    algorithm: Algorithm
+    target: str = Field(description="The column that it predicts.")
+    classes: list[str] = Field(min_length=2, description="Its labels, spelled as in the table.")
+    features: list[str] = Field(min_length=1, description="The columns that a row must have.")
+    n_members: Count = Field(description="Members stored, after any pruning.")
+    decision: Decision
+    metrics: Metrics
+    warnings: list[Notice]
+    report: Report
+    provenance: Provenance
+
+    @model_validator(mode="after")
+    def _check_names(self) -> Self:
+        classes, report = set(self.classes), self.report
+        if len(classes) < len(self.classes) or len(set(self.features)) < len(self.features):
+            raise ValueError("a class or a column is named twice")
+        named = {curve.label for curve in report.roc} | set(self.decision.class_weight or ())
+        if not named | {self.decision.positive_class, report.calibration.label} <= {*classes, None}:
+            raise ValueError("the decision or the report names an unknown class")
+        matrix = self.metrics.confusion_matrix
+        if {len(matrix), *map(len, matrix)} != {len(classes)}:
+            raise ValueError("the confusion matrix does not have one row and column per class")
+        if [entry.label for entry in self.metrics.per_class] != self.classes:
+            raise ValueError("the metrics do not describe each class in turn")
+        if sorted(entry.column for entry in report.importance) != sorted(self.features):
+            raise ValueError("the report does not rank each column once")
+        return self

@@ -1,0 +1,260 @@
+"""A trained model: named rows in, labels with probabilities and their reasons out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from typing import Any, Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.arrays import Doubles, Indices, Singles
+from wagwalsh.errors import RowError
+from wagwalsh.model.conformal import ConformalSets
+from wagwalsh.model.contributions import Explainer
+from wagwalsh.model.decision import Decision
+from wagwalsh.model.info import ModelInfo
+from wagwalsh.model.members import member_hits, right_choices
+from wagwalsh.scoring import Classifier, MemberVotes
+from wagwalsh.tables.decoder import Decoded, Decoder
+from wagwalsh.tables.schema import Schema
+from wagwalsh.walsh.spectrum import Spectrum
+
+Include = Literal["members", "agreement", "conformal", "contributions"]
+INCLUDES: tuple[Include, ...] = get_args(Include)
+DEFAULT_COVERAGE = 0.9
+# Parsed JSON takes about this many times its size as Python objects.
+OBJECT_OVERHEAD = 8
+
+Answer = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Comes from `wagwalsh.train` or `wagwalsh.load`. Safe to share between threads."""
+
+    info: ModelInfo
+    schema: Schema
+    classifier: Classifier
+    spectrum: Spectrum
+    conformal: ConformalSets
+    reference: Singles
+    """(features,) Means over the training rows, from which contributions are measured."""
+
+    def __repr__(self) -> str:
+        info = self.info
+        return (
+            f"<Model {info.algorithm} of {info.target!r}: {len(info.classes)} classes, "
+            f"{len(info.features)} columns, held-out accuracy {info.metrics.accuracy:.3f}>"
+        )
+
+    @cached_property
+    def decoder(self) -> Decoder:
+        return Decoder(self.schema)
+
+    @cached_property
+    def explainer(self) -> Explainer:
+        return Explainer(self.classifier, self.reference)
+
+    @property
+    def n_members(self) -> int:
+        return self.info.n_members
+
+    @cached_property
+    def nbytes(self) -> int:
+        """Roughly the memory that the model holds."""
+        text = len(self.info.model_dump_json()) + len(self.schema.model_dump_json())
+        return sum(array.nbytes for array in self.arrays().values()) + OBJECT_OVERHEAD * text
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Every number that the model's file holds, by `part.name`."""
+        parts = {
+            "encoding": self.classifier.encoding.arrays(),
+            "scorer": self.classifier.scorer.arrays(),
+            "spectrum": self.spectrum.arrays(),
+            "conformal": self.conformal.arrays(),
+            "contributions": {"reference": self.reference},
+        }
+        return {f"{part}.{name}": held[name] for part, held in parts.items() for name in held}
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the file that `wagwalsh.load` and the service read."""
+        from wagwalsh.model.file import save  # which imports this module
+
+        save(self, path)
+
+    def predict(
+        self,
+        rows: Sequence[Mapping[str, Any]],
+        *,
+        include: Collection[str] = (),
+        coverage: float = DEFAULT_COVERAGE,
+        positive_class: str | None = None,
+        threshold: float | None = None,
+        strict: bool = False,
+    ) -> list[Answer]:
+        """Score rows given as {column: value}. Each answer has the fields of `views.Prediction`.
+
+        `include` adds any of members, agreement, conformal (a set at `coverage`) and contributions.
+        With `strict`, a value that would draw a warning raises RowError instead.
+        """
+        return self.answer(
+            self.decoder.from_rows(rows, strict=strict),
+            include=include,
+            coverage=coverage,
+            positive_class=positive_class,
+            threshold=threshold,
+        )
+
+    def probabilities(self, values: Doubles) -> Doubles:
+        """Shape (rows, classes), from the decoder's values."""
+        return self.classifier.probabilities(values)
+
+    def decision(
+        self, positive_class: str | None = None, threshold: float | None = None
+    ) -> Decision:
+        """The rule in force: a threshold given here replaces the one the model was trained with."""
+        trained = self.info.decision
+        if positive_class is None:
+            positive_class = trained.positive_class
+        elif positive_class not in self.info.classes:
+            raise RowError(
+                f"positive_class is {positive_class!r}, which is not one of the model's classes: "
+                f"{self.info.classes}."
+            )
+        if threshold is None:
+            if positive_class != trained.positive_class:
+                raise RowError("positive_class needs a threshold, from 0 to 1, to have any effect.")
+            return trained
+        if positive_class is None:
+            raise RowError(f"threshold needs a positive_class, one of {self.info.classes}.")
+        if not 0 <= threshold <= 1:
+            raise RowError(f"threshold must be from 0 to 1, not {threshold!r}.")
+        return Decision(positive_class=positive_class, threshold=threshold)
+
+    def decide(
+        self,
+        probabilities: Doubles,
+        positive_class: str | None = None,
+        threshold: float | None = None,
+    ) -> Indices:
+        """Each row's label, as an index into `info.classes`."""
+        return self.decision(positive_class, threshold).apply(probabilities, self.info.classes)
+
+    def answer(
+        self,
+        decoded: Decoded,
+        *,
+        include: Collection[str] = (),
+        coverage: float = DEFAULT_COVERAGE,
+        positive_class: str | None = None,
+        threshold: float | None = None,
+    ) -> list[Answer]:
+        """`predict` for rows that are already decoded. The answers hold plain JSON types."""
+        decision, classes = self.decision(positive_class, threshold), self.info.classes
+        probabilities = self.classifier.probabilities(decoded.values)
+        labels = decision.apply(probabilities, classes)
+        answers: list[Answer] = [
+            {
+                "label": classes[label],
+                "confidence": shares[label],
+                "probabilities": dict(zip(classes, shares, strict=True)),
+                "warnings": [],
+            }
+            for label, shares in zip(labels.tolist(), probabilities.tolist(), strict=True)
+        ]
+        for row, notices in decoded.notices.items():
+            answers[row]["warnings"] = [notice.model_dump() for notice in notices]
+        if not decision.is_plain:
+            for answer in answers:
+                answer["decision"] = decision.model_dump()
+        if include:
+            extras = self._extras(include, decoded.values, probabilities, labels, coverage)
+            for name, by_row in extras.items():
+                for answer, extra in zip(answers, by_row, strict=True):
+                    answer[name] = extra
+        return answers
+
+    def _extras(
+        self,
+        include: Collection[str],
+        values: Doubles,
+        probabilities: Doubles,
+        labels: Indices,
+        coverage: float,
+    ) -> dict[str, Sequence[Any]]:
+        if not set(include) <= set(INCLUDES):
+            raise RowError(f"include must be a list drawn from {list(INCLUDES)}, not {include!r}.")
+        extras: dict[str, Sequence[Any]] = {}
+        if "members" in include or "agreement" in include:
+            votes = self.classifier.member_votes(values)
+            if "members" in include:
+                extras["members"] = self._members(votes)
+            if "agreement" in include:
+                extras["agreement"] = self._agreement(votes, labels)
+        if "conformal" in include:
+            extras["conformal"] = self._conformal_sets(probabilities, labels, coverage)
+        if "contributions" in include:
+            rows = zip(values, probabilities, labels.tolist(), strict=True)
+            extras["contributions"] = [self._contributions(*row) for row in rows]
+        return extras
+
+    def _members(self, votes: MemberVotes) -> list[list[Answer]]:
+        scorer, classes = self.classifier.scorer, self.info.classes
+        members = list(
+            zip(
+                scorer.member_indices.tolist(),
+                scorer.member_weights.tolist(),
+                scorer.member_options,
+                strict=True,
+            )
+        )
+        return [
+            [
+                {
+                    "index": index,
+                    "classes": [classes[code] for code in options[choice]],
+                    "confidence": confidence,
+                    "weight": weight,
+                }
+                for (index, weight, options), choice, confidence in zip(members, *row, strict=True)
+            ]
+            for row in zip(votes.choice.tolist(), votes.confidence.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def _right_choices(self) -> Indices:
+        return right_choices(self.classifier, len(self.info.classes))
+
+    def _agreement(self, votes: MemberVotes, labels: Indices) -> list[float | None]:
+        agreeing, asked = member_hits(votes, self._right_choices, labels)
+        counts = zip(agreeing.sum(axis=1).tolist(), asked.sum(axis=1).tolist(), strict=True)
+        return [part / whole if whole else None for part, whole in counts]
+
+    def _conformal_sets(
+        self, probabilities: Doubles, labels: Indices, coverage: float
+    ) -> list[Answer]:
+        if not 0 < coverage <= 1:
+            raise RowError(f"coverage must be above 0 and at most 1, not {coverage!r}.")
+        classes = self.info.classes
+        inside = self.conformal.members(probabilities, labels, coverage).tolist()
+        likeliest_first = np.argsort(-probabilities, axis=1, kind="stable").tolist()
+        return [
+            {"coverage": coverage, "labels": [classes[code] for code in order if kept[code]]}
+            for kept, order in zip(inside, likeliest_first, strict=True)
+        ]
+
+    def _contributions(self, values: Doubles, probabilities: Doubles, label: int) -> Answer:
+        first, second = np.argsort(-probabilities, kind="stable")[:2].tolist()
+        rival = second if first == label else first
+        base, columns = self.explainer.explain(values, label, rival)
+        return {
+            "against": self.info.classes[rival],
+            "base": base,
+            "exact": self.explainer.exact,
+            "columns": [
+                {"column": self.info.features[column], "contribution": float(columns[column])}
+                for column in np.argsort(-np.abs(columns), kind="stable").tolist()
+            ],
+        }

@@ -1,0 +1,229 @@
+"""The declared shapes of a prediction, of a model's weights and of its Walsh spectrum."""
+
+from typing import Literal, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.encoding import Feature
+from wagwalsh.errors import LimitError, WagwalshError
+from wagwalsh.model.decision import Decision
+from wagwalsh.model.model import Model
+from wagwalsh.notices import Notice
+from wagwalsh.wagging.scorer import LinearScorer
+
+MOST_PAIRED_MEMBERS = 3000
+Cell = TypeVar("Cell", int, float)
+
+
+class MemberVote(BaseModel):
+    """What one stored member says of a row."""
+
+    index: int = Field(description="Its place among all trained members, pruned ones included.")
+    classes: list[str] = Field(description="The side that it chose.")
+    confidence: float = Field(description="From its margin toward that side. Not calibrated.")
+    weight: float = Field(description="Its share of the vote.")
+
+
+class ConformalSet(BaseModel):
+    """Holds the true class for at least `coverage` of the rows of each class."""
+
+    coverage: float
+    labels: list[str] = Field(description="Likeliest first. Always includes the row's label.")
+
+
+class ColumnContribution(BaseModel):
+    column: str
+    contribution: float = Field(description="In log odds. Positive is toward the label.")
+
+
+class Contributions(BaseModel):
+    """`base` plus every contribution is ln(P(label) / P(against))."""
+
+    against: str = Field(description="The likeliest class other than the label.")
+    base: float = Field(description="The log odds of the average training row.")
+    exact: bool = Field(description="False where the sum is shared out by sampling column orders.")
+    columns: list[ColumnContribution] = Field(description="Every column, largest effect first.")
+
+
+class Prediction(BaseModel):
+    """The answer for one row. The optional parts appear when `include` names them."""
+
+    label: str
+    confidence: float = Field(description="The probability of the label.")
+    probabilities: dict[str, float] = Field(description="By class. They sum to 1.")
+    warnings: list[Notice] = Field(description="Empty cells and values unlike those in training.")
+    decision: Decision | None = Field(
+        default=None, description="Present when a threshold or class weights chose the label."
+    )
+    members: list[MemberVote] | None = None
+    agreement: float | None = Field(
+        default=None, description="Of the members asked about the label, the share on its side."
+    )
+    conformal: ConformalSet | None = None
+    contributions: Contributions | None = None
+
+
+class WeightEntry(BaseModel):
+    """One feature, `(raw - centre) * scale`, and its weight in each vector."""
+
+    column: str
+    kind: Literal["range", "missing", "category", "rate"] = Field(
+        description="What `raw` is. range: the cell held between `low` and `high` (a date counts "
+        "days since 1970). missing: 1 if the cell is empty. category: 1 if the cell is `category`. "
+        "rate: the cell's entry in `rates`. Otherwise it is 0."
+    )
+    category: str | None = None
+    low: float | None = None
+    high: float | None = None
+    fill: float | None = Field(default=None, description="For a range: what an empty cell counts as.")
+    rates: dict[str, float] | None = None
+    centre: float
+    scale: float
+    weights: list[float] = Field(description="One for each of the view's `classes`.")
+    spread: list[float] = Field(description="Each weight's standard deviation over the members.")
+
+
+class WeightsView(BaseModel):
+    """A wagged model in full: each class's score is its bias plus weights times features."""
+
+    classes: list[str] = Field(description="The classes that have a vector: of two, the second.")
+    link: Literal["sigmoid", "softmax", "vote"] = Field(
+        description="What turns scores into probabilities. With `vote`, the members' majority "
+        "decides, and these weights are only their mean."
+    )
+    bias: list[float]
+    bias_spread: list[float]
+    entries: list[WeightEntry]
+
+
+class WalshMember(BaseModel):
+    """One member on one two-class question. n_pq counts side-p rows on which it voted q."""
+
+    index: int = Field(description="A many-class perceptron appears once for each class.")
+    question: int = Field(description="Members with the same number have the same two sides.")
+    side0: list[str] = Field(description="With two classes, the commoner.")
+    side1: list[str]
+    n11: int
+    n10: int
+    n00: int
+    n01: int
+    s1: int = Field(description="First-order coefficient: (n11 + n00) - (n01 + n10).")
+    weight: float = Field(description="Its Walsh weight.")
+    kept: bool = Field(description="False if it was pruned from the stored model.")
+    n_rows: int = Field(description="The rows over which its second-order coefficients are summed.")
+    gamma: float = Field(description="1 - 2 p0, where p0 is side 0's share of those rows.")
+
+
+class WalshView(BaseModel):
+    """The Walsh spectrum of every trained member. Pairs form only within a question."""
+
+    members: list[WalshMember]
+    s2m: float | None = Field(description="The mean of s2 / n_rows over all the model's pairs.")
+    s2w: float | None = Field(description="The same, each pair weighted by its mean weight.")
+    mean_added_error: float | None = Field(description="The mean of 0.5 (s2 / n_rows + gamma).")
+    s2: list[list[int | None]] | None = Field(
+        default=None,
+        description="On request: second-order coefficients, in the order of `members`; "
+        "null across questions.",
+    )
+    added_error: list[list[float | None]] | None = Field(
+        default=None, description="On request: 0.5 (s2 / n_rows + gamma) for each pair."
+    )
+
+
+def weights_view(model: Model) -> WeightsView:
+    """Everything needed to compute a wagged model's probabilities by hand."""
+    scorer, classes = model.classifier.scorer, model.info.classes
+    if not isinstance(scorer, LinearScorer):
+        raise WagwalshError(
+            f"Only a wagged_slp model has one weight vector, and this one is "
+            f"{model.info.algorithm}. Its Walsh spectrum gives each member's weight."
+        )
+    *weights, bias = scorer.weights.tolist()
+    *spread, bias_spread = scorer.spread.tolist()
+    features = model.classifier.encoding.describe()
+    return WeightsView(
+        classes=classes if len(classes) > 2 else classes[1:],
+        link="vote" if scorer.voting else "softmax" if len(classes) > 2 else "sigmoid",
+        bias=bias,
+        bias_spread=bias_spread,
+        entries=[_entry(model, *row) for row in zip(features, weights, spread, strict=True)],
+    )
+
+
+def _entry(
+    model: Model, feature: Feature, weights: list[float], spread: list[float]
+) -> WeightEntry:
+    column = model.schema.columns[feature.column]
+    entry = WeightEntry(
+        column=column.name,
+        kind=feature.kind,
+        low=feature.low,
+        high=feature.high,
+        centre=feature.centre,
+        scale=feature.scale,
+        weights=weights,
+        spread=spread,
+    )
+    if feature.kind == "range":
+        entry.fill = float(model.classifier.encoding.origin[feature.column])
+    if feature.category is not None:
+        entry.category = column.categories[feature.category]
+    if feature.rates is not None:
+        entry.rates = dict(zip(column.categories, feature.rates.tolist(), strict=False))
+    return entry
+
+
+def walsh_view(
+    model: Model, *, pairs: bool = False, added_error: bool = False, question: int | None = None
+) -> WalshView:
+    """The spectrum, with the matrices that are asked for, of all members or of one question's."""
+    spectrum, classes = model.spectrum, np.array(model.info.classes, dtype=object)
+    numbers: dict[bytes, int] = {}
+    questions = [numbers.setdefault(sides.tobytes(), len(numbers)) for sides in spectrum.sides]
+    if question is not None and not 0 <= question < len(numbers):
+        raise WagwalshError(f"question must be from 0 to {len(numbers) - 1}, not {question}.")
+    shown = np.flatnonzero([question in (None, number) for number in questions])
+    figures = spectrum.counts._asdict() | {
+        "index": spectrum.indices,
+        "s1": spectrum.s1,
+        "weight": spectrum.weights,
+        "kept": spectrum.kept,
+        "n_rows": spectrum.n_rows,
+        "gamma": spectrum.gamma,
+    }
+    view = WalshView(
+        members=[
+            WalshMember(
+                question=questions[entry],
+                side0=classes[spectrum.sides[entry] < 0].tolist(),
+                side1=classes[spectrum.sides[entry] > 0].tolist(),
+                **{name: by_entry[entry].item() for name, by_entry in figures.items()},
+            )
+            for entry in shown.tolist()
+        ],
+        s2m=spectrum.s2m,
+        s2w=spectrum.s2w,
+        mean_added_error=spectrum.mean_added_error,
+    )
+    if (pairs or added_error) and len(questions) > MOST_PAIRED_MEMBERS:
+        raise LimitError(
+            f"This model's spectrum has {len(questions):,} members, and matrices of pairs are "
+            f"given for at most {MOST_PAIRED_MEMBERS:,}. S2M and S2W summarise them."
+        )
+    if pairs:
+        view.s2 = _with_nulls(spectrum.s2, shown, int)
+    if added_error:
+        view.added_error = _with_nulls(spectrum.added_error, shown, float)
+    return view
+
+
+def _with_nulls(matrix: Doubles, shown: Indices, kind: type[Cell]) -> list[list[Cell | None]]:
+    matrix = matrix[np.ix_(shown, shown)]
+    defined = ~np.isnan(matrix)
+    cells = np.full(matrix.shape, None)
+    cells[defined] = matrix[defined].astype(kind)
+    rows: list[list[Cell | None]] = cells.tolist()
+    return rows

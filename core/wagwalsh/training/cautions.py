@@ -1,0 +1,113 @@
+"""The report's warnings: reasons to doubt a model, or its metrics."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.notices import Notice
+from wagwalsh.training.copies import Copies
+from wagwalsh.training.fitting import Fitter
+from wagwalsh.training.importance import sample_by_class
+from wagwalsh.training.metrics import mean_of
+from wagwalsh.training.report import Metrics
+
+# A column gives the target away if, alone, it makes under this share of the errors of guessing.
+LEAK_ERRORS = 0.04
+# Chance can sort fewer rows than this, outside the commonest class, into perfect order.
+FEWEST_LEAK_ROWS = 8
+LEAK_SAMPLE_ROWS = 4000
+RARE_CLASS_ROWS = 10
+MOST_NAMED = 10
+# A gain counts when it is this many standard errors.
+CLEAR_GAIN = 2.0
+
+
+def leak_notices(fitter: Fitter, names: Sequence[str], target: str) -> Iterator[Notice]:
+    rows, _ = sample_by_class(fitter.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(fitter.seed))
+    labels = fitter.labels[rows]
+    guess_errors = len(rows) - np.bincount(labels).max()
+    if guess_errors < FEWEST_LEAK_ROWS:
+        return
+    for name, cells in zip(names, fitter.values[rows].T, strict=True):
+        errors = _errors_alone(cells, labels, fitter.n_classes)
+        if errors <= LEAK_ERRORS * guess_errors:
+            yield Notice(
+                code="target_leak",
+                column=name,
+                message=f"Column {name!r} alone gives {target!r} on {1 - errors / len(rows):.1%} of "
+                "the rows checked. If it is only known once the outcome is, the metrics are too "
+                "good to be true: leave it out with `columns`.",
+            )
+
+
+def _errors_alone(cells: Doubles, labels: Indices, n_classes: int) -> int:
+    """Rows whose class is not the commonest among the other rows with the same cell.
+
+    A cell that occurs once is judged by the cells on either side. Empty cells count as one value.
+    """
+    levels, level = np.unique(cells, return_inverse=True)
+    counts = np.bincount(level * n_classes + labels, minlength=len(levels) * n_classes)
+    counts = counts.reshape(len(levels), n_classes)
+    shares = np.pad(counts / counts.sum(axis=1, keepdims=True), ((1, 1), (0, 0)))
+    others = counts[level].astype(np.float64)
+    others[np.arange(len(labels)), labels] -= 1
+    lone = ~others.any(axis=1)
+    others[lone] = shares[level[lone]] + shares[level[lone] + 2]
+    # A tie is no error: a clean threshold has one on each side.
+    return int(np.count_nonzero(others[np.arange(len(labels)), labels] < others.max(axis=1)))
+
+
+def copy_notice(copies: Copies, kept_together: bool) -> Notice:
+    effect = (
+        "Copies were held out together, so they do not flatter the metrics, but they weigh more "
+        "in the model."
+        if kept_together
+        else "Copies that fall on both sides of a fold flatter the metrics."
+    )
+    return Notice(
+        code="duplicate_rows",
+        message=f"{copies.n_repeats:,} of {len(copies.groups):,} rows are duplicates of an earlier "
+        f"row, in the target and in every column used. {effect}",
+    )
+
+
+def rare_class_notices(labels: Indices, classes: Sequence[str], target: str) -> Iterator[Notice]:
+    counts = np.bincount(labels, minlength=len(classes))
+    rare = [f"{classes[code]!r} ({counts[code]})" for code in np.flatnonzero(counts < RARE_CLASS_ROWS)]
+    if rare:
+        more = f" and {len(rare) - MOST_NAMED} more" if len(rare) > MOST_NAMED else ""
+        yield Notice(
+            code="rare_class",
+            column=target,
+            message=f"Rare in {target!r}, with fewer than {RARE_CLASS_ROWS} rows: "
+            f"{', '.join(rare[:MOST_NAMED])}{more}. So few rows can neither teach a class nor "
+            "measure how well it is found. Add rows, or merge classes.",
+        )
+
+
+def baseline_notices(
+    labels: Indices,
+    probabilities: Doubles,
+    groups: Indices | None,
+    metrics: Metrics,
+    classes: Sequence[str],
+) -> Iterator[Notice]:
+    """Judged by the likeliest class: a threshold or class weights give up accuracy on purpose."""
+    commonest = int(np.bincount(labels).argmax())
+    right = probabilities.argmax(axis=1) == labels
+    gain = mean_of(right.astype(np.float64) - (labels == commonest))
+    if gain.value > CLEAR_GAIN * gain.standard_error(groups):
+        return
+    auc, auc_error = metrics.auc or 0.5, metrics.standard_errors.auc or 0.0
+    advice = (
+        f"It does rank rows (AUC {auc:.2f}), so a threshold or class weights may make it useful."
+        if auc - 0.5 > CLEAR_GAIN * auc_error
+        else "The columns may say too little about the target, or there may be too few rows."
+    )
+    yield Notice(
+        code="no_better_than_baseline",
+        message=f"Held-out accuracy is {right.mean():.1%}, which is no better, beyond chance, than "
+        f"always answering the commonest class, {classes[commonest]!r} "
+        f"({metrics.baseline_accuracy:.1%}). {advice}",
+    )

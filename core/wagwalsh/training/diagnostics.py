@@ -1,0 +1,53 @@
+"""What the papers measure of an ensemble's members, on the held-out rows of each fold."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.model.members import member_hits, right_choices
+from wagwalsh.training.fitting import Fitter
+from wagwalsh.training.report import MemberAccuracy
+from wagwalsh.training.validation import Fold
+from wagwalsh.walsh.comparison import compare_votes, pool_votes
+from wagwalsh.walsh.estimator import WalshEnsembleClassifier
+from wagwalsh.walsh.results import VoteErrors
+
+# Each member's vote on each row is held at once, so large folds are sampled.
+MOST_ROWS = 4000
+
+
+def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | None:
+    """As in Table 3 of Andersen and Martinez: each fold's high, low and mean, averaged."""
+    by_fold = []
+    for (_, model), rows in zip(folds, _held_out_rows(fitter, folds), strict=True):
+        if model.estimator is None:
+            continue
+        classifier = model.estimator.classifier_
+        right = np.full((fitter.n_classes, len(classifier.scorer.member_indices)), -1)
+        right[model.present] = right_choices(classifier, len(model.present))
+        votes = classifier.member_votes(fitter.values[rows])
+        hits, asked = (cells.sum(axis=0) for cells in member_hits(votes, right, fitter.labels[rows]))
+        if asked.any():
+            accuracy: Doubles = hits[asked > 0] / asked[asked > 0]
+            by_fold.append([accuracy.max(), accuracy.min(), accuracy.mean()])
+    if not by_fold:
+        return None
+    high, low, mean = np.mean(by_fold, axis=0).tolist()
+    return MemberAccuracy(high=high, low=low, mean=mean)
+
+
+def five_votes(fitter: Fitter, folds: Sequence[Fold]) -> VoteErrors | None:
+    """Each fold's one set of members, under each way of weighing them."""
+    errors, sizes = [], []
+    for (_, model), rows in zip(folds, _held_out_rows(fitter, folds), strict=True):
+        if isinstance(model.estimator, WalshEnsembleClassifier):
+            errors.append(compare_votes(model.estimator, fitter.values[rows], fitter.labels[rows]))
+            sizes.append(len(rows))
+    return pool_votes(errors, sizes) if errors else None
+
+
+def _held_out_rows(fitter: Fitter, folds: Sequence[Fold]) -> Iterator[Indices]:
+    rng = np.random.default_rng(fitter.seed)
+    for split, _ in folds:
+        yield rng.permutation(split.test)[:MOST_ROWS]

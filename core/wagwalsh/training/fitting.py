@@ -1,0 +1,103 @@
+"""Fitting one candidate to some of a table's rows, never twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.base import EnsembleClassifier
+from wagwalsh.progress import Progress, silent
+from wagwalsh.training.spec import Algorithm, Preset
+from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
+from wagwalsh.walsh.estimator import WalshEnsembleClassifier
+
+ESTIMATORS: dict[Algorithm, type[WaggedPerceptronClassifier | WalshEnsembleClassifier]] = {
+    "wagged_slp": WaggedPerceptronClassifier,
+    "walsh_mlp": WalshEnsembleClassifier,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """An algorithm with its settings."""
+
+    algorithm: Algorithm
+    params: dict[str, Any] = field(default_factory=dict)
+    preset: Preset = "default"
+
+
+@dataclass(frozen=True, eq=False)
+class FoldModel:
+    """A model of some of the rows, which may have lacked some of the classes."""
+
+    estimator: EnsembleClassifier[Any] | None
+    """None if the rows held one class only."""
+    class_rows: Indices
+
+    @property
+    def present(self) -> Indices:
+        return np.flatnonzero(self.class_rows)
+
+    def probabilities(self, values: Doubles) -> Doubles:
+        """Shape (rows, all classes)."""
+        if self.estimator is None:
+            return self.widen(np.ones((len(values), 1)))
+        return self.widen(self.estimator.classifier_.probabilities(values))
+
+    def widen(self, probabilities: Doubles) -> Doubles:
+        """Add the absent classes, each as likely as half a row, so that none is called impossible."""
+        if self.class_rows.all():
+            return probabilities
+        wide = np.full((len(probabilities), len(self.class_rows)), 0.5 / self.class_rows.sum())
+        wide[:, self.present] = probabilities
+        wide /= wide.sum(axis=1, keepdims=True)
+        return wide
+
+
+@dataclass(eq=False)
+class Fitter:
+    """Labelled rows, and the models fitted to parts of them so far."""
+
+    values: Doubles
+    labels: Indices
+    n_classes: int
+    categorical: Sequence[int]
+    groups: Indices | None = None
+    seed: int = 0
+    n_jobs: int | None = None
+    _fitted: dict[tuple[Candidate, bytes], FoldModel] = field(default_factory=dict, init=False)
+
+    def estimator(self, candidate: Candidate) -> EnsembleClassifier[Any]:
+        """The candidate, not yet fitted."""
+        kind = ESTIMATORS[candidate.algorithm]
+        make = kind.from_paper if candidate.preset == "paper" else kind
+        return make(
+            **candidate.params,
+            categorical_features=list(self.categorical),
+            random_state=self.seed,
+            n_jobs=self.n_jobs,
+        )
+
+    def fit_all(self, candidate: Candidate, progress: Progress = silent) -> EnsembleClassifier[Any]:
+        return self.estimator(candidate).fit(self.values, self.labels, self.groups, progress)
+
+    def fit(self, candidate: Candidate, rows: Indices, progress: Progress = silent) -> FoldModel:
+        key = candidate, fingerprint(rows)
+        if key not in self._fitted:
+            labels, estimator = self.labels[rows], None
+            class_rows = np.bincount(labels, minlength=self.n_classes)
+            if np.count_nonzero(class_rows) > 1:
+                estimator = self.estimator(candidate)
+                estimator.fit(self.values[rows], labels, self.groups_of(rows), progress)
+            self._fitted[key] = FoldModel(estimator, class_rows)
+        return self._fitted[key]
+
+    def groups_of(self, rows: Indices) -> Indices | None:
+        return None if self.groups is None else self.groups[rows]
+
+
+def fingerprint(rows: Indices) -> bytes:
+    return sha256(rows.tobytes()).digest()

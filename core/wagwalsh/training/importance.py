@@ -1,0 +1,76 @@
+"""Column importance: the rise in held-out log loss when a column is taken from other rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.training.fitting import Fitter, FoldModel
+from wagwalsh.training.folds import Split
+from wagwalsh.training.metrics import log_losses
+from wagwalsh.training.report import ColumnImportance
+
+# About this many (row, column) swaps are scored, whatever the table's size.
+SWAPS = 40_000
+MOST_ROWS = 2000
+FEWEST_ROWS = 10
+MOST_REPEATS = 5
+SMALLEST_PROBABILITY = 1e-6
+
+
+def column_importance(
+    fitter: Fitter, folds: Sequence[tuple[Split, FoldModel]], names: Sequence[str]
+) -> list[ColumnImportance]:
+    """Most important first. Columns that repeat each other share their importance."""
+    rng = np.random.default_rng(fitter.seed)
+    quota = max(FEWEST_ROWS, min(MOST_ROWS, SWAPS // len(names)) // len(folds))
+    fold_rises, fold_weights = [], []
+    for (train, test), model in folds:
+        picked, weights = sample_by_class(fitter.labels[test], quota, rng)
+        repeats = min(MOST_REPEATS, max(1, quota // len(picked)))
+        rows = np.repeat(test[picked], repeats)
+        rises = _rises(fitter, model, rows, donors=rng.choice(train, len(rows)))
+        fold_rises.append(rises.reshape(len(names), len(picked), repeats).mean(axis=2))
+        fold_weights.append(weights)
+    rises, shares = np.hstack(fold_rises), np.concatenate(fold_weights)
+    shares /= shares.sum()
+    means = rises @ shares
+    errors = np.sqrt(np.square((rises - means[:, None]) * shares).sum(axis=1))
+    return [
+        ColumnImportance(column=names[index], importance=means[index], standard_error=errors[index])
+        for index in np.argsort(-means, kind="stable")
+    ]
+
+
+def sample_by_class(
+    labels: Indices, about: int, rng: np.random.Generator
+) -> tuple[Indices, Doubles]:
+    """Positions in `labels` that keep rare classes whole, and how many rows each stands for."""
+    counts = np.bincount(labels)
+    limit = max(1, about // np.count_nonzero(counts)) if len(labels) > about else len(labels)
+    shuffled = rng.permutation(len(labels))
+    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    place_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
+    picked = by_class[place_in_class < limit]
+    return picked, np.maximum(counts / limit, 1.0)[labels[picked]]
+
+
+def _rises(fitter: Fitter, model: FoldModel, rows: Indices, donors: Indices) -> Doubles:
+    """(columns, rows) Each row's loss with its donor's cell in one column, less its own loss."""
+    rises = np.zeros((fitter.values.shape[1], len(rows)))
+    if model.estimator is None:
+        return rises
+    encoding, scorer = model.estimator.classifier_.encoding, model.estimator.classifier_.scorer
+    own, donated = (encoding.transform(fitter.values[part]) for part in (rows, donors))
+    mixed, labels = own.copy(order="K"), fitter.labels[rows]
+
+    def losses() -> Doubles:
+        return log_losses(labels, model.widen(scorer.probabilities(mixed)), SMALLEST_PROBABILITY)
+
+    intact = losses()
+    for column in np.unique(encoding.feature_columns):
+        features = np.flatnonzero(encoding.feature_columns == column)
+        mixed[:, features] = donated[:, features]
+        rises[column] = losses() - intact
+        mixed[:, features] = own[:, features]
+    return rises

@@ -1,0 +1,174 @@
+"""How good a set of predictions is, with standard errors. Needs NumPy alone.
+
+Each measure comes with its *influences*: what each row adds to the estimate's error, to first
+order. Rows of one group share their luck, so influences are summed by group before they are
+squared. For accuracy on independent rows this is the binomial error, and for AUC it is DeLong's.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.training.report import ClassMetrics, Metrics, StandardErrors
+
+SMALLEST_PROBABILITY = 1e-15
+
+
+class Estimate(NamedTuple):
+    value: float
+    influences: Doubles
+
+    def standard_error(self, groups: Indices | None = None) -> float:
+        shares = self.influences if groups is None else np.bincount(groups, self.influences)
+        return float(np.sqrt(np.square(shares).sum()))
+
+
+def mean_of(scores: Doubles) -> Estimate:
+    mean = float(scores.mean())
+    return Estimate(mean, (scores - mean) / len(scores))
+
+
+def log_losses(
+    labels: Indices, probabilities: Doubles, floor: float = SMALLEST_PROBABILITY
+) -> Doubles:
+    """Each row's loss, in nats."""
+    losses: Doubles = -np.log(np.clip(probabilities[np.arange(len(labels)), labels], floor, 1))
+    return losses
+
+
+def measure(
+    labels: Indices,
+    probabilities: Doubles,
+    predicted: Indices,
+    classes: Sequence[str],
+    *,
+    positive: int | None = None,
+    groups: Indices | None = None,
+) -> Metrics:
+    """Score at least one row. `labels` and `predicted` are codes into `classes`.
+
+    With two classes, average precision is that of `positive`, or else of the rarer class.
+    With more, it and AUC are means over the classes that occur, each against the rest.
+    """
+    n_classes = len(classes)
+    confusion = np.bincount(
+        labels.astype(np.int64) * n_classes + predicted, minlength=n_classes**2
+    ).reshape(n_classes, n_classes)
+    support, answered, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
+    if positive is None:
+        positive = rarer_class(support)
+
+    auc, precision = _Mean(len(labels)), _Mean(len(labels))
+    per_class = []
+    for code, name in enumerate(classes):
+        class_auc = class_precision = None
+        if 0 < support[code] < len(labels):
+            ranking = Ranking(labels == code, probabilities[:, code])
+            class_auc, class_precision = ranking.auc(), ranking.average_precision()
+            if n_classes > 2 or code == positive:
+                auc.add(class_auc)
+                precision.add(class_precision)
+        per_class.append(
+            ClassMetrics(
+                label=name,
+                support=int(support[code]),
+                precision=_ratio(right[code], answered[code]),
+                recall=_ratio(right[code], support[code]),
+                f1=_ratio(2 * right[code], support[code] + answered[code]),
+                auc=class_auc.value if class_auc else None,
+                average_precision=class_precision.value if class_precision else None,
+            )
+        )
+
+    correct = (labels == predicted).astype(np.float64)
+    recalls, n_present = right / np.maximum(support, 1), np.count_nonzero(support)
+    estimates = {
+        "accuracy": mean_of(correct),
+        "balanced_accuracy": Estimate(
+            float(recalls.sum() / n_present),
+            (correct - recalls[labels]) / (support[labels] * n_present),
+        ),
+        "auc": auc.result(),
+        "average_precision": precision.result(),
+        "log_loss": mean_of(log_losses(labels, probabilities)),
+    }
+    return Metrics.model_validate(
+        {name: estimate.value if estimate else None for name, estimate in estimates.items()}
+        | {
+            "standard_errors": StandardErrors.model_validate(
+                {
+                    name: estimate.standard_error(groups) if estimate else None
+                    for name, estimate in estimates.items()
+                }
+            ),
+            "baseline_accuracy": float(support.max() / len(labels)),
+            "n_rows": len(labels),
+            "confusion_matrix": confusion.tolist(),
+            "per_class": per_class,
+        }
+    )
+
+
+def rarer_class(counts: Indices) -> int:
+    """The class with the fewest rows; the last of them on a tie, as `yes` follows `no`."""
+    return len(counts) - 1 - int(np.argmin(counts[::-1]))
+
+
+class Ranking:
+    """One class against the rest: rows counted by distinct score, from the highest down."""
+
+    def __init__(self, is_positive: np.ndarray, scores: Doubles) -> None:
+        negated, self._level = np.unique(-scores, return_inverse=True)
+        self._is_positive = is_positive
+        self.thresholds = -negated
+        self._positives = np.bincount(self._level, is_positive)
+        self._negatives = np.bincount(self._level) - self._positives
+        self.true_positives = np.cumsum(self._positives)
+        self.false_positives = np.cumsum(self._negatives)
+
+    def auc(self) -> Estimate:
+        n_positive, n_negative = self.true_positives[-1], self.false_positives[-1]
+        negatives_below = 1 - (self.false_positives - self._negatives / 2) / n_negative
+        positives_above = (self.true_positives - self._positives / 2) / n_positive
+        auc = float((self._positives * negatives_below).sum() / n_positive)
+        influences = np.where(
+            self._is_positive,
+            (negatives_below[self._level] - auc) / n_positive,
+            (positives_above[self._level] - auc) / n_negative,
+        )
+        return Estimate(auc, influences)
+
+    def average_precision(self) -> Estimate:
+        n_positive = self.true_positives[-1]
+        flagged = self.true_positives + self.false_positives
+        precision = self.true_positives / flagged
+        average = float((self._positives * precision).sum() / n_positive)
+        # A row moves the precision of every positive that is ranked at or below it.
+        reach = self._positives / flagged
+        gain = np.cumsum((reach * (1 - precision))[::-1])[::-1] + precision - average
+        loss = np.cumsum((reach * precision)[::-1])[::-1]
+        influences = np.where(self._is_positive, gain[self._level], -loss[self._level])
+        return Estimate(average, influences / n_positive)
+
+
+class _Mean:
+    """A running mean of estimates, which holds one set of influences however many are added."""
+
+    def __init__(self, n_rows: int) -> None:
+        self._values: list[float] = []
+        self._influences = np.zeros(n_rows)
+
+    def add(self, estimate: Estimate) -> None:
+        self._values.append(estimate.value)
+        self._influences += estimate.influences
+
+    def result(self) -> Estimate | None:
+        if not self._values:
+            return None
+        return Estimate(float(np.mean(self._values)), self._influences / len(self._values))
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return float(part / whole) if whole else None

@@ -1,0 +1,152 @@
+"""`auto`: a race among a few candidates, by held-out log loss.
+
+Its budget is a number of fits, set by the table's shape and by the losses, never by a clock.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.progress import Progress, silent
+from wagwalsh.training.fitting import ESTIMATORS, Candidate, Fitter
+from wagwalsh.training.folds import Split
+from wagwalsh.training.metrics import log_losses, mean_of
+from wagwalsh.training.report import ComparedCandidate, Comparison
+
+# The race ends with the fold that brings its held-out rows to this many.
+ENOUGH_ROWS = 5000
+# A candidate drops out when it trails the leader by this many paired standard errors. On fewer
+# rows than FEWEST_ROWS_TO_DROP, the rare large losses that make up that error have not yet shown.
+CLEARLY_BEHIND = 2.5
+FEWEST_ROWS_TO_DROP = 200
+# The simpler of two candidates is as good if it trails by no more than NEGLIGIBLE nats, or by no
+# more than both this many paired standard errors and this share of the other's loss.
+NOISE_MARGIN = 0.5
+LARGEST_CONCESSION = 0.03
+NEGLIGIBLE = 0.001
+# One mislabelled row must not decide the race.
+SMALLEST_PROBABILITY = 1e-4
+
+
+def auto_candidates(n_rows: int, n_columns: int, n_classes: int) -> list[Candidate]:
+    """In order of preference: the single vector first, and each algorithm's default first."""
+    return [
+        Candidate(algorithm, params)
+        for algorithm, estimator in ESTIMATORS.items()
+        for params in estimator.auto_candidates(n_rows, n_columns, n_classes)
+    ]
+
+
+def folds_to_run(splits: Sequence[Split]) -> Sequence[Split]:
+    """The most that a race can use."""
+    rows = np.cumsum([len(split.test) for split in splits])
+    return splits[: int(np.searchsorted(rows, ENOUGH_ROWS)) + 1]
+
+
+@dataclass(eq=False)
+class Entry:
+    """A candidate's held-out results so far, row by row."""
+
+    candidate: Candidate
+    losses: Doubles = field(default_factory=lambda: np.empty(0))
+    n_right: int = 0
+    n_folds: int = 0
+
+    def record(self, labels: Indices, probabilities: Doubles) -> None:
+        self.losses = np.append(self.losses, log_losses(labels, probabilities, SMALLEST_PROBABILITY))
+        self.n_right += int(np.count_nonzero(probabilities.argmax(axis=1) == labels))
+        self.n_folds += 1
+
+    @property
+    def loss(self) -> float:
+        return float(self.losses.mean())
+
+
+class Race:
+    """Runs the candidates on the folds in turn, until one is left or enough rows are judged."""
+
+    def __init__(
+        self,
+        fitter: Fitter,
+        candidates: Sequence[Candidate],
+        splits: Sequence[Split],
+        watch: Callable[[], Progress] = lambda: silent,
+    ) -> None:
+        self._fitter = fitter
+        self._entries = [Entry(candidate) for candidate in candidates]
+        self._judged = np.empty(0, np.int64)
+        running = self._entries
+        for train, test in folds_to_run(splits):
+            self._judged = np.append(self._judged, test)
+            for entry in running:
+                model = fitter.fit(entry.candidate, train, watch())
+                entry.record(fitter.labels[test], model.probabilities(fitter.values[test]))
+            running = self._still_running(running)
+            if len(running) == 1:
+                break
+        self._chosen = self._choose(running) if len(self._judged) else running[0]
+
+    @property
+    def winner(self) -> Candidate:
+        return self._chosen.candidate
+
+    def comparison(self, fold_winners: Sequence[Candidate]) -> Comparison:
+        candidates = [entry.candidate for entry in self._entries]
+        return Comparison(
+            candidates=[self._describe(entry) for entry in self._entries],
+            reason=self._reason(),
+            fold_choices=[candidates.index(winner) for winner in fold_winners],
+        )
+
+    def _excess(self, entry: Entry, other: Entry) -> tuple[float, float]:
+        """How far `entry` trails `other` on the rows that both ran, and the standard error."""
+        n_rows = min(len(entry.losses), len(other.losses))
+        excess = mean_of(entry.losses[:n_rows] - other.losses[:n_rows])
+        return excess.value, excess.standard_error(self._fitter.groups_of(self._judged[:n_rows]))
+
+    def _still_running(self, running: list[Entry]) -> list[Entry]:
+        if len(self._judged) < FEWEST_ROWS_TO_DROP:
+            return running
+        leader = min(running, key=lambda entry: entry.loss)
+        gaps = [self._excess(entry, leader) for entry in running]
+        return [
+            entry
+            for entry, (excess, error) in zip(running, gaps, strict=True)
+            if excess <= max(CLEARLY_BEHIND * error, NEGLIGIBLE)
+        ]
+
+    def _choose(self, running: list[Entry]) -> Entry:
+        leader = min(running, key=lambda entry: entry.loss)
+        return next(entry for entry in running if self._as_good(entry, leader))
+
+    def _as_good(self, entry: Entry, leader: Entry) -> bool:
+        excess, error = self._excess(entry, leader)
+        return excess <= max(NEGLIGIBLE, min(NOISE_MARGIN * error, LARGEST_CONCESSION * leader.loss))
+
+    def _describe(self, entry: Entry) -> ComparedCandidate:
+        excess, error = self._excess(entry, self._chosen)
+        return ComparedCandidate(
+            algorithm=entry.candidate.algorithm,
+            params=entry.candidate.params,
+            chosen=entry is self._chosen,
+            n_folds=entry.n_folds,
+            log_loss=entry.loss,
+            accuracy=entry.n_right / len(entry.losses),
+            excess_log_loss=excess,
+            excess_standard_error=error,
+        )
+
+    def _reason(self) -> str:
+        finishers = [entry for entry in self._entries if entry.n_folds == self._chosen.n_folds]
+        leader = min(finishers, key=lambda entry: entry.loss)
+        if leader is self._chosen:
+            return "It had the lowest held-out log loss."
+        excess, error = self._excess(self._chosen, leader)
+        same = leader.candidate.algorithm == self.winner.algorithm
+        preferred = "the earlier setting" if same else "the single weight vector"
+        return (
+            f"Its held-out log loss was only {excess:.4f} above the lowest, with a standard error "
+            f"of {error:.4f}, so {preferred} was preferred."
+        )

@@ -1,0 +1,176 @@
+"""What to train, and the checks that need no more than a table's profile."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from wagwalsh.errors import TrainingError
+from wagwalsh.tables.categories import category_key
+from wagwalsh.tables.cells import listed, quoted
+from wagwalsh.tables.profile import ColumnProfile, TableProfile
+from wagwalsh.tables.targets import check_target, find_column, rescued_labels
+from wagwalsh.wagging.params import WaggedParams
+from wagwalsh.walsh.params import WalshParams
+from wagwalsh.walsh.results import SweepGrid
+
+Algorithm = Literal["wagged_slp", "walsh_mlp"]
+Preset = Literal["default", "paper"]
+PARAMS_TYPES: dict[Algorithm, type[BaseModel]] = {
+    "wagged_slp": WaggedParams,
+    "walsh_mlp": WalshParams,
+}
+
+
+def _omit_defaults(schema: dict[str, Any]) -> None:
+    # Generated clients send every declared default, which would undo the `paper` preset.
+    for field in schema["properties"].values():
+        field.pop("default", None)
+
+
+class WaggedSettings(WaggedParams):
+    """Parameters of `wagged_slp`. Those left out follow the preset."""
+
+    model_config = ConfigDict(json_schema_extra=_omit_defaults)
+
+
+class WalshSettings(WalshParams):
+    """Parameters of `walsh_mlp`. Those left out follow the preset."""
+
+    model_config = ConfigDict(json_schema_extra=_omit_defaults)
+
+
+class TrainingSpec(BaseModel):
+    """A request for a model. Only the target is required."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    target: str = Field(description="The column to predict.", examples=["target"])
+    algorithm: Literal["auto", Algorithm] = Field(
+        default="auto",
+        description="`auto` compares both algorithms, and a few settings, by held-out log loss.",
+    )
+    preset: Preset = Field(
+        default="default",
+        description="`paper` takes the algorithm's published settings and plain encoding.",
+    )
+    params: Annotated[
+        dict[str, Any],
+        BeforeValidator(
+            lambda given: {} if given is None else given,
+            json_schema_input_type=WaggedSettings | WalshSettings | None,
+        ),
+    ] = Field(default_factory=dict, description="Changes to the preset. Needs an `algorithm`.")
+    seed: int = Field(default=0, ge=0, le=2**32 - 1, description="One seed gives one model.")
+    cv_folds: int = Field(default=5, ge=2, le=20, description="Folds behind the reported metrics.")
+    columns: list[str] | None = Field(
+        default=None,
+        min_length=1,
+        description="The columns to learn from. By default, all usable ones "
+        "but the target, `group_column` and `time_column`.",
+    )
+    group_column: str | None = Field(
+        default=None, description="Rows that share this column's value are held out together."
+    )
+    time_column: str | None = Field(
+        default=None,
+        description="A date or number. Each period is predicted from earlier periods alone.",
+    )
+    positive_class: str | None = Field(
+        default=None,
+        description="The class that `threshold` applies to. With two classes it is also the one "
+        "that average precision and the curves describe, which is otherwise the rarer one.",
+    )
+    threshold: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="Answer `positive_class` exactly when its probability is at least this.",
+    )
+    class_weight: Literal["balanced"] | dict[str, Annotated[float, Field(gt=0, le=1e9)]] | None = (
+        Field(
+            default=None,
+            description="The label is the class with the highest probability times weight. "
+            "Classes not named weigh 1. Probabilities do not change.",
+        )
+    )
+    sweep: SweepGrid | None = Field(
+        default=None,
+        description="For `walsh_mlp`: also report held-out error by hidden nodes and epochs.",
+    )
+    bias_variance: bool = Field(
+        default=False, description="For `walsh_mlp`: also report Breiman's bias and variance."
+    )
+
+    @field_validator("params")
+    @classmethod
+    def _check_params(cls, params: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        params_type = PARAMS_TYPES.get(info.data.get("algorithm", "auto"))
+        if params_type is None:
+            return params
+        return params_type.model_validate(params).model_dump(mode="json", exclude_unset=True)
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        if self.algorithm == "auto" and (self.params or self.preset == "paper"):
+            option = "params" if self.params else "The preset 'paper'"
+            raise ValueError(f"{option} needs an explicit algorithm: wagged_slp or walsh_mlp")
+        if self.algorithm != "walsh_mlp" and (self.sweep or self.bias_variance):
+            option = "sweep" if self.sweep else "bias_variance"
+            raise ValueError(f"{option} needs the algorithm walsh_mlp, not {self.algorithm}")
+        if self.group_column is not None and self.time_column is not None:
+            raise ValueError("Validate by group_column or by time_column, not by both")
+        if self.threshold is not None and self.positive_class is None:
+            raise ValueError("threshold needs a positive_class to apply to")
+        if self.threshold is not None and self.class_weight is not None:
+            raise ValueError("threshold and class_weight both set the label: give one of them")
+        return self
+
+
+def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
+    """Raise TrainingError for all that is wrong with `spec` and that the profile can tell."""
+    target = find_column(profile, spec.target, "target")
+    splitters = {"group_column": spec.group_column, "time_column": spec.time_column}
+    for option, name in splitters.items():
+        if name is not None:
+            _check_splitter(find_column(profile, name, option), option, target)
+    excluded = [name for name in splitters.values() if name is not None]
+    check_target(profile, spec.target, spec.columns, excluded)
+    if target.value_counts is not None:
+        classes = [*target.value_counts, *rescued_labels(target)]
+        if spec.positive_class is not None:
+            find_class(spec.positive_class, classes, "positive_class")
+        for name in spec.class_weight if isinstance(spec.class_weight, dict) else ():
+            find_class(name, classes, "class_weight")
+
+
+def _check_splitter(column: ColumnProfile, option: str, target: ColumnProfile) -> None:
+    name = quoted(column.name)
+    if column.name == target.name:
+        raise TrainingError(f"The target {name} cannot also be the `{option}`.")
+    if column.n_distinct < 2:
+        raise TrainingError(
+            f"The `{option}` {name} needs at least two different values, so that rows with one "
+            f"can be held out from rows with another. It has {column.n_distinct}."
+        )
+
+
+def find_class(name: str, classes: Sequence[str], option: str) -> str:
+    """The class that an option names, as the table spells it."""
+    if name in classes:
+        return name
+    alike = [known for known in classes if category_key(known) == category_key(name)]
+    if len(alike) != 1:
+        raise TrainingError(
+            f"`{option}` names {quoted(name)}, which is not a class of the target. "
+            f"Its classes are {listed(list(classes), 20)}."
+        )
+    return alike[0]
