@@ -31,7 +31,9 @@ class TrainingHistory(BaseModel):
         """From each member's errors by epoch, and the number of rows that they were counted on."""
         epochs = _recorded_epochs(max(map(len, errors)))
         runs = list(zip(errors, n_rows, strict=True))
-        accuracy = np.array([1 - run[np.minimum(epochs, len(run)) - 1] / rows for run, rows in runs])
+        accuracy = np.array(
+            [1 - run[np.minimum(epochs, len(run)) - 1] / rows for run, rows in runs]
+        )
         return cls(
             epochs=epochs.tolist(),
             accuracy=accuracy[0].tolist(),

@@ -1,0 +1,139 @@
+"""From encoded rows to a calibrated ensemble: the order of a fit's steps."""
+
+import numpy as np
+
+from wagwalsh.arrays import Singles
+from wagwalsh.calibration import Calibration
+from wagwalsh.encoding_fit import TrainingSet
+from wagwalsh.progress import Progress, silent
+from wagwalsh.threads import spread
+from wagwalsh.wagging.params import WaggedParams
+from wagwalsh.wagging.pool import Pool, padded
+from wagwalsh.wagging.sampling import N_FOLDS, assign_folds, shards
+from wagwalsh.wagging.scorer import LinearScorer, choose
+from wagwalsh.wagging.team import Member, Recipe, form_teams, train_team
+from wagwalsh.wagging.trials import calibrate, choose_rates
+from wagwalsh.walsh.spectrum import Spectrum, analyse
+
+# A larger table is cut into shards of this many cells (128 MB), each for its own members.
+POOL_CELLS = 1 << 25
+# Shards of a very wide table still hold this many rows, or their members would learn too little.
+FEWEST_SHARD_ROWS = 20_000
+# Trial runs need no more rows than this.
+TRIAL_ROWS = 16_000
+# The spectrum is counted on at most this many votes.
+SPECTRUM_VOTES = 1 << 24
+
+
+class Ensemble:
+    """One fit. Construction chooses the steps, and fills in what `params` left open."""
+
+    def __init__(
+        self, training: TrainingSet, params: WaggedParams, seed: int, n_jobs: int | None
+    ) -> None:
+        self._training, self._seed, self._n_jobs = training, seed, n_jobs
+        rng = np.random.default_rng(seed)
+        labels, n_classes = training.labels, training.n_classes
+        self._folds = assign_folds(labels, training.groups, rng)
+
+        n_shards = 1
+        if params.sampling == "folds":
+            shard_rows = POOL_CELLS // padded(training.encoding.n_features + 1)
+            n_shards = -(-len(labels) // max(shard_rows, FEWEST_SHARD_ROWS))
+        n_members = params.n_members or _default_members(n_shards, n_classes)
+        # Every shard gets a team, so that every row is learnt from.
+        n_shards = min(n_shards, len(form_teams(n_members, n_classes)))
+        self._shards = shards(labels, n_shards, rng)
+        self._pool = Pool.encode(training, self._folds, self._shards[0], n_jobs)
+        n_epochs = params.max_epochs or _default_epochs(len(self._pool.rows))
+
+        trial_pool = self._pool
+        if (n_parts := round(len(trial_pool.rows) / TRIAL_ROWS)) > 1:
+            trial_pool = trial_pool.subset(shards(trial_pool.labels, n_parts, rng)[0])
+        rate, shares = choose_rates(trial_pool, params, n_epochs, seed, n_jobs)
+        resolved = {"n_members": n_members, "max_epochs": n_epochs, "learning_rate": rate}
+        self.params = params.model_copy(update=resolved)
+        self._n_members = n_members
+        self._recipe = Recipe(self.params, n_epochs, shares * np.float32(rate), (seed, 0))
+
+    def train(self, progress: Progress) -> list[Member]:
+        return self._train(self._recipe, self._n_members, progress)
+
+    def trace(self) -> Member:
+        """The first member alone, with its vector after every epoch."""
+        return train_team(self._pool, self._recipe, range(1), record_path=True)[0]
+
+    def scorer(self, members: list[Member]) -> LinearScorer:
+        """The members and their mean (Eq. 6), scaled and shifted to give logits."""
+        vectors = self._vectors(members)
+        if self.params.calibrate:
+            slope, offsets, _ = self._calibration(vectors)
+        else:
+            # A perceptron's scale is arbitrary. A positive factor leaves every label as it is.
+            scores = self._pool.scores(vectors.mean(axis=0)).astype(np.float64)
+            slope, offsets = 2 / (float(np.abs(scores).mean()) or 1.0), np.zeros(1)
+        scaled = vectors * np.float64(slope)
+        scaled[:, -1] += offsets
+        voting = self.params.combine == "vote"
+        return LinearScorer(scaled.mean(axis=0), scaled.astype(np.float32), voting)
+
+    def spectrum(self, members: Singles) -> Spectrum:
+        """The Walsh coefficients of the members' answers on the training rows."""
+        pool, (n_members, n_inputs, n_outputs) = self._pool, members.shape
+        stacked = np.concatenate(list(members), axis=1)
+        stride = -(-len(pool.rows) * n_members * n_outputs // SPECTRUM_VOTES)
+        rows = slice(None, None, stride)
+        choices = choose(pool.scores(stacked, rows).reshape(-1, n_members, n_outputs))
+        if n_outputs == 1:
+            # The paper's class 0 is the commoner one.
+            asked = 1 - np.bincount(self._training.labels).argmax(keepdims=True)
+        else:
+            asked = np.arange(n_outputs)
+        votes = (choices[:, :, None] == asked).reshape(len(choices), -1)
+        sides = np.where(asked[:, None] == np.arange(pool.n_classes), 1, -1)
+        indices = np.repeat(np.arange(n_members), len(asked))
+        return analyse(votes, pool.labels[rows], np.tile(sides, (n_members, 1)), indices=indices)
+
+    def _train(self, recipe: Recipe, n_members: int, progress: Progress) -> list[Member]:
+        teams = form_teams(n_members, self._training.n_classes)
+
+        def train(index: int) -> list[Member]:
+            pool = self._pool
+            if shard := index % len(self._shards):
+                pool = Pool.encode(self._training, self._folds, self._shards[shard])
+            return train_team(pool, recipe, teams[index])
+
+        members: list[Member] = []
+        progress("members", 0, n_members)
+        for finished in spread(train, range(len(teams)), self._n_jobs):
+            members += finished
+            progress("members", len(members), n_members)
+        return members
+
+    def _vectors(self, members: list[Member]) -> Singles:
+        vectors = np.array([member.kept for member in members])
+        if self.params.normalize:
+            lengths = np.linalg.norm(vectors.astype(np.float64), axis=(1, 2), keepdims=True)
+            vectors /= np.where(lengths > 0, lengths, 1)
+        return vectors
+
+    def _calibration(self, vectors: Singles) -> Calibration:
+        if self.params.sampling != "folds" or len(vectors) < N_FOLDS:
+            # No member held out some of the rows, so stand-ins are trained that do.
+            on_folds = self.params.model_copy(update={"sampling": "folds"})
+            recipe = self._recipe._replace(
+                params=on_folds, seed=(self._seed, 2), count_errors=False
+            )
+            n_stand_ins = N_FOLDS * -(-min(len(vectors), 4 * N_FOLDS) // N_FOLDS)
+            vectors = self._vectors(self._train(recipe, n_stand_ins, silent))
+        return calibrate(self._pool, vectors)
+
+
+def _default_members(n_shards: int, n_classes: int) -> int:
+    if n_classes == 2:
+        return min(1000, N_FOLDS * max(4, n_shards))
+    return min(1000, N_FOLDS * max(2, -(-n_shards // N_FOLDS)))
+
+
+def _default_epochs(n_rows: int) -> int:
+    return int(np.clip(round(400_000 / n_rows), 8, 32))

@@ -1,0 +1,176 @@
+"""The scikit-learn estimator for wagged perceptrons."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wagwalsh.arrays import Doubles, Indices, Singles
+from wagwalsh.base import ClassWeight, EnsembleClassifier, Seed
+from wagwalsh.encoding import Encoding
+from wagwalsh.encoding_fit import EncodingStyle, TrainingSet, default_pieces
+from wagwalsh.progress import Progress
+from wagwalsh.scoring import Classifier
+from wagwalsh.threads import single_threaded_blas
+from wagwalsh.wagging.ensemble import Ensemble
+from wagwalsh.wagging.history import TrainingHistory
+from wagwalsh.wagging.params import PAPER_SETTINGS, WaggedParams
+from wagwalsh.wagging.scorer import LinearScorer
+
+TUNE = dict(pm=2, ramp=8.0, total=10.0)
+
+
+class Trace(NamedTuple):
+    """Every epoch of one run."""
+
+    accuracy: Doubles
+    """(epochs,) On the run's own training rows."""
+    vectors: Singles
+    """(epochs, features + 1, 1 or classes) The bias is last."""
+    encoding: Encoding
+
+
+class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
+    """Perceptrons trained by the delta rule on their own row orders, averaged into one vector.
+
+    `from_paper()` gives Andersen and Martinez's method as published. The defaults add a margin,
+    a piecewise encoding and calibration. `WaggedParams` describes each parameter, apart from:
+
+    categorical_features: indices of the columns that hold category codes 0, 1, 2, ...
+    class_weight: "balanced" or a weight per class. It changes `predict`, not `predict_proba`.
+    random_state: one seed gives one model, whatever `n_jobs` is.
+    n_jobs: threads. None is one, and -1 is all cores.
+
+    After `fit`, beside `classes_`, `params_`, `classifier_` and `spectrum_`:
+
+    scorer_: the averaged weights, the members, and each weight's spread over them.
+    vectors_: (members, features + 1, 1 or classes) What each run kept, before any scaling.
+    last_vectors_: the same for each run's most recent vector.
+    history_: training accuracy by epoch, and how many epochs each member ran.
+    """
+
+    params_type = WaggedParams
+    paper_settings = PAPER_SETTINGS
+
+    scorer_: LinearScorer
+    vectors_: Singles
+    last_vectors_: Singles
+    history_: TrainingHistory
+
+    def __init__(
+        self,
+        n_members: int | None = None,
+        max_epochs: int | None = None,
+        *,
+        learning_rate: float | None = None,
+        margin: float = 1.0,
+        margin_noise: float = 0.4,
+        focus: float = 1.0,
+        keep: Literal["mean", "best", "last"] = "mean",
+        combine: Literal["average", "vote"] = "average",
+        sampling: Literal["folds", "all", "bootstrap"] = "folds",
+        error_threshold: int | None = None,
+        normalize: bool = False,
+        weight_decay: float = 0.0,
+        window: int = 1,
+        momentum: float = 0.0,
+        calibrate: bool = True,
+        encoding: EncodingStyle = "piecewise",
+        categorical_features: Sequence[int] | None = None,
+        class_weight: ClassWeight = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_members = n_members
+        self.max_epochs = max_epochs
+        self.learning_rate = learning_rate
+        self.margin = margin
+        self.margin_noise = margin_noise
+        self.focus = focus
+        self.keep = keep
+        self.combine = combine
+        self.sampling = sampling
+        self.error_threshold = error_threshold
+        self.normalize = normalize
+        self.weight_decay = weight_decay
+        self.window = window
+        self.momentum = momentum
+        self.calibrate = calibrate
+        self.encoding = encoding
+        self.categorical_features = categorical_features
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @staticmethod
+    def auto_candidates(n_rows: int, n_columns: int, n_classes: int) -> list[dict[str, Any]]:
+        """The parameter sets that `auto` compares. A fit already chooses its own strength."""
+        return [{}]
+
+    def trace(self, X: ArrayLike, y: ArrayLike) -> Trace:
+        """Train one member and return each epoch's vector, as for the paper's Figs. 1 and 2.
+
+        This estimator is left as it was.
+        """
+        twin = type(self)(**self.get_params())
+        with single_threaded_blas():
+            training, ensemble = twin._start(*twin._prepare(X, y, None))
+            run = ensemble.trace()
+        return Trace(1 - run.errors / run.n_rows, run.path, training.encoding)
+
+    def _fit(
+        self,
+        values: Doubles,
+        labels: Indices,
+        groups: Indices | None,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        training, ensemble = self._start(values, labels, groups, seed)
+        members = ensemble.train(progress)
+        self.params_ = ensemble.params
+        self.scorer_ = ensemble.scorer(members)
+        self.classifier_ = Classifier(training.encoding, self.scorer_)
+        self.spectrum_ = ensemble.spectrum(self.scorer_.members)
+        self.vectors_ = np.array([member.kept for member in members])
+        self.last_vectors_ = np.array([member.last for member in members])
+        self.history_ = TrainingHistory.from_errors(
+            [member.errors for member in members], [member.n_rows for member in members]
+        )
+
+    def _start(
+        self, values: Doubles, labels: Indices, groups: Indices | None, seed: int
+    ) -> tuple[TrainingSet, Ensemble]:
+        n_numeric = values.shape[1] - len(set(self._categorical()))
+        pieces = max(
+            1,
+            min(
+                round(TUNE["pm"] * default_pieces(len(values), n_numeric)),
+                1024 // max(1, n_numeric),
+            ),
+        )
+        training = self._encode(values, labels, groups, seed, self.params_.encoding, pieces=pieces)
+        if self.params_.encoding == "piecewise":
+            training = _balanced(training)
+        return training, Ensemble(training, self.params_, seed, self.n_jobs)
+
+
+def _balanced(training: TrainingSet) -> TrainingSet:
+    encoding = training.encoding
+    if not encoding.n_features:
+        return training
+    columns = encoding.ramp_columns
+    pieces = np.bincount(columns)[columns] - 1
+    is_score = np.diff(columns, prepend=-1) != 0
+    factors = np.ones(encoding.n_features)
+    factors[: len(columns)] = np.where(is_score, 1, TUNE["ramp"] / np.maximum(pieces, 4))
+    some = slice(None, None, -(-len(training.labels) // 1000))
+    total = (training.features(some) ** 2).mean(axis=0) @ factors
+    return training.rescaled(np.sqrt(factors * TUNE["total"] / max(total, 1.0)))
+
+
+def warm_up() -> None:
+    """Compile the kernels, or load them from numba's cache, ahead of the first real fit."""
+    labels = np.arange(16) % 2
+    WaggedPerceptronClassifier(8, 1, random_state=0).fit(labels[:, None], labels)

@@ -1,0 +1,90 @@
+"""Training rows laid out for the kernels."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices, Singles
+from wagwalsh.encoding_fit import TrainingSet
+from wagwalsh.scoring import BLOCK_CELLS
+from wagwalsh.threads import spread
+from wagwalsh.wagging.sampling import Sample
+from wagwalsh.wagging.simd import LANES
+
+CACHE_LINE = 64
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Some of a table's rows, encoded."""
+
+    rows: Singles
+    """(rows, width) Features, the bias input, then zeros. Of two classes, the first is negated."""
+    n_inputs: int
+    """The features and the bias."""
+    n_classes: int
+    labels: Indices
+    folds: Indices
+    stands_for: Doubles
+    """How many of the table's rows each of these stands for."""
+
+    @classmethod
+    def encode(
+        cls, training: TrainingSet, folds: Indices, sample: Sample, n_jobs: int | None = None
+    ) -> Self:
+        n_features = training.encoding.n_features
+        labels = training.labels[sample.rows]
+        rows = aligned_zeros(len(labels), padded(n_features + 1))
+        step = max(64, 2 * BLOCK_CELLS // rows.shape[1])
+
+        def fill(start: int) -> None:
+            block = slice(start, start + step)
+            signs = _signs(labels[block], training.n_classes)
+            np.multiply(training.features(sample.rows[block]), signs, out=rows[block, :n_features])
+            rows[block, n_features] = signs[:, 0]
+
+        for _ in spread(fill, range(0, len(labels), step), n_jobs):
+            pass
+        return cls(
+            rows, n_features + 1, training.n_classes, labels, folds[sample.rows], sample.weights
+        )
+
+    def subset(self, sample: Sample) -> Self:
+        """A copy of some rows. `sample` counts within this pool."""
+        rows = aligned_zeros(len(sample.rows), self.rows.shape[1])
+        self.rows.take(sample.rows, axis=0, out=rows, mode="clip")
+        return replace(
+            self,
+            rows=rows,
+            labels=self.labels[sample.rows],
+            folds=self.folds[sample.rows],
+            stands_for=self.stands_for[sample.rows] * sample.weights,
+        )
+
+    def scores(self, vectors: Singles, rows: Indices | slice = slice(None)) -> Singles:
+        """The rows' products with each column of `vectors`, which is (inputs, any)."""
+        products = self.rows[rows, : self.n_inputs] @ vectors
+        products *= _signs(self.labels[rows], self.n_classes)
+        return products
+
+    def mean_squares(self) -> Singles:
+        """(inputs,) Each input's mean square."""
+        inputs = self.rows[:, : self.n_inputs]
+        squares: Singles = np.einsum("ij,ij->j", inputs, inputs) / np.float32(len(inputs))
+        return squares
+
+
+def padded(length: int) -> int:
+    return -(-length // LANES) * LANES
+
+
+def aligned_zeros(height: int, width: int) -> Singles:
+    """A matrix that starts on a cache line, so that no vector load straddles two."""
+    buffer = np.zeros(height * width * 4 + CACHE_LINE, np.uint8)
+    start = -buffer.ctypes.data % CACHE_LINE
+    return buffer[start : start + height * width * 4].view(np.float32).reshape(height, width)
+
+
+def _signs(labels: Indices, n_classes: int) -> Singles:
+    return np.where((labels == 0) & (n_classes == 2), np.float32(-1), np.float32(1))[:, None]

@@ -1,0 +1,244 @@
+"""Vector operations for the kernels, written as LLVM's portable vector types.
+
+A perceptron's rows are too short for a compiler to vectorise well: one dot product is mostly
+waiting for its own sum. Eight at once keep the processor busy. LLVM lowers the types to whatever
+the CPU has (AVX, SSE, NEON), and the order of every sum is fixed here, not by the optimiser.
+
+All matrices are C-ordered float32, with a width that is a multiple of `LANES`. Nothing checks
+bounds. numba's cache does not watch this file, so touch kernels.py after changing it.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+LANES = 8
+
+_FLOAT, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_FLOAT, LANES)
+
+
+class _Emitter:
+    """Emits vector instructions at a builder's position. Values and pointers are LLVM's."""
+
+    def __init__(self, context: Any, builder: Any) -> None:
+        self.context, self.builder = context, builder
+
+    def pointer(self, array: Any, index: Any) -> Any:
+        """The address of `array[index]`, for a vector or a matrix."""
+        if array.shape.type.count == 2:
+            index = self.builder.mul(index, self.width(array))
+        return self.builder.gep(array.data, [index])
+
+    def width(self, matrix: Any) -> Any:
+        return self.builder.extract_value(matrix.shape, 1)
+
+    def load(self, pointer: Any, offset: Any) -> Any:
+        return self.builder.load(self._as_vector(pointer, offset), align=4)
+
+    def store(self, value: Any, pointer: Any, offset: Any) -> None:
+        self.builder.store(value, self._as_vector(pointer, offset), align=4)
+
+    def splat(self, scalar: Any) -> Any:
+        first = self.builder.insert_element(_VECTOR(None), scalar, _I32(0))
+        return self._pick(first, first, [0] * LANES)
+
+    def call(self, name: str, returns: Any, *args: Any) -> Any:
+        signature = ir.FunctionType(returns, [arg.type for arg in args])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, args)
+
+    def multiply_add(self, left: Any, right: Any, addend: Any) -> Any:
+        return self.call(f"llvm.fmuladd.v{LANES}f32", _VECTOR, left, right, addend)
+
+    def for_each_vector(self, start: int, width: Any, body: Callable[[Any], None]) -> None:
+        loop = cgutils.for_range_slice(self.builder, _I64(start), width, _I64(LANES))
+        with loop as (offset, _):
+            body(offset)
+
+    def dot_products(self, pairs: Sequence[tuple[Any, Any]], width: Any) -> Any:
+        """A vector of the dot products of one pair of rows, or of `LANES` pairs."""
+        builder = self.builder
+        sums = [
+            cgutils.alloca_once_value(
+                builder, builder.fmul(self.load(left, _I64(0)), self.load(right, _I64(0)))
+            )
+            for left, right in pairs
+        ]
+
+        def accumulate(offset: Any) -> None:
+            for total, (left, right) in zip(sums, pairs, strict=True):
+                factors = self.load(left, offset), self.load(right, offset)
+                builder.store(self.multiply_add(*factors, builder.load(total)), total)
+
+        self.for_each_vector(LANES, width, accumulate)
+        # Three rounds of adding halves turn eight vectors into the one vector of their sums.
+        vectors = [builder.load(total) for total in sums] * (LANES // len(pairs))
+        for first, second in (
+            ([0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+            ([0, 1, 8, 9, 4, 5, 12, 13], [2, 3, 10, 11, 6, 7, 14, 15]),
+            ([0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
+        ):
+            vectors = [
+                builder.fadd(self._pick(left, right, first), self._pick(left, right, second))
+                for left, right in zip(vectors[::2], vectors[1::2], strict=True)
+            ]
+        return vectors[0]
+
+    def _as_vector(self, pointer: Any, offset: Any) -> Any:
+        vector = ir.VectorType(pointer.type.pointee, LANES)
+        return self.builder.bitcast(self.builder.gep(pointer, [offset]), vector.as_pointer())
+
+    def _pick(self, left: Any, right: Any, places: list[int]) -> Any:
+        return self.builder.shuffle_vector(left, right, ir.VectorType(_I32, LANES)(places))
+
+
+def _operation(returns: Any, arguments: Sequence[Any], emit: Callable[..., Any]) -> Any:
+    """A signature and a generator that calls `emit(emitter, *arguments)`, with integers as int64."""
+    kinds = [types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments]
+
+    def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+        unpacked = [
+            context.make_array(kind)(context, builder, value)
+            if isinstance(kind, types.Array)
+            else value
+            for kind, value in zip(signature.args, values, strict=True)
+        ]
+        result = emit(_Emitter(context, builder), *unpacked)
+        return context.get_dummy_value() if result is None else result
+
+    return returns(*kinds), generate
+
+
+@intrinsic
+def dot(_: Any, rows: Any, row: Any, weights: Any, vector: Any) -> Any:
+    """`rows[row] @ weights[vector]`, rounded exactly as by the two operations below."""
+
+    def emit(simd: _Emitter, rows: Any, row: Any, weights: Any, vector: Any) -> Any:
+        pair = simd.pointer(rows, row), simd.pointer(weights, vector)
+        return simd.builder.extract_element(simd.dot_products([pair], simd.width(rows)), _I32(0))
+
+    return _operation(types.float32, (rows, row, weights, vector), emit)
+
+
+@intrinsic
+def dots_with_own_rows(_: Any, rows: Any, order: Any, step: Any, weights: Any, out: Any) -> Any:
+    """For each lane i, `out[i] = rows[order[i, step]] @ weights[i]`."""
+
+    def emit(simd: _Emitter, rows: Any, order: Any, step: Any, weights: Any, out: Any) -> None:
+        builder, width = simd.builder, simd.width(rows)
+        pairs = []
+        for lane in range(LANES):
+            row = builder.load(builder.gep(simd.pointer(order, _I64(lane)), [step]))
+            vector = builder.gep(weights.data, [builder.mul(_I64(lane), width)])
+            pairs.append((simd.pointer(rows, builder.zext(row, _I64)), vector))
+        simd.store(simd.dot_products(pairs, width), out.data, _I64(0))
+
+    return _operation(types.void, (rows, order, step, weights, out), emit)
+
+
+@intrinsic
+def dots_with_one_row(
+    _: Any, rows: Any, row: Any, weights: Any, first: Any, out: Any, start: Any
+) -> Any:
+    """For each lane i, `out[start + i] = rows[row] @ weights[first + i]`."""
+
+    def emit(
+        simd: _Emitter, rows: Any, row: Any, weights: Any, first: Any, out: Any, start: Any
+    ) -> None:
+        shared = simd.pointer(rows, row)
+        pairs = [
+            (shared, simd.pointer(weights, simd.builder.add(first, _I64(lane))))
+            for lane in range(LANES)
+        ]
+        simd.store(simd.dot_products(pairs, simd.width(rows)), out.data, start)
+
+    return _operation(types.void, (rows, row, weights, first, out, start), emit)
+
+
+@intrinsic
+def at_most(_: Any, values: Any, limits: Any, start: Any) -> Any:
+    """An integer whose bit i is set if `values[i] <= limits[start + i]`."""
+
+    def emit(simd: _Emitter, values: Any, limits: Any, start: Any) -> Any:
+        left, right = simd.load(values.data, _I64(0)), simd.load(limits.data, start)
+        bits = simd.builder.bitcast(simd.builder.fcmp_ordered("<=", left, right), ir.IntType(LANES))
+        return simd.builder.zext(bits, _I64)
+
+    return _operation(types.int64, (values, limits, start), emit)
+
+
+@intrinsic
+def tally_at_most(_: Any, totals: Any, values: Any, limit: Any, counts: Any, row: Any) -> Any:
+    """For each lane i, `totals[i] += counts[row, i]` if `values[i] <= limit`. Counts are int32."""
+
+    def emit(simd: _Emitter, totals: Any, values: Any, limit: Any, counts: Any, row: Any) -> None:
+        builder, zero = simd.builder, _I64(0)
+        met = builder.fcmp_ordered("<=", simd.load(values.data, zero), simd.splat(limit))
+        counted = simd.load(simd.pointer(counts, row), zero)
+        addend = builder.select(met, counted, counted.type(None))
+        simd.store(builder.add(simd.load(totals.data, zero), addend), totals.data, zero)
+
+    return _operation(types.void, (totals, values, types.float32, counts, row), emit)
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The place of the lowest set bit."""
+    return _operation(types.int64, (bits,), lambda simd, b: simd.builder.cttz(b, ir.IntType(1)(1)))
+
+
+@intrinsic
+def add_scaled(_: Any, target: Any, vector: Any, source: Any, row: Any, factor: Any) -> Any:
+    """`target[vector] += factor * source[row]`, for a float32 factor."""
+
+    def emit(simd: _Emitter, target: Any, vector: Any, source: Any, row: Any, factor: Any) -> None:
+        total, addend = simd.pointer(target, vector), simd.pointer(source, row)
+        factors = simd.splat(factor)
+
+        def add(offset: Any) -> None:
+            summed = simd.multiply_add(factors, simd.load(addend, offset), simd.load(total, offset))
+            simd.store(summed, total, offset)
+
+        simd.for_each_vector(0, simd.width(source), add)
+
+    return _operation(types.void, (target, vector, source, row, types.float32), emit)
+
+
+@intrinsic
+def add_product(
+    _: Any, target: Any, vector: Any, rows: Any, row: Any, factors: Any, which: Any
+) -> Any:
+    """`target[vector] += rows[row] * factors[which]`."""
+
+    def emit(
+        simd: _Emitter, target: Any, vector: Any, rows: Any, row: Any, factors: Any, which: Any
+    ) -> None:
+        total = simd.pointer(target, vector)
+        operands = simd.pointer(rows, row), simd.pointer(factors, which), total
+
+        def add(offset: Any) -> None:
+            loaded = (simd.load(operand, offset) for operand in operands)
+            simd.store(simd.multiply_add(*loaded), total, offset)
+
+        simd.for_each_vector(0, simd.width(rows), add)
+
+    return _operation(types.void, (target, vector, rows, row, factors, which), emit)
+
+
+@intrinsic
+def prefetch(_: Any, rows: Any, row: Any) -> Any:
+    """Start loading `rows[row]` into the cache."""
+
+    def emit(simd: _Emitter, rows: Any, row: Any) -> None:
+        builder, start = simd.builder, simd.pointer(rows, row)
+        floats_per_line = _I64(16)
+        with cgutils.for_range_slice(builder, _I64(0), simd.width(rows), floats_per_line) as loop:
+            address = builder.bitcast(builder.gep(start, [loop[0]]), cgutils.voidptr_t)
+            simd.call("llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
+
+    return _operation(types.void, (rows, row), emit)

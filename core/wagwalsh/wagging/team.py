@@ -1,0 +1,150 @@
+"""Members that train side by side in one kernel call: eight with two classes, else one."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.arrays import Indices, Singles
+from wagwalsh.wagging import kernels
+from wagwalsh.wagging.params import WaggedParams
+from wagwalsh.wagging.pool import Pool, aligned_zeros, padded
+from wagwalsh.wagging.sampling import N_FOLDS, member_rows
+from wagwalsh.wagging.simd import LANES
+
+KEEP = {"last": kernels.KEEP_LAST, "best": kernels.KEEP_BEST, "mean": kernels.KEEP_MEAN}
+# A kernel returns after about this many cells, so that an interrupt is heard within a second.
+CELLS_PER_CALL = 1 << 27
+NOISE_LEVELS = 256
+
+
+class Recipe(NamedTuple):
+    """All that the members of one ensemble have in common."""
+
+    params: WaggedParams
+    n_epochs: int
+    rates: Singles
+    """(folds, inputs) Each weight's step, for the members that hold out each fold."""
+    seed: tuple[int, ...]
+    count_errors: bool = True
+
+
+class Member(NamedTuple):
+    """One finished run. Vectors are (inputs, 1 or classes)."""
+
+    kept: Singles
+    last: Singles
+    errors: NDArray[np.int32]
+    """Wrong training rows after each epoch, if they were counted."""
+    n_rows: int
+    path: Singles
+    """(epochs, inputs, 1 or classes) The vectors that `errors` describes, if asked for."""
+
+
+def form_teams(n_members: int, n_classes: int) -> list[range]:
+    size = LANES if n_classes == 2 else 1
+    return [range(first, min(first + size, n_members)) for first in range(0, n_members, size)]
+
+
+def train_team(pool: Pool, recipe: Recipe, team: range, record_path: bool = False) -> list[Member]:
+    """Train these members from zero weights. Only a lone member can record its path."""
+    params, n_epochs = recipe.params, recipe.n_epochs
+    rule = kernels.Rule(
+        margin=np.float32(params.margin),
+        shrink=np.float32(1 - params.weight_decay),
+        momentum=np.float32(params.momentum),
+        window=params.window,
+        keep=KEEP[params.keep],
+        error_threshold=-1 if params.error_threshold is None else params.error_threshold,
+    )
+    state = _start(pool, recipe, team)
+    n_outputs = pool.n_classes if pool.n_classes > 2 else 1
+    counted = recipe.count_errors or params.keep == "best" or params.error_threshold is not None
+    errors = np.zeros((n_epochs * counted, LANES), np.int32)
+    path = np.zeros((n_epochs * record_path, n_outputs, pool.rows.shape[1]), np.float32)
+    step = max(1, CELLS_PER_CALL // (pool.rows.size * n_outputs))
+    for done in range(0, n_epochs, step):
+        now = slice(done, done + step)
+        more = min(step, n_epochs - done)
+        kernels.train(
+            pool.rows, pool.labels, pool.n_classes, state, rule, more, errors[now], path[now]
+        )
+        if not state.running.any():
+            break
+
+    def finished(lane: int) -> Member:
+        own = slice(lane * n_outputs, (lane + 1) * n_outputs), slice(pool.n_inputs)
+        epochs = state.epochs[lane]
+        return Member(
+            kept=state.kept[own].T,
+            last=state.smoothed[own].T,
+            errors=errors[:epochs, lane],
+            n_rows=state.order.shape[1],
+            path=path[:epochs, :, : pool.n_inputs].transpose(0, 2, 1),
+        )
+
+    return [finished(lane) for lane in range(len(team))]
+
+
+def _start(pool: Pool, recipe: Recipe, team: range) -> kernels.State:
+    params, two_classes = recipe.params, pool.n_classes == 2
+    rng = np.random.default_rng([*recipe.seed, team.start])
+    streams = rng.integers(2**64, size=LANES, dtype=np.uint64)
+    chosen = [member_rows(params.sampling, pool.folds, member, rng) for member in team]
+    order = _side_by_side(chosen, LANES if two_classes else 1, rng)
+    draws = np.zeros((len(pool.rows), LANES), np.int32)
+    for lane in range(len(team)):
+        draws[:, lane] = np.bincount(order[lane], minlength=len(draws))
+
+    width, n_vectors = pool.rows.shape[1], padded(pool.n_classes)
+    rates = aligned_zeros(LANES, width)
+    rates[: len(team), : pool.n_inputs] = recipe.rates[np.array(team) % N_FOLDS]
+    noise = _noise(two_classes, n_vectors) * np.float32(params.margin * params.margin_noise)
+    if two_classes:
+        noise += np.float32(params.margin)
+    else:
+        rates[1] = -rates[0]
+    return kernels.State(
+        order=order,
+        draws=draws,
+        streams=streams,
+        weights=aligned_zeros(n_vectors, width),
+        local_mean=aligned_zeros(n_vectors, width),
+        smoothed=aligned_zeros(n_vectors, width),
+        kept=aligned_zeros(n_vectors, width),
+        running=np.arange(LANES) < len(team),
+        epochs=np.zeros(LANES, np.int64),
+        errors=aligned_zeros(1, 2 * LANES)[0, :LANES].view(np.int32),
+        fewest_errors=np.full(LANES, np.iinfo(np.int32).max, np.int32),
+        # A cache line to itself: sharing one with another thread's scores would stall both.
+        scores=aligned_zeros(1, n_vectors + LANES)[0],
+        noise=noise,
+        rates=rates,
+    )
+
+
+def _side_by_side(
+    chosen: Sequence[Indices], n_lanes: int, rng: np.random.Generator
+) -> kernels.Order:
+    """Members' rows as one matrix. One with fewer than the others sees some of them twice."""
+    order = np.zeros((n_lanes, max(map(len, chosen))), np.uint32)
+    for lane, rows in enumerate(chosen):
+        order[lane, : len(rows)] = rows
+        if lacking := order.shape[1] - len(rows):
+            order[lane, len(rows) :] = rows[rng.integers(len(rows), size=lacking)]
+    return order
+
+
+@cache
+def _noise(two_classes: bool, n_vectors: int) -> Singles:
+    """Logistic quantiles, or Gumbel ones for many classes, in a fixed random order.
+
+    With these, the chance of an update is the gradient of a log loss.
+    """
+    n_levels = max(NOISE_LEVELS, 1 << n_vectors.bit_length())
+    levels = np.tile((np.arange(n_levels)[:, None] + 0.5) / n_levels, LANES)
+    levels = np.random.default_rng(0).permuted(levels, axis=0).ravel()
+    quantiles = np.log(levels / (1 - levels)) if two_classes else -np.log(-np.log(levels))
+    return np.asarray(quantiles, np.float32)

@@ -1,0 +1,117 @@
+"""Short runs on folds, which set the members' steps and calibrate their average."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Singles
+from wagwalsh.calibration import Calibration, fit_calibration
+from wagwalsh.threads import spread
+from wagwalsh.wagging.params import WaggedParams
+from wagwalsh.wagging.pool import Pool
+from wagwalsh.wagging.sampling import N_FOLDS, NEVER_HELD_OUT
+from wagwalsh.wagging.team import Recipe, form_teams, train_team
+
+# A run's strength is how far all its epochs could move one typical row's score, in margins.
+# It plays the part of a support vector machine's C, and depends little on the number of epochs.
+FOCUS_STRENGTHS = (1.0, 8.0)
+STRENGTHS = (0.5, 2.0, 8.0, 32.0)
+STRENGTH_RATIO = 4.0
+TRIAL_EPOCHS = 8
+# Added to each feature's squared weight, as a share of the mean, so that none stops learning.
+FOCUS_FLOOR = 0.1
+# This many held-out rows tell strengths apart.
+JUDGING_ROWS = 3000
+
+
+def choose_rates(
+    pool: Pool, params: WaggedParams, n_epochs: int, seed: int, n_jobs: int | None
+) -> tuple[float, Singles]:
+    """The learning rate, and each input's share of it (folds, inputs).
+
+    A fold's shares come from runs that held it out, so its rows can still calibrate.
+    """
+    shares = np.ones((N_FOLDS, pool.n_inputs), np.float32)
+    fixed = 1.0 if params.learning_rate is None and not params.margin else params.learning_rate
+    if fixed is not None and not params.focus:
+        return fixed, shares
+    trials = _Trials(pool, params, seed, n_jobs)
+    if params.focus:
+        shares = trials.focused(shares)
+    return fixed or trials.rate(trials.best_strength(shares), n_epochs), shares
+
+
+def calibrate(pool: Pool, vectors: Singles) -> Calibration:
+    """Calibrate members (members, inputs, outputs), of which the i-th held out fold i % 8.
+
+    Each row is scored by the mean of the members that did not see it. Only a class that no member
+    could do without is scored by members that did.
+    """
+    scores: Doubles = np.empty((len(pool.rows), vectors.shape[2]))
+    scored = pool.folds < len(vectors)
+    for fold in range(NEVER_HELD_OUT, min(N_FOLDS, len(vectors))):
+        judges = vectors if fold == NEVER_HELD_OUT else vectors[fold::N_FOLDS]
+        rows = np.flatnonzero(pool.folds == fold)
+        scores[rows] = pool.scores(judges.mean(axis=0), rows)
+    return fit_calibration(scores[scored], pool.labels[scored], pool.stands_for[scored])
+
+
+class _Trials:
+    def __init__(self, pool: Pool, params: WaggedParams, seed: int, n_jobs: int | None) -> None:
+        self._pool, self._seed, self._n_jobs = pool, seed, n_jobs
+        self._params = WaggedParams(margin=params.margin, margin_noise=params.margin_noise)
+        self._focus = params.focus
+        self._squares = pool.mean_squares()
+
+    def rate(self, strength: float, n_epochs: int) -> float:
+        rate = strength * (self._params.margin or 1.0) / (n_epochs * float(self._squares.sum()))
+        return float(np.clip(rate, 1e-12, 1000))
+
+    def focused(self, shares: Singles) -> Singles:
+        """Shares that follow the size of each feature's weight, and leave the mean step as it is."""
+
+        def relative_squares(strength: float) -> Doubles:
+            vectors = self._run(strength, shares, N_FOLDS)[:, :-1].astype(np.float64)
+            squares: Doubles = (vectors**2).sum(axis=2)
+            return squares / np.maximum(squares.mean(axis=1, keepdims=True), 1e-300)
+
+        features = self._squares[:-1]
+        if not features.any():
+            return shares
+        sizes = np.mean(list(spread(relative_squares, FOCUS_STRENGTHS, self._n_jobs)), axis=0)
+        emphasis = (sizes + FOCUS_FLOOR) ** (self._focus / 2)
+        focused = shares.copy()
+        focused[:, :-1] = emphasis * (features.sum() / (emphasis @ features))[:, None]
+        return focused
+
+    def best_strength(self, shares: Singles) -> float:
+        """The strength of least held-out log loss, read off a parabola through the best three."""
+        n_folds = N_FOLDS
+        if self._pool.n_classes > 2 and self._pool.folds.max() == N_FOLDS - 1:
+            n_folds = min(N_FOLDS, -(-N_FOLDS * JUDGING_ROWS // len(self._pool.rows)))
+
+        def losses(strengths: Sequence[float]) -> list[float]:
+            def loss(strength: float) -> float:
+                return calibrate(self._pool, self._run(strength, shares, n_folds)).log_loss
+
+            return list(spread(loss, strengths, self._n_jobs))
+
+        strengths, found = list(STRENGTHS), losses(STRENGTHS)
+        if np.argmin(found) == 0:
+            strengths.insert(0, strengths[0] / STRENGTH_RATIO)
+            found = losses(strengths[:1]) + found
+        best = int(np.argmin(found))
+        if best in (0, len(found) - 1):
+            return strengths[best]
+        before, lowest, after = found[best - 1 : best + 2]
+        shift = 0.5 * (before - after) / (before - 2 * lowest + after)
+        return float(strengths[best] * STRENGTH_RATIO**shift)
+
+    def _run(self, strength: float, shares: Singles, n_members: int) -> Singles:
+        rates = shares * np.float32(self.rate(strength, TRIAL_EPOCHS))
+        # One seed for every trial: their differences then come from the strength alone.
+        recipe = Recipe(self._params, TRIAL_EPOCHS, rates, (self._seed, 1), count_errors=False)
+        teams = form_teams(n_members, self._pool.n_classes)
+        return np.array(
+            [run.kept for team in teams for run in train_team(self._pool, recipe, team)]
+        )
