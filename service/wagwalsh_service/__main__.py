@@ -1,0 +1,3 @@
+from wagwalsh_service.cli import main
+
+main()

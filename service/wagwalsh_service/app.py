@@ -1,0 +1,24 @@
+"""The HTTP application: every feature's routes, put together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from wagwalsh_service import health, problems
+from wagwalsh_service.services import Services
+
+
+def create_app(services: Services) -> FastAPI:
+    """Touches neither disk nor network. Whoever serves the app opens and closes `services`."""
+    app = FastAPI(
+        title="wagwalsh",
+        version=version("wagwalsh"),
+        root_path=services.settings.root_path,
+        # A redirect would name the host and path that the server sees, not the proxy's.
+        redirect_slashes=False,
+        separate_input_output_schemas=False,
+    )
+    app.state.services = services
+    problems.install(app)
+    app.include_router(health.router)
+    return app

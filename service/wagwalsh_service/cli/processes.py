@@ -1,0 +1,76 @@
+"""The commands that run the service itself."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from wagwalsh_service.errors import StartupError
+
+if TYPE_CHECKING:
+    from wagwalsh_service.settings import Settings
+
+DataDir = Annotated[
+    Path | None,
+    typer.Option(help="The folder for records and files.", show_default="wagwalsh-data"),
+]
+
+
+def serve(
+    host: Annotated[
+        str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="The port to listen on.", show_default="8000"),
+    ] = None,
+    data_dir: DataDir = None,
+    worker: Annotated[bool, typer.Option(help="Run jobs too.")] = True,
+) -> None:
+    """Start the API and one worker."""
+    with _plain_startup_errors():
+        settings = _settings(listen_host=host, listen_port=port, data_dir=data_dir)
+        from wagwalsh_service.processes.server import serve
+
+        serve(settings, with_worker=worker)
+
+
+def worker(
+    data_dir: DataDir = None,
+    supervised_as: Annotated[str | None, typer.Option(hidden=True)] = None,
+) -> None:
+    """Start a worker alone. It runs the jobs that any server on the same database queues."""
+    with _plain_startup_errors():
+        settings = _settings(data_dir=data_dir)
+        from wagwalsh_service.processes.worker import work
+
+        work(settings, supervised_as)
+
+
+def _settings(**options: Any) -> "Settings":
+    from pydantic import ValidationError
+
+    from wagwalsh_service.settings import Settings
+
+    try:
+        return Settings(**{name: value for name, value in options.items() if value is not None})
+    except ValidationError as error:
+        raise StartupError(
+            "\n".join(
+                ": ".join(
+                    [*(f"WAGWALSH_{name}".upper() for name in entry["loc"][:1]), entry["msg"]]
+                )
+                for entry in error.errors()
+            )
+        ) from error
+
+
+@contextmanager
+def _plain_startup_errors() -> Iterator[None]:
+    try:
+        yield
+    except StartupError as error:
+        typer.echo(f"wagwalsh cannot start. {error}", err=True)
+        raise typer.Exit(1) from error

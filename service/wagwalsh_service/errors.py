@@ -1,0 +1,68 @@
+"""What the service raises. `problems.py` gives each its HTTP status."""
+
+import errno
+import traceback
+
+
+class ServiceError(Exception):
+    """Its message is shown to the client: it names the cause and what to do."""
+
+
+class InvalidRequestError(ServiceError):
+    """The request is well formed, but cannot be carried out as it stands."""
+
+
+class NotFoundError(ServiceError):
+    """Nothing has that id or name."""
+
+
+class ConflictError(ServiceError):
+    """The present state of a dataset, job or model forbids the request."""
+
+
+class TooLargeError(ServiceError):
+    """A request's body is past a limit."""
+
+
+class BusyError(ServiceError):
+    """Too much work is waiting."""
+
+
+class UnavailableError(ServiceError):
+    """The database or the store cannot be used just now."""
+
+
+class DamagedFileError(ServiceError):
+    """A stored file is gone, or is not what was stored."""
+
+
+class DiskFullError(ServiceError):
+    def __init__(self, message: str | None = None) -> None:
+        super().__init__(
+            message
+            or "The server's disk is full, so nothing was saved. Free some space, for example by "
+            "deleting datasets or models, then try again."
+        )
+
+
+class StartupError(ServiceError):
+    """The process cannot start as it is configured."""
+
+
+def means_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return True
+    # Polars, safetensors and obstore are written in Rust, and give the number only in their text.
+    return any(
+        f"(os error {number})" in str(error) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    )
+
+
+def trace_without_text(error: BaseException) -> str:
+    """The error's type and stack, for logs. Its text is left out, as it may quote a cell."""
+    return "".join([*traceback.format_tb(error.__traceback__), type(error).__name__])
+
+
+def shown(text: str) -> str:
+    """A client's text, quoted and cut short, for a message."""
+    return repr(text if len(text) <= 80 else f"{text[:80]}...")

@@ -1,0 +1,1 @@
+"""The processes of the service, and how one starts and stops another."""

@@ -1,0 +1,67 @@
+"""Everything that can be configured. Each field is read from `WAGWALSH_<NAME>`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+MEGABYTE = 1024**2
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="WAGWALSH_", env_ignore_empty=True, hide_input_in_errors=True, frozen=True
+    )
+
+    data_dir: Path = Path("wagwalsh-data")
+    database_url: SecretStr | None = None
+    store_url: str | None = None
+
+    # Not `host` and `port`: Kubernetes sets WAGWALSH_PORT=tcp://... for a service of that name.
+    listen_host: str = "127.0.0.1"
+    listen_port: int = Field(default=8000, ge=0, le=65535)
+    root_path: str = Field(default="", pattern=r"^(/[A-Za-z0-9._~-]+)*$")
+    shutdown_seconds: int = Field(default=25, ge=1)
+
+    api_key: SecretStr | None = None
+    predict_key: SecretStr | None = None
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    access_log: bool = True
+
+    max_upload_bytes: int = Field(default=1024 * MEGABYTE, ge=1)
+    max_columns: int = Field(default=5000, ge=1)
+    max_concurrent_uploads: int = Field(default=16, ge=1)
+    max_concurrent_parses: int = Field(default=2, ge=1)
+    max_predict_bytes: int = Field(default=64 * MEGABYTE, ge=1)
+    max_reply_members: int = Field(default=1_000_000, ge=1)
+    max_reply_probabilities: int = Field(default=5_000_000, ge=1)
+    max_model_bytes: int = Field(default=256 * MEGABYTE, ge=1)
+    model_cache_bytes: int = Field(default=512 * MEGABYTE, ge=0)
+    max_queued_jobs: int = Field(default=100, ge=1)
+
+    job_threads: int | None = Field(default=None, ge=1)
+    job_priority: Literal["idle", "low", "normal"] = "idle"
+    worker_timeout_seconds: float = Field(default=30, ge=1)
+    stray_file_seconds: float = Field(default=3600, ge=1)
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, folder: Path) -> Path:
+        return folder.expanduser().resolve()
+
+    @field_validator("root_path", mode="before")
+    @classmethod
+    def _one_leading_slash(cls, prefix: str) -> str:
+        return f"/{prefix.strip('/')}".rstrip("/")
+
+    @field_validator("log_level", "job_priority", mode="before")
+    @classmethod
+    def _any_case(cls, word: str) -> str:
+        return word.lower()
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _comma_separated(cls, hosts: object) -> object:
+        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts

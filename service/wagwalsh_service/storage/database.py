@@ -1,0 +1,119 @@
+"""Records, in SQLite or PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import URL, Engine, create_engine, event, exc, make_url, select
+from sqlalchemy.orm import Session
+
+from wagwalsh_service.errors import DiskFullError, StartupError, UnavailableError
+from wagwalsh_service.settings import Settings
+
+SQLITE_LOCK_WAIT_SECONDS = 10
+POSTGRES_DISK_FULL = "53100"
+
+# Without these, a server that stops answering holds a request for many minutes.
+POSTGRES_TIMEOUTS = {
+    "connect_timeout": 3,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+}
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.data_dir / "wagwalsh.db"))
+    try:
+        url = make_url(settings.database_url.get_secret_value())
+    except (exc.ArgumentError, ValueError):
+        url = URL.create("unreadable")
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise StartupError(
+        "WAGWALSH_DATABASE_URL must look like postgresql://user:password@host/database "
+        "or sqlite:////path/to/file.db."
+    )
+
+
+class Database:
+    """Connects on first use. Its calls block: make them from a thread, not from the event loop."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.url = database_url(settings)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = _sqlite_engine(self.url) if self.is_sqlite else _postgres_engine(self.url)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A session for queries. The records that it loads stay readable after it."""
+        with self.plain_errors(), Session(self.engine) as session:
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """A transaction that commits when the block ends without an error.
+
+        On SQLite it excludes all other writers. On PostgreSQL, lock rows `with_for_update`.
+        """
+        with (
+            self.plain_errors(),
+            Session(self.engine, expire_on_commit=False) as session,
+            session.begin(),
+        ):
+            if self.is_sqlite:
+                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            yield session
+
+    def check(self) -> None:
+        with self.read() as session:
+            session.execute(select(1))
+
+    @contextmanager
+    def plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+            cause = getattr(error, "orig", None)
+            if (
+                getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+                or getattr(cause, "sqlstate", None) == POSTGRES_DISK_FULL
+            ):
+                raise DiskFullError from error
+            reason = f" ({cause})" if self.is_sqlite and cause else ""
+            raise UnavailableError(
+                f"The database cannot be used just now{reason}. Try again shortly."
+            ) from error
+
+
+def _sqlite_engine(url: URL) -> Engine:
+    engine = create_engine(
+        url,
+        connect_args={"timeout": SQLITE_LOCK_WAIT_SECONDS},
+        # Writers that wait for the lock must not keep readers from getting a connection.
+        max_overflow=-1,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA synchronous = FULL")
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    return create_engine(
+        url,
+        connect_args={
+            key: value for key, value in POSTGRES_TIMEOUTS.items() if key not in url.query
+        },
+        pool_pre_ping=True,
+        pool_timeout=10,
+        hide_parameters=True,
+    )

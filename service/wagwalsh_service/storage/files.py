@@ -1,0 +1,94 @@
+"""Keeps the store and the database in step, though no transaction spans both.
+
+A file that no record owns is listed in `loose_files`: from before it is written until its record
+commits, and from the commit that deletes its record until it is gone. Only listed files are ever
+removed, so a store that is opened with another database, or an empty one, loses nothing.
+"""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Mapped, Session, mapped_column
+
+from wagwalsh_service.errors import ServiceError, UnavailableError
+from wagwalsh_service.storage.database import Database
+from wagwalsh_service.storage.records import Record, now
+from wagwalsh_service.storage.store import Store
+
+
+class LooseFile(Record):
+    __tablename__ = "loose_files"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    listed_at: Mapped[datetime] = mapped_column(default=now)
+    condemned: Mapped[bool] = mapped_column(default=False)
+
+
+class Files:
+    def __init__(self, database: Database, store: Store) -> None:
+        self._database = database
+        self._store = store
+
+    @contextmanager
+    def adding(self, sources: Mapping[str, Path]) -> Iterator[Session]:
+        """Store files under new keys, then open the transaction that adds their record.
+
+        If the block raises, the files are removed again.
+        """
+        with self._database.write() as session:
+            session.add_all(LooseFile(key=key) for key in sources)
+        committing = False
+        try:
+            for key, source in sources.items():
+                self._store.put(key, source)
+            with self._database.write() as session:
+                _adopt(session, sources)
+                yield session
+                session.flush()
+                committing = True
+        except BaseException:
+            with suppress(ServiceError):
+                # A commit that seemed to fail may have gone through: then only the list can tell.
+                if not committing:
+                    for key in sources:
+                        self._store.delete(key)
+                with self._database.write() as session:
+                    session.execute(
+                        update(LooseFile).where(LooseFile.key.in_(sources)).values(condemned=True)
+                    )
+            self.remove_released()
+            raise
+
+    def release(self, session: Session, keys: Collection[str]) -> None:
+        """Give up files in the transaction that deletes their record. Then `remove_released`."""
+        session.add_all(LooseFile(key=key, condemned=True) for key in keys)
+
+    def remove_released(self) -> None:
+        """Never fails: what cannot be removed now stays listed for the next sweep."""
+        with suppress(ServiceError):
+            with self._database.read() as session:
+                keys = session.scalars(select(LooseFile.key).where(LooseFile.condemned)).all()
+            for key in keys:
+                self._store.delete(key)
+                with self._database.write() as session:
+                    session.execute(delete(LooseFile).where(LooseFile.key == key))
+
+    def sweep(self, older_than_seconds: float) -> None:
+        """Remove what a process left behind when it was killed."""
+        abandoned = LooseFile.listed_at < now() - timedelta(seconds=older_than_seconds)
+        with self._database.write() as session:
+            session.execute(update(LooseFile).where(abandoned).values(condemned=True))
+        self.remove_released()
+
+
+def _adopt(session: Session, keys: Collection[str]) -> None:
+    adopted = session.scalars(
+        delete(LooseFile)
+        .where(LooseFile.key.in_(keys), ~LooseFile.condemned)
+        .returning(LooseFile.key)
+    ).all()
+    if len(adopted) < len(keys):
+        raise UnavailableError("Storing the files took so long that they were given up. Try again.")

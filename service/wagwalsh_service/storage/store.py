@@ -1,0 +1,121 @@
+"""Files, in a local folder or an S3 bucket."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import obstore
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, S3Store
+
+from wagwalsh_service.errors import (
+    DamagedFileError,
+    DiskFullError,
+    StartupError,
+    UnavailableError,
+    means_disk_full,
+)
+from wagwalsh_service.settings import MEGABYTE, Settings
+
+
+class Store:
+    """Its calls block. Add and remove files through `Files`, which leaves no strays."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._url = settings.store_url or (settings.data_dir / "files").as_uri()
+        parts = urlsplit(self._url)
+        is_local = parts.scheme == "file" and not parts.netloc
+        if not is_local and parts.scheme != "s3":
+            raise StartupError(
+                "WAGWALSH_STORE_URL must look like s3://bucket/prefix or file:///path/to/folder."
+            )
+        self.folder = Path(unquote(parts.path)) if is_local else None
+
+    @cached_property
+    def _objects(self) -> LocalStore | S3Store:
+        if self.folder:
+            return LocalStore(self.folder, mkdir=True)
+        # The default is to retry for three minutes, which no client would wait out.
+        return S3Store.from_url(
+            self._url,
+            client_options={"connect_timeout": timedelta(seconds=2), "timeout": timedelta(hours=1)},
+            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
+        )
+
+    def put(self, key: str, source: Path) -> None:
+        """Return once the file would survive a loss of power."""
+        with _plain_errors(key):
+            obstore.put(self._objects, key, source, max_concurrency=2)
+            if self.folder:
+                # obstore renames the file into place, but syncs nothing.
+                path = self.folder / key
+                for written in (path, path.parent, self.folder):
+                    _sync(written)
+
+    def read(self, key: str) -> bytes:
+        with _plain_errors(key):
+            return bytes(obstore.get(self._objects, key).bytes())
+
+    def stream(self, key: str) -> tuple[int, Iterator[bytes]]:
+        """The file's size and its chunks. A missing file raises now, not at the first chunk."""
+        with _plain_errors(key):
+            found = obstore.get(self._objects, key)
+            return found.meta["size"], map(bytes, found.stream(min_chunk_size=MEGABYTE))
+
+    def fetch(self, key: str, folder: Path) -> Path:
+        """The file on this machine's disk, in `folder`. Do not write to it."""
+        path = folder / key.replace("/", "-")
+        with _plain_errors(key):
+            if self.folder:
+                with suppress(OSError):  # The store may be on another disk.
+                    path.hardlink_to(self.folder / key)
+                    return path
+                return Path(shutil.copyfile(self.folder / key, path))
+            with path.open("wb") as file:
+                file.writelines(self.stream(key)[1])
+        return path
+
+    def delete(self, key: str) -> None:
+        with _plain_errors(key), suppress(FileNotFoundError):
+            if self.folder:
+                # A process that is killed during a put leaves `key#1`, which obstore never lists.
+                for partial in self.folder.glob(f"{key}#*"):
+                    partial.unlink()
+            obstore.delete(self._objects, key)
+
+    def check(self) -> None:
+        with _plain_errors("health"):
+            # Unlike a missing key, a missing bucket fails a listing.
+            obstore.list_with_delimiter(self._objects)
+        if self.folder and not os.access(self.folder, os.R_OK | os.W_OK):
+            raise UnavailableError("The file store's folder is gone, or cannot be written to.")
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _plain_errors(key: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise DamagedFileError(
+            f"The file {key} is missing from the store. Restore it from a backup, or check that "
+            "the database and the store belong together."
+        ) from error
+    except (BaseError, OSError) as error:
+        if means_disk_full(error):
+            raise DiskFullError from error
+        raise UnavailableError(
+            "The file store cannot be used just now. Try again shortly."
+        ) from error

@@ -1,0 +1,45 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from tests.service.harness import Process, Server
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One `wagwalsh serve` for all tests that neither stop it nor count what it holds."""
+    with closing(Server(tmp_path_factory.mktemp("server") / "data")) as running:
+        yield running.start()
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    return server.client
+
+
+@pytest.fixture(scope="session")
+def wine(server):
+    """The wine sample, as a dataset on the shared server. Do not change or delete it."""
+    return server.upload_sample("wine")
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """`start_server(worker=False, max_columns=3)`. Servers of one test share a data folder."""
+    with ExitStack() as stack:
+
+        def start(*arguments, data_dir=tmp_path / "data", **options):
+            return stack.enter_context(closing(Server(data_dir, *arguments, **options))).start()
+
+        yield start
+
+
+@pytest.fixture
+def start_worker(tmp_path):
+    """Starts `wagwalsh worker`, by default on the folder that `start_server` uses."""
+    with ExitStack() as stack:
+
+        def start(data_dir=tmp_path / "data", **options):
+            return stack.enter_context(closing(Process(data_dir, "worker", **options))).start()
+
+        yield start
