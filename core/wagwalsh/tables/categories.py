@@ -36,6 +36,21 @@ def in_order(spellings: Iterable[str]) -> list[str]:
     return sorted(spellings, key=position)
 
 
+def group_spellings(counts: Iterable[tuple[str, int]], keep_case: bool) -> list[Counter[str]]:
+    """Gather (text, rows) pairs into categories, each with the rows of its spellings."""
+    groups: dict[str, Counter[str]] = {}
+    for text, rows in counts:
+        key = category_key(text, keep_case)
+        if key not in groups:
+            groups[key] = Counter()
+        groups[key][clean(text)] += rows
+    return list(groups.values())
+
+
+def usual_spelling(spellings: Counter[str]) -> str:
+    return min(spellings, key=lambda text: (-spellings[text], len(text), text))
+
+
 def _value(key: str) -> Decimal | None:
     return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else None
 

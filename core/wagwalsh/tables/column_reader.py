@@ -2,8 +2,8 @@
 
 import math
 
-from wagwalsh.tables.categories import CategoryIndex
-from wagwalsh.tables.cells import NEVER_A_VALUE, NO_NUMBER, Unreadable, cell_text, clean, fold
+from wagwalsh.tables.categories import CategoryIndex, category_key
+from wagwalsh.tables.cells import NEVER_A_VALUE, NO_NUMBER, Unreadable, cell_text, clean
 from wagwalsh.tables.dates import read_date
 from wagwalsh.tables.numerals import number_readings, read_number
 from wagwalsh.tables.schema import Column
@@ -27,7 +27,7 @@ class ColumnReader:
         self.index = CategoryIndex(column.categories)
         self.missing_numbers = marker_values(column.missing) if column.kind == "numeric" else []
         usual = NEVER_A_VALUE | {"na"} if column.kind == "categorical" else NO_NUMBER
-        self._missing = usual.union(map(fold, column.missing)) if column.missing else usual
+        self._missing = usual.union(map(category_key, column.missing)) if column.missing else usual
         self.is_flag = column.range == (0.0, 1.0)
 
     def read(self, cell: object) -> float:
@@ -54,4 +54,4 @@ class ColumnReader:
         return math.nan if value in self.missing_numbers else value
 
     def _is_missing(self, text: str) -> bool:
-        return text.casefold() in self._missing
+        return category_key(text) in self._missing

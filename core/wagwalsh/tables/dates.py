@@ -23,7 +23,8 @@ _MONTHS = {"sept": 9} | {
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?|(?:19|20)\d{6}(?:T\d{4}.*)?", re.ASCII)
 _TIME = re.compile(
     r"(?:,? (?:at )?|t)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
-    r" ?(?P<half>[ap]\.?m\.?)? ?(?:z|utc|gmt)?(?: ?(?P<zone>[-+]\d\d)(?::?(?P<zone_minute>\d\d))?)?$"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?:z|utc|gmt)?"
+    r"(?: ?(?P<zone>[-+]\d\d)(?::?(?P<zone_minute>\d\d))?)?$"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)")

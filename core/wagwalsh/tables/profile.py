@@ -106,3 +106,16 @@ def no_such_column(name: str, names: list[str]) -> str:
         f"the table has no column {quoted(name)}. The nearest name is "
         f"{quoted(nearest(name, names))}; its columns are {listed(names, 20)}."
     )
+
+
+def left_out_notice(column: ColumnProfile) -> Notice:
+    why = {
+        "identifier": "it is an identifier",
+        "free_text": "it is free text, whose values seldom repeat",
+        "constant": "it has the same value in every row",
+        "empty": "it has no values",
+    }[column.left_out or "empty"]
+    if column.left_out in ("identifier", "free_text"):
+        why += ". To use it, change its kind or name it in a job's `columns`"
+    message = f"Column {quoted(column.name)} is left out of training: {why}."
+    return Notice(code="column_left_out", message=message, column=column.name)

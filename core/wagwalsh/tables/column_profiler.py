@@ -1,0 +1,263 @@
+"""Work out what one column holds."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from wagwalsh.errors import TableError
+from wagwalsh.notices import Notice
+from wagwalsh.tables.categories import boolean_pair, category_key, group_spellings, usual_spelling
+from wagwalsh.tables.cells import NEVER_A_VALUE, NO_NUMBER, clean, counted, fold, listed, quoted
+from wagwalsh.tables.column_reader import marker_values
+from wagwalsh.tables.conventions import Conventions
+from wagwalsh.tables.dates import date_readings, iso_date, serial_days
+from wagwalsh.tables.kinds import PLAIN_INTEGER, kind_of_numbers, kind_of_texts, mostly_values
+from wagwalsh.tables.names import words
+from wagwalsh.tables.numerals import CURRENCIES, Readings, number_readings
+from wagwalsh.tables.options import Kind
+from wagwalsh.tables.parsing import ColumnReadings, Floats, Mask, plain_dates, plain_numbers
+from wagwalsh.tables.profile import ColumnProfile
+from wagwalsh.tables.tally import Tally
+from wagwalsh.tables.targets import MAX_CLASSES
+
+_N_SAMPLES = 5
+_MOST_STRAYS = 200
+_TRIAL_CELLS = 100
+_SPELLED_LIKE_NAMES = {"Nan", "Nat", "NAT", "nat"}
+_COULD_BE_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= 200 else text[:197] + "..."
+
+
+class ColumnProfiler:
+    """Tries numbers, then dates, then text. Raises `Undecided` if it needs the other columns."""
+
+    def __init__(self, name: str, tally: Tally, kind: Kind | None, conventions: Conventions):
+        self._tally, self._wanted, self._conventions = tally, kind, conventions
+        self._options = conventions.options
+        self._marked = self._marked_by_user()
+        self.column = ColumnProfile(name=name, kind=kind or "numeric", n_missing=0, n_distinct=0)
+        self.notices: list[Notice] = []
+
+        is_blank = self._marked | self._is_among(NO_NUMBER)
+        filled = tally.where(~is_blank)
+        if kind is not None and kind not in ("numeric", "date"):
+            self._as_text(kind)
+        elif kind and not len(filled):
+            self._describe(filled, is_blank, 0)
+        elif not len(filled) or not (
+            self._as_numbers(filled, is_blank) or self._as_dates(filled, is_blank)
+        ):
+            self._as_text(None)
+
+    def _marked_by_user(self) -> Mask:
+        markers = self._options.missing
+        text = self._tally.text
+        if not markers:
+            return np.zeros(len(text), np.bool_)
+        folded = [fold(marker) for marker in markers]
+        marked = text.str.to_lowercase().is_in(folded + [m.lower() for m in markers]).to_numpy()
+        return marked | np.isin(plain_numbers(text).values(), marker_values(markers))
+
+    def _is_among(self, markers: frozenset[str]) -> Mask:
+        short = self._tally.matches(_COULD_BE_MARKER)
+        found = np.zeros_like(short)
+        found[short] = [fold(text) in markers for text in self._tally.text.filter(short)]
+        return found
+
+    def _as_numbers(self, filled: Tally, is_blank: Mask) -> bool:
+        if self._wanted == "date" or (self._wanted is None and self._are_compact_dates(filled)):
+            return False
+        readings = self._read(filled, plain_numbers(filled.text), number_readings, "numbers")
+        if readings is None:
+            return False
+        readable = readings.readable
+        numbers = filled.where(readable)
+        readings = ColumnReadings(readings.first[readable], readings.second[readable])
+        kind = self._wanted or kind_of_numbers(self.column.name, numbers, readings.values())
+        if kind is None or (kind == "id" and not readable.all()):
+            self._as_text(kind)
+            return True
+        values, notices = self._conventions.settle_numbers(self.column, numbers, readings)
+        self.notices += notices
+        self._describe_values(kind, filled, readable, values, is_blank)
+        self.column.minimum, self.column.maximum = float(values.min()), float(values.max())
+        self.column.is_integer = bool(numbers.matches(PLAIN_INTEGER).all())
+        self._doubt_numbers(numbers, values)
+        return True
+
+    def _are_compact_dates(self, filled: Tally) -> bool:
+        is_named = {"date", "datum", "day", "dob"}.intersection(words(self.column.name))
+        compact = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
+        return bool(is_named) and bool(filled.matches(compact).all())
+
+    def _as_dates(self, filled: Tally, is_blank: Mask) -> bool:
+        read = partial(date_readings, year_first=self._options.date_order == "year_first")
+
+        def read_with_serials(text: str) -> Readings:
+            if math.isnan(days := serial_days(text)):
+                return read(text)
+            self.column.serial_dates = True
+            return days, days
+
+        reader = read_with_serials if self._wanted else read
+        readings = self._read(filled, plain_dates(filled.text), reader, "dates")
+        if readings is None:
+            return False
+        readable = readings.readable
+        readings = ColumnReadings(readings.first[readable], readings.second[readable])
+        values, notices = self._conventions.settle_dates(
+            self.column, filled.where(readable), readings
+        )
+        self.notices += notices
+        self._describe_values("date", filled, readable, values, is_blank)
+        self.column.minimum, self.column.maximum = iso_date(values.min()), iso_date(values.max())
+        return True
+
+    def _read(
+        self, filled: Tally, readings: ColumnReadings, read: Callable[[str], Readings], what: str
+    ) -> ColumnReadings | None:
+        """Finish the readings that Polars began, unless the column is plainly something else."""
+        rest = ~readings.readable
+        if rest.sum() > 10 * _TRIAL_CELLS and rest.mean() > 0.5:
+            trial = filled.text.filter(rest).gather_every(int(rest.sum()) // _TRIAL_CELLS)
+            if np.isnan([read(clean(text)) for text in trial]).all(axis=1).mean() > 0.9:
+                rest[:] = False
+        readings.complete(filled.text, rest, read)
+        readable = readings.readable
+        share = int(filled.rows[readable].sum()) / filled.n_cells
+        if share >= 0.25 if self._wanted else mostly_values(filled, readable):
+            return readings
+        if self._wanted:
+            raise TableError(
+                f"Column {quoted(self.column.name)} cannot be {self._wanted}: most of its cells "
+                f"are not {what}, such as {self._first(filled, ~readable)}. Change it in `kinds`."
+            )
+        if share >= 0.8 or (share > 0.5 and readable.sum() > 10):
+            self._notice(
+                "mixed_values",
+                f"is mostly {what}, but is read as text because of cells such as "
+                f"{self._first(filled, ~readable)}. If those are missing values, list them in "
+                "`missing`, or set the column's kind in `kinds`.",
+            )
+        return None
+
+    def _describe_values(
+        self, kind: Kind, filled: Tally, readable: Mask, values: Floats, is_blank: Mask
+    ) -> None:
+        column, kept = self.column, filled.where(readable)
+        column.kind = kind
+        self._describe(kept, is_blank, len(np.unique(values)))
+        if column.n_distinct <= MAX_CLASSES and len(kept) <= 10 * MAX_CLASSES:
+            spellings: dict[float, Counter[str]] = {}
+            for value, (text, rows) in zip(values.tolist(), kept.items(), strict=True):
+                spellings.setdefault(value, Counter())[clean(text)] += rows
+            self._count_values(list(spellings.values()))
+        if not readable.all():
+            strays = filled.where(~readable)
+            column.unreadable = [shortened(text) for text in strays.text.head(_MOST_STRAYS)]
+            self._notice(
+                "unreadable_cells",
+                f"is {'dates' if kind == 'date' else 'numbers'} but for "
+                f"{counted(strays.n_cells, 'cell')}, read as missing, such as "
+                f"{self._first(filled, ~readable)}. Mend the file, or set the column to "
+                "categorical in `kinds`.",
+            )
+
+    def _doubt_numbers(self, numbers: Tally, values: Floats) -> None:
+        if (has_unit := numbers.matches(f"[%{CURRENCIES}]")).any():
+            units = numbers.text.str.extract(f"([%{CURRENCIES}])").filter(values != 0)
+            if units.drop_nulls().n_unique() > 1 or (units.has_nulls() and "%" in units):
+                self._notice(
+                    "mixed_units",
+                    f"mixes units, as in {self._first(numbers, has_unit)}. Currency signs are "
+                    "ignored, and 12% is 0.12.",
+                )
+        elif self._wanted is None and len(values) >= 10 and (values // 10_000 == 4).all():
+            self._notice(
+                "maybe_dates",
+                "is read as numbers, but they could be a spreadsheet's day numbers for "
+                f"{iso_date(serial_days(str(values.min())))} and later. "
+                "If they are, set the column to date in `kinds`.",
+            )
+
+    def _as_text(self, kind: Kind | None) -> None:
+        is_blank = self._marked | self._missing_among_words()
+        filled = self._tally.where(~is_blank)
+        column = self.column
+        column.kind = kind or kind_of_texts(filled)
+        column.is_integer = len(filled) > 0 and bool(filled.matches(PLAIN_INTEGER).all())
+        if column.kind != "categorical" and len(filled) > MAX_CLASSES:
+            self._describe(filled, is_blank, len(filled))
+            return
+        groups = group_spellings(filled.items(), keep_case=False)
+        if self._options.case_sensitive or _case_matters(groups):
+            column.case_sensitive = True
+            groups = group_spellings(filled.items(), keep_case=True)
+        self._describe(filled, is_blank, len(groups))
+        column.samples = [shortened(usual_spelling(group)) for group in groups[:_N_SAMPLES]]
+        if len(groups) <= MAX_CLASSES and column.kind == "categorical":
+            self._count_values(groups)
+        merged = [list(group) for group in groups if len(group) > 1]
+        if merged and column.kind == "categorical":
+            self._notice(
+                "merged_spellings",
+                f"has {counted(len(merged), 'value')} spelled in several ways, such as "
+                f"{listed(merged[0], 4)}, each read as one category. "
+                "Set `case_sensitive` if letter case matters.",
+            )
+
+    def _missing_among_words(self) -> Mask:
+        if self._options.missing is not None:
+            return self._is_among(frozenset([""]))
+        text = self._tally.text
+        missing = self._is_among(NEVER_A_VALUE) & ~text.is_in(_SPELLED_LIKE_NAMES).to_numpy()
+        for na, codes in (("NA", r"^[A-Z]{2,5}$"), ("na", r"^[a-z]{2}$")):
+            if (is_na := (text == na).to_numpy()).any():
+                # Beside NO and SE it is Namibia, and beside EMEA it is North America.
+                others = self._tally.where(~is_na & ~missing)
+                is_pair = len(others) == 2 and boolean_pair(map(category_key, others.text))
+                if is_pair or not len(others) or others.matches(codes).mean() < 0.5:
+                    missing |= is_na
+                    self.column.na_guessed = True
+        return missing
+
+    def _describe(self, kept: Tally, is_blank: Mask, n_distinct: int) -> None:
+        column = self.column
+        column.n_missing = self._tally.n_cells - kept.n_cells
+        column.n_distinct = n_distinct
+        column.samples = [shortened(clean(text)) for text in kept.text.head(_N_SAMPLES)]
+        if is_blank.any():
+            markers = self._tally.where(is_blank).items()
+            column.missing_markers = {text: rows for text, rows in markers if clean(text)}
+
+    def _count_values(self, groups: list[Counter[str]]) -> None:
+        counts = Counter({usual_spelling(group): group.total() for group in groups})
+        if all(text == shortened(text) for text in counts):
+            self.column.value_counts = dict(counts.most_common())
+
+    def _first(self, tally: Tally, among: Mask) -> str:
+        text, line = tally.first(among)
+        return f"{quoted(text)} at {self._conventions.reading.place(line)}"
+
+    def _notice(self, code: str, predicate: str) -> None:
+        name = self.column.name
+        message = f"Column {quoted(name)} {predicate}"
+        self.notices.append(Notice(code=code, message=message, column=name))
+
+
+def _case_matters(groups: list[Counter[str]]) -> bool:
+    """Case is a slip of the hand, unless it is what sets the values apart.
+
+    So it is in an alphabet of both cases, and in genotypes such as `AA`, `Aa` and `aa`.
+    """
+    cased = [group for group in groups if len({category_key(text, True) for text in group}) > 1]
+    if not cased or any(len(text) > 2 for group in groups for text in group):
+        return False
+    is_alphabet = len(cased) >= 8 and all(len(text) == 1 for group in cased for text in group)
+    return is_alphabet or len(groups) == 1

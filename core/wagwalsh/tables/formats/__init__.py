@@ -1,0 +1,1 @@
+"""A module for each file format. Each turns a file into a grid of text."""

@@ -1,0 +1,189 @@
+"""CSV, TSV and whitespace-separated text."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from wagwalsh.errors import TableError
+from wagwalsh.tables.cells import clean
+from wagwalsh.tables.grid import Grid, Row
+from wagwalsh.tables.layout import is_value
+from wagwalsh.tables.options import WHITESPACE, ReadLimits, ReadOptions
+from wagwalsh.tables.profile import Reading
+from wagwalsh.tables.rows import grid_from_rows
+from wagwalsh.tables.source import Source
+
+# Rarer marks first: a file that splits evenly at both tabs and commas is split at tabs.
+_SEPARATORS = ["\t", ";", "|", ",", WHITESPACE]
+_QUOTES = {"double": '"', "single": "'", "none": None}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_RULE = re.compile(r"```\w*\s*|(?=.*---.*[|+]|.*[|+].*---)[-|+: ]{5,}\s*")
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 300_000
+_LONGEST_CELL = 2**23
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None = '"'
+    escape: str | None = None
+
+
+def read_delimited(
+    source: Source, encoding: str, reading: Reading, options: ReadOptions, limits: ReadLimits
+) -> Grid:
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    with closing(source.lines(encoding)) as lines:
+        sample = _first_lines(islice(lines, (options.start_line or 1) - 1, None))
+    dialect = _find_dialect(sample, options)
+    reading.separator = dialect.separator
+    with closing(source.lines(encoding)) as lines:
+        rows = split_rows(lines, dialect, options.start_line or 1, options.quote is None)
+        return grid_from_rows(rows, reading, options, limits)
+
+
+def split_rows(
+    lines: Iterable[str], dialect: Dialect, start_line: int = 1, doubt_quotes: bool = False
+) -> Iterator[Row]:
+    """Split lines into cells. A row is numbered by the line on which it starts."""
+    reader = csv.reader(
+        _tidied(islice(lines, start_line - 1, None), dialect),
+        delimiter=" " if dialect.separator == WHITESPACE else dialect.separator,
+        quotechar=dialect.quote,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        escapechar=dialect.escape,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = start_line
+    try:
+        for cells in reader:
+            following = start_line + reader.line_num
+            if following > line + 1 and doubt_quotes and _swallowed_rows(cells, dialect):
+                raise TableError(
+                    f"A quote opens at line {line} and closes at line {following - 1}, but each of "
+                    "those lines looks like a row. Remove the stray quotes, or set `quote` to "
+                    "`none` to read quotes as text or to `double` if this is one cell."
+                )
+            yield line, cells
+            line = following
+    except csv.Error as error:
+        fault = "is never closed"
+        if "expected after" in str(error):
+            fault = f"is not closed at the end of a cell (line {start_line + reader.line_num - 1})"
+        raise TableError(
+            f"A quote that opens at line {line} {fault}. Close it and double any quotes inside "
+            "the cell, or set `quote` to `none` to read quotes as text."
+        ) from None
+
+
+def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
+    """Blank out lines that only frame the table, and drop padding that `csv` would refuse."""
+    quote, separator = dialect.quote or "\n\n", re.escape(dialect.separator)
+    spaced = dialect.separator == WHITESPACE
+    padded_quote = re.compile(rf"(?<!{quote}){quote} +(?={separator}|$)")
+    before_padding = quote + " "
+    for number, line in enumerate(lines):
+        if (line[:1] in "`|+-:" and _RULE.fullmatch(line)) or (
+            number == 0 and _EXCEL_HINT.fullmatch(line)
+        ):
+            yield "\n"
+        elif spaced:
+            yield line.replace("\t", " ").strip() + "\n"
+        else:
+            yield padded_quote.sub(quote, line) if before_padding in line else line
+
+
+def _swallowed_rows(cells: list[str], dialect: Dialect) -> bool:
+    """Whether a row with line breaks in its cells is, line by line, as wide as a whole row."""
+    separator = dialect.separator
+    if separator == WHITESPACE or len(cells) < 2:
+        return False
+    widths = [line.count(separator) + 1 for line in separator.join(cells).split("\n")]
+    return len(set(widths)) == 1 and widths[0] >= len(cells) and len(widths) > 1
+
+
+def _first_lines(lines: Iterable[str]) -> list[str]:
+    sample, size = [], 0
+    for line in islice(filter(str.strip, lines), _SAMPLE_LINES):
+        sample.append(line[:_SAMPLE_CHARACTERS])
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS and len(sample) >= 5:
+            break
+    return sample
+
+
+def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
+    text = "".join(sample)
+    hint = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
+    given = options.separator or (hint[1] if hint and hint[1] in _SEPARATORS else None)
+    dialects = [
+        _with_quoting(separator, sample, text, options)
+        for separator in ([given] if given else _SEPARATORS)
+        if given or separator in text or separator == WHITESPACE
+    ]
+    if given:
+        return dialects[0]
+    merits = [_merit(sample, dialect) for dialect in dialects]
+    if max(merits) <= 0.3:
+        return _with_quoting(",", sample, text, options)
+    return dialects[merits.index(max(merits))]
+
+
+def _with_quoting(separator: str, sample: list[str], text: str, options: ReadOptions) -> Dialect:
+    dialect = Dialect(separator, _QUOTES[options.quote or "double"])
+    if options.quote is None:
+        edge = r"\s" if separator == WHITESPACE else re.escape(separator) + r"\n"
+        wrapped = len(re.findall(rf"(?:^|[{edge}]) ?'[^'\n]*'(?=[{edge}]|$)", text))
+        if wrapped and 2 * wrapped >= 0.9 * text.count("'") and '"' not in text:
+            return Dialect(separator, "'")
+    if dialect.quote and f"\\{dialect.quote}" in text:
+        escaped = replace(dialect, escape="\\")
+        if len(_split_sample(sample, escaped)) > len(_split_sample(sample, dialect)):
+            return escaped
+    return dialect
+
+
+def _split_sample(sample: list[str], dialect: Dialect) -> list[list[str]]:
+    """The rows up to the first faulty quote, which may only be where the sample was cut."""
+    rows = []
+    try:
+        for _, cells in split_rows(sample, dialect):
+            rows.append(cells)
+    except TableError:
+        pass
+    return [cells for cells in rows if cells]
+
+
+def _merit(sample: list[str], dialect: Dialect) -> float:
+    """How well a dialect fits: its rows are of one length, and its cells are single values."""
+    rows = _split_sample(sample, dialect)
+    penalty = 1.0
+    if len(rows) < min(3, len(sample)):
+        rows, penalty = _split_sample(sample, replace(dialect, quote=None)), 0.8
+    lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not lengths:
+        return 0.0
+    length, n_even = lengths.most_common(1)[0]
+    # Titles and notes above a short table must not outweigh it.
+    first = next(index for index, cells in enumerate(rows) if len(cells) > 1)
+    evenness = n_even / (len(rows) - first + min(first, 0.1 * len(rows)))
+    even = [cells for cells in rows if len(cells) == length]
+    cells = [clean(cell) for row in even[:1] + even[-20:] for cell in row[:50]]
+    marked = [cell for cell in cells if re.search(r"[,;|]", cell)]
+    unsplit = sum(not is_value(cell) and not _is_prose(cell) for cell in marked)
+    tidiness = 1 - 0.5 * unsplit / len(cells)
+    if dialect.separator == WHITESPACE:
+        # Spaces are also found inside cells, so they win only by a margin.
+        penalty *= 0.999 if not marked or not unsplit else 0.7
+    return evenness * tidiness * penalty
+
+
+def _is_prose(cell: str) -> bool:
+    """Whether a cell's commas are punctuation, as in `Smith, John`."""
+    return re.search(r"[,;|](?! \w)", cell) is None and cell.count(",") < 3

@@ -1,0 +1,83 @@
+"""The rules that tell measurements from codes, and categories from identifiers and free text."""
+
+import numpy as np
+
+from wagwalsh.tables.names import words
+from wagwalsh.tables.options import Kind
+from wagwalsh.tables.parsing import Floats, Mask
+from wagwalsh.tables.tally import Tally
+
+PLAIN_INTEGER = r"^(?:0|-?[1-9][0-9]{0,17})$"
+
+_CODE_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "plz"}
+_KEY_WORDS = {"no", "nr", "number", "key", "code", "#"}
+_COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index level 0"}
+
+
+def mostly_values(tally: Tally, readable: Mask) -> bool:
+    """Whether a column is numbers or dates with a few stray texts, and not a set of categories."""
+    strays = tally.rows[~readable]
+    n_values = int(readable.sum())
+    if n_values == 0 or len(strays) == 0:
+        return n_values > 0
+    share = int(strays.sum()) / tally.n_cells
+    if n_values <= 10 and strays.max() >= 3:
+        return False  # Such as 1, 2, 3 and `4+`.
+    if share <= 0.05 or (strays.sum() == 1 and share <= 1 / 3):
+        return True
+    if n_values <= 20:
+        return share <= 0.2 and len(strays) <= 3
+    return share <= 0.6 and len(strays) <= 6  # Such as `<0.1` or `refused` among measurements.
+
+
+def kind_of_numbers(name: str, tally: Tally, values: Floats) -> Kind | None:
+    """`numeric` or `id`, or None for codes, which are then judged as text."""
+    if not np.array_equal(values, np.rint(values)):
+        return "numeric"
+    if _are_padded_codes(tally, values) or tally.matches(r"^[0-9]{16,}$").any():
+        return None
+    parts = words(name)
+    n_cells, n_distinct = tally.n_cells, len(np.unique(values))
+    is_named = bool(parts) and (parts[-1] in _CODE_WORDS or parts[0] in ("zip", "postal"))
+    if n_distinct < n_cells or n_cells < 3:
+        return None if is_named else "numeric"
+    if is_named or " ".join(parts) in _COUNTER_NAMES or _is_counter(values):
+        return "id"
+    return "id" if parts and parts[-1] in _KEY_WORDS and n_cells >= 10 else "numeric"
+
+
+def _are_padded_codes(tally: Tally, values: Floats) -> bool:
+    """Leading zeros mark codes, except in days and months, and in amounts padded to a width."""
+    padded = tally.matches(r"^0[0-9]+$")
+    if not padded.any():
+        return False
+    digits = tally.matches(r"^[0-9]+$")
+    if len(np.unique(values[digits])) < digits.sum():
+        return True
+    if not tally.matches(r"^0[0-9]{2,}$").any():
+        return False
+    # A field of amounts is wider than any of them needs, and zero is an amount but seldom a code.
+    return not (padded.all() and len(values) > 20 and tally.rows[values == 0].sum() > 1)
+
+
+def _is_counter(values: Floats) -> bool:
+    """Whether distinct integers, in the order of their rows, only number those rows."""
+    n, low = len(values), values.min()
+    span = values.max() - low + 1
+    steps = np.diff(values)
+    is_sorted = bool((steps > 0).all() or (steps < 0).all())
+    if span == n:
+        return n >= (10 if is_sorted else 30) if low in (0, 1) else n >= 100 and is_sorted
+    # Some rows were filtered out after they were numbered.
+    return is_sorted and n >= 100 and span <= 2 * n and np.mean(np.abs(steps) == 1) >= 0.5
+
+
+def kind_of_texts(tally: Tally) -> Kind:
+    """Categories repeat. What does not is an identifier, or free text if it has spaces."""
+    n_cells, n_distinct = tally.n_cells, len(tally)
+    if n_cells >= 10 and n_distinct >= 0.95 * n_cells:
+        return "text" if tally.matches(r"\s").mean() > 0.2 else "id"
+    n_alone = int((tally.rows == 1).sum())
+    if n_distinct > 30 and n_alone > 0.4 * n_cells:
+        return "text"
+    return "categorical"

@@ -1,0 +1,213 @@
+"""Where a table starts in a sheet or text file, and whether it has a header."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from wagwalsh.errors import TableError
+from wagwalsh.notices import Notice
+from wagwalsh.tables.cells import NO_NUMBER, clean, listed
+from wagwalsh.tables.dates import date_readings
+from wagwalsh.tables.grid import Row
+from wagwalsh.tables.names import words
+from wagwalsh.tables.numerals import number_readings
+from wagwalsh.tables.options import ReadOptions
+
+_MOST_LEADING_ROWS = 50
+_ROWS_TO_TYPE = 40
+
+
+@dataclass
+class Layout:
+    """`header` is None where the first row is data. `n_fields` is the usual length of a row."""
+
+    header: list[str] | None
+    start_line: int
+    first_data_line: int
+    n_fields: int
+    skipped: list[Row]
+    notices: list[Notice] = field(default_factory=list)
+
+
+def is_value(text: str) -> bool:
+    """Whether cleaned text is a number or a date."""
+    return not all(map(math.isnan, number_readings(text))) or not all(
+        map(math.isnan, date_readings(text))
+    )
+
+
+def is_word(text: str) -> bool:
+    return text.casefold() not in NO_NUMBER and not is_value(text)
+
+
+def n_filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def extent(cells: list[str]) -> int:
+    """The number of cells up to the last one that holds something."""
+    return next((j for j in range(len(cells), 0, -1) if cells[j - 1].strip()), 0)
+
+
+def find_layout(sample: list[Row], options: ReadOptions) -> Layout:
+    """Lay out a table from its first rows, of which at least one is not empty."""
+    rows = [(line, [*map(clean, cells)]) for line, cells in sample]
+    rows = [row for row in rows if any(row[1])]
+    lengths = Counter(len(cells) for _, cells in rows if n_filled(cells) > 1)
+    n_fields = lengths.most_common(1)[0][0] if lengths else len(rows[0][1])
+    fillings = sorted(n_filled(cells) for _, cells in rows if len(cells) == n_fields)
+    fullest = fillings[math.ceil(0.9 * (len(fillings) - 1))]
+
+    def is_wide(cells: list[str]) -> bool:
+        is_comment = cells[0].startswith("#") and len(cells) != n_fields
+        return not is_comment and n_filled(cells) >= max(0.6 * fullest, min(2, fullest))
+
+    wide = [index for index, (_, cells) in enumerate(rows) if is_wide(cells)]
+    top = wide[0] if options.start_line is None else 0
+    body = _Body([rows[index][1] for index in wide if index > top], n_fields)
+    if options.start_line is None and options.header is not False:
+        top = _true_top(rows, top, body, fullest)
+
+    has_header = body.has_header(rows[top][1]) if options.header is None else options.header
+    if not has_header and options.start_line is None:
+        while top and len(above := rows[top - 1][1]) == n_fields and body.is_data(above):
+            top -= 1
+        # Names that are too few for the rows are still the header, and the rows are at fault.
+        if top and options.header is None and rows[top - 1][0] == rows[top][0] - 1:
+            above = rows[top - 1][1]
+            if n_filled(above) > 1 and all(is_word(cell) for cell in above if cell):
+                top, has_header = top - 1, not above[0].startswith("#")
+                top += not has_header
+
+    line, first = rows[top]
+    layout = Layout(first if has_header else None, line, line + has_header, n_fields, rows[:top])
+    if has_header:
+        _skip_units(layout, rows[top + 1 : top + 2], body, options)
+        layout.header = _with_row_names(first, [cells for _, cells in rows[top + 1 :]])
+    if options.header is None:
+        layout.notices += _guesses(layout, first, options)
+    return layout
+
+
+class _Body:
+    """What the rows below the top hold: which columns have numbers, and which repeat words."""
+
+    def __init__(self, rows: list[list[str]], n_fields: int) -> None:
+        self.n_rows = len(rows)
+        self.numeric: list[int] = []
+        self.worded: dict[int, Counter[str]] = {}
+        for j in range(n_fields):
+            cells = [row[j].casefold() for row in rows if j < len(row)]
+            cells = [cell for cell in cells if cell not in NO_NUMBER]
+            typed = cells[-_ROWS_TO_TYPE:]
+            if typed and sum(map(is_value, typed)) >= 0.6 * len(typed):
+                self.numeric.append(j)
+            elif cells:
+                self.worded[j] = Counter(cells)
+        self.categories = [
+            j
+            for j, counts in self.worded.items()
+            if counts.total() >= 6 and list(counts.values()).count(1) <= 0.25 * counts.total()
+        ]
+
+    def over_numbers(self, row: list[str]) -> tuple[list[str], list[str]]:
+        """The row's words, and its numbers or dates, that stand in columns of numbers."""
+        cells = [row[j] for j in self.numeric if j < len(row)]
+        return [*filter(is_word, cells)], [*filter(is_value, cells)]
+
+    def n_recurring(self, row: list[str], at_least: int) -> int:
+        return sum(
+            counts[row[j].casefold()] >= at_least
+            for j, counts in self.worded.items()
+            if j < len(row)
+        )
+
+    def is_data(self, row: list[str]) -> bool:
+        misplaced, values = self.over_numbers(row)
+        return not misplaced and bool(values or self.n_recurring(row, 2))
+
+    def is_names(self, row: list[str]) -> bool:
+        """Whether a row that was counted into the body is clearly no part of it."""
+        misplaced, values = self.over_numbers(row)
+        if values or (self.n_recurring(row, 2) and len(misplaced) < 3):
+            return False
+        return bool(misplaced) if self.numeric else bool(self.categories)
+
+    def has_header(self, row: list[str]) -> bool:
+        misplaced, values = self.over_numbers(row)
+        counting = [str(j) for j in range(len(row))]
+        if len(row) > 3 and row[:-1] == counting[:-1] and row[-1] in (counting[-1], *misplaced):
+            return True  # The names that pandas gives to an array's columns.
+        if misplaced and len(misplaced) >= len(values):
+            return not values or not self.n_recurring(row, 2)
+        if not values:
+            return self.n_recurring(row, 1) <= len(self.worded) / 2 or self.n_rows < 2
+        # Numbers can be names, such as years or wavelengths. Then they come in order.
+        numbers = [number_readings(value)[0] for value in values]
+        steps = {a < b for a, b in pairwise(numbers)}
+        in_order = len(set(values)) == len(values) and len(steps) <= 1
+        return in_order and bool(misplaced or self.categories) and not self.n_recurring(row, 1)
+
+
+def _true_top(rows: list[Row], top: int, body: _Body, fullest: int) -> int:
+    """Step past export details and group names, which can be as wide as the header below them."""
+    for index in range(top + 1, min(top + _MOST_LEADING_ROWS, len(rows) - 1)):
+        line, cells = rows[index]
+        above_line, above = rows[index - 1]
+        if n_filled(above) >= max(fullest, 3) and body.is_data(above):
+            break
+        current = rows[top][1]
+        if n_filled(cells) < fullest - 1 or cells == current or not body.is_names(cells):
+            continue
+        is_fuller = len(set(cells) - {""}) > len(set(current) - {""})
+        if not body.numeric:
+            is_fuller = is_fuller and n_filled(current) < fullest
+        is_apart = line > above_line + 1 and index - top < 10 and n_filled(cells) >= fullest
+        if is_fuller or is_apart or (body.numeric and extent(current) > len(cells)):
+            top = index
+    return top
+
+
+def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOptions) -> None:
+    if not below or not body.numeric or body.n_rows < 3:
+        return
+    line, cells = below[0]
+    if cells == layout.header or not body.is_names(cells):
+        return
+    could_be_names = len(set(cells) - {""}) == layout.n_fields
+    is_bracketed = any(re.fullmatch(r"\(.*\)|\[.*\]", cell) for cell in cells)
+    if could_be_names and not is_bracketed and options.start_line is None:
+        raise TableError(
+            f"Lines {layout.start_line} and {line} both look like column names. Set `start_line` "
+            "to the one that is; a row of units below it is skipped."
+        )
+    layout.skipped.append(below[0])
+    layout.first_data_line = line + 1
+
+
+def _with_row_names(header: list[str], rows: list[list[str]]) -> list[str]:
+    """R's `write.table` numbers the rows, and gives that column no place in the header."""
+    is_numbered = all(
+        len(cells) == len(header) + 1 and cells[0] == str(number) and cells[-1]
+        for number, cells in enumerate(rows[:20], 1)
+    )
+    names_a_counter = {"id", "index", "row", "no", "n", "#"}.intersection(words(header[0]))
+    return ["", *header] if len(rows) > 2 and is_numbered and not names_a_counter else header
+
+
+def _guesses(layout: Layout, first: list[str], options: ReadOptions) -> list[Notice]:
+    if layout.header is None and options.names is None:
+        message = (
+            f"Line {layout.start_line} looks like data, so the columns are named column_1, "
+            "column_2 and so on. Set `names` to name them, or `header` if that line does."
+        )
+        return [Notice(code="no_header", message=message)]
+    if layout.header is not None and (numbers := [*filter(is_value, first)]):
+        message = (
+            f"Line {layout.start_line} was read as column names, though it holds "
+            f"{listed(numbers, 3)}. Set `header` to false if it is data."
+        )
+        return [Notice(code="header_assumed", message=message)]
+    return []

@@ -1,0 +1,115 @@
+"""Whole columns of text to numbers: Polars for the common spellings, Python for the rest."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wagwalsh.tables.cells import Unreadable, clean
+from wagwalsh.tables.column_reader import ColumnReader
+from wagwalsh.tables.numerals import Readings
+
+Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+_TEXT = pl.col("text")
+_POINTED = r"^[-+]?(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,2})?$"
+_NUMBER_PARTS = {
+    "value": _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False),
+    "pointed": _TEXT.str.contains(_POINTED),
+    "with_comma": _TEXT.str.contains(r"^[-+]?[0-9]{1,99},[0-9]{1,99}$"),
+    "has_point": _TEXT.str.contains(".", literal=True),
+    "ambiguous": _TEXT.str.contains(r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"),
+}
+_ISO_SECONDS = pl.when(
+    _TEXT.str.contains(r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9]Z?$")
+).then(
+    _TEXT.str.head(19)
+    .str.replace(" ", "T", literal=True)
+    .str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False, cache=False)
+    .dt.epoch("s")
+)
+
+
+class ColumnReadings(NamedTuple):
+    """Each text under two conventions: point or comma, day or month first. NaN does not fit."""
+
+    first: Floats
+    second: Floats
+
+    @property
+    def readable(self) -> Mask:
+        return ~(np.isnan(self.first) & np.isnan(self.second))
+
+    @property
+    def ambiguous(self) -> Mask:
+        return (self.first < self.second) | (self.first > self.second)
+
+    @property
+    def only_first(self) -> Mask:
+        return np.isnan(self.second) & ~np.isnan(self.first)
+
+    @property
+    def only_second(self) -> Mask:
+        return np.isnan(self.first) & ~np.isnan(self.second)
+
+    def values(self, prefer_second: bool = False) -> Floats:
+        preferred, other = reversed(self) if prefer_second else self
+        return np.where(np.isnan(preferred), other, preferred)
+
+    def complete(self, text: pl.Series, rows: Mask, read: Callable[[str], Readings]) -> None:
+        """Read these rows of `text` one by one."""
+        if rows.any():
+            pairs = np.fromiter((read(clean(t)) for t in text.filter(rows)), (np.float64, 2))
+            self.first[rows], self.second[rows] = pairs.T
+
+
+def plain_numbers(text: pl.Series) -> ColumnReadings:
+    """The vectorised twin of `number_readings`, for digits with at most one mark."""
+    parts = text.to_frame("text").select(**_NUMBER_PARTS)
+    value, pointed, with_comma, has_point, ambiguous = (s.to_numpy() for s in parts.get_columns())
+    point = np.where(pointed, value, np.nan)
+    comma = np.where(with_comma | (pointed & ~has_point), value, np.nan)
+    for reading, grouped in ((point, ambiguous & with_comma), (comma, ambiguous & pointed)):
+        reading[grouped] = np.rint(value[grouped] * 1000)
+    return ColumnReadings(point, comma)
+
+
+def plain_dates(text: pl.Series) -> ColumnReadings:
+    """The vectorised twin of `date_readings`, for ISO times, of which a table has many."""
+    days = text.to_frame("text").select(_ISO_SECONDS).to_series().to_numpy() / 86400
+    return ColumnReadings(days, days.copy())
+
+
+def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Floats, dict[str, Unreadable]]:
+    """What `reader.read` gives for each cell, and the texts that it refuses, which become NaN."""
+    column = reader.column
+    values = np.full(len(text), np.nan)
+    if column.kind == "date":
+        values = plain_dates(text).first
+    elif column.kind == "numeric":
+        readings = plain_numbers(text)
+        style = column.number_style
+        values = readings.values(prefer_second=style.endswith(",5"))
+        if len(style) == len("1234.5"):  # The style does not vouch for a thousands mark.
+            values[readings.ambiguous & (np.abs(values) >= 1000)] = np.nan
+        values[np.isin(values, reader.missing_numbers)] = np.nan
+
+    refused: dict[str, Unreadable] = {}
+
+    def read(cell: str) -> float:
+        try:
+            return reader.read(cell)
+        except Unreadable as why:
+            refused[cell] = why
+            return np.nan
+
+    rest = np.isnan(values)
+    if rest.any():
+        others = text.filter(rest)
+        distinct = others.unique(maintain_order=True)
+        meanings = pl.Series(np.fromiter(map(read, distinct), np.float64))
+        values[rest] = others.replace_strict(distinct, meanings).to_numpy()
+    return values, refused

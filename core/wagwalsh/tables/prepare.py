@@ -1,0 +1,207 @@
+"""From a table to what an estimator is fitted on, and the schema that later rows are held to."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wagwalsh.errors import TrainingError
+from wagwalsh.notices import Notice
+from wagwalsh.tables.categories import group_spellings, in_order, usual_spelling
+from wagwalsh.tables.cells import clean, counted, listed, quoted
+from wagwalsh.tables.column_reader import ColumnReader
+from wagwalsh.tables.dates import iso_date
+from wagwalsh.tables.names import positional_name
+from wagwalsh.tables.parsing import Floats, Mask, read_cells
+from wagwalsh.tables.profile import ColumnProfile, left_out_notice
+from wagwalsh.tables.schema import Column, Schema
+from wagwalsh.tables.table import Table
+from wagwalsh.tables.targets import check_target, find_column, rescued_labels
+
+Codes = NDArray[np.int64]
+
+# What an upload says about a column also concerns a model that uses it.
+_CARRIED_NOTICES = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """The labelled rows of a table. `row_numbers` counts the table's rows from 0."""
+
+    schema: Schema
+    values: Floats
+    labels: Codes
+    classes: list[str]
+    row_numbers: Codes
+    notices: list[Notice]
+    groups: Codes | None = None
+    times: Floats | None = None
+
+
+def prepare(
+    table: Table,
+    target: str,
+    columns: Sequence[str] | None = None,
+    *,
+    group_column: str | None = None,
+    time_column: str | None = None,
+) -> TrainingData:
+    """Read the labels and input columns. The group column is an input only if `columns` says so."""
+    profile = table.profile
+    group = None if group_column is None else find_column(profile, group_column, "group_column")
+    time = None if time_column is None else find_column(profile, time_column, "time_column")
+    inputs = check_target(profile, target, columns, [group.name] if group else [])
+    label_column = find_column(profile, target, "target")
+    classes, labels = _read_labels(table, label_column)
+    labelled = labels >= 0
+    fitted, values = read_inputs(table, inputs, labelled)
+    is_positional = profile.names == [*map(positional_name, range(len(profile.columns)))]
+    schema = Schema(
+        columns=fitted,
+        target=label_column.name,
+        headerless_width=len(profile.columns) if is_positional else None,
+    )
+    return TrainingData(
+        schema=schema,
+        values=values,
+        labels=labels[labelled],
+        classes=classes,
+        row_numbers=np.flatnonzero(labelled),
+        notices=_label_notices(label_column, classes, int((~labelled).sum()))
+        + _column_notices(table, schema, columns),
+        groups=None if group is None else _read_groups(table, group, labelled),
+        times=None if time is None else _read_times(table, time, labelled),
+    )
+
+
+def read_inputs(
+    table: Table, inputs: Sequence[ColumnProfile], keep: Mask
+) -> tuple[list[Column], Floats]:
+    """Describe these columns by the rows to keep, and read those rows' values."""
+    values = np.empty((int(keep.sum()), len(inputs)))
+    fitted: list[Column] = []
+    for group in table.cells.column_groups(range(len(inputs))):
+        texts = table.text([inputs[j].name for j in group]).fill_null("").filter(keep)
+        for j, text in zip(group, texts.get_columns(), strict=True):
+            column, values[:, j] = _fit_column(inputs[j], text, table.options.missing or [])
+            fitted.append(column)
+    return fitted, values
+
+
+def _fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tuple[Column, Floats]:
+    if found.kind not in ("numeric", "date") and found.minimum is None:
+        groups = _categories(text, found, set(found.missing_markers))
+        commonest = max(groups, key=lambda spelling: groups[spelling], default=None)
+        column = Column(
+            name=found.name,
+            kind="categorical",
+            categories=in_order(groups),
+            example=commonest,
+            missing=markers,
+        )
+        values, _ = read_cells(text, ColumnReader(column))
+        return column.model_copy(update={"had_missing": bool(np.isnan(values).any())}), values
+
+    column = Column(
+        name=found.name,
+        kind="date" if found.kind == "date" else "numeric",
+        # What training read as missing, a request must not find unreadable.
+        missing=markers + found.unreadable,
+        number_style=found.number_style or "1234.5",
+        date_order=found.date_order,
+        serial_dates=found.serial_dates,
+    )
+    values, _ = read_cells(text, ColumnReader(column))
+    known = values[~np.isnan(values)]
+    update: dict[str, object] = {"had_missing": len(known) < len(values)}
+    if len(known):
+        median = float(np.partition(known, len(known) // 2)[len(known) // 2])
+        update["range"] = float(known.min()), float(known.max())
+        update["example"] = iso_date(median) if column.kind == "date" else median
+    return column.model_copy(update=update), values
+
+
+def _categories(text: pl.Series, found: ColumnProfile, missing: set[str]) -> dict[str, int]:
+    """Each category's usual spelling, with its number of rows."""
+    counts = text.alias("text").value_counts().sort("text").iter_rows()
+    filled = ((cell, rows) for cell, rows in counts if cell not in missing and clean(cell))
+    return {usual_spelling(g): g.total() for g in group_spellings(filled, found.case_sensitive)}
+
+
+def _whole_column(table: Table, found: ColumnProfile) -> pl.Series:
+    return table.text([found.name]).to_series().fill_null("")
+
+
+def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Codes]:
+    """The classes as they are spelled, and each row's class, or -1 if it has no label."""
+    text = _whole_column(table, target)
+    markers = table.options.missing or []
+    if target.kind not in ("numeric", "date") and target.minimum is None:
+        blanks = {
+            m: n for m, n in target.missing_markers.items() if m not in rescued_labels(target)
+        }
+        column, values = _fit_column(
+            target.model_copy(update={"missing_markers": blanks}), text, markers
+        )
+        return column.categories, np.nan_to_num(values, nan=-1).astype(np.int64)
+
+    _, values = _fit_column(target, text, markers)
+    labelled = ~np.isnan(values)
+    codes = np.full(len(values), -1)
+    codes[labelled] = np.unique(values[labelled], return_inverse=True)[1]
+    spellings: list[Counter[str]] = [Counter() for _ in range(codes.max() + 1)]
+    pairs = pl.DataFrame({"code": codes, "text": text}).filter(labelled)
+    for code, spelling, rows in pairs.group_by("code", "text").len().iter_rows():
+        spellings[code][clean(spelling)] += rows
+    return [usual_spelling(group) for group in spellings], codes
+
+
+def _read_groups(table: Table, found: ColumnProfile, keep: Mask) -> Codes:
+    """Code each group from 0. A row with no group is a group of its own."""
+    values = read_inputs(table, [found], keep)[1][:, 0]
+    return np.unique(values, return_inverse=True, equal_nan=False)[1].astype(np.int64)
+
+
+def _read_times(table: Table, found: ColumnProfile, keep: Mask) -> Floats:
+    name = quoted(found.name)
+    if found.minimum is None:
+        raise TrainingError(f"The `time_column` {name} must hold dates or numbers.")
+    times = read_inputs(table, [found], keep)[1][:, 0]
+    if n_missing := int(np.isnan(times).sum()):
+        raise TrainingError(
+            f"The `time_column` {name} has no value in {counted(n_missing, 'labelled row')}, "
+            "so the rows cannot be put in order. Fill them in, or remove those rows."
+        )
+    return times
+
+
+def _label_notices(target: ColumnProfile, classes: list[str], n_blank: int) -> list[Notice]:
+    name, notices = quoted(target.name), []
+    if n_blank:
+        blanks = [
+            text for text in [*target.missing_markers, *target.unreadable] if text not in classes
+        ]
+        message = (
+            f"Left out {counted(n_blank, 'row')} with no label in {name}"
+            f"{f' (empty, or {listed(blanks, 5)})' if blanks else ''}."
+        )
+        notices.append(Notice(code="missing_labels", message=message, column=target.name))
+    if rescued := rescued_labels(target):
+        message = (
+            f"The label {listed(rescued)} in {name} is a class. If it marks rows that have no "
+            "label, list it in `missing` when the file is read."
+        )
+        notices.append(Notice(code="label_looks_missing", message=message, column=target.name))
+    return notices
+
+
+def _column_notices(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:
+    profile = table.profile
+    used = {*schema.names, schema.target}
+    wanted = profile.columns if chosen is None else [profile.find(name) for name in chosen]
+    left_out = [left_out_notice(c) for c in wanted if c and c.left_out and c.name not in used]
+    carried = [n for n in profile.warnings if n.code in _CARRIED_NOTICES and n.column in used]
+    return left_out + carried

@@ -1,0 +1,100 @@
+"""A table: the text of its cells, and what that text was found to mean."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+from pydantic import BaseModel, ValidationError
+
+from wagwalsh.errors import TableError
+from wagwalsh.notices import Notice
+from wagwalsh.tables.formats.frames import read_frame
+from wagwalsh.tables.grid import Cells, Grid, column_key
+from wagwalsh.tables.options import Kind, ReadOptions
+from wagwalsh.tables.profile import TableProfile, no_such_column
+from wagwalsh.tables.profiler import name_columns, profile_grid, resolve_kinds
+
+_METADATA_KEY = "wagwalsh.table"
+
+
+class _Description(BaseModel):
+    """All that a saved table needs besides its cells, also to be profiled again."""
+
+    profile: TableProfile
+    options: ReadOptions
+    reading_notices: list[Notice]
+    declared: dict[int, Kind]
+
+
+class Table:
+    """Cells stay text, so that codes such as `007` survive and a column's kind can be changed."""
+
+    def __init__(self, cells: Cells, description: _Description) -> None:
+        self.cells = cells
+        self.profile = description.profile
+        self.options = description.options
+        self._description = description
+
+    def __repr__(self) -> str:
+        return f"<Table of {self.profile.n_rows:,} rows and {len(self.profile.columns):,} columns>"
+
+    @classmethod
+    def from_grid(cls, grid: Grid, options: ReadOptions) -> Self:
+        return cls._profiled(name_columns(grid, options), options, options.kinds)
+
+    @classmethod
+    def from_frame(cls, frame: Any, options: ReadOptions | None = None) -> Self:
+        """Make a table of a pandas or Polars frame, or of a dict of columns."""
+        return cls.from_grid(read_frame(frame), options or ReadOptions())
+
+    @classmethod
+    def _profiled(cls, grid: Grid, options: ReadOptions, kinds: Mapping[str, Kind]) -> Self:
+        options = options.model_copy(update={"kinds": resolve_kinds(kinds, grid.names)})
+        description = _Description(
+            profile=profile_grid(grid, options),
+            options=options,
+            reading_notices=grid.notices,
+            declared=grid.declared,
+        )
+        return cls(grid.cells, description)
+
+    def with_kinds(self, kinds: Mapping[str, Kind]) -> Self:
+        """The same cells, with these columns understood as the given kinds."""
+        names, described = self.profile.names, self._description
+        reading, notices = self.profile.reading, described.reading_notices
+        grid = Grid(names, self.cells, reading, notices, described.declared)
+        changed = resolve_kinds(ReadOptions(kinds=dict(kinds)).kinds, names)
+        return self._profiled(grid, self.options, self.options.kinds | changed)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one Parquet file for `Table.open`."""
+        self.cells.save(Path(path), {_METADATA_KEY: self._description.model_dump_json()})
+
+    @classmethod
+    def open(cls, path: str | PathLike[str]) -> Self:
+        """Open a saved table. Cells are read when they are needed, so the file must stay."""
+        with Path(path).open("rb") as file:
+            try:
+                stored = pl.read_parquet_metadata(file)[_METADATA_KEY]
+                description = _Description.model_validate_json(stored)
+            except (pl.exceptions.PolarsError, OSError, KeyError, ValidationError):
+                raise TableError("The file is not a saved table, or it is damaged.") from None
+        profile = description.profile
+        keys = [column_key(j) for j in range(len(profile.columns))]
+        return cls(Cells(Path(path), keys, profile.n_rows), description)
+
+    def index(self, name: str) -> int:
+        names = self.profile.names
+        if name not in names:
+            raise TableError(f"Check the name: {no_such_column(name, names)}")
+        return names.index(name)
+
+    def text(self, names: Sequence[str] | None = None) -> pl.DataFrame:
+        """These columns, or all, as they were written. An empty cell is null."""
+        names = self.profile.names if names is None else names
+        position = {name: j for j, name in enumerate(self.profile.names)}
+        indices = [position[name] if name in position else self.index(name) for name in names]
+        frame = pl.concat(self.cells.batches(indices)).select(pl.col(pl.String).replace("", None))
+        return pl.DataFrame(dict(zip(names, frame.get_columns(), strict=True)))
