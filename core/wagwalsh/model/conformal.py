@@ -19,13 +19,13 @@ ROUNDING = 1e-5
 @dataclass(frozen=True)
 class ConformalSets:
     floors: Singles
-    """(STEPS, classes) Row i: the probability at which a class enters, at coverage (i+1) / STEPS."""
+    """(STEPS, classes) The probability at which a class enters, by rising coverage."""
 
     @classmethod
     def fit(cls, labels: Indices, held_out: Doubles) -> Self:
         """Calibrate on probabilities from models that did not see their rows.
 
-        Of a class's n probabilities, the floor is the r-th lowest, r = floor((n + 1)(1 - coverage)).
+        A class's floor is the r-th lowest of its n probabilities, r = int((n + 1)(1 - coverage)).
         A class too rare for that to be a rank has floor 0, and is in every set.
         """
         floors = np.empty((STEPS, held_out.shape[1]), np.float32)
@@ -35,7 +35,9 @@ class ConformalSets:
             floors[:, code] = ranked[len(ranked) * missed // STEPS] * (1 - ROUNDING)
         return cls(floors)
 
-    def members(self, probabilities: Doubles, labels: Indices, coverage: float) -> NDArray[np.bool_]:
+    def members(
+        self, probabilities: Doubles, labels: Indices, coverage: float
+    ) -> NDArray[np.bool_]:
         """(rows, classes) Each row's set. It always holds the row's label, so it is never empty."""
         step = max(1, math.ceil(round(coverage * STEPS, 6)))
         inside = probabilities >= self.floors[step - 1]

@@ -129,7 +129,9 @@ def _read_header(data: bytes) -> _Header:
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))[:200]
-        raise ModelFileError(f"The model file's header is wrong at {place}: {fault['msg']}.") from None
+        raise ModelFileError(
+            f"The model file's header is wrong at {place}: {fault['msg']}."
+        ) from None
     except orjson.JSONDecodeError:
         raise ModelFileError("The model file's header holds a number that is not finite.") from None
     return header

@@ -21,8 +21,8 @@ class Provenance(Record):
     version: str = Field(description="The version of wagwalsh that trained it.")
 
 
-class ModelInfo(Record):
-    """A model's description, metrics and report."""
+class ModelDescription(Record):
+    """What a model predicts, how well, and where it came from."""
 
     algorithm: Algorithm
     target: str = Field(description="The column that it predicts.")
@@ -32,8 +32,13 @@ class ModelInfo(Record):
     decision: Decision
     metrics: Metrics
     warnings: list[Notice]
-    report: Report
     provenance: Provenance
+
+
+class ModelInfo(ModelDescription):
+    """A model's description, with its full report."""
+
+    report: Report
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

@@ -77,7 +77,9 @@ class WeightEntry(BaseModel):
     category: str | None = None
     low: float | None = None
     high: float | None = None
-    fill: float | None = Field(default=None, description="For a range: what an empty cell counts as.")
+    fill: float | None = Field(
+        default=None, description="For a range: what an empty cell counts as."
+    )
     rates: dict[str, float] | None = None
     centre: float
     scale: float

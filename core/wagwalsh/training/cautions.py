@@ -10,7 +10,9 @@ from wagwalsh.training.copies import Copies
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.importance import sample_by_class
 from wagwalsh.training.metrics import mean_of
+from wagwalsh.training.plan import Plan
 from wagwalsh.training.report import Metrics
+from wagwalsh.training.validation import HeldOut
 
 # A column gives the target away if, alone, it makes under this share of the errors of guessing.
 LEAK_ERRORS = 0.04
@@ -23,7 +25,23 @@ MOST_NAMED = 10
 CLEAR_GAIN = 2.0
 
 
-def leak_notices(fitter: Fitter, names: Sequence[str], target: str) -> Iterator[Notice]:
+def doubts(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator[Notice]:
+    """The gravest first."""
+    data, rows = plan.data, held_out.rows
+    yield from _leak_notices(plan.fitter, data.schema.names, plan.target)
+    yield from _baseline_notices(
+        data.labels[rows],
+        held_out.probabilities,
+        plan.fitter.groups_of(rows),
+        metrics,
+        data.classes,
+    )
+    if plan.copies:
+        yield _copy_notice(plan.copies, plan.copies_kept_together)
+    yield from _rare_class_notices(data.labels, data.classes, plan.target)
+
+
+def _leak_notices(fitter: Fitter, names: Sequence[str], target: str) -> Iterator[Notice]:
     rows, _ = sample_by_class(fitter.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(fitter.seed))
     labels = fitter.labels[rows]
     guess_errors = len(rows) - np.bincount(labels).max()
@@ -35,9 +53,9 @@ def leak_notices(fitter: Fitter, names: Sequence[str], target: str) -> Iterator[
             yield Notice(
                 code="target_leak",
                 column=name,
-                message=f"Column {name!r} alone gives {target!r} on {1 - errors / len(rows):.1%} of "
-                "the rows checked. If it is only known once the outcome is, the metrics are too "
-                "good to be true: leave it out with `columns`.",
+                message=f"Column {name!r} alone gives {target!r} on {1 - errors / len(rows):.1%} "
+                "of the rows checked. If it is only known once the outcome is, the metrics are "
+                "too good to be true: leave it out with `columns`.",
             )
 
 
@@ -58,7 +76,7 @@ def _errors_alone(cells: Doubles, labels: Indices, n_classes: int) -> int:
     return int(np.count_nonzero(others[np.arange(len(labels)), labels] < others.max(axis=1)))
 
 
-def copy_notice(copies: Copies, kept_together: bool) -> Notice:
+def _copy_notice(copies: Copies, kept_together: bool) -> Notice:
     effect = (
         "Copies were held out together, so they do not flatter the metrics, but they weigh more "
         "in the model."
@@ -72,9 +90,11 @@ def copy_notice(copies: Copies, kept_together: bool) -> Notice:
     )
 
 
-def rare_class_notices(labels: Indices, classes: Sequence[str], target: str) -> Iterator[Notice]:
+def _rare_class_notices(labels: Indices, classes: Sequence[str], target: str) -> Iterator[Notice]:
     counts = np.bincount(labels, minlength=len(classes))
-    rare = [f"{classes[code]!r} ({counts[code]})" for code in np.flatnonzero(counts < RARE_CLASS_ROWS)]
+    rare = [
+        f"{classes[code]!r} ({counts[code]})" for code in np.flatnonzero(counts < RARE_CLASS_ROWS)
+    ]
     if rare:
         more = f" and {len(rare) - MOST_NAMED} more" if len(rare) > MOST_NAMED else ""
         yield Notice(
@@ -86,7 +106,7 @@ def rare_class_notices(labels: Indices, classes: Sequence[str], target: str) -> 
         )
 
 
-def baseline_notices(
+def _baseline_notices(
     labels: Indices,
     probabilities: Doubles,
     groups: Indices | None,

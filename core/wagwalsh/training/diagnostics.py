@@ -27,7 +27,9 @@ def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | N
         right = np.full((fitter.n_classes, len(classifier.scorer.member_indices)), -1)
         right[model.present] = right_choices(classifier, len(model.present))
         votes = classifier.member_votes(fitter.values[rows])
-        hits, asked = (cells.sum(axis=0) for cells in member_hits(votes, right, fitter.labels[rows]))
+        hits, asked = (
+            cells.sum(axis=0) for cells in member_hits(votes, right, fitter.labels[rows])
+        )
         if asked.any():
             accuracy: Doubles = hits[asked > 0] / asked[asked > 0]
             by_fold.append([accuracy.max(), accuracy.min(), accuracy.mean()])

@@ -48,7 +48,7 @@ class FoldModel:
         return self.widen(self.estimator.classifier_.probabilities(values))
 
     def widen(self, probabilities: Doubles) -> Doubles:
-        """Add the absent classes, each as likely as half a row, so that none is called impossible."""
+        """Add the absent classes, each as likely as half a row, so that none is impossible."""
         if self.class_rows.all():
             return probabilities
         wide = np.full((len(probabilities), len(self.class_rows)), 0.5 / self.class_rows.sum())

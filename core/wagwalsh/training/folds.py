@@ -20,14 +20,14 @@ class Split(NamedTuple):
 
 @dataclass(frozen=True)
 class Folds:
-    """Rows dealt into blocks. A fold holds one block out and trains on all others, or earlier ones."""
+    """Rows dealt into blocks. A fold tests one block and trains on the others, or earlier ones."""
 
     block: Indices
     ordered: bool = False
 
     @classmethod
     def stratified(cls, labels: Indices, n_folds: int, seed: int) -> Self:
-        """Deal each class round the folds in turn, which needs no least number of rows per class."""
+        """Deal each class round the folds in turn, which works however rare it is."""
         shuffled = np.random.default_rng(seed).permutation(len(labels))
         block = np.empty(len(labels), np.int64)
         block[shuffled[np.argsort(labels[shuffled], kind="stable")]] = (
@@ -83,7 +83,9 @@ class Folds:
     def splits(self) -> list[Split]:
         return [self.split(tested) for tested in self.tested_blocks]
 
-    def nested(self, hidden: int, labels: Indices, groups: Indices | None, seed: int) -> list[Split]:
+    def nested(
+        self, hidden: int, labels: Indices, groups: Indices | None, seed: int
+    ) -> list[Split]:
         """Folds within the training rows of `split(hidden)`, most useful first.
 
         They reuse the blocks, so the fit that leaves out blocks j and k serves both folds.
@@ -102,7 +104,7 @@ class Folds:
 
 
 def deal(labels: Indices, groups: Indices | None, n_folds: int, seed: int) -> Folds:
-    """Folds of rows that have no order. There are fewer than `n_folds` if rows or groups run out."""
+    """Folds of rows that have no order. Fewer than `n_folds` if rows or groups run out."""
     if groups is None:
         return Folds.stratified(labels, n_folds, seed)
     return Folds.grouped(labels, groups, n_folds, seed)

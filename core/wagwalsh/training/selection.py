@@ -55,7 +55,9 @@ class Entry:
     n_folds: int = 0
 
     def record(self, labels: Indices, probabilities: Doubles) -> None:
-        self.losses = np.append(self.losses, log_losses(labels, probabilities, SMALLEST_PROBABILITY))
+        self.losses = np.append(
+            self.losses, log_losses(labels, probabilities, SMALLEST_PROBABILITY)
+        )
         self.n_right += int(np.count_nonzero(probabilities.argmax(axis=1) == labels))
         self.n_folds += 1
 
@@ -123,7 +125,9 @@ class Race:
 
     def _as_good(self, entry: Entry, leader: Entry) -> bool:
         excess, error = self._excess(entry, leader)
-        return excess <= max(NEGLIGIBLE, min(NOISE_MARGIN * error, LARGEST_CONCESSION * leader.loss))
+        return excess <= max(
+            NEGLIGIBLE, min(NOISE_MARGIN * error, LARGEST_CONCESSION * leader.loss)
+        )
 
     def _describe(self, entry: Entry) -> ComparedCandidate:
         excess, error = self._excess(entry, self._chosen)

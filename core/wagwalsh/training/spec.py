@@ -14,7 +14,7 @@ from pydantic import (
 )
 
 from wagwalsh.errors import TrainingError
-from wagwalsh.tables.categories import category_key
+from wagwalsh.tables.categories import CategoryIndex
 from wagwalsh.tables.cells import listed, quoted
 from wagwalsh.tables.profile import ColumnProfile, TableProfile
 from wagwalsh.tables.targets import check_target, find_column, rescued_labels
@@ -75,7 +75,7 @@ class TrainingSpec(BaseModel):
         default=None,
         min_length=1,
         description="The columns to learn from. By default, all usable ones "
-        "but the target, `group_column` and `time_column`.",
+        "but the target and the `group_column`.",
     )
     group_column: str | None = Field(
         default=None, description="Rows that share this column's value are held out together."
@@ -142,7 +142,7 @@ def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
     for option, name in splitters.items():
         if name is not None:
             _check_splitter(find_column(profile, name, option), option, target)
-    excluded = [name for name in splitters.values() if name is not None]
+    excluded = [] if spec.group_column is None else [spec.group_column]
     check_target(profile, spec.target, spec.columns, excluded)
     if target.value_counts is not None:
         classes = [*target.value_counts, *rescued_labels(target)]
@@ -161,16 +161,21 @@ def _check_splitter(column: ColumnProfile, option: str, target: ColumnProfile) -
             f"The `{option}` {name} needs at least two different values, so that rows with one "
             f"can be held out from rows with another. It has {column.n_distinct}."
         )
+    if option == "time_column" and column.minimum is None:
+        raise TrainingError(f"The `time_column` {name} holds neither dates nor numbers.")
+    if option == "time_column" and column.n_missing > target.n_missing:
+        raise TrainingError(
+            f"The `time_column` {name} is empty in {column.n_missing:,} of the rows, so they "
+            "cannot be put in order. Fill them in, or remove them."
+        )
 
 
 def find_class(name: str, classes: Sequence[str], option: str) -> str:
     """The class that an option names, as the table spells it."""
-    if name in classes:
-        return name
-    alike = [known for known in classes if category_key(known) == category_key(name)]
-    if len(alike) != 1:
+    code = CategoryIndex(classes).find(name)
+    if code is None:
         raise TrainingError(
             f"`{option}` names {quoted(name)}, which is not a class of the target. "
             f"Its classes are {listed(list(classes), 20)}."
         )
-    return alike[0]
+    return classes[code]

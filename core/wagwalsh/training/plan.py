@@ -1,0 +1,67 @@
+"""What a job will fit, and on which folds."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from wagwalsh.errors import TrainingError
+from wagwalsh.tables.prepare import TrainingData
+from wagwalsh.training.copies import Copies, find_copies
+from wagwalsh.training.fitting import Candidate, Fitter
+from wagwalsh.training.folds import Folds, deal
+from wagwalsh.training.selection import auto_candidates
+from wagwalsh.training.spec import TrainingSpec
+from wagwalsh.training.validation import CrossValidation
+
+# With fewer different rows than this, a model that never sees their copies has nothing to learn.
+FEWEST_PATTERNS = 20
+
+
+@dataclass(frozen=True)
+class Plan:
+    data: TrainingData
+    spec: TrainingSpec
+    validation: CrossValidation
+    copies: Copies | None
+
+    @classmethod
+    def of(cls, data: TrainingData, spec: TrainingSpec, n_jobs: int | None = None) -> Self:
+        copies = find_copies(data.values, data.labels, spec.seed)
+        groups = data.groups
+        if groups is None and copies and copies.groups.max() + 1 >= FEWEST_PATTERNS:
+            groups = copies.groups
+        if data.times is None:
+            folds = deal(data.labels, groups, spec.cv_folds, spec.seed)
+        else:
+            folds = Folds.in_time_order(data.times, spec.cv_folds)
+        if len(np.unique(folds.block)) < 2:
+            raise TrainingError(
+                f"All labelled rows have the same value in "
+                f"{spec.group_column or spec.time_column!r}, so none can be held out."
+            )
+        n_classes = len(data.classes)
+        fitter = Fitter(
+            data.values, data.labels, n_classes, data.schema.categorical, groups, spec.seed, n_jobs
+        )
+        if spec.algorithm == "auto":
+            candidates = auto_candidates(*data.values.shape, n_classes)
+        else:
+            candidates = [Candidate(spec.algorithm, spec.params, spec.preset)]
+        return cls(data, spec, CrossValidation(fitter, folds, candidates), copies)
+
+    @property
+    def fitter(self) -> Fitter:
+        return self.validation.fitter
+
+    @property
+    def target(self) -> str:
+        return self.data.schema.target or self.spec.target
+
+    @property
+    def copies_kept_together(self) -> bool:
+        return (
+            self.copies is not None
+            and self.fitter.groups is self.copies.groups
+            and self.data.times is None
+        )
