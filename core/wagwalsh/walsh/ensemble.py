@@ -1,0 +1,156 @@
+"""Training an ensemble's members, round by round, panel by panel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices, Mask, Singles
+from wagwalsh.encoding_fit import TrainingSet
+from wagwalsh.progress import Progress
+from wagwalsh.threads import spread
+from wagwalsh.walsh.member import Member, Workshop
+from wagwalsh.walsh.networks import Networks
+from wagwalsh.walsh.panels import FOLDS, gather_pool
+from wagwalsh.walsh.params import WalshParams
+from wagwalsh.walsh.questions import choose_questions, count_questions
+from wagwalsh.walsh.recipes import choose_recipes, plain_recipe
+from wagwalsh.walsh.scorer import Sides, cast_votes
+
+DEFAULT_MEMBERS = 40
+# Panels hold out about this many rows between them, where the table has them.
+HELD_OUT_ROWS = 1500
+
+
+@dataclass(frozen=True)
+class TrainedMembers:
+    """All that is needed to weigh, prune and calibrate the members, by any weighting."""
+
+    networks: Networks
+    questions: Sides
+    member_questions: Indices
+    member_panels: Indices
+    labels: Indices
+    margins: list[Singles]
+    """For each question, (its rows, its members)."""
+    unseen: list[Mask]
+    """For each question, whether each member trained without each row."""
+    held_rows: Indices
+    held_panels: Indices
+    held_weights: Doubles
+    held_margins: Singles
+    """(held rows, members), and 0 for the members of other panels."""
+
+
+class EnsembleTrainer:
+    """Members train once to their recipes' epochs, and can then be trained on."""
+
+    def __init__(
+        self, data: TrainingSet, params: WalshParams, seed: int, n_jobs: int | None
+    ) -> None:
+        rng = np.random.default_rng(seed)
+        sizes = np.bincount(data.labels)
+        n_questions = count_questions(len(sizes))
+        wanted_panels = int(np.clip(-(-HELD_OUT_ROWS * FOLDS // len(data.labels)), 4, FOLDS))
+        self.n_members = params.n_members or _default_members(n_questions)
+        self.n_nodes = params.n_hidden or (32 if n_questions <= 6 else 16)
+        questions = choose_questions(sizes, self.n_members, rng)
+        self.n_panels = (
+            min(wanted_panels, self.n_members // len(questions)) if params.holdout else 1
+        )
+        limited = params.max_rows is not None
+        pool = gather_pool(data, self.n_panels, holdout=params.holdout, limited=limited, rng=rng)
+        self.shop = Workshop(pool, questions, params, self.n_nodes)
+        self.encoding, self.seed, self.n_jobs = data.encoding, seed, n_jobs
+        self.members: list[Member] = []
+
+    def train(self, progress: Progress) -> TrainedMembers:
+        shop, params = self.shop, self.shop.params
+        progress("members", 0, self.n_members)
+        if params.adapt and params.holdout:
+            recipes = choose_recipes(shop, self.encoding, self.n_panels, self.seed, self.n_jobs)
+        else:
+            recipes = [plain_recipe(shop, self.encoding, self.n_panels)]
+        n_questions = len(shop.questions)
+        n_seats = self.n_panels * n_questions
+        totals: dict[int, Doubles] = {}
+        margins: list[Singles] = []
+
+        def build(index: int) -> tuple[Member, Singles]:
+            turn, seat = divmod(index, n_seats)
+            panel, question = divmod(seat, n_questions)
+            recipe = recipes[(turn + panel) % len(recipes)]
+            vote = totals[seat] / turn if seat in totals else None
+            rng = np.random.default_rng([self.seed, index])
+            member = Member(shop, recipe, panel, question, rng, vote)
+            member.train_to(recipe.epochs)
+            return member, member.margins(shop.question_rows[question])
+
+        # Members wait for earlier ones only where those steer their draw of rows.
+        largest = max(len(rows) for rows in shop.question_rows)
+        steered = params.holdout and largest > (params.max_rows or largest)
+        step = n_seats if steered else self.n_members
+        for start in range(0, self.n_members, step):
+            indices = range(start, min(start + step, self.n_members))
+            for member, margin in spread(build, indices, self.n_jobs):
+                if steered:
+                    seat = len(margins) % n_seats
+                    totals[seat] = totals.get(seat, 0.0) + cast_votes(margin, hard=False)
+                self.members.append(member)
+                margins.append(margin)
+                progress("members", len(margins), self.n_members)
+        return self._collect(margins)
+
+    def train_on(self, epochs: int) -> TrainedMembers:
+        """Continue every member, on the rows that it has, to this many epochs in all."""
+
+        def advance(member: Member) -> Singles:
+            member.train_to(epochs)
+            return member.margins(self.shop.question_rows[member.question])
+
+        return self._collect(list(spread(advance, self.members, self.n_jobs)))
+
+    def _collect(self, margins: list[Singles]) -> TrainedMembers:
+        shop, pool, members = self.shop, self.shop.pool, self.members
+        weights = [member.unscaled_weights() for member in members]
+        networks = Networks.stack(weights, self.encoding.n_features, shop.logistic)
+        member_questions = np.array([member.question for member in members])
+        member_panels = np.array([member.panel for member in members])
+        by_question, unseen = [], []
+        for question, rows in enumerate(shop.question_rows):
+            asked = np.flatnonzero(member_questions == question)
+            by_question.append(np.array([margins[index] for index in asked]).T)
+            mask = np.ones((len(asked), len(pool.labels)), bool)
+            for own, index in zip(mask, asked, strict=True):
+                own[members[index].rows] = False
+            unseen.append(mask[:, rows].T)
+
+        held = np.flatnonzero(pool.folds >= 0)
+        held_margins = np.zeros((len(held), len(members)), np.float32)
+
+        def judge(panel: int) -> None:
+            places = np.flatnonzero(pool.folds[held] == panel)
+            own = np.flatnonzero(member_panels == panel)
+            features = pool.inputs[held[places], :-1]
+            held_margins[np.ix_(places, own)] = networks.select(own).margins(features)
+
+        if len(held):
+            list(spread(judge, range(self.n_panels), self.n_jobs))
+        return TrainedMembers(
+            networks=networks,
+            questions=shop.questions,
+            member_questions=member_questions,
+            member_panels=member_panels,
+            labels=pool.labels,
+            margins=by_question,
+            unseen=unseen,
+            held_rows=held,
+            held_panels=pool.folds[held],
+            held_weights=pool.table_weights(held) if len(held) else np.empty(0),
+            held_margins=held_margins,
+        )
+
+
+def _default_members(n_questions: int) -> int:
+    """40 for two classes. Many questions are each smaller, and get fewer members."""
+    each = max(3, round(DEFAULT_MEMBERS / n_questions**0.6))
+    return n_questions * (each if each < FOLDS else each // FOLDS * FOLDS)

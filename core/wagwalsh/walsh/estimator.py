@@ -1,0 +1,162 @@
+"""The Walsh-weighted ensemble as a scikit-learn classifier."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from wagwalsh.arrays import Doubles, Indices, Singles
+from wagwalsh.base import ClassWeight, EnsembleClassifier, Seed
+from wagwalsh.encoding import Encoding
+from wagwalsh.encoding_fit import EncodingStyle
+from wagwalsh.errors import TrainingError
+from wagwalsh.notices import Notice
+from wagwalsh.progress import Progress, silent
+from wagwalsh.scoring import Classifier
+from wagwalsh.threads import single_threaded_blas
+from wagwalsh.walsh.ensemble import EnsembleTrainer, TrainedMembers
+from wagwalsh.walsh.params import PAPER_SETTINGS, Activation, WalshParams
+from wagwalsh.walsh.results import WEIGHTINGS, Weighting
+from wagwalsh.walsh.weighing import spectrum_of, weigh
+
+FELL_BACK = Notice(
+    code="majority_fallback",
+    message="The weighting gave no member of a question any weight, so those members vote alike.",
+)
+
+
+class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
+    """Networks with one hidden layer, trained by Levenberg-Marquardt, in a Walsh-weighted vote.
+
+    `WalshParams` describes the first eleven arguments. `categorical_features` lists the columns
+    that hold category codes, and `class_weight` changes `predict` but not `predict_proba`.
+    After `fit`, `spectrum_` holds the Walsh coefficients of every trained member.
+    """
+
+    params_type = WalshParams
+    paper_settings = PAPER_SETTINGS
+
+    def __init__(
+        self,
+        n_members: int | None = None,
+        n_hidden: int | None = None,
+        max_epochs: int = 12,
+        weighting: Weighting = "w1p",
+        *,
+        votes: Literal["soft", "hard"] = "soft",
+        activation: Activation = "relu",
+        damping: float = 1.0,
+        max_rows: int | None = 1000,
+        holdout: bool = True,
+        adapt: bool = True,
+        encoding: EncodingStyle = "piecewise",
+        categorical_features: Sequence[int] | None = None,
+        class_weight: ClassWeight = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_members = n_members
+        self.n_hidden = n_hidden
+        self.max_epochs = max_epochs
+        self.weighting = weighting
+        self.votes = votes
+        self.activation = activation
+        self.damping = damping
+        self.max_rows = max_rows
+        self.holdout = holdout
+        self.adapt = adapt
+        self.encoding = encoding
+        self.categorical_features = categorical_features
+        self.class_weight = class_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @classmethod
+    def auto_candidates(cls, n_rows: int, n_columns: int, n_classes: int) -> list[dict[str, Any]]:
+        """The settings that `auto` compares, the default first."""
+        return [{}, {"n_hidden": 8, "max_epochs": 3}]
+
+    def staged_fit(
+        self, X: ArrayLike, y: ArrayLike, epochs: Sequence[int], groups: ArrayLike | None = None
+    ) -> Iterator[Self]:
+        """Yield a fitted copy for each number of `epochs`, each trained on from the one before.
+
+        Every member trains for exactly that many epochs, so `adapt` is off in the copies.
+        """
+        if not epochs or list(epochs) != sorted(set(epochs)):
+            raise TrainingError(f"epochs must rise, as in [1, 2, 3], but they are {epochs!r}.")
+        stage = copy(self).set_params(adapt=False, max_epochs=epochs[0])
+        values, labels, group_codes, seed = stage._prepare(X, y, groups)
+        with single_threaded_blas():
+            trainer = stage._trainer(values, labels, group_codes, seed)
+        for count in epochs:
+            stage = stage._changed(max_epochs=count)
+            with single_threaded_blas():
+                members = trainer.train_on(count) if trainer.members else trainer.train(silent)
+                stage._adopt(members, trainer.encoding, seed)
+            yield stage
+
+    def reweighted(self, weighting: Weighting) -> Self:
+        """A fitted copy with the same members under another weighting."""
+        check_is_fitted(self, "classifier_")
+        other = self._changed(weighting=weighting)
+        with single_threaded_blas():
+            other._adopt(self.members_, self.classifier_.encoding, self.seed_)
+        return other
+
+    def member_margins(self, X: ArrayLike) -> Singles:
+        """(rows, members) for every trained member. Above 0 is side 1 of `spectrum_.sides`."""
+        check_is_fitted(self, "classifier_")
+        values = validate_data(
+            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
+        )
+        transform, networks = self.classifier_.encoding.transform, self.members_.networks
+        blocks = np.array_split(values, len(values) // 4096 + 1)
+        return np.concatenate([networks.margins(transform(block)) for block in blocks])
+
+    def labels_by_vote(self, margins: Singles) -> dict[Weighting, NDArray[Any]]:
+        """What `predict` would say under each of the five weightings, given `member_margins`."""
+        labels = {}
+        for weighting in WEIGHTINGS:
+            params = self.params_.model_copy(update={"weighting": weighting})
+            with single_threaded_blas():
+                scorer = weigh(self.members_, params, self.seed_).scorer
+            weighted = scorer.decode(margins[:, scorer.member_indices]) * self.class_weight_
+            labels[weighting] = self.classes_[weighted.argmax(axis=1)]
+        return labels
+
+    def _fit(
+        self,
+        values: Doubles,
+        labels: Indices,
+        groups: Indices | None,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        trainer = self._trainer(values, labels, groups, seed)
+        self._adopt(trainer.train(progress), trainer.encoding, seed)
+
+    def _trainer(
+        self, values: Doubles, labels: Indices, groups: Indices | None, seed: int
+    ) -> EnsembleTrainer:
+        data = self._encode(values, labels, groups, seed, self.params_.encoding)
+        return EnsembleTrainer(data, self.params_, seed, self.n_jobs)
+
+    def _changed(self, **changes: Any) -> Self:
+        other: Self = copy(self).set_params(**changes)
+        other.params_ = other._checked_params()
+        return other
+
+    def _adopt(self, members: TrainedMembers, encoding: Encoding, seed: int) -> None:
+        n_members, n_hidden = members.networks.output.shape
+        self.params_ = self.params_.model_copy(
+            update={"n_members": n_members, "n_hidden": n_hidden}
+        )
+        weighing = weigh(members, self.params_, seed)
+        self.members_, self.seed_ = members, seed
+        self.classifier_ = Classifier(encoding, weighing.scorer)
+        self.spectrum_ = spectrum_of(members, weighing, self.params_.holdout)
+        self.notices_ = [FELL_BACK] if weighing.fell_back else []

@@ -1,0 +1,89 @@
+"""The rows that an ensemble learns from, and the share that each panel of members never sees.
+
+A panel is a small, whole ensemble: it has members for every question. Its held-out rows therefore
+show how such an ensemble does on new rows, whatever their class.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wagwalsh.arrays import Doubles, Indices, Singles
+from wagwalsh.encoding_fit import TrainingSet
+
+FOLDS = 10
+# Members draw from a pool of at most this many rows, and of this many cells on wide tables.
+POOL_ROWS = 60_000
+POOL_CELLS = 40_000_000
+
+
+@dataclass(frozen=True)
+class Pool:
+    inputs: Singles
+    """(rows, features + 1) with the bias input last."""
+    labels: Indices
+    class_sizes: Indices
+    """In the whole table, where the pool may hold rare classes in a larger share."""
+    folds: Indices
+    """Panel p never sees the rows of fold p. Every panel may see fold -1."""
+
+    @cached_property
+    def variances(self) -> Doubles:
+        """Of each feature."""
+        step = max(1, len(self.inputs) // 4000)
+        return self.inputs[::step, :-1].var(axis=0, dtype=np.float64)
+
+    def table_weights(self, rows: Indices) -> Doubles:
+        """Weights with mean 1 that give these rows the whole table's class shares."""
+        labels = self.labels[rows]
+        weights = self.class_sizes[labels] / np.bincount(labels)[labels]
+        return np.asarray(weights / weights.mean())
+
+
+def gather_pool(
+    data: TrainingSet, n_panels: int, *, holdout: bool, limited: bool, rng: np.random.Generator
+) -> Pool:
+    labels, n_features = data.labels, data.encoding.n_features
+    sizes = np.bincount(labels)
+    limit = max(2000, min(POOL_ROWS, POOL_CELLS // (n_features + 1)))
+    rows = np.arange(len(labels))
+    if limited and len(rows) > limit:
+        # Each class keeps its share, or a fair part of the pool if that is more.
+        quotas = np.maximum(sizes * limit // len(rows), limit // (4 * len(sizes)) + 1)
+        order, ranks = _shuffled_by_class(labels, rng)
+        rows = np.sort(order[ranks < quotas[labels[order]]])
+    inputs = np.ones((len(rows), n_features + 1), np.float32)
+    for start in range(0, len(rows), 4096):
+        inputs[start : start + 4096, :-1] = data.features(rows[start : start + 4096])
+    folds = np.full(len(rows), -1)
+    if holdout:
+        groups = None if data.groups is None else data.groups[rows]
+        folds = _folds(labels[rows], groups, rng)
+        folds[folds >= n_panels] = -1
+    return Pool(inputs, labels[rows], sizes, folds)
+
+
+def _shuffled_by_class(labels: Indices, rng: np.random.Generator) -> tuple[Indices, Indices]:
+    """Rows in order of class and at random within it, and each one's place within its class."""
+    shuffled = rng.permutation(len(labels))
+    order = shuffled[np.argsort(labels[shuffled], kind="stable")]
+    sizes = np.bincount(labels)
+    return order, np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def _folds(labels: Indices, groups: Indices | None, rng: np.random.Generator) -> Indices:
+    """Deal each class's rows, or whole groups, to the folds in turn."""
+    sizes = np.bincount(labels)
+    owners = np.arange(len(labels))
+    if groups is not None and len(np.unique(groups)) > 1:
+        owners = np.unique(groups, return_inverse=True)[1]
+    # A group is dealt with its rarest class.
+    owner_labels = np.empty(owners.max() + 1, np.int64)
+    commonest_first = np.argsort(-sizes[labels], kind="stable")
+    owner_labels[owners[commonest_first]] = labels[commonest_first]
+    order, ranks = _shuffled_by_class(owner_labels, rng)
+    folds = np.empty(len(order), np.int64)
+    folds[order] = ranks % FOLDS
+    # A class's only row teaches more than it could test.
+    return np.where(sizes[labels] > 1, folds[owners], -1)

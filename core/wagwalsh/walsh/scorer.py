@@ -1,0 +1,148 @@
+"""A fitted Walsh ensemble: networks, a weighted vote on each question, and the classes' odds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
+from wagwalsh.errors import ModelFileError
+from wagwalsh.scoring import MemberVotes, sigmoid, softmax
+from wagwalsh.walsh.networks import Networks
+
+Sides = NDArray[np.int8]
+
+# A soft vote is a margin held within this, twice the training target.
+VOTE_LIMIT = 2.0
+# A calibrated question's log odds are its vote times this, before the fitted slope.
+SHARPNESS = 3.0
+# No share of a vote is taken as nearer to 0 or 1 than this, so that odds stay finite.
+LEAST_SHARE = 1e-9
+# A rectified network aims at a margin of 1, which this turns into a confidence of 0.95.
+MARGIN_SCALE = 3.0
+
+
+def cast_votes(margins: Singles, hard: bool) -> Doubles:
+    if hard:
+        return np.where(margins > 0, 1.0, -1.0)
+    return margins.clip(-VOTE_LIMIT, VOTE_LIMIT).astype(np.float64)
+
+
+def class_scores(log_odds: Doubles, questions: Sides) -> Doubles:
+    """Each class's log probability, up to a constant, from each question's log odds of side 1.
+
+    A class's odds against it are summed over its questions: p = 1 / (1 + that sum), which is exact
+    when the questions are pairs and their odds agree with one another.
+    """
+    odds = np.exp(log_odds)
+    return -np.log1p((1 / odds) @ (questions > 0) + odds @ (questions < 0))
+
+
+@dataclass(frozen=True)
+class NetworkScorer:
+    """Every member answers one two-class question, and two classes make only one question."""
+
+    networks: Networks
+    member_indices: Indices
+    member_questions: Indices
+    member_weights: Doubles
+    """With a question's bias, their magnitudes sum to 1 within it."""
+    questions: Sides
+    """(questions, classes) +1 for classes on side 1, -1 on side 0, 0 for the others."""
+    question_bias: Doubles
+    hard: bool
+    calibrated: bool
+    """Otherwise a question's probability is side 1's share of its vote."""
+    slope: float
+    offsets: Doubles
+
+    @cached_property
+    def member_options(self) -> list[list[list[int]]]:
+        options = [
+            [np.flatnonzero(question < 0).tolist(), np.flatnonzero(question > 0).tolist()]
+            for question in self.questions
+        ]
+        return [options[question] for question in self.member_questions]
+
+    @cached_property
+    def ballot(self) -> Doubles:
+        """(members, questions) Each member's weight, under its own question."""
+        ballot = np.zeros((len(self.networks), len(self.questions)))
+        ballot[np.arange(len(ballot)), self.member_questions] = self.member_weights
+        return ballot
+
+    def probabilities(self, features: Singles) -> Doubles:
+        return self.decode(self.networks.margins(features))
+
+    def decode(self, margins: Singles) -> Doubles:
+        """Class probabilities from the members' margins."""
+        votes = cast_votes(margins, self.hard) @ self.ballot + self.question_bias
+        if self.calibrated:
+            log_odds = SHARPNESS * votes
+        else:
+            lean = votes if self.hard else votes / VOTE_LIMIT
+            log_odds = 2 * np.arctanh(lean.clip(2 * LEAST_SHARE - 1, 1 - 2 * LEAST_SHARE))
+        return softmax(self.slope * class_scores(log_odds, self.questions) + self.offsets)
+
+    def member_votes(self, features: Singles) -> MemberVotes:
+        margins = self.networks.margins(features).astype(np.float64)
+        scale = 1.0 if self.networks.logistic else MARGIN_SCALE
+        return MemberVotes((margins > 0).astype(np.int64), sigmoid(scale * np.abs(margins)))
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        networks = self.networks
+        return {
+            "hidden": networks.hidden,
+            "hidden_bias": networks.hidden_bias,
+            "output": networks.output,
+            "output_bias": networks.output_bias,
+            "member_indices": self.member_indices,
+            "member_questions": self.member_questions,
+            "member_weights": self.member_weights,
+            "questions": self.questions,
+            "question_bias": self.question_bias,
+            "switches": np.array([networks.logistic, self.hard, self.calibrated], np.int8),
+            "slope": np.array([self.slope]),
+            "offsets": self.offsets,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, n_features: int, n_classes: int) -> Self:
+        hidden = checked(arrays, "hidden", np.float32, (None, None, n_features))
+        n_members, n_nodes = hidden.shape[:2]
+        questions = checked(arrays, "questions", np.int8, (None, n_classes))
+        logistic, hard, calibrated = map(bool, checked(arrays, "switches", np.int8, (3,)))
+        scorer = cls(
+            networks=Networks(
+                hidden,
+                checked(arrays, "hidden_bias", np.float32, (n_members, n_nodes)),
+                checked(arrays, "output", np.float32, (n_members, n_nodes)),
+                checked(arrays, "output_bias", np.float32, (n_members,)),
+                logistic,
+            ),
+            member_indices=checked_indices(arrays, "member_indices", n_members, 2**31),
+            member_questions=checked_indices(arrays, "member_questions", n_members, len(questions)),
+            member_weights=checked(arrays, "member_weights", np.float64, (n_members,)),
+            questions=questions,
+            question_bias=checked(arrays, "question_bias", np.float64, (len(questions),)),
+            hard=hard,
+            calibrated=calibrated,
+            slope=float(checked(arrays, "slope", np.float64, (1,))[0]),
+            offsets=checked(arrays, "offsets", np.float64, (n_classes,)),
+        )
+        scorer._check()
+        return scorer
+
+    def _check(self) -> None:
+        questions, networks = self.questions, self.networks
+        if not (networks.output.size and len(questions) <= len(networks) <= 10_000):
+            raise ModelFileError("The model file has no networks, or not one for each question.")
+        if (questions.min(axis=1) != -1).any() or (questions.max(axis=1) != 1).any():
+            raise ModelFileError("The model file has a question without two sides.")
+        say = np.bincount(self.member_questions, np.abs(self.member_weights), len(questions))
+        if (say.clip(max=2) + np.abs(self.question_bias) > 1.001).any():
+            raise ModelFileError("The model file's vote weights add up to more than 1.")
+        if max(abs(self.slope), np.abs(self.offsets).max()) > 1e100:
+            raise ModelFileError("The model file's calibration is out of range.")
