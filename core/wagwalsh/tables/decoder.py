@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.errors import RowError
+from wagwalsh.errors import LimitError, RowError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.cells import Unreadable, counted, quoted
 from wagwalsh.tables.column_reader import UNSEEN, ColumnReader
@@ -42,10 +42,12 @@ class Decoder:
 
     A missing value, an unseen category or a value far outside the training range gives a warning,
     or with `strict` a `RowError`. A missing column or an unreadable cell is always a `RowError`.
+    More than `max_notices` warnings are a `LimitError`. Without `warn`, none are made.
     """
 
-    def __init__(self, schema: Schema) -> None:
+    def __init__(self, schema: Schema, warn: bool = True) -> None:
         self.schema = schema
+        self._warn = warn
         self._names = schema.names
         self._pick = _picker(self._names)
         self._readers = [ColumnReader(column) for column in schema.columns]
@@ -64,7 +66,12 @@ class Decoder:
             )
         ]
 
-    def from_rows(self, rows: Sequence[Mapping[str, Any]], strict: bool = False) -> Decoded:
+    def from_rows(
+        self,
+        rows: Sequence[Mapping[str, Any]],
+        strict: bool = False,
+        max_notices: int | None = None,
+    ) -> Decoded:
         """Decode rows that map column names to cells."""
         records = []
         pick = self._pick
@@ -82,9 +89,15 @@ class Decoder:
                 except KeyError:
                     pick = _picker(self._match(row, request_row(number).capitalize()))
                     records.append(pick(row))
-        return self._from_records(records, strict)
+        return self._from_records(records, strict, max_notices)
 
-    def from_matrix(self, names: Sequence[str], data: Cells, strict: bool = False) -> Decoded:
+    def from_matrix(
+        self,
+        names: Sequence[str],
+        data: Cells,
+        strict: bool = False,
+        max_notices: int | None = None,
+    ) -> Decoded:
         """Decode a list of lists, or a 2-D array, whose columns have these names."""
         order = None if list(names) == self._names else self._positions(names)
         if isinstance(data, np.ndarray):
@@ -95,8 +108,10 @@ class Decoder:
                 )
             matrix = data if order is None else data[:, order]
             if matrix.dtype.kind in "fiu" and not self._indirect:
-                return self.check(matrix.astype(np.float64, order="C"), matrix.item, strict)
-            return self._from_columns(list(matrix.T), strict)
+                return self.check(
+                    matrix.astype(np.float64, order="C"), matrix.item, strict, max_notices
+                )
+            return self._from_columns(list(matrix.T), strict, max_notices)
         if not set(map(type, data)) <= {list, tuple} or not set(map(len, data)) <= {len(names)}:
             for number, row in enumerate(data):
                 if not isinstance(row, list | tuple | np.ndarray) or len(row) != len(names):
@@ -104,9 +119,13 @@ class Decoder:
                         f"Expected a list of {counted(len(names), 'value')}, one for each column, "
                         f"as {request_row(number)}, but got {quoted(row)}."
                     )
-        return self._from_records(data if order is None else [*map(_picker(order), data)], strict)
+        return self._from_records(
+            data if order is None else [*map(_picker(order), data)], strict, max_notices
+        )
 
-    def from_columns(self, columns: Mapping[str, Cells], strict: bool = False) -> Decoded:
+    def from_columns(
+        self, columns: Mapping[str, Cells], strict: bool = False, max_notices: int | None = None
+    ) -> Decoded:
         """Decode one sequence or 1-D array for each column."""
         picked = [columns[name] for name in self._match(columns, "The input")]
         for name, cells in zip(self._names, picked, strict=True):
@@ -117,13 +136,14 @@ class Decoder:
                     f"Column {quoted(name)} has {counted(len(cells), 'value')}, but column "
                     f"{quoted(self._names[0])} has {len(picked[0]):,}."
                 )
-        return self._from_columns(picked, strict)
+        return self._from_columns(picked, strict, max_notices)
 
     def check(
         self,
         values: Values,
         cell_at: Callable[[int, int], object],
         strict: bool = False,
+        max_notices: int | None = None,
         place: Callable[[int], str] = request_row,
     ) -> Decoded:
         """Find the unusual values. `cell_at(row, column)` gives a cell as it was sent."""
@@ -131,6 +151,17 @@ class Decoder:
         notices: dict[int, list[Notice]] = {}
         if usual.all():
             return Decoded(values, notices)
+        if strict:
+            usual[usual.all(axis=1).argmin() + 1 :] = True  # The first such row is the last word.
+        elif not self._warn:
+            usual = ~np.isinf(values)
+        elif max_notices is not None and (n := usual.size - int(usual.sum())) > max_notices:
+            name = self._names[int(usual.sum(axis=0).argmin())]
+            raise LimitError(
+                f"The rows have {n:,} missing, unseen or far-off values, most of them in column "
+                f"{quoted(name)}, and a reply holds at most {max_notices:,} warnings. Check the "
+                "order of the columns, or send fewer rows."
+            )
         rows, columns = np.nonzero(~usual)
         unusual = zip(rows.tolist(), columns.tolist(), values[rows, columns].tolist(), strict=True)
         for row, j, value in unusual:
@@ -165,7 +196,7 @@ class Decoder:
         position = {name: index for index, name in enumerate(names)}
         return [position[name] for name in matched]
 
-    def _from_records(self, records: Cells, strict: bool) -> Decoded:
+    def _from_records(self, records: Cells, strict: bool, max_notices: int | None) -> Decoded:
         """Decode rows whose cells are in the schema's order."""
         shape = len(records), len(self._names)
         if shape[0] * shape[1] <= _FEW_CELLS:
@@ -180,7 +211,7 @@ class Decoder:
                 values[:, self._direct if self._indirect else slice(None)] = self._pack(direct)
             for j in self._indirect:
                 values[:, j] = self._read_column(j, map(itemgetter(j), records))
-        return self.check(values, lambda row, j: records[row][j], strict)
+        return self.check(values, lambda row, j: records[row][j], strict, max_notices)
 
     def _read_few(self, records: Cells) -> tuple[list[float], bool]:
         flat: list[float] = []
@@ -220,7 +251,9 @@ class Decoder:
             for j, cell in zip(self._direct, record, strict=True)
         ]
 
-    def _from_columns(self, columns: Sequence[Cells], strict: bool) -> Decoded:
+    def _from_columns(
+        self, columns: Sequence[Cells], strict: bool, max_notices: int | None
+    ) -> Decoded:
         values = np.empty((len(columns[0]), len(columns)))
         indirect = set(self._indirect)
         for j, cells in enumerate(columns):
@@ -230,7 +263,7 @@ class Decoder:
                 values[:, j] = np.array(cells, dtype=np.float64)
             else:
                 values[:, j] = self._read_column(j, cells)
-        return self.check(values, lambda row, j: columns[j][row], strict)
+        return self.check(values, lambda row, j: columns[j][row], strict, max_notices)
 
     def _read_column(self, j: int, cells: Iterable[Any]) -> list[float]:
         known: dict[Any, float] = {}

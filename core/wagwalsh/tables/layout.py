@@ -136,6 +136,8 @@ class _Body:
         return bool(misplaced) if self.numeric else bool(self.categories)
 
     def has_header(self, row: list[str]) -> bool:
+        if not self.n_rows:
+            return not any(map(is_value, row))
         misplaced, values = self.over_numbers(row)
         counting = [str(j) for j in range(len(row))]
         if len(row) > 3 and row[:-1] == counting[:-1] and row[-1] in (counting[-1], *misplaced):

@@ -59,6 +59,10 @@ def positional_name(index: int) -> str:
     return f"column_{index + 1}"
 
 
+def are_positional(names: Sequence[str]) -> bool:
+    return all(name == positional_name(index) for index, name in enumerate(names))
+
+
 def unused_name(name: str, taken: set[str]) -> str:
     """The name, numbered if it is taken. The result is added to `taken`."""
     candidate, number = name, 1

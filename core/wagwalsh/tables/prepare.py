@@ -14,7 +14,7 @@ from wagwalsh.tables.categories import group_spellings, in_order, usual_spelling
 from wagwalsh.tables.cells import clean, counted, listed, quoted
 from wagwalsh.tables.column_reader import ColumnReader
 from wagwalsh.tables.dates import iso_date
-from wagwalsh.tables.names import positional_name
+from wagwalsh.tables.names import are_positional
 from wagwalsh.tables.parsing import Floats, Mask, read_cells
 from wagwalsh.tables.profile import ColumnProfile, left_out_notice
 from wagwalsh.tables.schema import Column, Schema
@@ -58,11 +58,10 @@ def prepare(
     classes, labels = _read_labels(table, label_column)
     labelled = labels >= 0
     fitted, values = read_inputs(table, inputs, labelled)
-    is_positional = profile.names == [*map(positional_name, range(len(profile.columns)))]
     schema = Schema(
         columns=fitted,
         target=label_column.name,
-        headerless_width=len(profile.columns) if is_positional else None,
+        headerless_width=len(profile.columns) if are_positional(profile.names) else None,
     )
     return TrainingData(
         schema=schema,

@@ -10,11 +10,12 @@ from pydantic import BaseModel, ValidationError
 
 from wagwalsh.errors import TableError
 from wagwalsh.notices import Notice
-from wagwalsh.tables.formats.frames import read_frame
+from wagwalsh.tables.formats.frames import frame_columns, read_columns
 from wagwalsh.tables.grid import Cells, Grid, column_key
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import TableProfile, no_such_column
 from wagwalsh.tables.profiler import name_columns, profile_grid, resolve_kinds
+from wagwalsh.tables.writing import disk_errors
 
 _METADATA_KEY = "wagwalsh.table"
 
@@ -47,7 +48,7 @@ class Table:
     @classmethod
     def from_frame(cls, frame: Any, options: ReadOptions | None = None) -> Self:
         """Make a table of a pandas or Polars frame, or of a dict of columns."""
-        return cls.from_grid(read_frame(frame), options or ReadOptions())
+        return cls.from_grid(read_columns(frame_columns(frame)), options or ReadOptions())
 
     @classmethod
     def _profiled(cls, grid: Grid, options: ReadOptions, kinds: Mapping[str, Kind]) -> Self:
@@ -70,7 +71,8 @@ class Table:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one Parquet file for `Table.open`."""
-        self.cells.save(Path(path), {_METADATA_KEY: self._description.model_dump_json()})
+        with disk_errors():
+            self.cells.save(Path(path), {_METADATA_KEY: self._description.model_dump_json()})
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:

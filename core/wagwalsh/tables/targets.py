@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from wagwalsh.errors import TrainingError
 from wagwalsh.tables.categories import boolean_pair, category_key
-from wagwalsh.tables.cells import listed, quoted
+from wagwalsh.tables.cells import fold, listed, quoted
 from wagwalsh.tables.profile import ColumnProfile, TableProfile, no_such_column
 
 MAX_CLASSES = 200
@@ -43,23 +43,27 @@ def check_target(
     """
     labels = find_column(profile, target, "target")
     _check_classes(labels, profile.n_rows)
-    if columns is None:
-        unwanted = {labels.name} | {find_column(profile, n, "columns").name for n in exclude}
-        candidates = [column for column in profile.columns if column.name not in unwanted]
-        inputs = [column for column in candidates if column.left_out is None]
-    else:
-        known = set(profile.names)
-        chosen = {n if n in known else find_column(profile, n, "columns").name for n in columns}
-        if labels.name in chosen:
-            raise TrainingError(f"The target {quoted(labels.name)} cannot also be in `columns`.")
-        candidates = [column for column in profile.columns if column.name in chosen]
-        inputs = [column for column in candidates if column.left_out not in ("constant", "empty")]
+    alike = [name for name in columns or () if fold(name) == fold(labels.name)]
+    if any(profile.find(name) is labels for name in alike):
+        raise TrainingError(f"The target {quoted(labels.name)} cannot also be in `columns`.")
+    return choose_inputs(profile, columns, [labels.name, *exclude])
+
+
+def choose_inputs(
+    profile: TableProfile, columns: Sequence[str] | None, exclude: Sequence[str] = ()
+) -> list[ColumnProfile]:
+    known = set(profile.names)
+    named = {
+        name if name in known else find_column(profile, name, "columns").name
+        for name in (exclude if columns is None else columns)
+    }
+    candidates = [c for c in profile.columns if (c.name in named) == (columns is not None)]
+    usable = (None,) if columns is None else (None, "identifier", "free_text")
+    inputs = [column for column in candidates if column.left_out in usable]
     if not inputs:
         reasons = ", ".join(f"{quoted(c.name)} ({c.left_out})" for c in candidates[:10])
         advice = f" Left out: {reasons}. Name an identifier or text in `columns` to use it."
-        raise TrainingError(
-            f"No column is left to predict {quoted(labels.name)} from.{advice if reasons else ''}"
-        )
+        raise TrainingError(f"No column is left to predict from.{advice if reasons else ''}")
     return inputs
 
 

@@ -1,5 +1,9 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""Writing files: CSV that is safe to open in a spreadsheet, and honest disk errors."""
 
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -31,3 +35,14 @@ def write_csv(
     # Through Python, so that a full disk is an OSError like any other.
     for rows in safe.iter_slices(10_000):
         file.write(rows.write_csv(include_header=False).encode())
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    """Polars reports a failed write in words. Callers tell a full disk by its `errno`."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError) as error:
+        if found := re.search(r"os error (\d+)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
+        raise

@@ -41,8 +41,7 @@ def _series(name: str, cells: Any) -> pl.Series:
     return text.cast(pl.Categorical) if str(dtype) == "category" else text
 
 
-def read_frame(frame: Any) -> Grid:
-    columns = frame_columns(frame)
+def read_columns(columns: list[tuple[str, pl.Series]]) -> Grid:
     typed = pl.DataFrame({column_key(j): series for j, (_, series) in enumerate(columns)})
     names = [name for name, _ in columns]
     batches = text_frames(typed.iter_slices(batch_rows(typed.width + 1)), names)

@@ -1,0 +1,91 @@
+"""Score a whole table, one batch of rows at a time."""
+
+import tempfile
+from collections import Counter
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from wagwalsh.model.model import Model
+from wagwalsh.notices import Notice
+from wagwalsh.progress import Progress, silent
+from wagwalsh.tables.batch_decoder import BatchDecoder
+from wagwalsh.tables.cells import counted, quoted
+from wagwalsh.tables.grid import BATCH_CELLS
+from wagwalsh.tables.known_labels import KnownLabels
+from wagwalsh.tables.scored import ScoringResult, check_scorable
+from wagwalsh.tables.scored_files import ScoredFiles
+from wagwalsh.tables.table import Table
+
+_MOST_BATCH_ROWS = 20_000
+_WARNED_OF = {
+    "missing_value": "no value",
+    "unseen_category": "a category that training never saw",
+    "out_of_range": "a value far outside the training range",
+}
+
+
+def score_table(
+    model: Model,
+    table: Table | str | PathLike[str],
+    out_dir: str | PathLike[str],
+    *,
+    positive_class: str | None = None,
+    threshold: float | None = None,
+    strict: bool = False,
+    progress: Progress | None = None,
+) -> ScoringResult:
+    """Write `scored.csv` and `scored.parquet` into `out_dir`, from a table or a saved table.
+
+    Each has the table's own rows and columns, then the prediction, its confidence, each class's
+    probability and the row's warnings. Nothing is left behind if a row is refused.
+    """
+    table = table if isinstance(table, Table) else Table.open(table)
+    progress = progress or silent
+    profile, classes = table.profile, model.info.classes
+    decision = model.decision(positive_class, threshold)
+    positions = check_scorable(model.schema, profile)
+    decoder = BatchDecoder(model.decoder, table, positions)
+    target = positions.get(model.schema.target or "")
+    known = (
+        None if target is None else KnownLabels(classes, profile.columns[target], profile.n_rows)
+    )
+    label_counts = np.zeros(len(classes), np.int64)
+    warned: Counter[tuple[str, str | None]] = Counter()
+    done = n_warned = 0
+
+    Path(out_dir).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=out_dir) as scratch:
+        output = ScoredFiles(Path(scratch), profile.columns, classes)
+        most_rows = min(_MOST_BATCH_ROWS, BATCH_CELLS // len(classes))
+        progress("scoring", 0, profile.n_rows)
+        for batch in table.cells.batches(range(len(profile.columns)), most_rows):
+            *texts, lines = batch.get_columns()
+            values, notices = decoder.decode(texts, lines, strict)
+            probabilities = model.probabilities(values)
+            labels = decision.apply(probabilities, classes)
+            output.append(texts, labels, probabilities, notices)
+            if known and target is not None:
+                known.add(texts[target], probabilities, labels)
+            label_counts += np.bincount(labels, minlength=len(classes))
+            warned.update((n.code, n.column) for row in notices.values() for n in row)
+            done, n_warned = done + batch.height, n_warned + len(notices)
+            progress("scoring", done, profile.n_rows)
+        output.finish(Path(out_dir))
+
+    return ScoringResult(
+        n_rows=done,
+        n_rows_with_warnings=n_warned,
+        label_counts=dict(zip(classes, label_counts.tolist(), strict=True)),
+        decision=decision,
+        metrics=known.metrics(decision.positive_class) if known else None,
+        warnings=[_summary(*key, n) for key, n in warned.items()]
+        + decoder.notices
+        + (known.notices() if known else []),
+    )
+
+
+def _summary(code: str, column: str | None, n_rows: int) -> Notice:
+    message = f"Column {quoted(column)} has {_WARNED_OF[code]} in {counted(n_rows, 'row')}."
+    return Notice(code=code, message=message, column=column)
