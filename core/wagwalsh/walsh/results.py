@@ -62,7 +62,7 @@ class Sweep(_Frozen):
 class Decomposition(_Frozen):
     """Breiman's split of the members' error: error = Bayes error + bias + variance."""
 
-    error: float = Field(description="Held-out error of a member drawn by its weight in the vote.")
+    error: float = Field(description="The members' mean held-out error.")
     bias: float = Field(description="Error beyond Bayes on rows where the vote and Bayes differ.")
     variance: float = Field(description="Error beyond Bayes on rows where they agree.")
     vote_error: float = Field(description="Held-out error of the vote itself.")

@@ -1,0 +1,148 @@
+"""Breiman's bias and variance for 0/1 loss, as Windeatt and Zor measure them (their Fig. 4)."""
+
+import warnings
+from collections.abc import Sequence
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import SVC
+
+from wagwalsh.arrays import Doubles, Indices, Mask
+from wagwalsh.encoding_fit import fit_encoding
+from wagwalsh.errors import TrainingError
+from wagwalsh.progress import Progress, silent
+from wagwalsh.threads import single_threaded_blas
+from wagwalsh.walsh.comparison import Labels, Marks, Splits, mark_votes, sample_held_out
+from wagwalsh.walsh.estimator import WalshEnsembleClassifier
+from wagwalsh.walsh.results import BayesEstimate, BiasVariance, Decomposition, Weighting
+
+# The paper varies the kernel's degree and the constant C, and does not say over what.
+MOST_DEGREE = 4
+REGULARISATIONS = (0.1, 1.0, 10.0)
+SVC_SETTINGS = tuple(product(range(1, MOST_DEGREE + 1), REGULARISATIONS))
+# A support vector classifier's cost grows faster than the square of its rows.
+MOST_SVC_ROWS = 3000
+MOST_SVC_STEPS = 200_000
+
+
+class Bayes(NamedTuple):
+    """The estimate of the Bayes classifier, and how it did on rows that it had not seen."""
+
+    estimate: BayesEstimate
+    right: Doubles
+    """(rows,) The share of folds holding the row out that got it right. NaN if none did."""
+
+
+def bias_variance(
+    estimator: WalshEnsembleClassifier,
+    values: Doubles,
+    labels: Labels,
+    folds: Splits,
+    *,
+    groups: Indices | None = None,
+    progress: Progress = silent,
+) -> BiasVariance:
+    """Decompose the members' held-out error, for the majority vote and for Eq. 9's."""
+    folds = sample_held_out(folds)
+    n_steps = 2 * len(folds)
+    categorical = estimator.categorical_features
+    bayes = estimate_bayes(
+        values,
+        labels,
+        folds,
+        categorical=() if categorical is None else categorical,
+        progress=lambda stage, done, _: progress(stage, done, n_steps),
+    )
+    marked = []
+    for done, (train, test) in enumerate(folds, start=len(folds) + 1):
+        own_groups = None if groups is None else groups[train]
+        fitted = clone(estimator).fit(values[train], labels[train], own_groups)
+        marked.append((mark_votes(fitted, values[test], labels[test]), bayes.right[test]))
+        progress("bias and variance", done, n_steps)
+    return BiasVariance(
+        bayes=bayes.estimate, majority=decompose(marked, "maj"), weighted=decompose(marked, "w1p")
+    )
+
+
+def decompose(marked: Sequence[tuple[Marks, Doubles]], weighting: Weighting) -> Decomposition:
+    """Split the members' error beyond Bayes, given each fold's marks and `Bayes.right` on its rows.
+
+    Bias is the part on rows where the vote and Bayes disagree, and variance is the rest. The vote
+    only sorts the rows: every member counts alike in both parts.
+    """
+    members_right = np.concatenate([m.members_right / m.members_asked for m, _ in marked])
+    vote_right = np.concatenate([marks.vote_right[weighting] for marks, _ in marked])
+    bayes_right = np.concatenate([right for _, right in marked])
+    known = ~np.isnan(bayes_right)
+    # With two classes, two answers differ exactly when one of them is right.
+    biased = (vote_right != (bayes_right > 0.5))[known]
+    shortfall = (bayes_right - members_right)[known]
+    return Decomposition(
+        error=1 - members_right[known].mean(),
+        bias=(shortfall * biased).mean(),
+        variance=(shortfall * ~biased).mean(),
+        vote_error=1 - vote_right[known].mean(),
+    )
+
+
+def estimate_bayes(
+    values: Doubles,
+    labels: Labels,
+    folds: Splits,
+    *,
+    categorical: Sequence[int] = (),
+    progress: Progress = silent,
+) -> Bayes:
+    """The polynomial-kernel SVC with the lowest held-out error over `folds`, which may overlap."""
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) != 2:
+        raise TrainingError(
+            f"Bias and variance need a target with two classes, and this has {len(classes)}: "
+            "a member answers a two-class question, so only then does it give a label."
+        )
+    right, tested = np.zeros((len(SVC_SETTINGS), len(codes))), np.zeros(len(codes))
+    for done, (train, test) in enumerate(folds):
+        progress("bias and variance", done, len(folds))
+        with single_threaded_blas():
+            right[:, test] += _svc_marks(values, codes, _capped(train, codes), test, categorical)
+        tested[test] += 1
+    progress("bias and variance", len(folds), len(folds))
+    best = int(right.sum(axis=1).argmax())
+    degree, regularisation = SVC_SETTINGS[best]
+    error = 1 - right[best].sum() / tested.sum()
+    return Bayes(
+        BayesEstimate(error=error, degree=degree, regularisation=regularisation),
+        right[best] / np.where(tested > 0, tested, np.nan),
+    )
+
+
+def _capped(rows: Indices, codes: Indices) -> Indices:
+    """About MOST_SVC_ROWS of the rows at most, with each class in its share."""
+    stride = -(-len(rows) // MOST_SVC_ROWS)
+    shuffled = np.random.default_rng(0).permutation(rows)
+    return np.concatenate([shuffled[codes[shuffled] == code][::stride] for code in (0, 1)])
+
+
+def _svc_marks(
+    values: Doubles, codes: Indices, train: Indices, test: Indices, categorical: Sequence[int]
+) -> Mask:
+    """(settings, test rows) Whether each SVC is right. Kernels are (1 + x.y / mean x.x)^degree."""
+    encoding = fit_encoding(values[train], categorical=categorical, style="standard").encoding
+    seen, unseen = (encoding.transform(values[rows]).astype(np.float64) for rows in (train, test))
+    scale = float(np.square(seen).sum(axis=1).mean()) or 1.0
+    train_base, test_base = 1 + seen @ seen.T / scale, 1 + unseen @ seen.T / scale
+    train_kernel, test_kernel = np.ones_like(train_base), np.ones_like(test_base)
+    marks = []
+    for _ in range(MOST_DEGREE):
+        train_kernel *= train_base
+        test_kernel *= test_base
+        for regularisation in REGULARISATIONS:
+            machine = SVC(C=regularisation, kernel="precomputed", max_iter=MOST_SVC_STEPS)
+            # One that ran out of steps is judged like the others, by its held-out error.
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+                machine.fit(train_kernel, codes[train])
+            marks.append(machine.predict(test_kernel) == codes[test])
+    return np.array(marks)
