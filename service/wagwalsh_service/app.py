@@ -4,7 +4,10 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from wagwalsh_service import health, problems
+from wagwalsh_service import health, problems, serving
+from wagwalsh_service.datasets import routes as datasets
+from wagwalsh_service.jobs import routes as jobs
+from wagwalsh_service.samples import routes as samples
 from wagwalsh_service.services import Services
 
 
@@ -16,9 +19,12 @@ def create_app(services: Services) -> FastAPI:
         root_path=services.settings.root_path,
         # A redirect would name the host and path that the server sees, not the proxy's.
         redirect_slashes=False,
+        openapi_url=None,
         separate_input_output_schemas=False,
     )
     app.state.services = services
     problems.install(app)
-    app.include_router(health.router)
+    for feature in (datasets, samples, jobs, health):
+        app.include_router(feature.router)
+    serving.install(app, services)
     return app

@@ -14,6 +14,11 @@ from wagwalsh_service.settings import MEGABYTE
 
 MAX_JSON_BYTES = MEGABYTE
 
+# The entry in `responses` for a reply that points to what the request made.
+LOCATION: dict[str, Any] = {
+    "headers": {"Location": {"description": "Where to GET it.", "schema": {"type": "string"}}}
+}
+
 
 async def _services(request: Request) -> Services:
     services: Services = request.app.state.services

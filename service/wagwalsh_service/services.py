@@ -1,6 +1,12 @@
 """The parts that a process holds for its whole life."""
 
+import asyncio
+import errno
+import os
+from contextlib import suppress
+
 from wagwalsh_service.errors import ServiceError, StartupError
+from wagwalsh_service.jobs.queue import JobQueue
 from wagwalsh_service.migrations.upgrade import migrate
 from wagwalsh_service.processes.children import ChildPool
 from wagwalsh_service.settings import Settings
@@ -8,6 +14,8 @@ from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.files import Files
 from wagwalsh_service.storage.scratch import Scratch
 from wagwalsh_service.storage.store import Store
+
+LONGEST_SWEEP_PAUSE_SECONDS = 30
 
 
 class Services:
@@ -20,14 +28,16 @@ class Services:
         self.files = Files(self.database, self.store)
         self.scratch = Scratch(settings.data_dir / "scratch")
         self.children = ChildPool(settings)
+        self.queue = JobQueue(self.database)
+        self.upload_slots = asyncio.Semaphore(settings.max_concurrent_uploads)
         self.stopping = False
 
     def open(self) -> None:
         try:
             self.settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            if not os.access(self.settings.data_dir, os.W_OK):
+                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
             self.scratch.sweep()
-            with self.scratch.folder():
-                pass
         except OSError as error:
             raise StartupError(
                 f"The data folder {self.settings.data_dir} cannot be written to "
@@ -41,6 +51,15 @@ class Services:
         except ServiceError as error:
             cause = getattr(error.__cause__, "orig", error.__cause__)
             raise StartupError(f"{error}\n{cause or ''}".strip()) from error
+
+    async def keep_tidy(self) -> None:
+        """Until cancelled, remove the files that killed processes left behind."""
+        age = self.settings.stray_file_seconds
+        while True:
+            with suppress(ServiceError, OSError):
+                await asyncio.to_thread(self.scratch.sweep)
+                await asyncio.to_thread(self.files.sweep, age)
+            await asyncio.sleep(min(age, LONGEST_SWEEP_PAUSE_SECONDS))
 
     def close(self) -> None:
         self.children.close()

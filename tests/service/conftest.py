@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.service.churn import churn_csv
 from tests.service.harness import Process, Server
 
 
@@ -43,3 +44,26 @@ def start_worker(tmp_path):
             return stack.enter_context(closing(Process(data_dir, "worker", **options))).start()
 
         yield start
+
+
+@pytest.fixture(scope="session")
+def churn(server):
+    return server.upload(churn_csv())
+
+
+@pytest.fixture(scope="session")
+def wagged(server, churn):
+    """The id of a wagged model of `churn` on the shared server. Do not delete it."""
+    return server.train(churn, "churn", "wagged_slp", params={"n_members": 16})
+
+
+@pytest.fixture(scope="session")
+def walsh(server, churn):
+    """The id of a Walsh model of `churn` on the shared server. Do not delete it."""
+    return server.train(churn, "churn", "walsh_mlp", params={"n_members": 8}, cv_folds=2)
+
+
+@pytest.fixture(scope="session")
+def model_file(client, wagged):
+    """The bytes of `wagged`, to upload where a test needs a model of its own."""
+    return client.get(f"/v1/models/{wagged}/file").content

@@ -1,5 +1,6 @@
 """The commands that run the service itself."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,17 +40,20 @@ def serve(
 
 def worker(
     data_dir: DataDir = None,
-    supervised_as: Annotated[str | None, typer.Option(hidden=True)] = None,
+    supervised: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Start a worker alone. It runs the jobs that any server on the same database queues."""
     with _plain_startup_errors():
         settings = _settings(data_dir=data_dir)
         from wagwalsh_service.processes.worker import work
 
-        work(settings, supervised_as)
+        work(settings, supervised)
 
 
 def _settings(**options: Any) -> "Settings":
+    # Before NumPy loads. Requests are small and many, and children are given their own count.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.setdefault("TOKIO_WORKER_THREADS", "2")
     from pydantic import ValidationError
 
     from wagwalsh_service.settings import Settings

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from sqlalchemy import JSON, BigInteger, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
-from wagwalsh_service.storage.records import Record, Resource
+from wagwalsh_service.storage.records import Record, Resource, now
 
 JobKind = Literal["training", "scoring"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -33,18 +33,22 @@ class JobRecord(Resource):
     done: Mapped[int] = mapped_column(BigInteger, default=0)
     total: Mapped[int] = mapped_column(BigInteger, default=0)
     error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
+    # A scoring job's `summary`, and the key and size of each of its `files`.
     result: Mapped[dict[str, Any] | None]
     # Counts every start. Only the latest may write, which fences off a worker that was given up.
     attempt: Mapped[int] = mapped_column(default=0)
     # Counts the starts that ended with their worker's death.
     crashes: Mapped[int] = mapped_column(default=0)
 
-    def result_key(self, file_format: ResultFormat) -> str:
-        return f"results/{self.id}.{self.attempt}.{file_format}"
+    def end(self, status: JobStatus, error: str | None = None) -> None:
+        self.status, self.error, self.finished_at = status, error, now()
+        if status == "succeeded":
+            self.stage = "done"
+            self.done = self.total = max(self.total, 1)
 
     @property
     def keys(self) -> list[str]:
-        return [] if self.result is None else [self.result_key("csv"), self.result_key("parquet")]
+        return [file["key"] for file in self.result["files"].values()] if self.result else []
 
 
 class WorkerRecord(Record):

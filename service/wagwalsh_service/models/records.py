@@ -58,6 +58,7 @@ class AliasMoveRecord(Record):
     action: Mapped[str]
     model_id: Mapped[str]
     previous_model_id: Mapped[str | None]
+    idempotency_key: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
 
 

@@ -93,6 +93,7 @@ def upgrade() -> None:
         required("action", sa.Text),
         required("model_id", sa.Text),
         sa.Column("previous_model_id", sa.Text),
+        sa.Column("idempotency_key", sa.Text),
         required("created_at", TIME),
         sa.PrimaryKeyConstraint("id", name="pk_alias_moves"),
         sa.ForeignKeyConstraint(

@@ -1,0 +1,127 @@
+"""Add, find, correct and delete datasets."""
+
+import secrets
+from pathlib import Path
+from typing import Any
+
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import select
+from sqlalchemy.orm import Session, undefer
+
+from wagwalsh.tables.options import Kind, ReadOptions
+from wagwalsh_service.datasets.records import DatasetRecord
+from wagwalsh_service.errors import ConflictError, NotFoundError, shown
+from wagwalsh_service.idempotency import Once
+from wagwalsh_service.ids import is_id, new_id
+from wagwalsh_service.jobs.records import UNFINISHED, JobRecord
+from wagwalsh_service.services import Services
+from wagwalsh_service.uploads import Upload
+
+PARSING = "wagwalsh_service.datasets.parsing"
+
+
+def find_dataset(session: Session, dataset_id: str, *, lock: bool = False) -> DatasetRecord:
+    options = [] if lock else [undefer(DatasetRecord.profile)]
+    if is_id(dataset_id, "ds") and (
+        record := session.get(DatasetRecord, dataset_id, options=options, with_for_update=lock)
+    ):
+        return record
+    raise NotFoundError(f"There is no dataset {shown(dataset_id)}. GET /v1/datasets lists them.")
+
+
+def read_dataset(services: Services, dataset_id: str) -> DatasetRecord:
+    with services.database.read() as session:
+        return find_dataset(session, dataset_id)
+
+
+async def add_dataset(
+    services: Services, upload: Upload, options: ReadOptions, idempotency_key: str | None
+) -> DatasetRecord:
+    settings, given = services.settings, options.model_dump(mode="json")
+    once = Once(idempotency_key, [upload.sha256, given])
+    if earlier := await run_in_threadpool(once.earlier, services.database, DatasetRecord):
+        return earlier
+    table = upload.path.with_name("table.parquet")
+    parsed = await services.children.call(
+        f"{PARSING}:parse",
+        source=str(upload.path),
+        out=str(table),
+        name=upload.name,
+        options=given,
+        limits={"max_bytes": settings.max_upload_bytes, "max_columns": settings.max_columns},
+    )
+    upload.path.unlink()
+
+    def store() -> DatasetRecord:
+        record = DatasetRecord(
+            id=new_id("ds"), name=upload.name, size_bytes=upload.size_bytes, sha256=upload.sha256
+        )
+        key = _new_table_key(record.id)
+        with services.files.adding({key: table}) as session:
+            _describe(record, key, parsed)
+            session.add(once.mark(record))
+        return record
+
+    return await run_in_threadpool(once.create, services.database, DatasetRecord, store)
+
+
+async def change_kinds(
+    services: Services, dataset_id: str, kinds: dict[str, Kind]
+) -> DatasetRecord:
+    before = await run_in_threadpool(read_dataset, services, dataset_id)
+    with services.scratch.folder() as folder:
+        source = await run_in_threadpool(services.store.fetch, before.table_key, folder)
+        table = folder / "table.parquet"
+        parsed = await services.children.call(
+            f"{PARSING}:change_kinds",
+            source=str(source),
+            sha256=before.table_sha256,
+            out=str(table),
+            kinds=kinds,
+        )
+        return await run_in_threadpool(_replace_table, services, before, table, parsed)
+
+
+def remove_dataset(services: Services, dataset_id: str) -> None:
+    with services.database.write() as session:
+        record = _lock_unused(session, dataset_id)
+        session.delete(record)
+        services.files.release(session, [record.table_key])
+    services.files.remove_released()
+
+
+def _replace_table(
+    services: Services, before: DatasetRecord, table: Path, parsed: dict[str, Any]
+) -> DatasetRecord:
+    key = _new_table_key(before.id)
+    with services.files.adding({key: table}) as session:
+        record = _lock_unused(session, before.id)
+        if record.table_key != before.table_key:
+            raise ConflictError(f"Another request has just changed {record.id}. Try again.")
+        services.files.release(session, [record.table_key])
+        _describe(record, key, parsed)
+    services.files.remove_released()
+    return record
+
+
+def _lock_unused(session: Session, dataset_id: str) -> DatasetRecord:
+    record = find_dataset(session, dataset_id, lock=True)
+    users = select(JobRecord.id).where(
+        JobRecord.dataset_id == record.id, JobRecord.status.in_(UNFINISHED)
+    )
+    if job_id := session.scalar(users.limit(1)):
+        raise ConflictError(
+            f"The dataset {record.id} is in use by the job {job_id}. "
+            "Cancel that job, or wait for it to end."
+        )
+    return record
+
+
+def _new_table_key(dataset_id: str) -> str:
+    return f"datasets/{dataset_id}.{secrets.token_hex(4)}.parquet"
+
+
+def _describe(record: DatasetRecord, key: str, parsed: dict[str, Any]) -> None:
+    record.table_key, record.table_sha256 = key, parsed["sha256"]
+    record.profile = parsed["profile"]
+    record.n_rows, record.n_columns = record.profile["n_rows"], len(record.profile["columns"])

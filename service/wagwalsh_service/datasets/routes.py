@@ -1,0 +1,76 @@
+"""The calls on datasets."""
+
+from typing import Annotated
+
+from fastapi import Path, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import select
+
+from wagwalsh_service.datasets import catalog
+from wagwalsh_service.datasets.records import DatasetRecord
+from wagwalsh_service.datasets.schemas import (
+    Dataset,
+    DatasetPage,
+    DatasetUpdate,
+    read_options,
+    upload_form_schema,
+)
+from wagwalsh_service.idempotency import IdempotencyKey
+from wagwalsh_service.paging import PagingDep
+from wagwalsh_service.problems import declare
+from wagwalsh_service.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.uploads import receive_upload
+
+router = new_router("datasets")
+
+DatasetId = Annotated[str, Path(description="The dataset's id.")]
+
+
+@router.post(
+    "/v1/datasets",
+    status_code=201,
+    responses={201: LOCATION, **declare(413, 429, 507)},
+    openapi_extra={
+        "requestBody": {
+            "required": True,
+            "content": {"multipart/form-data": {"schema": upload_form_schema()}},
+        }
+    },
+)
+async def upload_dataset(
+    request: Request, response: Response, services: ServicesDep, key: IdempotencyKey = None
+) -> Dataset:
+    """Upload a table. The reply says how it was read and profiles each column."""
+    async with receive_upload(request, services, "max_upload_bytes") as upload:
+        record = await catalog.add_dataset(services, upload, read_options(upload.fields), key)
+    response.headers["Location"] = link(services, f"/v1/datasets/{record.id}")
+    return await run_in_threadpool(Dataset.of, record)
+
+
+@router.get("/v1/datasets")
+def list_datasets(services: ServicesDep, paging: PagingDep) -> DatasetPage:
+    """List the datasets, newest first."""
+    query = select(DatasetRecord).order_by(DatasetRecord.created_at.desc(), DatasetRecord.id)
+    with services.database.read() as session:
+        return DatasetPage(**paging.fetch(session, query))
+
+
+@router.get("/v1/datasets/{dataset_id}", responses=declare(404))
+def get_dataset(dataset_id: DatasetId, services: ServicesDep) -> Dataset:
+    """A dataset's profile and first rows."""
+    return Dataset.of(catalog.read_dataset(services, dataset_id))
+
+
+@router.patch("/v1/datasets/{dataset_id}", responses=declare(404, 409, 410, 413, 507))
+async def update_dataset(
+    dataset_id: DatasetId, update: DatasetUpdate, services: ServicesDep
+) -> Dataset:
+    """Correct the kinds of some columns. Models that were already trained do not change."""
+    record = await catalog.change_kinds(services, dataset_id, update.kinds)
+    return await run_in_threadpool(Dataset.of, record)
+
+
+@router.delete("/v1/datasets/{dataset_id}", status_code=204, responses=declare(404, 409, 507))
+def delete_dataset(dataset_id: DatasetId, services: ServicesDep) -> None:
+    """Delete a dataset, unless a queued or running job uses it. Its models stay."""
+    catalog.remove_dataset(services, dataset_id)

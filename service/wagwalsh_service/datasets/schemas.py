@@ -1,0 +1,111 @@
+"""Datasets on the wire."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from wagwalsh.tables.options import Kind, ReadOptions
+from wagwalsh.tables.profile import TableProfile
+from wagwalsh_service.datasets.records import DatasetRecord
+from wagwalsh_service.errors import InvalidRequestError, shown
+from wagwalsh_service.paging import Page
+
+_LIST_OPTIONS = ("names", "missing")
+_TEXTS = TypeAdapter(list[str])
+_TEXTS_BY_NAME = TypeAdapter(dict[str, str])
+
+
+class DatasetSummary(BaseModel):
+    """An uploaded table."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str = Field(description="Its id.", examples=["ds_5f0c1b7e9a3d4c2e8b6a1f04"])
+    name: str = Field(description="The name of the uploaded file.", examples=["wine.csv"])
+    created_at: datetime = Field(description="When it was uploaded.")
+    size_bytes: int = Field(description="The size of the uploaded file.")
+    sha256: str = Field(description="The uploaded file's hash, which its models name.")
+    n_rows: int = Field(description="Rows of data.")
+    n_columns: int = Field(description="Columns, usable or not.")
+
+
+class Dataset(TableProfile, DatasetSummary):
+    """An uploaded table: how it was read, and what each column holds."""
+
+    @classmethod
+    def of(cls, record: DatasetRecord) -> "Dataset":
+        return cls(**DatasetSummary.model_validate(record).model_dump() | record.profile)
+
+
+class DatasetPage(Page[DatasetSummary]):
+    """A page of datasets."""
+
+
+class DatasetUpdate(BaseModel):
+    """Corrections to how a table was understood."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    kinds: dict[str, Kind] = Field(
+        min_length=1,
+        description="The right kind for each column named.",
+        examples=[{"magnesium": "categorical"}],
+    )
+
+
+def read_options(fields: dict[str, list[str]]) -> ReadOptions:
+    """The upload form's text fields, as options. An empty field is one that was not given."""
+    given: dict[str, Any] = {}
+    for name, values in fields.items():
+        if name not in ReadOptions.model_fields:
+            known = ", ".join(ReadOptions.model_fields)
+            raise InvalidRequestError(f"There is no option {shown(name)}. The options are {known}.")
+        if name in _LIST_OPTIONS:
+            given[name] = values
+            with suppress(ValidationError):
+                given[name] = _TEXTS.validate_json(values[0]) + values[1:]
+        elif len(values) > 1:
+            raise InvalidRequestError(f"The option {name} is given more than once.")
+        elif values[0]:
+            given[name] = _kinds(values[0]) if name == "kinds" else values[0]
+    try:
+        return ReadOptions(**given)
+    except ValidationError as error:
+        raise RequestValidationError(
+            [{**entry, "loc": ("body", *entry["loc"])} for entry in error.errors()]
+        ) from None
+
+
+def _kinds(text: str) -> dict[str, str]:
+    try:
+        return _TEXTS_BY_NAME.validate_json(text)
+    except ValidationError:
+        raise InvalidRequestError(
+            'The option kinds must be a JSON object, such as {"floor": "categorical"}.'
+        ) from None
+
+
+def upload_form_schema() -> dict[str, Any]:
+    """A form has no null, and a generated client would send each default: both are left out."""
+    properties: dict[str, Any] = {
+        "file": {
+            "type": "string",
+            "format": "binary",
+            "description": "CSV, TSV or whitespace-separated text (also gzipped), xlsx, Parquet, "
+            "JSON, JSON Lines or ARFF.",
+        }
+    }
+    for name, field in ReadOptions.model_json_schema()["properties"].items():
+        field.pop("default", None)
+        properties[name] = field.pop("anyOf", [{}])[0] | field
+    return {
+        "title": "DatasetUpload",
+        "description": "A table, and overrides for whatever should not be worked out from it.",
+        "type": "object",
+        "properties": properties,
+        "required": ["file"],
+        "additionalProperties": False,
+    }

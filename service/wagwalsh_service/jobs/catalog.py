@@ -1,0 +1,125 @@
+"""Submit, follow, cancel and delete jobs: the API's side."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from wagwalsh.tables.profile import TableProfile
+from wagwalsh.tables.scored import check_scorable
+from wagwalsh.training.spec import check_spec
+from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
+from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
+from wagwalsh_service.idempotency import Once
+from wagwalsh_service.ids import is_id, new_id
+from wagwalsh_service.jobs.records import UNFINISHED, JobKind, JobRecord, ResultFormat
+from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
+from wagwalsh_service.models.cache import ModelCache
+from wagwalsh_service.models.catalog import find_model
+from wagwalsh_service.services import Services
+
+
+def find_job(session: Session, job_id: str, *, lock: bool = False) -> JobRecord:
+    if is_id(job_id, "job") and (job := session.get(JobRecord, job_id, with_for_update=lock)):
+        return job
+    raise NotFoundError(f"There is no job {shown(job_id)}. GET /v1/jobs lists them.")
+
+
+def read_job(services: Services, job_id: str) -> JobRecord:
+    with services.database.read() as session:
+        return find_job(session, job_id)
+
+
+def submit_training(services: Services, request: JobCreate, key: str | None) -> JobRecord:
+    once = Once(key, request.model_dump(mode="json"))
+
+    def submit() -> JobRecord:
+        check_spec(_profile(services, request.dataset_id), request)
+        return _enqueue(services, once.mark(_new_job("training", request)))
+
+    return once.create(services.database, JobRecord, submit)
+
+
+async def submit_scoring(
+    services: Services, models: ModelCache, ref: str, request: ScoringCreate, key: str | None
+) -> JobRecord:
+    once = Once(key, [ref, request.model_dump(mode="json")])
+    if earlier := await run_in_threadpool(once.earlier, services.database, JobRecord):
+        return earlier
+    job = _new_job("scoring", request)
+    job.model_id, model = await models.get(ref)
+
+    def submit() -> JobRecord:
+        model.decision(request.positive_class, request.threshold)
+        check_scorable(model.schema, _profile(services, request.dataset_id))
+        return _enqueue(services, once.mark(job))
+
+    return await run_in_threadpool(once.create, services.database, JobRecord, submit)
+
+
+def cancel(services: Services, job_id: str) -> JobRecord:
+    """The worker watches the record, and a model is published only for a running job."""
+    with services.database.write() as session:
+        job = find_job(session, job_id, lock=True)
+        if job.status in UNFINISHED:
+            job.end("cancelled")
+        return job
+
+
+def remove_job(services: Services, job_id: str) -> None:
+    with services.database.write() as session:
+        job = find_job(session, job_id, lock=True)
+        if job.status in UNFINISHED:
+            raise ConflictError(f"The job {job.id} is {job.status}. Cancel it, then delete it.")
+        session.delete(job)
+        services.files.release(session, job.keys)
+    services.files.remove_released()
+
+
+def open_result(
+    services: Services, job_id: str, file_format: ResultFormat
+) -> tuple[int, Iterator[bytes]]:
+    job = read_job(services, job_id)
+    if job.kind != "scoring":
+        raise ConflictError(f"{job.id} is a training job. Only a scoring job has a scored file.")
+    if job.result is None:
+        raise ConflictError(f"The job {job.id} has no scored file: its status is {job.status}.")
+    file = job.result["files"][file_format]
+    size, chunks = services.store.stream(file["key"])
+    if size != file["size"]:
+        raise DamagedFileError(f"The scored file of {job.id} is damaged. Score the dataset again.")
+    return size, chunks
+
+
+def _profile(services: Services, dataset_id: str) -> TableProfile:
+    return TableProfile.model_validate(read_dataset(services, dataset_id).profile)
+
+
+def _new_job(kind: JobKind, request: JobCreate | ScoringCreate) -> JobRecord:
+    spec: dict[str, Any] = request.model_dump(mode="json", exclude_none=True)
+    return JobRecord(
+        id=new_id("job"),
+        kind=kind,
+        dataset_id=spec.pop("dataset_id"),
+        time_limit_seconds=spec.pop("time_limit_seconds", None),
+        spec=spec,
+    )
+
+
+def _enqueue(services: Services, job: JobRecord) -> JobRecord:
+    limit = services.settings.max_queued_jobs
+    with services.database.write() as session:
+        # Locked, so that neither can be deleted between this check and the commit.
+        find_dataset(session, job.dataset_id, lock=True)
+        if job.model_id is not None:
+            find_model(session, job.model_id, lock=True)
+        session.add(job)
+        if (session.scalar(select(func.count()).where(JobRecord.status == "queued")) or 0) > limit:
+            raise BusyError(
+                f"{limit} jobs are already waiting (WAGWALSH_MAX_QUEUED_JOBS). "
+                "Try again when some have started, or cancel some."
+            )
+        services.queue.add(session, job.id)
+    return job

@@ -1,0 +1,136 @@
+"""The calls on jobs."""
+
+import asyncio
+import time
+from typing import Annotated
+
+from fastapi import Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+from sqlalchemy import select
+
+from wagwalsh_service.idempotency import IdempotencyKey
+from wagwalsh_service.jobs import catalog
+from wagwalsh_service.jobs.records import UNFINISHED, JobKind, JobRecord, JobStatus, ResultFormat
+from wagwalsh_service.jobs.schemas import Job, JobCreate, JobPage, ScoringCreate
+from wagwalsh_service.models.cache import ModelsDep
+from wagwalsh_service.paging import PagingDep
+from wagwalsh_service.problems import declare
+from wagwalsh_service.routing import LOCATION, ServicesDep, link, new_router
+
+router = new_router("jobs")
+
+JobId = Annotated[str, Path(description="The job's id.")]
+
+MEDIA_TYPES: dict[ResultFormat, str] = {"csv": "text/csv", "parquet": "application/octet-stream"}
+QUICKEST_POLL_SECONDS = 0.03
+SLOWEST_POLL_SECONDS = 0.25
+
+
+@router.post("/v1/jobs", status_code=202, responses={202: LOCATION, **declare(404, 413, 429, 507)})
+def create_job(
+    body: JobCreate, response: Response, services: ServicesDep, key: IdempotencyKey = None
+) -> Job:
+    """Train a model in the background. Follow the job at `Location` for its `model_id`."""
+    job = catalog.submit_training(services, body, key)
+    response.headers["Location"] = link(services, f"/v1/jobs/{job.id}")
+    return Job.of(job)
+
+
+@router.post(
+    "/v1/models/{ref}/score",
+    status_code=202,
+    responses={202: LOCATION, **declare(404, 410, 413, 429, 507)},
+)
+async def score_dataset(
+    ref: Annotated[str, Path(description="A model's id, or an alias.")],
+    body: ScoringCreate,
+    response: Response,
+    services: ServicesDep,
+    models: ModelsDep,
+    key: IdempotencyKey = None,
+) -> Job:
+    """Score a whole dataset in the background. The job's `/result` is the scored file."""
+    job = await catalog.submit_scoring(services, models, ref, body, key)
+    response.headers["Location"] = link(services, f"/v1/jobs/{job.id}")
+    return Job.of(job)
+
+
+@router.get("/v1/jobs")
+def list_jobs(
+    services: ServicesDep,
+    paging: PagingDep,
+    status: Annotated[JobStatus | None, Query(description="Only jobs with this status.")] = None,
+    kind: Annotated[JobKind | None, Query(description="Only jobs of this kind.")] = None,
+) -> JobPage:
+    """List the jobs, newest first."""
+    query = select(JobRecord).order_by(JobRecord.created_at.desc(), JobRecord.id)
+    if status is not None:
+        query = query.where(JobRecord.status == status)
+    if kind is not None:
+        query = query.where(JobRecord.kind == kind)
+    with services.database.read() as session:
+        page = paging.fetch(session, query)
+    return JobPage(**page | {"items": [Job.of(record) for record in page["items"]]})
+
+
+@router.get("/v1/jobs/{job_id}", responses=declare(404))
+async def get_job(
+    job_id: JobId,
+    request: Request,
+    services: ServicesDep,
+    wait: Annotated[
+        float,
+        Query(ge=0, le=3600, description="Hold the reply until the job ends, at most this long."),
+    ] = 0,
+) -> Job:
+    """A job's status and progress. `wait` is in seconds."""
+    start = time.monotonic()
+    while True:
+        job = await run_in_threadpool(catalog.read_job, services, job_id)
+        waited = time.monotonic() - start
+        given_up = waited >= wait or services.stopping
+        if given_up or job.status not in UNFINISHED or await request.is_disconnected():
+            return Job.of(job)
+        pause = min(QUICKEST_POLL_SECONDS + waited / 30, SLOWEST_POLL_SECONDS)
+        await asyncio.sleep(min(pause, wait - waited))
+
+
+@router.post("/v1/jobs/{job_id}/cancel", responses=declare(404, 507))
+def cancel_job(job_id: JobId, services: ServicesDep) -> Job:
+    """Stop a job. One that has already ended is returned as it is."""
+    return Job.of(catalog.cancel(services, job_id))
+
+
+@router.get(
+    "/v1/jobs/{job_id}/result",
+    response_class=StreamingResponse,
+    responses={
+        200: {
+            "description": "The dataset's rows in their order, each with its prediction.",
+            "content": {
+                media_type: {"schema": {"type": "string", "format": "binary"}}
+                for media_type in reversed(MEDIA_TYPES.values())
+            },
+        },
+        **declare(404, 409, 410),
+    },
+)
+def get_job_result(
+    job_id: JobId,
+    services: ServicesDep,
+    format: Annotated[ResultFormat, Query(description="The file's format.")] = "csv",
+) -> StreamingResponse:
+    """Download the file that a scoring job made."""
+    size, chunks = catalog.open_result(services, job_id, format)
+    headers = {
+        "Content-Length": str(size),
+        "Content-Disposition": f'attachment; filename="{job_id}.{format}"',
+    }
+    return StreamingResponse(chunks, media_type=MEDIA_TYPES[format], headers=headers)
+
+
+@router.delete("/v1/jobs/{job_id}", status_code=204, responses=declare(404, 409, 507))
+def delete_job(job_id: JobId, services: ServicesDep) -> None:
+    """Delete a job that has ended, and its scored file. A model that it made stays."""
+    catalog.remove_job(services, job_id)

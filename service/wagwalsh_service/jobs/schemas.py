@@ -1,0 +1,99 @@
+"""Jobs on the wire."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from wagwalsh.tables.scored import ScoringResult
+from wagwalsh.training.spec import TrainingSpec
+from wagwalsh_service.jobs.records import JobKind, JobRecord, JobStatus
+from wagwalsh_service.paging import Page
+
+EXAMPLE_DATASET = "ds_5f0c1b7e9a3d4c2e8b6a1f04"
+YEAR_SECONDS = 365 * 24 * 3600
+
+TimeLimit = Annotated[
+    float | None,
+    Field(
+        gt=0,
+        le=YEAR_SECONDS,
+        description="The job fails if it runs for longer. Time in the queue does not count.",
+    ),
+]
+
+
+class JobCreate(TrainingSpec):
+    """A request to train a model. Only the dataset and the target are required."""
+
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"dataset_id": EXAMPLE_DATASET, "target": "target"}]}
+    )
+
+    dataset_id: str = Field(description="The table to learn from.")
+    time_limit_seconds: TimeLimit = None
+
+
+class ScoringCreate(BaseModel):
+    """A request to score every row of a dataset."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        coerce_numbers_to_str=True,
+        json_schema_extra={"examples": [{"dataset_id": EXAMPLE_DATASET}]},
+    )
+
+    dataset_id: str = Field(description="The table to score.")
+    positive_class: str | None = Field(
+        default=None, description="The class that `threshold` applies to. By default, the model's."
+    )
+    threshold: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="Answer `positive_class` exactly when its probability is at least this.",
+    )
+    strict: bool = Field(
+        default=False,
+        description="Fail on a missing, unseen or far-off value, instead of warning about it.",
+    )
+    time_limit_seconds: TimeLimit = None
+
+
+class JobProgress(BaseModel):
+    """How far a job has come."""
+
+    stage: str = Field(description="What it is doing.", examples=["fold 2 of 5: 40 of 100 members"])
+    done: int = Field(description="Work done, over the whole job.")
+    total: int = Field(description="Work in all, or 0 until that is known.")
+
+
+class Job(BaseModel):
+    """Training or scoring, in the background."""
+
+    id: str = Field(description="Its id.", examples=["job_9d41c07a6e5b4f3a8c2d1e70"])
+    kind: JobKind = Field(description="Whether it makes a model or uses one.")
+    status: JobStatus = Field(description="It has ended unless this is `queued` or `running`.")
+    progress: JobProgress
+    dataset_id: str = Field(description="The table that it reads.")
+    model_id: str | None = Field(description="The model that it made, or that it scores with.")
+    error: str | None = Field(description="Why it failed.")
+    result: ScoringResult | None = Field(description="What a finished scoring job found.")
+    spec: dict[str, Any] = Field(description="The options that it was given.")
+    time_limit_seconds: float | None = Field(description="How long it may run.")
+    created_at: datetime = Field(description="When it was queued.")
+    started_at: datetime | None = Field(description="When a worker last started on it.")
+    finished_at: datetime | None = Field(description="When it ended.")
+
+    @classmethod
+    def of(cls, record: JobRecord) -> "Job":
+        made = {
+            "progress": JobProgress(stage=record.stage, done=record.done, total=record.total),
+            "result": record.result and record.result["summary"],
+        }
+        copied = {name: getattr(record, name) for name in cls.model_fields if name not in made}
+        return cls.model_validate(copied | made)
+
+
+class JobPage(Page[Job]):
+    """A page of jobs."""
