@@ -1,6 +1,6 @@
 """What the papers measure of an ensemble's members, on the held-out rows of each fold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,18 +9,15 @@ from wagwalsh.model.members import member_hits, right_choices
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.report import MemberAccuracy
 from wagwalsh.training.validation import Fold
-from wagwalsh.walsh.comparison import compare_votes, pool_votes
+from wagwalsh.walsh.comparison import compare_votes, pool_votes, sample_held_out
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 from wagwalsh.walsh.results import VoteErrors
-
-# Each member's vote on each row is held at once, so large folds are sampled.
-MOST_ROWS = 4000
 
 
 def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | None:
     """As in Table 3 of Andersen and Martinez: each fold's high, low and mean, averaged."""
     by_fold = []
-    for (_, model), rows in zip(folds, _held_out_rows(fitter, folds), strict=True):
+    for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True):
         if model.estimator is None:
             continue
         classifier = model.estimator.classifier_
@@ -42,14 +39,12 @@ def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | N
 def five_votes(fitter: Fitter, folds: Sequence[Fold]) -> VoteErrors | None:
     """Each fold's one set of members, under each way of weighing them."""
     errors, sizes = [], []
-    for (_, model), rows in zip(folds, _held_out_rows(fitter, folds), strict=True):
+    for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True):
         if isinstance(model.estimator, WalshEnsembleClassifier):
             errors.append(compare_votes(model.estimator, fitter.values[rows], fitter.labels[rows]))
             sizes.append(len(rows))
     return pool_votes(errors, sizes) if errors else None
 
 
-def _held_out_rows(fitter: Fitter, folds: Sequence[Fold]) -> Iterator[Indices]:
-    rng = np.random.default_rng(fitter.seed)
-    for split, _ in folds:
-        yield rng.permutation(split.test)[:MOST_ROWS]
+def _held_out_rows(folds: Sequence[Fold]) -> list[Indices]:
+    return [test for _, test in sample_held_out([split for split, _ in folds])]

@@ -83,11 +83,13 @@ class Reporter:
         if spec.sweep and splits:
             with tracker.stage("sweep", fits["sweep"]):
                 watch = tracker.watch(fits["sweep"])
-                results["sweep"] = sweep(*inputs, spec.sweep, progress=watch)
+                results["sweep"] = sweep(*inputs, spec.sweep, groups=fitter.groups, progress=watch)
         if spec.bias_variance and splits:
             with tracker.stage("bias and variance", fits["bias and variance"]):
                 watch = tracker.watch(fits["bias and variance"])
-                results["bias_variance"] = bias_variance(*inputs, progress=watch)
+                results["bias_variance"] = bias_variance(
+                    *inputs, groups=fitter.groups, progress=watch
+                )
         return results
 
     def _validation(self, held_out: HeldOut) -> Validation:

@@ -34,7 +34,8 @@ class Tracker:
 
         def report(counted: str, done: int, total: int) -> None:
             share = n_fits * STEPS_PER_FIT * done // max(1, total)
-            self._report(f"{self._stage}: {done} of {total} {counted}", start + share)
+            unit = "steps" if counted == self._stage else counted
+            self._report(f"{self._stage}: {done} of {total} {unit}", start + share)
 
         return report
 

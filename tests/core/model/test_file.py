@@ -1,0 +1,136 @@
+import json
+import pickle
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import wagwalsh
+from tests.core.model.trained import each_kind, new_rows, trained
+from tests.core.training.samples import ALGORITHMS, customers, quickly
+from wagwalsh.errors import ModelFileError, RowError
+from wagwalsh.model.file import dumps, loads
+from wagwalsh.model.model import INCLUDES
+from wagwalsh.model.views import walsh_view, weights_view
+
+files = st.builds(
+    cache(lambda *kind: dumps(trained(*kind))), st.sampled_from(ALGORITHMS), st.sampled_from([2, 4])
+)
+ROWS = [*new_rows(2), {"spend": 1e300, "plan": "gold", "noise": -1e300, "joined": None}]
+
+
+def unpack(file):
+    outer = json.loads(file[8 : 8 + int.from_bytes(file[:8], "little")])
+    return json.loads(outer["__metadata__"]["wagwalsh"]), safetensors.numpy.load(file)
+
+
+def seal(header, arrays):
+    """A file with a true checksum, written as docs/model-file.md says."""
+    arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
+    blank = safetensors.numpy.save(arrays, {"wagwalsh": json.dumps(header | {"sha256": "0" * 64})})
+    return blank.replace(b"0" * 64, sha256(blank).hexdigest().encode(), 1)
+
+
+def assert_refused_or_usable(file):
+    try:
+        model = loads(file)
+    except ModelFileError:
+        return
+    with suppress(RowError):  # a column may have been renamed throughout, or changed in kind
+        json.dumps(model.predict(ROWS, include=INCLUDES), allow_nan=False)
+    views = [model.info, walsh_view(model, pairs=True, added_error=True)]
+    if model.info.algorithm == "wagged_slp":
+        views.append(weights_view(model))
+    json.dumps([model.schema.json_schema(), *(v.model_dump() for v in views)], allow_nan=False)
+
+
+@each_kind
+def test_a_model_comes_back_from_its_file_unchanged(algorithm, n_classes, tmp_path):
+    model = quickly(customers(100, n_classes), algorithm, cv_folds=2).model
+    model.save(tmp_path / "model")
+    loaded = wagwalsh.load(tmp_path / "model")
+    assert (loaded.info, loaded.schema) == (model.info, model.schema)
+    assert dumps(loaded) == (tmp_path / "model").read_bytes()
+    for before, after in zip(model.predict(ROWS), loaded.predict(ROWS), strict=True):
+        assert after["probabilities"] == pytest.approx(before["probabilities"], abs=1e-6)
+
+
+@given(files, st.floats(0, 1, exclude_max=True), st.integers(1, 255))
+def test_any_changed_byte_cut_or_addition_is_caught(file, share, flip):
+    place = int(share * len(file))
+    changed = file[:place] + bytes([file[place] ^ flip]) + file[place + 1 :]
+    for damaged in (changed, file[:place], file + bytes([flip])):
+        with pytest.raises(ModelFileError, match="damaged"):
+            loads(damaged)
+
+
+@given(st.binary() | st.text().map(lambda text: len(text).to_bytes(8, "little") + text.encode()))
+def test_arbitrary_bytes_are_not_a_model(data):
+    with pytest.raises(ModelFileError, match="not a wagwalsh model"):
+        loads(data)
+
+
+@pytest.mark.parametrize(
+    "data", [pickle.dumps({"weights": [1]}), safetensors.numpy.save({"weights": np.ones(3)})]
+)
+def test_other_programs_files_are_not_models(data):
+    with pytest.raises(ModelFileError, match="not a wagwalsh model"):
+        loads(data)
+
+
+def test_a_later_format_is_named():
+    header, arrays = unpack(dumps(trained()))
+    assert loads(seal(header, arrays)).info == trained().info
+    with pytest.raises(ModelFileError, match=r"format 2, .* reads format 1"):
+        loads(seal({"format": 2}, arrays))
+
+
+@pytest.mark.parametrize("part", ["scorer", "spectrum", "conformal"])
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_part_of_another_model_is_caught(algorithm, part):
+    header, arrays = unpack(dumps(trained(algorithm, 2)))
+    _, others = unpack(dumps(trained(algorithm, 4)))
+    swapped = {name: array for name, array in others.items() if name.startswith(part)}
+    with pytest.raises(ModelFileError):
+        loads(seal(header, arrays | swapped))
+
+
+@settings(max_examples=250)
+@given(files, st.data())
+def test_a_resealed_file_with_any_array_changed_is_refused_or_works(file, data):
+    header, arrays = unpack(file)
+    name = data.draw(st.sampled_from(sorted(arrays)))
+    array = arrays.pop(name)
+    if array.size and data.draw(st.integers(0, 3)):
+        limits = np.finfo(array.dtype) if array.dtype.kind == "f" else None
+        cells = [0, 1, -1, 2, 100]
+        if limits:
+            cells += [np.nan, limits.max, limits.min, limits.smallest_subnormal, 1e11, -1e17]
+        place = data.draw(st.just(slice(None)) | st.integers(0, array.size - 1))
+        arrays[name] = array.copy()
+        arrays[name].flat[place] = data.draw(st.sampled_from(cells))
+    else:
+        others = [array[1:], array[:0], array[None], array.T, array.astype(bool), np.zeros(())]
+        arrays[data.draw(st.sampled_from([name, "extra"]))] = data.draw(st.sampled_from(others))
+    assert_refused_or_usable(seal(header, arrays))
+
+
+@settings(max_examples=200)
+@given(files, st.data())
+def test_a_resealed_file_with_any_header_field_changed_is_refused_or_works(file, data):
+    header, arrays = unpack(file)
+    parent, key = header, data.draw(st.sampled_from(["info", "rows", "rows"]))
+    while isinstance(parent[key], dict | list) and parent[key] and data.draw(st.integers(0, 7)) < 7:
+        parent = parent[key]
+        keys = list(parent) if isinstance(parent, dict) else range(len(parent))
+        key = data.draw(st.sampled_from(keys))
+    others = [None, True, -1, 0, 1e308, 10**30, float("nan"), "", "date", "walsh_mlp", [], {}]
+    parent[key] = data.draw(st.sampled_from([*others, [-1e308, 1e308], "remove"]))
+    if parent[key] == "remove":
+        del parent[key]
+    assert_refused_or_usable(seal(header, arrays))

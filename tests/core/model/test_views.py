@@ -1,0 +1,82 @@
+import json
+import math
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.core.model.trained import each_kind, trained
+from tests.core.training.samples import customers, quickly
+from wagwalsh.errors import WagwalshError
+from wagwalsh.model.views import walsh_view, weights_view
+
+
+def by_hand(view, row):
+    """The probability of each class that has a vector, from the JSON alone."""
+    scores = np.array(view["bias"])
+    for entry in view["entries"]:
+        cell = row[entry["column"]]
+        if isinstance(cell, date):
+            cell = (cell - date(1970, 1, 1)).days
+        if entry["kind"] == "range":
+            raw = min(max(entry["fill"] if cell is None else cell, entry["low"]), entry["high"])
+        elif entry["kind"] == "rate":
+            raw = entry["rates"].get(cell, 0)
+        else:
+            raw = cell is None if entry["kind"] == "missing" else cell == entry["category"]
+        scores += (raw - entry["centre"]) * entry["scale"] * np.array(entry["weights"])
+    odds = np.exp(scores)
+    return odds / (odds.sum() + (view["link"] == "sigmoid"))
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.parametrize("encoding", ["piecewise", "standard"])
+def test_the_weights_alone_reproduce_the_probabilities(n_classes, encoding):
+    frame = customers(600, n_classes).with_columns(
+        town=pl.format("town {}", (pl.col("spend") * 1.5).round())
+    )
+    model = quickly(frame, params={"encoding": encoding}, cv_folds=2).model
+    view = json.loads(weights_view(model).model_dump_json())
+    rows = frame.head(60).to_dicts()
+    rows[0] |= {"spend": None, "town": "elsewhere", "noise": 500.0}
+    rows[1] |= {"town": None, "joined": None}
+    for row, answer in zip(rows, model.predict(rows), strict=True):
+        expected = [answer["probabilities"][name] for name in view["classes"]]
+        assert by_hand(view, row) == pytest.approx(expected, abs=1e-5)
+    kinds = {entry["kind"] for entry in view["entries"]}
+    assert kinds >= {"range", "missing", "category"}
+    assert ("rate" in kinds) == (encoding == "piecewise")
+
+
+def test_a_walsh_model_has_no_weight_vector():
+    with pytest.raises(WagwalshError, match="this one is walsh_mlp"):
+        weights_view(trained("walsh_mlp"))
+
+
+@each_kind
+def test_the_spectrum_names_sides_and_pairs_members_within_questions(algorithm, n_classes):
+    model = trained(algorithm, n_classes)
+    view = walsh_view(model, pairs=True, added_error=True)
+    kept = {member.index for member in view.members if member.kept}
+    assert kept == set(model.classifier.scorer.member_indices)
+    means = []
+    for i, one in enumerate(view.members):
+        assert one.s1 == one.n11 + one.n00 - one.n10 - one.n01
+        for j, other in enumerate(view.members[:i]):
+            paired = (one.side0, one.side1) == (other.side0, other.side1)
+            assert paired == (view.s2[i][j] is not None) == (one.question == other.question)
+            if paired:
+                means.append(view.s2[i][j] / one.n_rows)
+                assert math.isclose(view.added_error[i][j], (means[-1] + one.gamma) / 2)
+    assert view.s2m == pytest.approx(np.mean(means))
+    assert walsh_view(model).s2 is None
+
+
+def test_one_question_can_be_seen_alone():
+    model = trained("wagged_slp", 4)
+    view = walsh_view(model, pairs=True, question=2)
+    assert len(view.members) == len(view.s2) == model.n_members
+    assert all(None not in row for row in view.s2)
+    with pytest.raises(WagwalshError, match="from 0 to 3"):
+        walsh_view(model, question=4)
