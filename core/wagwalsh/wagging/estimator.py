@@ -9,16 +9,15 @@ from numpy.typing import ArrayLike
 from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.base import ClassWeight, EnsembleClassifier, Seed
 from wagwalsh.encoding import Encoding
-from wagwalsh.encoding_fit import EncodingStyle, TrainingSet, default_pieces
+from wagwalsh.encoding_fit import EncodingStyle, TrainingSet
 from wagwalsh.progress import Progress
 from wagwalsh.scoring import Classifier
 from wagwalsh.threads import single_threaded_blas
 from wagwalsh.wagging.ensemble import Ensemble
+from wagwalsh.wagging.features import balance_features, choose_pieces
 from wagwalsh.wagging.history import TrainingHistory
 from wagwalsh.wagging.params import PAPER_SETTINGS, WaggedParams
 from wagwalsh.wagging.scorer import LinearScorer
-
-TUNE = dict(pm=2, ramp=8.0, total=10.0)
 
 
 class Trace(NamedTuple):
@@ -65,8 +64,8 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         *,
         learning_rate: float | None = None,
         margin: float = 1.0,
-        margin_noise: float = 0.4,
-        focus: float = 1.0,
+        margin_noise: float = 0.6,
+        focus: float = 1.5,
         keep: Literal["mean", "best", "last"] = "mean",
         combine: Literal["average", "vote"] = "average",
         sampling: Literal["folds", "all", "bootstrap"] = "folds",
@@ -77,6 +76,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         momentum: float = 0.0,
         calibrate: bool = True,
         encoding: EncodingStyle = "piecewise",
+        n_pieces: int | None = None,
         categorical_features: Sequence[int] | None = None,
         class_weight: ClassWeight = None,
         random_state: Seed = None,
@@ -98,6 +98,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         self.momentum = momentum
         self.calibrate = calibrate
         self.encoding = encoding
+        self.n_pieces = n_pieces
         self.categorical_features = categorical_features
         self.class_weight = class_weight
         self.random_state = random_state
@@ -142,32 +143,16 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
     def _start(
         self, values: Doubles, labels: Indices, groups: Indices | None, seed: int
     ) -> tuple[TrainingSet, Ensemble]:
-        n_numeric = values.shape[1] - len(set(self._categorical()))
-        pieces = max(
-            1,
-            min(
-                round(TUNE["pm"] * default_pieces(len(values), n_numeric)),
-                1024 // max(1, n_numeric),
-            ),
-        )
-        training = self._encode(values, labels, groups, seed, self.params_.encoding, pieces=pieces)
-        if self.params_.encoding == "piecewise":
-            training = _balanced(training)
-        return training, Ensemble(training, self.params_, seed, self.n_jobs)
-
-
-def _balanced(training: TrainingSet) -> TrainingSet:
-    encoding = training.encoding
-    if not encoding.n_features:
-        return training
-    columns = encoding.ramp_columns
-    pieces = np.bincount(columns)[columns] - 1
-    is_score = np.diff(columns, prepend=-1) != 0
-    factors = np.ones(encoding.n_features)
-    factors[: len(columns)] = np.where(is_score, 1, TUNE["ramp"] / np.maximum(pieces, 4))
-    some = slice(None, None, -(-len(training.labels) // 1000))
-    total = (training.features(some) ** 2).mean(axis=0) @ factors
-    return training.rescaled(np.sqrt(factors * TUNE["total"] / max(total, 1.0)))
+        params = self.params_
+        if params.encoding == "standard":
+            training = self._encode(values, labels, groups, seed, "standard")
+        else:
+            n_numeric = values.shape[1] - len(set(self._categorical()))
+            pieces = params.n_pieces or choose_pieces(len(values), n_numeric)
+            params = params.model_copy(update={"n_pieces": pieces})
+            training = self._encode(values, labels, groups, seed, "piecewise", pieces=pieces)
+            training = balance_features(training)
+        return training, Ensemble(training, params, seed, self.n_jobs)
 
 
 def warm_up() -> None:

@@ -38,9 +38,10 @@ CACHED_CELLS = 1 << 17
 # An epoch's mean vector is taken over every this-manyth step.
 MEAN_STRIDE = 32
 KEEP_LAST, KEEP_BEST, KEEP_MEAN = range(3)
-ONE = np.float32(1)
 # Eq. 1 answers 0 on a tie, so a negated row of class 0 is wrong only below zero.
 JUST_BELOW_ZERO = -np.finfo(np.float32).tiny
+# Nothing here allocates, so the kernels can do without reference counts.
+_OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 
 class Rule(NamedTuple):
@@ -64,7 +65,9 @@ class State(NamedTuple):
     streams: NDArray[np.uint64]
     weights: Singles
     local_mean: Singles
+    """The mean over the smoothing window, or over the epoch. Zero between epochs."""
     smoothed: Singles
+    """The vector on which the last epoch ended, before momentum and decay."""
     kept: Singles
     running: NDArray[np.bool_]
     epochs: Indices
@@ -72,19 +75,24 @@ class State(NamedTuple):
     fewest_errors: NDArray[np.int32]
     scores: Singles
     noise: Singles
-    """Added to the margin, or to each class's score. Its length is a power of two."""
+    """Noisy margins, or with many classes noise for the scores. Its length is a power of two."""
     rates: Singles
     """Each weight's step, by member. With many classes: the steps, then their negatives."""
 
 
 def _kernel(function: Function) -> Function:
-    # Nothing here allocates, so the kernels can do without reference counts.
-    options = {"nogil": True, "cache": True, "error_model": "numpy", "_nrt": False}
-    return cast(Function, numba.njit(**options)(function))
+    """Compile a part of `train`. Python never calls it, so it needs no wrapper of its own."""
+    inner = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return cast(Function, inner(function))
+
+
+def _entry_point(function: Function) -> Function:
+    entry = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return cast(Function, entry(function))
 
 
 @_kernel
-def shuffle(order: Order, member: int, stream: np.uint64) -> np.uint64:
+def _shuffle(order: Order, member: int, stream: np.uint64) -> np.uint64:
     """Fisher-Yates on a member's rows, from the top bits of Knuth's MMIX generator."""
     for last in range(order.shape[1] - 1, 0, -1):
         stream = stream * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
@@ -95,26 +103,33 @@ def shuffle(order: Order, member: int, stream: np.uint64) -> np.uint64:
 
 
 @_kernel
-def _learn_two_classes(
+def _noise_start(streams: NDArray[np.uint64], step: int, per_step: int, period: int) -> int:
+    """Where a step reads its noise. The place moves with every shuffle."""
+    return (step + int(np.int64(streams[0] >> np.uint64(40)))) * per_step & (period - 1)
+
+
+@_kernel
+def _learn_together(
     rows: Singles, labels: Indices, state: State, rule: Rule, running: int, start: int, stop: int
 ) -> None:
     """Eq. 2 over some steps of the epoch, for the members whose bit is set in `running`."""
-    order, weights, scores, limits = state.order, state.weights, state.scores, state.noise
+    order, weights, scores, noise = state.order, state.weights, state.scores, state.noise
     fetch_until = order.shape[1] - LOOKAHEAD if rows.size > CACHED_CELLS else 0
-    shift = np.int64(state.streams[0] >> np.uint64(40))
-    wrap = len(limits) // LANES - 1
+    at = _noise_start(state.streams, start, LANES, len(noise))
     for step in range(start, stop):
         if step < fetch_until:
             for member in range(LANES):
                 prefetch(rows, order[member, step + LOOKAHEAD])
         dots_with_own_rows(rows, order, step, weights, scores)
-        learners = at_most(scores, limits, ((step + shift) & wrap) * LANES) & running
+        learners = at_most(scores, noise, at) & running
+        at = (at + LANES) & (len(noise) - 1)
         while learners:
-            member = lowest_bit(learners)
+            # Unsigned, to spare numba's test for a negative index.
+            lane = np.uint64(lowest_bit(learners))
             learners &= learners - 1
-            row = order[np.uint64(member), np.uint64(step)]
-            if scores[np.uint64(member)] != rule.margin or labels[row]:
-                add_product(weights, member, rows, row, state.rates, member)
+            row = order[lane, np.uint64(step)]
+            if scores[lane] != rule.margin or labels[row]:  # Eq. 1: class 0 wins a tie
+                add_product(weights, lane, rows, row, state.rates, lane)
 
 
 @_kernel
@@ -122,21 +137,19 @@ def _learn_alone(
     rows: Singles, labels: Indices, state: State, rule: Rule, member: int, start: int, stop: int
 ) -> None:
     """The same steps for one member."""
-    order, weights, limits = state.order, state.weights, state.noise
-    shift = np.int64(state.streams[0] >> np.uint64(40))
-    wrap = len(limits) // LANES - 1
+    order, weights, noise = state.order, state.weights, state.noise
+    at = _noise_start(state.streams, start, LANES, len(noise))
     for step in range(start, stop):
-        row = order[member, step]
+        row = order[np.uint64(member), np.uint64(step)]
         score = dot(rows, row, weights, member)
-        limit = limits[((step + shift) & wrap) * LANES + member]
-        if score <= limit and (score != rule.margin or labels[row]):
+        if score <= noise[np.uint64(at + member)] and (score != rule.margin or labels[row]):
             add_product(weights, member, rows, row, state.rates, member)
+        at = (at + LANES) & (len(noise) - 1)
 
 
 @_kernel
-def _best_rival(scores: Singles, n_classes: int, label: int, margin: np.float32) -> int:
-    """The class that wins once the right one has given up the margin. The first wins a tie."""
-    scores[label] -= margin
+def _highest(scores: Singles, n_classes: int) -> int:
+    """The class with the highest score. The first wins a tie."""
     winner, highest = 0, scores[0]
     for rival in range(1, n_classes):
         if scores[rival] > highest:
@@ -148,21 +161,20 @@ def _best_rival(scores: Singles, n_classes: int, label: int, margin: np.float32)
 def _learn_many_classes(
     rows: Singles, labels: Indices, state: State, rule: Rule, n_classes: int, start: int, stop: int
 ) -> None:
-    """Move the right class toward each row that it fails to win, and the winner away from it."""
-    order, weights, scores, limits = state.order, state.weights, state.scores, state.noise
+    """Unless the right class wins by the margin, move it toward the row, and the winner away."""
+    order, weights, scores, noise = state.order, state.weights, state.scores, state.noise
     fetch_until = order.shape[1] - LOOKAHEAD if rows.size > CACHED_CELLS else 0
-    shift = np.int64(state.streams[0] >> np.uint64(40))
-    wrap = len(limits) // 2 - 1
     for step in range(start, stop):
         if step < fetch_until:
             prefetch(rows, order[0, step + LOOKAHEAD])
         row = order[0, step]
         for first in range(0, n_classes, LANES):
             dots_with_one_row(rows, row, weights, first, scores, first)
-        at = np.uint64((step * n_classes + shift) & wrap)
-        for k in range(n_classes):
-            scores[k] += limits[at + np.uint64(k)]
-        winner = _best_rival(scores, n_classes, labels[row], rule.margin)
+        at = _noise_start(state.streams, step, n_classes, len(noise) // 2)
+        for code in range(n_classes):
+            scores[code] += noise[np.uint64(at + code)]
+        scores[labels[row]] -= rule.margin
+        winner = _highest(scores, n_classes)
         if winner != labels[row]:
             add_product(weights, labels[row], rows, row, state.rates, 0)
             add_product(weights, winner, rows, row, state.rates, 1)
@@ -174,7 +186,8 @@ def _count_errors(
 ) -> None:
     """Eq. 7, which for outputs of 0 and 1 is each member's number of wrong training rows."""
     scores, errors, draws = state.scores, state.errors, state.draws
-    errors[:] = 0
+    for member in range(LANES):
+        errors[member] = 0
     if n_classes == 2:
         for row in range(len(rows)):
             dots_with_one_row(rows, row, weights, 0, scores, 0)
@@ -185,7 +198,7 @@ def _count_errors(
         if draws[row, 0]:
             for first in range(0, n_classes, LANES):
                 dots_with_one_row(rows, row, weights, first, scores, first)
-            if _best_rival(scores, n_classes, labels[row], np.float32(0)) != labels[row]:
+            if _highest(scores, n_classes) != labels[row]:
                 errors[0] += draws[row, 0]
 
 
@@ -200,19 +213,20 @@ def _run_epoch(
         first, stride = max(1, n_steps + 1 - rule.window), 1
     elif rule.keep == KEEP_MEAN:
         first, stride = (n_steps - 1) % MEAN_STRIDE + 1, MEAN_STRIDE
-    share = ONE / np.float32((n_steps - first) // stride + 1)
-    few = state.running.sum() <= FEW_MEMBERS
-    state.local_mean[:] = 0
+    share = np.float32(1 / ((n_steps - first) // stride + 1))
+    n_running = 0
+    for member in range(LANES):
+        n_running += state.running[member]
     start = np.int64(0)
     for stop in range(first, n_steps + 1, stride):
         if n_classes > 2:
             _learn_many_classes(rows, labels, state, rule, n_classes, start, stop)
-        elif few:
+        elif n_running <= FEW_MEMBERS:
             for member in range(LANES):
                 if state.running[member]:
                     _learn_alone(rows, labels, state, rule, member, start, stop)
         else:
-            _learn_two_classes(rows, labels, state, rule, running, start, stop)
+            _learn_together(rows, labels, state, rule, running, start, stop)
         for vector in range(n_classes if n_classes > 2 else LANES):
             add_scaled(state.local_mean, vector, state.weights, vector, share)
         start = stop
@@ -233,9 +247,10 @@ def _close_epoch(state: State, rule: Rule, vector: int, epoch: int) -> None:
         end = ends[place]
         weights[place] = rule.shrink * (end + rule.momentum * (end - smoothed[place]))
         smoothed[place] = end
+        mean[place] = 0
 
 
-@_kernel
+@_entry_point
 def train(
     rows: Singles,
     labels: Indices,
@@ -259,7 +274,7 @@ def train(
             if state.running[member]:
                 running |= 1 << member
                 state.epochs[member] += 1
-                state.streams[member] = shuffle(state.order, member, state.streams[member])
+                state.streams[member] = _shuffle(state.order, member, state.streams[member])
         if not running:
             return
         _run_epoch(rows, labels, n_classes, state, rule, running)

@@ -11,7 +11,7 @@ MOST_MEMBER_EPOCHS = 50_000_000
 class WaggedParams(BaseModel):
     """How perceptrons are trained and combined. The preset `paper` changes the defaults."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     n_members: int | None = Field(
         default=None,
@@ -41,14 +41,14 @@ class WaggedParams(BaseModel):
         "With 0 it learns from mistakes alone.",
     )
     margin_noise: float = Field(
-        default=0.4,
+        default=0.6,
         ge=0,
         le=10,
         description="The scale of random noise in the margin, as a share of it. Noise draws the "
         "weights toward those that give good probabilities.",
     )
     focus: float = Field(
-        default=1.0,
+        default=1.5,
         ge=0,
         le=2,
         description="Each feature's step grows with its weight in a short trial run, to this "
@@ -103,6 +103,13 @@ class WaggedParams(BaseModel):
     encoding: Literal["piecewise", "standard"] = Field(
         default="piecewise",
         description="Numeric columns as piecewise-linear ramps, or as standard scores.",
+    )
+    n_pieces: int | None = Field(
+        default=None,
+        ge=1,
+        le=64,
+        description="Ramps for each numeric column, in the piecewise encoding: the model's "
+        "capacity. 1 is a straight line. Null goes by the table's shape.",
     )
 
     @model_validator(mode="after")

@@ -100,6 +100,9 @@ class _Trials:
         if np.argmin(found) == 0:
             strengths.insert(0, strengths[0] / STRENGTH_RATIO)
             found = losses(strengths[:1]) + found
+        elif np.argmin(found) == len(found) - 1:
+            strengths.append(strengths[-1] * STRENGTH_RATIO)
+            found += losses(strengths[-1:])
         best = int(np.argmin(found))
         if best in (0, len(found) - 1):
             return strengths[best]
