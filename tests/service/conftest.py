@@ -4,6 +4,7 @@ import pytest
 
 from tests.service.churn import churn_csv
 from tests.service.harness import Process, Server
+from tests.service.postgres import Postgres
 
 
 @pytest.fixture(scope="session")
@@ -67,3 +68,18 @@ def walsh(server, churn):
 def model_file(client, wagged):
     """The bytes of `wagged`, to upload where a test needs a model of its own."""
     return client.get(f"/v1/models/{wagged}/file").content
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """For integration tests. One that stops it starts it again."""
+    with closing(Postgres()) as running:
+        yield running.start()
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.integration)])
+def database(request):
+    """The settings for an empty database of each kind."""
+    if request.param == "sqlite":
+        return {}
+    return {"database_url": request.getfixturevalue("postgres").new_database()}

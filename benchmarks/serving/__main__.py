@@ -1,0 +1,39 @@
+"""Measure the server on loopback and print Markdown tables. Needs wrk, and about 5 minutes."""
+
+import argparse
+import platform
+import shutil
+import tempfile
+from pathlib import Path
+
+from benchmarks.serving import latency, memory, startup, throughput
+from wagwalsh.threads import available_cpus
+
+PARTS = {
+    "throughput": lambda folder, options: throughput.measure(
+        folder, options.rounds, options.seconds
+    ),
+    "latency": lambda folder, options: latency.measure(folder, options.rounds, options.seconds),
+    "memory": lambda folder, _: memory.measure(folder),
+    "startup": lambda folder, options: startup.measure(folder, options.rounds),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks.serving", description=__doc__)
+    parser.add_argument(
+        "--only", nargs="+", choices=PARTS, default=list(PARTS), help="parts to run"
+    )
+    parser.add_argument("--rounds", type=int, default=5, help="runs behind each median")
+    parser.add_argument("--seconds", type=int, default=2, help="length of each run of wrk")
+    options = parser.parse_args()
+    if shutil.which("wrk") is None:
+        parser.error("wrk is not on the PATH. On Debian or Ubuntu: apt-get install wrk")
+    print(f"{available_cpus()} cores, {platform.machine()}, Python {platform.python_version()}")
+    for part in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[part](Path(folder), options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,54 @@
+"""Bounded runs of wrk against a server that this benchmark started."""
+
+import json
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import httpx
+
+from benchmarks.serving.processes import Server
+
+SCRIPT = Path(__file__).with_name("load.lua")
+
+
+@dataclass(frozen=True)
+class Run:
+    requests: int
+    cpu_seconds: float
+    median_us: int
+    p99_us: int
+
+    @property
+    def per_cpu_second(self):
+        return self.requests / self.cpu_seconds
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request, to be sent again and again."""
+
+    server: Server
+    path: str
+    body: bytes
+    headers: dict = field(default_factory=lambda: {"Content-Type": "application/json"})
+
+    def send(self):
+        reply = httpx.post(self.server.url + self.path, content=self.body, headers=self.headers)
+        return reply.raise_for_status()
+
+    def repeat(self, seconds, connections=8):
+        with tempfile.NamedTemporaryFile() as body:
+            body.write(self.body)
+            body.flush()
+            command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s"]
+            command += ["-s", SCRIPT, self.server.url + self.path, "--", body.name]
+            command += [part for header in self.headers.items() for part in header]
+            before = self.server.cpu_seconds()
+            output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+            cpu_seconds = self.server.cpu_seconds() - before
+        counts = json.loads(output.splitlines()[-1])
+        if counts.pop("failed"):
+            raise RuntimeError(f"Requests to {self.path} failed:\n{output}")
+        return Run(cpu_seconds=cpu_seconds, **counts)

@@ -1,0 +1,1 @@
+"""Who may call the service, from where, and with how large a body."""

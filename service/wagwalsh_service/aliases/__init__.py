@@ -1,0 +1,1 @@
+"""Names that point at a model and can be moved to another."""

@@ -1,0 +1,19 @@
+"""How routes declare the bodies that they read or write without FastAPI's help."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+BINARY = {"type": "string", "format": "binary"}
+
+
+def json_body(shape: type[BaseModel]) -> dict[str, Any]:
+    """A route's `openapi_extra`. The document later moves the schema among the named ones."""
+    schema = shape.model_json_schema(ref_template="#/components/schemas/{model}")
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+
+
+def file_reply(description: str, media_type: str) -> dict[int | str, dict[str, Any]]:
+    """The `responses` entry of a download."""
+    schema = {"type": "string"} if media_type.startswith("text/") else BINARY
+    return {200: {"description": description, "content": {media_type: {"schema": schema}}}}

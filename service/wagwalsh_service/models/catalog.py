@@ -1,0 +1,94 @@
+"""Finding, listing and deleting the records of models. These calls block."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session, undefer
+
+from wagwalsh_service.aliases.names import is_alias_name
+from wagwalsh_service.errors import ConflictError, NotFoundError, shown
+from wagwalsh_service.ids import is_id
+from wagwalsh_service.jobs.records import UNFINISHED, JobRecord
+from wagwalsh_service.models.records import AliasRecord, ModelRecord
+from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
+from wagwalsh_service.paging import Paging
+from wagwalsh_service.services import Services
+
+
+def find_model_id(session: Session, ref: str) -> str:
+    """The id of the model that has this id or alias."""
+    found = None
+    if is_id(ref, "mdl"):
+        found = session.scalar(select(ModelRecord.id).where(ModelRecord.id == ref))
+    elif is_alias_name(ref):
+        found = session.scalar(select(AliasRecord.model_id).where(AliasRecord.name == ref))
+    if found is None:
+        raise NotFoundError(
+            f"No model has the id or alias {shown(ref)}. GET /v1/models lists them all."
+        )
+    return found
+
+
+def find_model(
+    session: Session, ref: str, *, lock: bool = False, with_report: bool = False
+) -> ModelRecord:
+    """With `lock`, nobody else can delete the model until the transaction ends."""
+    record = None
+    options = [undefer(ModelRecord.report)] if with_report else []
+    # An alias can move, and its old model be deleted, between the two queries.
+    while record is None:
+        record = session.get(
+            ModelRecord, find_model_id(session, ref), options=options, with_for_update=lock
+        )
+    return record
+
+
+def read_model(services: Services, ref: str) -> ModelRecord:
+    with services.database.read() as session:
+        return find_model(session, ref)
+
+
+def describe_model(services: Services, ref: str) -> ModelDetail:
+    with services.database.read() as session:
+        record = find_model(session, ref, with_report=True)
+        aliases = _aliases_by_model(session, [record.id])[record.id]
+    return ModelDetail(**summary_fields(record, aliases), report=record.report)
+
+
+def page_of_models(services: Services, paging: Paging) -> ModelPage:
+    query = select(ModelRecord).order_by(ModelRecord.created_at.desc(), ModelRecord.id)
+    with services.database.read() as session:
+        page = paging.fetch(session, query)
+        aliases = _aliases_by_model(session, [record.id for record in page["items"]])
+    page["items"] = [summary_fields(record, aliases[record.id]) for record in page["items"]]
+    return ModelPage(**page)
+
+
+def _aliases_by_model(session: Session, model_ids: Sequence[str]) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {model_id: [] for model_id in model_ids}
+    query = select(AliasRecord).where(AliasRecord.model_id.in_(names)).order_by(AliasRecord.name)
+    for alias in session.scalars(query):
+        names[alias.model_id].append(alias.name)
+    return names
+
+
+def remove_model(services: Services, ref: str) -> str:
+    """Delete a model that nothing needs, with its files, and return its id."""
+    with services.database.write() as session:
+        record = find_model(session, ref, lock=True)
+        if names := _aliases_by_model(session, [record.id])[record.id]:
+            raise ConflictError(
+                f"Model {record.id} is named by the alias {', '.join(map(repr, names))}. "
+                "Move or delete the alias first."
+            )
+        scoring = select(JobRecord.id).where(
+            JobRecord.model_id == record.id, JobRecord.status.in_(UNFINISHED)
+        )
+        if job_id := session.scalar(scoring.limit(1)):
+            raise ConflictError(
+                f"Model {record.id} is in use by job {job_id}. Wait for the job, or cancel it."
+            )
+        services.files.release(session, record.keys)
+        session.delete(record)
+    services.files.remove_released()
+    return record.id

@@ -1,0 +1,57 @@
+"""Routes that look inside a model: the rows it takes, its weights and its Walsh spectrum."""
+
+from typing import Annotated, Any
+
+from fastapi import Query, Response
+from fastapi.concurrency import run_in_threadpool
+
+from wagwalsh.model.views import WalshView, WeightsView, walsh_view, weights_view
+from wagwalsh_service.models.cache import ModelsDep
+from wagwalsh_service.models.elsewhere import run_on_model
+from wagwalsh_service.models.schemas import ModelRef
+from wagwalsh_service.problems import declare
+from wagwalsh_service.routing import ServicesDep, new_router
+
+# The matrices of more members than this take too long and too much memory to build here.
+MOST_MEMBERS_PAIRED_HERE = 400
+
+router = new_router("models")
+
+
+@router.get("/v1/models/{ref}/schema", responses=declare(404, 410))
+async def get_model_schema(ref: ModelRef, models: ModelsDep) -> dict[str, Any]:
+    """The JSON Schema of one row, with a typical row under `examples`."""
+    _, model = await models.get(ref)
+    return await run_in_threadpool(model.schema.json_schema)
+
+
+@router.get("/v1/models/{ref}/weights", responses=declare(404, 410))
+async def get_model_weights(ref: ModelRef, models: ModelsDep) -> WeightsView:
+    """A wagged model's averaged weights, from which its probabilities can be worked out."""
+    _, model = await models.get(ref)
+    return await run_in_threadpool(weights_view, model)
+
+
+@router.get(
+    "/v1/models/{ref}/walsh", response_model=WalshView, responses=declare(404, 410, 413, 507)
+)
+async def get_model_walsh(
+    ref: ModelRef,
+    models: ModelsDep,
+    services: ServicesDep,
+    pairs: Annotated[bool, Query(description="Add `s2`, the second-order coefficients.")] = False,
+    added_error: Annotated[bool, Query(description="Add each pair's added error.")] = False,
+    question: Annotated[
+        int | None, Query(ge=0, description="Only the members that answer this question.")
+    ] = None,
+) -> WalshView | Response:
+    """The Walsh counts, coefficients and weight of every trained member, of either algorithm."""
+    _, model = await models.get(ref)
+    options: dict[str, Any] = {"pairs": pairs, "added_error": added_error, "question": question}
+    if not (pairs or added_error) or len(model.spectrum.indices) <= MOST_MEMBERS_PAIRED_HERE:
+        return await run_in_threadpool(walsh_view, model, **options)
+    with services.scratch.folder() as folder:
+        function = "wagwalsh_service.models.in_child:write_walsh_view"
+        _, response = await run_on_model(services, function, model, folder, options=options)
+    response.headers["content-type"] = "application/json"
+    return response

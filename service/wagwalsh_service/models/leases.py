@@ -1,0 +1,85 @@
+"""Ids and aliases to model ids, without a query per request and never a second out of date."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from time import monotonic
+from typing import NamedTuple
+
+from wagwalsh_service.errors import UnavailableError
+from wagwalsh_service.models.catalog import find_model_id
+from wagwalsh_service.storage.database import Database
+
+# An answer is used for this long, counted from before its query, so replicas need not talk.
+LEASE_SECONDS = 0.8
+# A request that finds an older answer starts the next query, and does not wait for it.
+RENEW_SECONDS = 0.5
+QUERY_SECONDS = 10
+
+
+class Lease(NamedTuple):
+    asked_at: float
+    model_id: "asyncio.Task[str]"
+
+
+class Leases:
+    """Use it from the event loop only."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        # Threads of its own, so that uploads and slow routes cannot hold up a renewal.
+        self._threads = ThreadPoolExecutor(4, "lease")
+        self._granted: dict[str, Lease] = {}
+        self._pending: dict[str, Lease] = {}
+
+    async def model_id(self, ref: str) -> str:
+        now = monotonic()
+        lease = self._granted.get(ref)
+        if lease is None or now - lease.asked_at >= LEASE_SECONDS:
+            return await asyncio.shield(self._ask(ref, now).model_id)
+        if now - lease.asked_at >= RENEW_SECONDS:
+            self._ask(ref, now)
+        return lease.model_id.result()
+
+    def revoke(self) -> None:
+        """Make a change that this process has just committed show in its very next request."""
+        self._granted.clear()
+        self._pending.clear()
+
+    def _ask(self, ref: str, now: float) -> Lease:
+        pending = self._pending.get(ref)
+        if pending is not None and now - pending.asked_at < LEASE_SECONDS:
+            return pending
+        lease = self._pending[ref] = Lease(now, asyncio.create_task(self._query(ref)))
+        lease.model_id.add_done_callback(lambda _: self._settle(ref, lease))
+        return lease
+
+    def _settle(self, ref: str, lease: Lease) -> None:
+        answered = not lease.model_id.cancelled() and lease.model_id.exception() is None
+        if self._pending.get(ref) is not lease:
+            return
+        del self._pending[ref]
+        if answered:
+            self._granted.pop(ref, None)
+            self._granted[ref] = lease
+            self._drop_expired()
+
+    def _drop_expired(self) -> None:
+        horizon = monotonic() - LEASE_SECONDS
+        while self._granted:
+            ref, oldest = next(iter(self._granted.items()))
+            if oldest.asked_at > horizon:
+                return
+            del self._granted[ref]
+
+    async def _query(self, ref: str) -> str:
+        found = asyncio.get_running_loop().run_in_executor(self._threads, self._find, ref)
+        try:
+            return await asyncio.wait_for(found, QUERY_SECONDS)
+        except TimeoutError:
+            raise UnavailableError(
+                f"The database did not answer in {QUERY_SECONDS} s. Try again shortly."
+            ) from None
+
+    def _find(self, ref: str) -> str:
+        with self._database.read() as session:
+            return find_model_id(session, ref)

@@ -1,0 +1,30 @@
+"""Listing, describing and deleting models."""
+
+from fastapi.concurrency import run_in_threadpool
+
+from wagwalsh_service.models import catalog
+from wagwalsh_service.models.cache import ModelsDep
+from wagwalsh_service.models.schemas import ModelDetail, ModelPage, ModelRef
+from wagwalsh_service.paging import PagingDep
+from wagwalsh_service.problems import declare
+from wagwalsh_service.routing import ServicesDep, new_router
+
+router = new_router("models")
+
+
+@router.get("/v1/models")
+def list_models(services: ServicesDep, paging: PagingDep) -> ModelPage:
+    """List the models, newest first."""
+    return catalog.page_of_models(services, paging)
+
+
+@router.get("/v1/models/{ref}", responses=declare(404))
+def get_model(ref: ModelRef, services: ServicesDep) -> ModelDetail:
+    """A model's cross-validated metrics, warnings, report and provenance."""
+    return catalog.describe_model(services, ref)
+
+
+@router.delete("/v1/models/{ref}", status_code=204, responses=declare(404, 409, 507))
+async def delete_model(ref: ModelRef, services: ServicesDep, models: ModelsDep) -> None:
+    """Delete a model and its files, unless an alias names it or a job is scoring with it."""
+    models.forget(await run_in_threadpool(catalog.remove_model, services, ref))

@@ -1,0 +1,107 @@
+"""Routes that bring a model in as a file, or take it away."""
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
+
+from wagwalsh_service.api_docs.bodies import BINARY, file_reply
+from wagwalsh_service.errors import NotFoundError
+from wagwalsh_service.idempotency import IdempotencyKey, Once
+from wagwalsh_service.models.cache import ModelsDep, parse_stored
+from wagwalsh_service.models.catalog import describe_model, read_model
+from wagwalsh_service.models.elsewhere import run_on_model
+from wagwalsh_service.models.records import ModelRecord, new_model
+from wagwalsh_service.models.schemas import ModelDetail, ModelRef
+from wagwalsh_service.problems import declare
+from wagwalsh_service.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.uploads import receive_upload
+
+IN_CHILD = "wagwalsh_service.models.in_child"
+BYTES = "application/octet-stream"
+UPLOAD_FORM = {
+    "title": "ModelUpload",
+    "type": "object",
+    "properties": {"file": BINARY | {"description": "A model file, from any wagwalsh server."}},
+    "required": ["file"],
+}
+
+router = new_router("models")
+
+
+@router.post(
+    "/v1/models",
+    status_code=201,
+    responses={201: LOCATION, **declare(413, 429, 507)},
+    openapi_extra={
+        "requestBody": {
+            "required": True,
+            "content": {"multipart/form-data": {"schema": UPLOAD_FORM}},
+        }
+    },
+)
+async def upload_model(
+    request: Request, response: Response, services: ServicesDep, key: IdempotencyKey = None
+) -> ModelDetail:
+    """Store a model file under a new id. Nothing is stored unless the whole file is valid."""
+    async with receive_upload(request, services, "max_model_bytes") as upload:
+        info = await services.children.call(f"{IN_CHILD}:describe_file", path=str(upload.path))
+        once = Once(key, upload.sha256)
+
+        def store() -> ModelRecord:
+            record, files = new_model(info, upload.path)
+            with services.files.adding(files) as session:
+                session.add(once.mark(record))
+            return record
+
+        record = await run_in_threadpool(once.create, services.database, ModelRecord, store)
+    response.headers["Location"] = link(services, f"/v1/models/{record.id}")
+    return await run_in_threadpool(describe_model, services, record.id)
+
+
+@router.get(
+    "/v1/models/{ref}/file",
+    response_class=Response,
+    responses=file_reply("The model, as safetensors.", BYTES) | declare(404, 410),
+)
+def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
+    """The file that `wagwalsh.load` reads, and that another server accepts."""
+    record = read_model(services, ref)
+    data = services.store.read(record.file_key)
+    parse_stored(record.id, data)
+    return Response(data, media_type=BYTES, headers=_saved_as(f"{record.id}.safetensors"))
+
+
+@router.get(
+    "/v1/models/{ref}/held-out",
+    response_class=Response,
+    responses=file_reply("One line for each validated row.", "text/csv") | declare(404, 410),
+)
+def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
+    """The cross-validation's predictions, from which the model's metrics were computed."""
+    record = read_model(services, ref)
+    if not record.has_held_out:
+        raise NotFoundError(
+            f"Model {record.id} was uploaded, and a model file holds no held-out predictions. "
+            "The server that trained it has them."
+        )
+    size, chunks = services.store.stream(record.held_out_key)
+    headers = {"Content-Length": str(size), **_saved_as(f"{record.id}.held-out.csv")}
+    return StreamingResponse(chunks, media_type="text/csv", headers=headers)
+
+
+@router.get(
+    "/v1/models/{ref}/onnx",
+    response_class=Response,
+    responses=file_reply("The model, as ONNX.", BYTES) | declare(404, 410, 501, 507),
+)
+async def download_onnx(ref: ModelRef, services: ServicesDep, models: ModelsDep) -> Response:
+    """An ONNX graph of the model, with its encoding and calibration."""
+    model_id, model = await models.get(ref)
+    with services.scratch.folder() as folder:
+        _, response = await run_on_model(services, f"{IN_CHILD}:write_onnx", model, folder)
+    response.headers.update({"Content-Type": BYTES, **_saved_as(f"{model_id}.onnx")})
+    return response
+
+
+def _saved_as(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}

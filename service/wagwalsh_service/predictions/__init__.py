@@ -1,0 +1,1 @@
+"""Predictions on rows sent in the request."""

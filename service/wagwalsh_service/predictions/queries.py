@@ -1,0 +1,89 @@
+"""What both prediction protocols share: parsing, limits and the form of a reply.
+
+Nothing here knows of HTTP, since large requests are answered in a child process.
+"""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeVar
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+
+from wagwalsh.errors import LimitError
+from wagwalsh.model.model import Model
+from wagwalsh.tables.decoder import Decoded
+from wagwalsh_service.errors import InvalidRequestError
+
+Message = TypeVar("Message", bound=BaseModel)
+MAX_LISTED_FIELDS = 5
+
+
+class Limits(NamedTuple):
+    reply_members: int
+    reply_values: int
+    contribution_evaluations: int
+
+
+class Context(NamedTuple):
+    """All that a query needs beside the model and the body, in JSON's types."""
+
+    ref: str
+    model_id: str
+    header_length: str | None
+
+
+@dataclass(slots=True)
+class Reply:
+    chunks: Iterable[bytes]
+    n_rows: int
+    warnings: dict[str, int]
+    headers: dict[str, str]
+
+
+class Query(Protocol):
+    """A request that is parsed and within the limits, but not yet decoded or scored."""
+
+    evaluations: int
+    """How many rows the model must score."""
+    reply_size: int
+    """Roughly how many numbers the reply will hold."""
+
+    def __init__(self, model: Model, body: bytes, context: Context, limits: Limits) -> None: ...
+
+    def answer(self, max_warnings: int) -> Reply:
+        """Raises LimitError, before the work, if the rows would get more warnings than that."""
+
+
+def parse(body: bytes, shape: type[Message]) -> Message:
+    try:
+        # Unlike orjson, it keeps long integers exact, reads NaN, and stops at 200 levels.
+        document = from_json(body.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError as error:
+        raise InvalidRequestError(f"The body is not valid JSON: {error}.") from None
+    if not isinstance(document, dict):
+        raise InvalidRequestError("The body must be a JSON object. /docs shows examples.")
+    try:
+        return shape.model_validate(document)
+    except ValidationError as error:
+        faults = error.errors(include_url=False, include_input=False)[:MAX_LISTED_FIELDS]
+        named = [(".".join(map(str, fault["loc"]))[:80], fault["msg"]) for fault in faults]
+        raise InvalidRequestError(" ".join(f"{field}: {why}." for field, why in named)) from None
+
+
+def check_reply_size(n_rows: int, per_row: int, noun: str, limit: int, setting: str) -> int:
+    """Return `n_rows * per_row`, or refuse a request for more than `limit` of something."""
+    if n_rows * per_row > limit:
+        raise LimitError(
+            f"{n_rows:,} rows times {per_row:,} {noun} is past the limit of {limit:,} for one "
+            f"request (WAGWALSH_{setting}). Send at most {limit // per_row:,} rows at a time, "
+            "or score a dataset with POST /v1/models/{ref}/score."
+        )
+    return n_rows * per_row
+
+
+def count_warnings(decoded: Decoded) -> dict[str, int]:
+    if not decoded.notices:
+        return {}
+    return Counter(notice.code for notices in decoded.notices.values() for notice in notices)

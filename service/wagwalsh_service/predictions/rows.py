@@ -1,0 +1,100 @@
+"""A request to /v1/models/{ref}/predict, from its bytes to those of its reply."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from wagwalsh.errors import RowError
+from wagwalsh.model.model import Model
+from wagwalsh.tables.decoder import Decoded
+from wagwalsh_service.predictions.queries import (
+    Context,
+    Limits,
+    Reply,
+    check_reply_size,
+    count_warnings,
+    parse,
+)
+from wagwalsh_service.predictions.schemas import PredictRequest
+
+# Answers are written out about this many numbers at a time, so they never all exist as objects.
+BLOCK_SIZE = 4000
+
+
+class RowsQuery:
+    def __init__(self, model: Model, body: bytes, context: Context, limits: Limits) -> None:
+        self._model = model
+        self._model_id = context.model_id
+        self._request = request = parse(body, PredictRequest)
+        self._cells = _cells(request)
+        self._decision = model.decision(request.positive_class, request.threshold)
+        self.evaluations = n_rows = len(self._cells)
+        values, noun = len(model.info.classes), "classes"
+        if "contributions" in request.include:
+            values, noun = values + len(model.info.features), "classes and columns"
+            self.evaluations += check_reply_size(
+                n_rows,
+                model.explainer.evaluations,
+                "evaluations for `contributions`",
+                limits.contribution_evaluations,
+                "MAX_CONTRIBUTION_EVALUATIONS",
+            )
+        self.reply_size = check_reply_size(
+            n_rows, values, noun, limits.reply_values, "MAX_REPLY_VALUES"
+        )
+        if "members" in request.include:
+            self.reply_size += check_reply_size(
+                n_rows, model.n_members, "members", limits.reply_members, "MAX_REPLY_MEMBERS"
+            )
+
+    def answer(self, max_warnings: int) -> Reply:
+        request, decoder = self._request, self._model.decoder
+        if request.columns is None:
+            decoded = decoder.from_rows(self._cells, request.strict, max_warnings)
+        else:
+            decoded = decoder.from_matrix(
+                request.columns, self._cells, request.strict, max_warnings
+            )
+        return Reply(self._write(decoded), len(self._cells), count_warnings(decoded), {})
+
+    def _write(self, decoded: Decoded) -> Iterator[bytes]:
+        yield b'{"model_id":"%s",' % self._model_id.encode()
+        if not self._decision.is_plain:
+            yield b'"decision":%s,' % self._decision.model_dump_json().encode()
+        yield b'"predictions":['
+        request = self._request
+        for number, block in enumerate(self._blocks(decoded)):
+            answers = self._model.answer(
+                block,
+                include=request.include,
+                coverage=request.coverage,
+                positive_class=request.positive_class,
+                threshold=request.threshold,
+            )
+            yield (b"," if number else b"") + orjson.dumps(answers)[1:-1]
+        yield b"]}"
+
+    def _blocks(self, decoded: Decoded) -> Iterator[Decoded]:
+        n_rows = len(decoded.values)
+        if self.reply_size <= BLOCK_SIZE:
+            yield decoded
+            return
+        step = max(1, BLOCK_SIZE * n_rows // self.reply_size)
+        for start in range(0, n_rows, step):
+            warned = decoded.notices.keys() & range(start, start + step) if decoded.notices else ()
+            notices = {row - start: decoded.notices[row] for row in warned}
+            yield Decoded(decoded.values[start : start + step], notices)
+
+
+def _cells(request: PredictRequest) -> list[Any]:
+    named = request.rows is not None
+    if named == (request.data is not None) or named == (request.columns is not None):
+        raise RowError(
+            'Send either "rows", as in {"rows": [{"age": 34}]}, or both "columns" and "data", '
+            'as in {"columns": ["age"], "data": [[34]]}.'
+        )
+    cells = request.rows if named else request.data
+    if not isinstance(cells, list):
+        raise RowError(f"{'rows' if named else 'data'} must be a list, with one entry per row.")
+    return cells

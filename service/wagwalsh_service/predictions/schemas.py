@@ -1,0 +1,70 @@
+"""The request and reply of a prediction."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
+
+from wagwalsh.model.decision import Decision
+from wagwalsh.model.model import DEFAULT_COVERAGE, Include
+from wagwalsh.model.views import Prediction
+
+Cell = float | str | bool | None
+
+
+class PredictRequest(BaseModel):
+    """Send either `rows`, or `columns` and `data`. Columns match by name."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        strict=True,
+        json_schema_extra={
+            "examples": [
+                {"rows": [{"age": 34, "plan": "basic", "income": None}], "include": ["members"]},
+                {"columns": ["age", "plan", "income"], "data": [[34, "basic", None]]},
+            ]
+        },
+    )
+
+    # The decoder checks the cells. pydantic would take ten times as long, and say less.
+    rows: SkipValidation[list[dict[str, Cell]] | None] = Field(
+        default=None,
+        description="One object per row, with every column of the model. null is a missing value. "
+        "Other keys are ignored.",
+    )
+    columns: Annotated[list[str], Field(fail_fast=True)] | None = Field(
+        default=None, description="The names of the columns of `data`, in any order."
+    )
+    data: SkipValidation[list[list[Cell]] | None] = Field(
+        default=None, description="One list of values per row."
+    )
+    include: list[Include] = Field(
+        default_factory=list, max_length=4, description="Optional parts to add to each prediction."
+    )
+    coverage: float = Field(
+        default=DEFAULT_COVERAGE,
+        gt=0,
+        le=1,
+        description="The share of rows whose `conformal` set should hold the true class.",
+    )
+    positive_class: str | None = Field(
+        default=None, description="The class that `threshold` is on. By default, the model's."
+    )
+    threshold: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="Answer `positive_class` exactly when its probability is at least this.",
+    )
+    strict: bool = Field(
+        default=False, description="Refuse the request if any row would get a warning."
+    )
+
+
+class PredictResponse(BaseModel):
+    """One prediction per row, in the order sent."""
+
+    model_id: str = Field(description="The model that answered.")
+    decision: Decision | None = Field(
+        default=None, description="Present when a threshold or class weights chose the labels."
+    )
+    predictions: list[Prediction]
