@@ -40,7 +40,7 @@ class ConformalSets:
     ) -> NDArray[np.bool_]:
         """(rows, classes) Each row's set. It always holds the row's label, so it is never empty."""
         step = max(1, math.ceil(round(coverage * STEPS, 6)))
-        inside = probabilities >= self.floors[step - 1]
+        inside: NDArray[np.bool_] = probabilities >= self.floors[step - 1]
         inside[np.arange(len(labels)), labels] = True
         return inside
 

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from wagwalsh.arrays import Doubles
 from wagwalsh.errors import ModelFileError
 from wagwalsh.model.model import Model
+from wagwalsh.walsh.networks import Networks
+from wagwalsh.walsh.scorer import NetworkScorer
 
-# Far beyond any trained model, yet no sum of products of these can overflow single precision.
+# Both are far beyond any trained model, and inside single precision.
 LARGEST_FEATURE = 1e12
-LARGEST_WEIGHT = 1e18
+LARGEST_SUM = 1e37
 
 
 def check_consistency(model: Model) -> None:
@@ -61,10 +64,9 @@ def _check_magnitudes(model: Model) -> None:
         np.abs([*extremes, *ends, encoding.centre]).max(initial=0) <= LARGEST_FEATURE,
         "a feature is too large to compute with",
     )
-    _require(
-        all(np.abs(array).max(initial=0) <= LARGEST_WEIGHT for array in scorer.arrays().values()),
-        "a weight is too large to compute with",
-    )
+    if isinstance(scorer, NetworkScorer):
+        largest = _largest_sum(scorer.networks, np.abs(extremes).max(axis=0))
+        _require(largest <= LARGEST_SUM, "a weight is too large to compute with")
     with np.errstate(all="ignore"):
         described = [
             [feature.centre, feature.scale, feature.low or 0, feature.high or 0]
@@ -73,3 +75,11 @@ def _check_magnitudes(model: Model) -> None:
         scored = scorer.probabilities(extremes.astype(np.float32))
     _require(np.isfinite(described).all(), "a column's unit is too large or small to compute with")
     _require(np.allclose(scored.sum(axis=1), 1), "its probabilities do not sum to 1")
+
+
+def _largest_sum(networks: Networks, largest_features: Doubles) -> float:
+    """A bound on every sum that any row can cause in these networks."""
+    nodes = np.einsum("mnf,f->mn", np.abs(networks.hidden), largest_features)
+    nodes += np.abs(networks.hidden_bias)
+    outputs = (np.maximum(nodes, 1) * np.abs(networks.output)).sum(axis=1)
+    return float(max(nodes.max(), (outputs + np.abs(networks.output_bias)).max()))

@@ -11,7 +11,7 @@ from wagwalsh.training.spec import Algorithm, Preset
 
 
 class Provenance(Record):
-    """Where a model came from. With the same table, these give the same model again."""
+    """Where a model came from."""
 
     dataset_hash: str | None = Field(description="SHA-256 of the uploaded file, where known.")
     n_rows: Count = Field(description="Labelled rows that it was trained on.")

@@ -1,6 +1,6 @@
 """A trained model: named rows in, labels with probabilities and their reasons out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -86,7 +86,7 @@ class Model:
 
     def predict(
         self,
-        rows: Sequence[Mapping[str, Any]],
+        rows: Any,
         *,
         include: Collection[str] = (),
         coverage: float = DEFAULT_COVERAGE,
@@ -94,13 +94,21 @@ class Model:
         threshold: float | None = None,
         strict: bool = False,
     ) -> list[Answer]:
-        """Score rows given as {column: value}. Each answer has the fields of `views.Prediction`.
+        """Score a list of {column: value}, or a pandas or Polars frame.
 
+        Each answer has the fields of `views.Prediction`.
         `include` adds any of members, agreement, conformal (a set at `coverage`) and contributions.
         With `strict`, a value that would draw a warning raises RowError instead.
         """
+        if hasattr(rows, "notna"):  # pandas has several markers of its own for an empty cell
+            rows = rows.astype(object).where(rows.notna(), None)
+        if hasattr(rows, "columns"):
+            columns = {str(name): rows[name].to_list() for name in rows.columns}
+            decoded = self.decoder.from_columns(columns, strict=strict)
+        else:
+            decoded = self.decoder.from_rows(rows, strict=strict)
         return self.answer(
-            self.decoder.from_rows(rows, strict=strict),
+            decoded,
             include=include,
             coverage=coverage,
             positive_class=positive_class,

@@ -6,6 +6,7 @@ import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices
 from wagwalsh.notices import Notice
+from wagwalsh.tables.cells import listed, quoted
 from wagwalsh.training.copies import Copies
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.importance import sample_by_class
@@ -20,7 +21,6 @@ LEAK_ERRORS = 0.04
 FEWEST_LEAK_ROWS = 8
 LEAK_SAMPLE_ROWS = 4000
 RARE_CLASS_ROWS = 10
-MOST_NAMED = 10
 # A gain counts when it is this many standard errors.
 CLEAR_GAIN = 2.0
 
@@ -37,7 +37,7 @@ def doubts(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator[Notice]:
         data.classes,
     )
     if plan.copies:
-        yield _copy_notice(plan.copies, plan.copies_kept_together)
+        yield _copy_notice(plan.copies, plan)
     yield from _rare_class_notices(data.labels, data.classes, plan.target)
 
 
@@ -76,33 +76,30 @@ def _errors_alone(cells: Doubles, labels: Indices, n_classes: int) -> int:
     return int(np.count_nonzero(others[np.arange(len(labels)), labels] < others.max(axis=1)))
 
 
-def _copy_notice(copies: Copies, kept_together: bool) -> Notice:
-    effect = (
-        "Copies were held out together, so they do not flatter the metrics, but they weigh more "
-        "in the model."
-        if kept_together
-        else "Copies that fall on both sides of a fold flatter the metrics."
-    )
+def _copy_notice(copies: Copies, plan: Plan) -> Notice:
+    effect = "If they are copies, and not separate cases, they flatter the metrics: remove them."
+    if copies.groups is not None and plan.data.groups is None and plan.data.times is None:
+        effect = (
+            "Copies were held out together, so they do not flatter the metrics, but they weigh "
+            "more in the model."
+        )
     return Notice(
         code="duplicate_rows",
-        message=f"{copies.n_repeats:,} of {len(copies.groups):,} rows are duplicates of an earlier "
-        f"row, in the target and in every column used. {effect}",
+        message=f"{copies.n_repeats:,} of {len(plan.data.labels):,} rows are duplicates of an "
+        f"earlier row, in the target and in every column used. {effect}",
     )
 
 
 def _rare_class_notices(labels: Indices, classes: Sequence[str], target: str) -> Iterator[Notice]:
-    counts = np.bincount(labels, minlength=len(classes))
-    rare = [
-        f"{classes[code]!r} ({counts[code]})" for code in np.flatnonzero(counts < RARE_CLASS_ROWS)
-    ]
+    counts = np.bincount(labels).tolist()
+    rare = [name for name, count in zip(classes, counts, strict=True) if count < RARE_CLASS_ROWS]
     if rare:
-        more = f" and {len(rare) - MOST_NAMED} more" if len(rare) > MOST_NAMED else ""
         yield Notice(
             code="rare_class",
             column=target,
-            message=f"Rare in {target!r}, with fewer than {RARE_CLASS_ROWS} rows: "
-            f"{', '.join(rare[:MOST_NAMED])}{more}. So few rows can neither teach a class nor "
-            "measure how well it is found. Add rows, or merge classes.",
+            message=f"The target {quoted(target)} has fewer than {RARE_CLASS_ROWS} rows of "
+            f"{listed(rare)}. So few can neither teach a class nor measure how well it is found. "
+            "Add rows, or merge classes.",
         )
 
 

@@ -1,5 +1,6 @@
 """Rows that repeat other rows, which would let a model be tested on what it has seen."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,11 @@ from wagwalsh.arrays import Doubles, Indices
 
 # The share of rows that must be repeats, beyond what chance gives, to count as many.
 MANY = 0.1
+# Copies agree on the label. If more than this share of repeated patterns do not, they are separate
+# cases that look alike, and new rows will look like them too.
+MOST_DISPUTED = 0.05
+# With fewer patterns than this, a model that is kept from their copies has nothing to learn from.
+FEWEST_PATTERNS = 20
 # A pattern this common, and this large a share of the table, is a kind of row and not a copy.
 COMMON_PATTERN_ROWS = 20
 COMMON_PATTERN_SHARE = 0.02
@@ -17,43 +23,48 @@ COMMON_PATTERN_SHARE = 0.02
 class Copies:
     n_repeats: int
     """Rows equal to an earlier one in every column, and in the target."""
-    groups: Indices
-    """Equal for the copies of one row."""
+    groups: Indices | None
+    """Equal for rows that must be held out together. None if the repeats may be separate cases."""
 
 
 def find_copies(values: Doubles, labels: Indices, seed: int) -> Copies | None:
-    """The table's copies, if it has many.
+    """The table's repeated rows, if it has many.
 
     A few columns of few values repeat by themselves. So repeats are set against those that remain
     when each column is shuffled within each class.
     """
-    n_rows, rng = len(labels), np.random.default_rng(seed)
-    patterns, sizes = _patterns(values, labels, None)
-    n_repeats = n_rows - len(sizes)
-    if n_repeats < MANY * n_rows:
+    n_rows = len(labels)
+    patterns = _patterns(np.zeros_like(labels), values.T)
+    n_patterns, n_distinct = patterns.max() + 1, _patterns(patterns, [labels]).max() + 1
+    if n_rows - n_distinct < MANY * n_rows:
         return None
-    by_chance = n_rows - len(_patterns(values, labels, rng)[1])
-    if n_repeats - by_chance < MANY * n_rows:
+    distinct_by_chance = _patterns(labels, _shuffled(values, labels, seed)).max() + 1
+    if distinct_by_chance - n_distinct < MANY * n_rows:
         return None
+
+    n_repeats, sizes = int(n_rows - n_distinct), np.bincount(patterns)
+    disputed = n_distinct - n_patterns > MOST_DISPUTED * np.count_nonzero(sizes > 1)
+    if disputed or n_patterns < FEWEST_PATTERNS:
+        return Copies(n_repeats, None)
     common = sizes[patterns] > max(COMMON_PATTERN_ROWS, COMMON_PATTERN_SHARE * n_rows)
-    patterns[common] = len(sizes) + np.arange(np.count_nonzero(common))
-    return Copies(n_repeats, np.unique(patterns, return_inverse=True)[1])
+    return Copies(n_repeats, _patterns(patterns, [common * np.arange(1, n_rows + 1)]))
 
 
-def _patterns(
-    values: Doubles, labels: Indices, shuffler: np.random.Generator | None
-) -> tuple[Indices, Indices]:
-    """A code for each row, equal for equal rows, and the number of rows with each code."""
-    class_rows = [np.flatnonzero(labels == code) for code in np.unique(labels)] if shuffler else []
-    codes, sizes = labels, np.bincount(labels)
-    for column in values.T:
+def _patterns(codes: Indices, columns: Iterable[Doubles | Indices]) -> Indices:
+    """Codes from 0, equal where rows have equal `codes` and equal cells."""
+    for column in columns:
         levels, cells = np.unique(column, return_inverse=True)
-        if shuffler is not None:
-            for rows in class_rows:
-                cells[rows] = shuffler.permutation(cells[rows])
-        _, codes, sizes = np.unique(
-            codes * len(levels) + cells, return_inverse=True, return_counts=True
-        )
-        if len(sizes) == len(labels):
+        distinct, codes = np.unique(codes * len(levels) + cells, return_inverse=True)
+        if len(distinct) == len(codes):
             break
-    return codes, sizes
+    return codes
+
+
+def _shuffled(values: Doubles, labels: Indices, seed: int) -> Iterator[Doubles]:
+    rng = np.random.default_rng(seed)
+    class_rows = [np.flatnonzero(labels == code) for code in np.unique(labels)]
+    for column in values.T:
+        shuffled = np.empty(len(column))
+        for rows in class_rows:
+            shuffled[rows] = rng.permutation(column[rows])
+        yield shuffled

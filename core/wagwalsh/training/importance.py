@@ -47,7 +47,7 @@ def sample_by_class(
 ) -> tuple[Indices, Doubles]:
     """Positions in `labels` that keep rare classes whole, and how many rows each stands for."""
     counts = np.bincount(labels)
-    limit = max(1, about // np.count_nonzero(counts)) if len(labels) > about else len(labels)
+    limit = max(1, about // int(np.count_nonzero(counts))) if len(labels) > about else len(labels)
     shuffled = rng.permutation(len(labels))
     by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
     place_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)

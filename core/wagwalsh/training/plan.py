@@ -14,9 +14,6 @@ from wagwalsh.training.selection import auto_candidates
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh.training.validation import CrossValidation
 
-# With fewer different rows than this, a model that never sees their copies has nothing to learn.
-FEWEST_PATTERNS = 20
-
 
 @dataclass(frozen=True)
 class Plan:
@@ -28,9 +25,7 @@ class Plan:
     @classmethod
     def of(cls, data: TrainingData, spec: TrainingSpec, n_jobs: int | None = None) -> Self:
         copies = find_copies(data.values, data.labels, spec.seed)
-        groups = data.groups
-        if groups is None and copies and copies.groups.max() + 1 >= FEWEST_PATTERNS:
-            groups = copies.groups
+        groups = copies.groups if copies and data.groups is None else data.groups
         if data.times is None:
             folds = deal(data.labels, groups, spec.cv_folds, spec.seed)
         else:
@@ -45,7 +40,7 @@ class Plan:
             data.values, data.labels, n_classes, data.schema.categorical, groups, spec.seed, n_jobs
         )
         if spec.algorithm == "auto":
-            candidates = auto_candidates(*data.values.shape, n_classes)
+            candidates = auto_candidates(len(data.labels), len(data.schema.columns), n_classes)
         else:
             candidates = [Candidate(spec.algorithm, spec.params, spec.preset)]
         return cls(data, spec, CrossValidation(fitter, folds, candidates), copies)
@@ -57,11 +52,3 @@ class Plan:
     @property
     def target(self) -> str:
         return self.data.schema.target or self.spec.target
-
-    @property
-    def copies_kept_together(self) -> bool:
-        return (
-            self.copies is not None
-            and self.fitter.groups is self.copies.groups
-            and self.data.times is None
-        )

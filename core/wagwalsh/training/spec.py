@@ -107,7 +107,7 @@ class TrainingSpec(BaseModel):
         description="For `walsh_mlp`: also report held-out error by hidden nodes and epochs.",
     )
     bias_variance: bool = Field(
-        default=False, description="For `walsh_mlp`: also report Breiman's bias and variance."
+        default=False, description="For `walsh_mlp` on two classes: also report bias and variance."
     )
 
     @field_validator("params")
@@ -144,6 +144,10 @@ def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
             _check_splitter(find_column(profile, name, option), option, target)
     excluded = [] if spec.group_column is None else [spec.group_column]
     check_target(profile, spec.target, spec.columns, excluded)
+    if spec.bias_variance and target.n_distinct + len(rescued_labels(target)) > 2:
+        raise TrainingError(
+            f"`bias_variance` needs a target of two classes, and {quoted(target.name)} has more."
+        )
     if target.value_counts is not None:
         classes = [*target.value_counts, *rescued_labels(target)]
         if spec.positive_class is not None:

@@ -3,6 +3,8 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 from tests.core.model.trained import each_kind, new_rows, trained
@@ -35,6 +37,16 @@ def test_an_answer_does_not_depend_on_the_other_rows(algorithm, n_classes):
     assert alone["probabilities"] == pytest.approx(among["probabilities"], abs=1e-5)
     for part in ("label", "agreement", "conformal", "contributions"):
         assert alone[part] == among[part]
+
+
+def test_frames_are_answered_like_lists_of_rows():
+    rows = new_rows()
+    rows[0] = dict.fromkeys(rows[0])
+    typed = pd.DataFrame(rows).astype({"joined": "datetime64[s]", "plan": "category"})
+    for frame in (pl.DataFrame(rows), pd.DataFrame(rows), typed.convert_dtypes()):
+        for answer, expected in zip(*map(trained().predict, (frame, rows)), strict=True):
+            assert answer["probabilities"] == pytest.approx(expected["probabilities"])
+            assert answer["warnings"] == expected["warnings"]
 
 
 @each_kind

@@ -67,3 +67,13 @@ def test_a_low_threshold_does_not_make_a_good_model_look_useless():
     result = quickly(customers(), positive_class="yes", threshold=0)
     assert result.model.info.metrics.accuracy < result.model.info.metrics.baseline_accuracy
     assert not warned(result, "no_better_than_baseline")
+
+
+def test_separate_cases_that_look_alike_are_not_held_out_together():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(60, size=600)
+    labels = (kind % 2 == 1) ^ (rng.random(600) < 0.1)
+    result = quickly(numbers(rng.normal(size=(60, 40))[kind], labels))
+    [warning] = warned(result, "duplicate_rows")
+    assert "If they are copies" in warning.message
+    assert result.model.info.metrics.accuracy > 0.8

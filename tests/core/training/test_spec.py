@@ -45,6 +45,7 @@ def test_a_spec_that_makes_no_sense_is_refused_with_its_cause(options, cause):
         ({"class_weight": {"maybe": 2}}, "`class_weight` names 'maybe'"),
         ({"group_column": "shop"}, "group_column.*'shop'"),
         ({"group_column": "churn"}, "cannot also be"),
+        ({"target": "plan", "algorithm": "walsh_mlp", "bias_variance": True}, "two classes"),
         ({"time_column": "plan"}, "neither dates nor numbers"),
         ({"time_column": "noise"}, "is empty in"),
     ],
