@@ -4,19 +4,19 @@ An *entry* is one member answering one two-class *question*: some classes (side 
 (side 0). Pairs are formed only within a question. docs/methods.md gives the conventions.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
 from functools import cached_property
+from math import comb
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from wagwalsh.arrays import Arrays, Doubles, Indices, Mask, checked
 from wagwalsh.errors import ModelFileError
 
-Mask = NDArray[np.bool_]
 Counts = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 # Bounds the temporaries, and keeps sums within a block exact in uint16 and in float32.
 BLOCK_ROWS = 4096
@@ -35,7 +35,7 @@ class ClassCounts(NamedTuple):
         """Eq. 6, which for one member equals Eq. 3: rows answered rightly less the others."""
         return (self.n11 + self.n00) - (self.n01 + self.n10)
 
-    def product_weights(self, *, rates: bool = False) -> Floats:
+    def product_weights(self, *, rates: bool = False) -> Doubles:
         """Eq. 9. With `rates`, each side's term is first divided by that side's rows.
 
         The terms are clipped one by one, since two negative ones would multiply to a reward.
@@ -43,7 +43,7 @@ class ClassCounts(NamedTuple):
         terms = np.maximum([self.n11 - self.n10, self.n00 - self.n01], 0).astype(np.float64)
         if rates:
             terms /= np.maximum([self.n11 + self.n10, self.n00 + self.n01], 1)
-        product: Floats = terms[0] * terms[1]
+        product: Doubles = terms[0] * terms[1]
         return product
 
 
@@ -72,13 +72,13 @@ class Spectrum:
     """The Walsh coefficients of every trained member, pruned or not."""
 
     counts: ClassCounts
-    weights: Floats
+    weights: Doubles
     """(entries,) Each entry's say in the vote."""
     kept: Mask
     """(entries,) Whether the stored model still holds the member."""
     sides: NDArray[np.int8]
     """(entries, classes) +1 for classes on side 1, -1 on side 0, 0 for those not asked about."""
-    indices: Counts
+    indices: Indices
     """(entries,) The member that each entry describes."""
     class_rows: Counts
     """(classes,) The rows of each class over which pairs were counted."""
@@ -97,13 +97,13 @@ class Spectrum:
         return rows
 
     @cached_property
-    def gamma(self) -> Floats:
+    def gamma(self) -> Doubles:
         """(entries,) 1 - 2 p0 of each entry's question, where p0 is side 0's share of its rows."""
-        gamma: Floats = (self.sides @ self.class_rows) / np.maximum(self.n_rows, 1)
+        gamma: Doubles = (self.sides @ self.class_rows) / np.maximum(self.n_rows, 1)
         return gamma
 
     @property
-    def s2(self) -> Floats:
+    def s2(self) -> Doubles:
         """(entries, entries) Second-order coefficients s_ij (Eq. 6); NaN across questions.
 
         Built on each call, and quadratic in size. The diagonal is Eq. 6 for a pair that always
@@ -116,7 +116,7 @@ class Spectrum:
         return matrix
 
     @property
-    def added_error(self) -> Floats:
+    def added_error(self) -> Doubles:
         """(entries, entries) Eq. 7, 0.5 (s_ij / rows + gamma); NaN across questions."""
         return 0.5 * (self.s2 / np.maximum(self.n_rows, 1) + self.gamma)
 
@@ -137,21 +137,34 @@ class Spectrum:
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """What a model file stores."""
-        arrays = {name: np.ascontiguousarray(getattr(self, name)) for name in _LAYOUT}
-        return {name: array.astype(_LAYOUT[name][0], copy=False) for name, array in arrays.items()}
+        return {part.name: np.ascontiguousarray(getattr(self, part.name)) for part in fields(self)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
+    def from_arrays(cls, arrays: Arrays) -> Self:
         """Rebuild a spectrum from `arrays()`. Raises ModelFileError if they do not fit together."""
-        _check_arrays(arrays)
-        rest = {name: arrays[name] for name in _LAYOUT if name != "counts"}
-        return cls(ClassCounts(*arrays["counts"]), **rest)
+        sides = _within(arrays, "sides", np.int8, (None, None), -1, 1)
+        n_entries, n_classes = sides.shape
+        if n_entries < 1 or n_classes < 2:
+            raise ModelFileError("The model file's Walsh spectrum has no members or no classes.")
+        class_rows = _within(arrays, "class_rows", np.int64, (n_classes,), 0, _LARGEST_COUNT)
+        n_rows = min(int(class_rows.sum()), _LARGEST_COUNT)
+        n_pairs = sum(comb(len(entries), 2) for entries in _shared_questions(sides))
+        each = (n_entries,)
+        return cls(
+            counts=ClassCounts(*_within(arrays, "counts", np.int64, (4, n_entries), 0, n_rows)),
+            weights=_within(arrays, "weights", np.float64, each, -_LARGEST_WEIGHT, _LARGEST_WEIGHT),
+            kept=checked(arrays, "kept", np.bool_, each),
+            sides=sides,
+            indices=_within(arrays, "indices", np.int64, each, 0, _LARGEST_COUNT),
+            class_rows=class_rows,
+            pairs=_within(arrays, "pairs", np.int32, (n_pairs,), -n_rows, n_rows),
+        )
 
     @cached_property
-    def _questions(self) -> list[Counts]:
+    def _questions(self) -> list[Indices]:
         return _shared_questions(self.sides)
 
-    def _pairs_by_question(self) -> Iterator[tuple[Counts, Counts, NDArray[np.int32]]]:
+    def _pairs_by_question(self) -> Iterator[tuple[Indices, Indices, NDArray[np.int32]]]:
         start = 0
         for entries in self._questions:
             first, second = np.triu_indices(len(entries), 1)
@@ -159,7 +172,7 @@ class Spectrum:
             start += len(first)
 
     @cached_property
-    def _partners(self) -> Floats:
+    def _partners(self) -> Doubles:
         """(entries,) The number of pairs that each entry is in."""
         partners = np.zeros(len(self.sides))
         for entries in self._questions:
@@ -167,7 +180,7 @@ class Spectrum:
         return partners
 
     @cached_property
-    def _mean_s2(self) -> Floats:
+    def _mean_s2(self) -> Doubles:
         """(entries,) Each entry's mean s_ij / rows over its partners."""
         sums = np.zeros(len(self.sides))
         start = 0
@@ -177,10 +190,10 @@ class Spectrum:
                 sums[entry] += row.sum(dtype=np.int64)
                 sums[entries[position:]] += row
                 start += len(row)
-        means: Floats = sums / np.maximum(self._partners * self.n_rows, 1)
+        means: Doubles = sums / np.maximum(self._partners * self.n_rows, 1)
         return means
 
-    def _mean_over_pairs(self, entry_means: Floats, weights: Floats) -> float | None:
+    def _mean_over_pairs(self, entry_means: Doubles, weights: Doubles) -> float | None:
         # Weighing a pair by (w_i + w_j) / 2 is weighing each entry by w_i times its partners.
         shares = weights * self._partners * (self.n_rows > 0)
         return float(np.average(entry_means, weights=shares)) if shares.any() else None
@@ -229,7 +242,7 @@ def _blocks(n_rows: int) -> Iterator[slice]:
     return (slice(start, start + BLOCK_ROWS) for start in range(0, n_rows, BLOCK_ROWS))
 
 
-def _shared_questions(sides: NDArray[np.int8]) -> list[Counts]:
+def _shared_questions(sides: NDArray[np.int8]) -> list[Indices]:
     """The entries of each question that was put more than once, in order of first appearance."""
     questions: dict[bytes, list[int]] = {}
     for entry, question in enumerate(sides):
@@ -237,7 +250,7 @@ def _shared_questions(sides: NDArray[np.int8]) -> list[Counts]:
     return [np.array(entries) for entries in questions.values() if len(entries) > 1]
 
 
-def _pair_coefficients(votes: Mask, entries: Counts, side: NDArray[np.int8]) -> NDArray[np.int32]:
+def _pair_coefficients(votes: Mask, entries: Indices, side: NDArray[np.int8]) -> NDArray[np.int32]:
     """The upper triangle of s_ij among `entries`, given each row's side (+1, -1, or 0 to skip).
 
     With votes x as +1 and -1, Eq. 6 for a pair's disagreement is minus the sum of side * x_i * x_j.
@@ -250,47 +263,23 @@ def _pair_coefficients(votes: Mask, entries: Counts, side: NDArray[np.int8]) -> 
             halves = asked[rows[block]].astype(np.float32)
             halves -= 0.5
             total -= (halves.T @ halves * (4 * sign)).astype(np.int32)
-    return total[~np.tri(len(entries), dtype=bool)]
+    triangle: NDArray[np.int32] = total[~np.tri(len(entries), dtype=bool)]
+    return triangle
 
 
-_LAYOUT: dict[str, tuple[type[np.generic], int]] = {
-    "counts": (np.int64, 2),
-    "weights": (np.float64, 1),
-    "kept": (np.bool_, 1),
-    "sides": (np.int8, 2),
-    "indices": (np.int64, 1),
-    "class_rows": (np.int64, 1),
-    "pairs": (np.int32, 1),
-}
 _LARGEST_COUNT = np.iinfo(np.int32).max
 _LARGEST_WEIGHT = float(_LARGEST_COUNT) ** 2
 
 
-def _check_arrays(arrays: Mapping[str, NDArray[Any]]) -> None:
-    def require(holds: object, name: str, fault: str) -> None:
-        if not holds:
-            raise ModelFileError(f"The model file's Walsh spectrum is damaged: {name!r} {fault}.")
-
-    for name, (dtype, ndim) in _LAYOUT.items():
-        require(name in arrays, name, "is missing")
-        require(arrays[name].dtype == dtype, name, f"is not of type {np.dtype(dtype)}")
-        require(arrays[name].ndim == ndim, name, f"does not have {ndim} dimensions")
-
-    sides = arrays["sides"]
-    n_entries, n_classes = sides.shape
-    require(n_entries >= 1 and n_classes >= 2, "sides", "is empty")
-    n_pairs = sum(len(entries) * (len(entries) - 1) // 2 for entries in _shared_questions(sides))
-    n_rows = min(int(arrays["class_rows"].sum()), _LARGEST_COUNT)
-    expected: dict[str, tuple[tuple[int, ...], float, float]] = {
-        "sides": (sides.shape, -1, 1),
-        "class_rows": ((n_classes,), 0, _LARGEST_COUNT),
-        "counts": ((4, n_entries), 0, n_rows),
-        "weights": ((n_entries,), -_LARGEST_WEIGHT, _LARGEST_WEIGHT),
-        "kept": ((n_entries,), 0, 1),
-        "indices": ((n_entries,), 0, _LARGEST_COUNT),
-        "pairs": ((n_pairs,), -n_rows, n_rows),
-    }
-    for name, (shape, low, high) in expected.items():
-        array = arrays[name]
-        require(array.shape == shape, name, f"has shape {array.shape}, not {shape}")
-        require(((array >= low) & (array <= high)).all(), name, "holds a value out of range")
+def _within(
+    arrays: Arrays,
+    name: str,
+    dtype: DTypeLike,
+    shape: tuple[int | None, ...],
+    low: float,
+    high: float,
+) -> NDArray[Any]:
+    array = checked(arrays, name, dtype, shape)
+    if ((array < low) | (array > high)).any():
+        raise ModelFileError(f"The model file's array {name!r} is not within {low} to {high}.")
+    return array

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.linear_model import SGDClassifier
 
+from wagwalsh.arrays import Doubles, Indices, Mask
 from wagwalsh.walsh.results import WEIGHTINGS
-from wagwalsh.walsh.spectrum import ClassCounts, Counts, Floats, Mask, class_counts
+from wagwalsh.walsh.spectrum import ClassCounts, class_counts
 
 # LIN's work is bounded: with one weight per member, more rows or passes change little.
 LIN_EPOCHS = 20
@@ -17,7 +18,7 @@ LIN_MAX_CELLS = 40_000_000
 class VoteWeights(NamedTuple):
     """Side 1 wins where `bias + sum(weights * x) > 0`, with each vote x as +1 or -1."""
 
-    weights: Floats
+    weights: Doubles
     """(members,) On the formula's own scale. Only LIN's can be negative."""
     bias: float
     """Zero, except for LIN where all members answer one question."""
@@ -58,30 +59,32 @@ def vote_weights(
     return VoteWeights(weights, bias, fell_back=False)
 
 
-def _first_order_weights(counts: ClassCounts, rates: bool) -> Floats:
+def _first_order_weights(counts: ClassCounts, rates: bool) -> Doubles:
     """W1D: s_i of Eq. 3, and zero for a member that is wrong more often than right."""
     return np.maximum(_edge(counts, rates) if rates else counts.s1.astype(np.float64), 0)
 
 
-def _adaboost_weights(counts: ClassCounts, rates: bool) -> Floats:
+def _adaboost_weights(counts: ClassCounts, rates: bool) -> Doubles:
     """ADA: log((1 - error) / error), zero past one half. A flawless member errs on half a row."""
     n_rows = np.maximum(np.sum(counts, axis=0), 1)
     error = np.clip((1 - _edge(counts, rates)) / 2, 0.5 / np.maximum(n_rows, 2), 0.5)
-    weights: Floats = np.log((1 - error) / error)
+    weights: Doubles = np.log((1 - error) / error)
     return weights
 
 
-def _edge(counts: ClassCounts, rates: bool) -> Floats:
+def _edge(counts: ClassCounts, rates: bool) -> Doubles:
     """The share of rows answered rightly less the share answered wrongly, from -1 to 1."""
     n11, n10, n00, n01 = counts
     if rates:
-        return ((n11 - n10) / np.maximum(n11 + n10, 1) + (n00 - n01) / np.maximum(n00 + n01, 1)) / 2
-    return counts.s1 / np.maximum(n11 + n10 + n00 + n01, 1)
+        edge = ((n11 - n10) / np.maximum(n11 + n10, 1) + (n00 - n01) / np.maximum(n00 + n01, 1)) / 2
+    else:
+        edge = counts.s1 / np.maximum(n11 + n10 + n00 + n01, 1)
+    return np.asarray(edge)
 
 
 def _perceptron_weights(
     votes: Mask, truth: Mask, counted: Mask | None, rates: bool, seed: int
-) -> tuple[Floats, float]:
+) -> tuple[Doubles, float]:
     """LIN: an averaged perceptron whose inputs are the votes, with 0 for a cell not counted.
 
     Rows are multiplied by their true side, so an input says whether the member was right. That
@@ -120,7 +123,7 @@ def _perceptron_weights(
     return vector[:-1], float(vector[-1])
 
 
-def _draw_rows(strata: Mask, rates: bool, seed: int) -> tuple[Counts, Floats]:
+def _draw_rows(strata: Mask, rates: bool, seed: int) -> tuple[Indices, Doubles]:
     """At most LIN_MAX_ROWS rows of each side, weighted by its size, or alike with `rates`."""
     random = np.random.default_rng(seed)
     rows, weights = [], []

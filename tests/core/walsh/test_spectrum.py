@@ -188,7 +188,7 @@ def test_any_damaged_array_is_refused(three_questions, damage):
     *_, spectrum = three_questions
     for name, array in spectrum.arrays().items():
         arrays = spectrum.arrays() | {name: DAMAGE[damage](array)}
-        with pytest.raises(ModelFileError, match="spectrum is damaged"):
+        with pytest.raises(ModelFileError, match="model file"):
             Spectrum.from_arrays({key: value for key, value in arrays.items() if value is not None})
 
 
