@@ -5,6 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from wagwalsh_service import health, problems, serving
+from wagwalsh_service.console import routes as console
 from wagwalsh_service.datasets import routes as datasets
 from wagwalsh_service.jobs import routes as jobs
 from wagwalsh_service.samples import routes as samples
@@ -26,5 +27,6 @@ def create_app(services: Services) -> FastAPI:
     problems.install(app)
     for feature in (datasets, samples, jobs, health):
         app.include_router(feature.router)
+    console.install(app)
     serving.install(app, services)
     return app

@@ -32,6 +32,10 @@ class UnavailableError(ServiceError):
     """The database or the store cannot be used just now."""
 
 
+class StoreUnavailableError(UnavailableError):
+    """It is the store, and not the database."""
+
+
 class DamagedFileError(ServiceError):
     """A stored file is gone, or is not what was stored."""
 

@@ -1,6 +1,7 @@
 """Probes: is the process alive, and can it do its work?"""
 
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -13,6 +14,9 @@ CHECK_SECONDS = 3
 
 router = new_router("health")
 
+# Threads of their own: busy requests cannot delay a probe, nor stuck probes a request.
+_threads = {part: ThreadPoolExecutor(1) for part in ("database", "file store")}
+
 
 class Health(BaseModel):
     """The answer of a probe that passes."""
@@ -22,13 +26,11 @@ class Health(BaseModel):
 
 async def check_ready(services: Services) -> None:
     """Raise `UnavailableError`, naming the part, unless the database and the store answer."""
-    for part, check in (
-        ("database", services.database.check),
-        ("file store", services.store.check),
-    ):
+    checks = {"database": services.database.check, "file store": services.store.check}
+    for part, check in checks.items():
         try:
-            # Not on the routes' threads, which slow requests may have used up.
-            await asyncio.wait_for(asyncio.to_thread(check), CHECK_SECONDS)
+            checking = asyncio.get_running_loop().run_in_executor(_threads[part], check)
+            await asyncio.wait_for(checking, CHECK_SECONDS)
         except TimeoutError:
             raise UnavailableError(f"The {part} did not answer in {CHECK_SECONDS} s.") from None
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
 from fastapi import Header
+from pydantic import StringConstraints
+from pydantic.json_schema import SkipJsonSchema
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import undefer
@@ -18,10 +20,9 @@ from wagwalsh_service.storage.records import Resource
 Made = TypeVar("Made", bound=Resource)
 
 IdempotencyKey = Annotated[
-    str | None,
+    Annotated[str, StringConstraints(pattern=r"^[ -~]{1,255}$")] | SkipJsonSchema[None],
     Header(
         alias="Idempotency-Key",
-        pattern=r"^[ -~]{1,255}$",
         description="Any unique text, such as a UUID. Sending the same request with the same key "
         "again returns what the first one made, for as long as that exists.",
     ),

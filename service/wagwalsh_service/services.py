@@ -5,6 +5,8 @@ import errno
 import os
 from contextlib import suppress
 
+from sqlalchemy.exc import DBAPIError
+
 from wagwalsh_service.errors import ServiceError, StartupError
 from wagwalsh_service.jobs.queue import JobQueue
 from wagwalsh_service.migrations.upgrade import migrate
@@ -27,6 +29,8 @@ class Services:
         self.store = Store(settings)
         self.files = Files(self.database, self.store)
         self.scratch = Scratch(settings.data_dir / "scratch")
+        # Apart, so that large predictions never wait behind large uploads.
+        self.readers = ChildPool(settings)
         self.children = ChildPool(settings)
         self.queue = JobQueue(self.database)
         self.upload_slots = asyncio.Semaphore(settings.max_concurrent_uploads)
@@ -45,9 +49,11 @@ class Services:
             ) from error
         try:
             migrate(self.database)
-            self.store.check()
+            self.store.open()
         except StartupError:
             raise
+        except DBAPIError as error:
+            raise StartupError(f"The database cannot be set up: {error.orig}") from error
         except ServiceError as error:
             cause = getattr(error.__cause__, "orig", error.__cause__)
             raise StartupError(f"{error}\n{cause or ''}".strip()) from error
@@ -62,5 +68,6 @@ class Services:
             await asyncio.sleep(min(age, LONGEST_SWEEP_PAUSE_SECONDS))
 
     def close(self) -> None:
+        self.readers.close()
         self.children.close()
         self.database.engine.dispose()

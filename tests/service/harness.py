@@ -1,6 +1,7 @@
 """Real wagwalsh processes for tests."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -38,9 +39,18 @@ def is_gone(process):
         return True
 
 
+def problem(reply, status):
+    """Check that the reply is an RFC 9457 error with this status, and return its detail."""
+    assert reply.status_code == status, reply.text
+    assert reply.headers["content-type"] == "application/problem+json"
+    assert reply.json()["status"] == status
+    return reply.json()["detail"]
+
+
 def environment(settings=(), extra=()):
     """The tests' own environment, with `settings` as its only WAGWALSH_ variables."""
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("WAGWALSH_", "AWS_"))}
+    dropped = ("WAGWALSH_", "AWS_", "PYTHONDONTWRITEBYTECODE")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
     # At the default priority, jobs would hardly run on a busy machine.
     settings = {"job_priority": "normal", **dict(settings)}
     return {
@@ -80,6 +90,10 @@ class Process:
     def log(self):
         return self.log_path.read_text()
 
+    def files(self, folder="files"):
+        """The names of the files in the local store, or in another part of the data folder."""
+        return sorted(name for _, _, names in os.walk(self.data_dir / folder) for name in names)
+
     def descendants(self, naming=""):
         """The living processes below this one whose command line holds `naming`."""
         found = []
@@ -89,6 +103,15 @@ class Process:
                     if not is_gone(child) and naming in " ".join(child.cmdline()):
                         found.append(child)
         return found
+
+    def warm_child(self):
+        """The process that will run the next job, once it is ready to."""
+
+        def find():
+            ready = re.findall(r'"Ready for jobs".*?"pid":(\d+)', self.log)
+            return [child for child in self.descendants() if str(child.pid) in ready]
+
+        return wait_until(find)[0]
 
     def stop(self):
         """SIGTERM. Returns the exit status."""
@@ -109,7 +132,7 @@ class Process:
 
 
 class Server(Process):
-    """`wagwalsh serve`. `.client` is an httpx client for it, which sends the API key if one is set."""
+    """`wagwalsh serve`. `.client` is an httpx client for it, which sends the API key if any."""
 
     def __init__(self, data_dir, *arguments, worker=True, **options):
         self.port = free_port()
@@ -166,6 +189,11 @@ class Server(Process):
         reply = self.client.get(f"/v1/jobs/{job['id']}", params={"wait": wait})
         assert reply.status_code == 200, reply.text
         return reply.json()
+
+    def until_running(self, job):
+        wait_until(lambda: self.job(job)["status"] != "queued")
+        assert self.job(job)["status"] == "running"
+        return job
 
     def finish(self, job):
         """Wait for a job to end, and return it."""

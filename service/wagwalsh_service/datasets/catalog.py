@@ -42,7 +42,7 @@ async def add_dataset(
     if earlier := await run_in_threadpool(once.earlier, services.database, DatasetRecord):
         return earlier
     table = upload.path.with_name("table.parquet")
-    parsed = await services.children.call(
+    parsed = await services.readers.call(
         f"{PARSING}:parse",
         source=str(upload.path),
         out=str(table),
@@ -72,7 +72,7 @@ async def change_kinds(
     with services.scratch.folder() as folder:
         source = await run_in_threadpool(services.store.fetch, before.table_key, folder)
         table = folder / "table.parquet"
-        parsed = await services.children.call(
+        parsed = await services.readers.call(
             f"{PARSING}:change_kinds",
             source=str(source),
             sha256=before.table_sha256,

@@ -2,11 +2,14 @@
 
 import secrets
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
 
+from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.jobs.records import UNFINISHED, JobRecord, ResultFormat
 from wagwalsh_service.models.records import new_model
 from wagwalsh_service.services import Services
@@ -17,6 +20,13 @@ MAX_CRASHES = 3
 
 class SupersededError(Exception):
     """The job has ended, or another worker has taken it over."""
+
+
+def note_stage(services: Services, job_id: str, stage: str) -> None:
+    """Say why a job that a worker has taken has not yet started."""
+    waiting = (JobRecord.id == job_id) & (JobRecord.status == "queued")
+    with suppress(ServiceError), services.database.write() as session:
+        session.execute(update(JobRecord).where(waiting).values(stage=stage))
 
 
 class Attempt:
@@ -93,6 +103,8 @@ class Attempt:
 
     def _own(self, session: Session, *, lock: bool = True) -> JobRecord:
         job = session.get(JobRecord, self.job.id, with_for_update=lock)
-        if job is None or job.status != "running" or job.attempt != self.job.attempt:
-            raise SupersededError
+        if job is None or job.attempt != self.job.attempt:
+            raise SupersededError("taken over or deleted")
+        if job.status != "running":
+            raise SupersededError(job.status)
         return job

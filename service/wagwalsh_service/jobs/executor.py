@@ -2,13 +2,19 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from wagwalsh_service.datasets.catalog import read_dataset
-from wagwalsh_service.errors import DiskFullError, InvalidRequestError, UnavailableError
-from wagwalsh_service.jobs.attempt import Attempt, SupersededError
+from wagwalsh_service.errors import (
+    DiskFullError,
+    InvalidRequestError,
+    StoreUnavailableError,
+    UnavailableError,
+)
+from wagwalsh_service.jobs.attempt import Attempt, SupersededError, note_stage
 from wagwalsh_service.jobs.warm_child import WORK, WarmChild
 from wagwalsh_service.models.records import model_file_key
 from wagwalsh_service.problems import describe
@@ -22,6 +28,7 @@ Result = TypeVar("Result")
 WATCH_SECONDS = 0.2
 RETRY_SECONDS = 1
 HAND_BACK_SECONDS = 5
+STORE_PATIENCE_SECONDS = 600
 
 
 class Executor:
@@ -60,14 +67,16 @@ class Executor:
 
     async def _run(self, job_id: str) -> None:
         with suppress(SupersededError):
-            await self._warm.ready()
+            if not self._warm.is_ready:
+                await asyncio.to_thread(note_stage, self._services, job_id, "preparing the worker")
+                await self._warm.ready()
             self._attempt = attempt = await _patiently(Attempt, self._services, job_id, full=True)
             logger.info("Job started", extra={"job_id": job_id, "kind": attempt.job.kind})
             status = "succeeded"
             try:
                 await self._work_while_wanted(attempt)
-            except SupersededError:
-                status = "cancelled or taken over"
+            except SupersededError as error:
+                status = str(error)
             except Exception as error:
                 status = "failed"
                 await _patiently(attempt.fail, describe(error)[1], full=True)
@@ -148,9 +157,13 @@ class Executor:
 async def _patiently(call: Callable[..., Result], *arguments: Any, full: bool = False) -> Result:
     """Make a blocking call, waiting out an absent database or store, and a `full` disk if asked."""
     passing = (UnavailableError, DiskFullError) if full else (UnavailableError,)
+    deadline = time.monotonic() + STORE_PATIENCE_SECONDS
     while True:
         try:
             return await asyncio.to_thread(call, *arguments)
         except passing as error:
+            # Without the database, not even a failure could be recorded.
+            if isinstance(error, StoreUnavailableError) and time.monotonic() > deadline:
+                raise
             logger.warning("A job is waiting. %s", error)
             await asyncio.sleep(RETRY_SECONDS)

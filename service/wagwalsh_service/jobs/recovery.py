@@ -1,6 +1,7 @@
 """Finds jobs that nobody is running, and queues them again. DBOS does not notice a dead worker."""
 
 import logging
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
@@ -36,6 +37,7 @@ class Recovery:
         # Workers on one disk need not wait: a lock that is free means that its worker is dead.
         self._neighbours = Scratch(services.settings.data_dir / "workers")
         self._held = ExitStack()
+        self._busy = threading.Lock()
 
     def join(self) -> None:
         with suppress(OSError):
@@ -43,13 +45,13 @@ class Recovery:
         self._beat()
 
     def leave(self) -> None:
-        with suppress(ServiceError):
+        with self._busy, suppress(ServiceError):
             self._forget([self._worker_id])
             self._held.close()
 
     def make_round(self) -> None:
         try:
-            with self._database.plain_errors():
+            with self._busy, self._database.plain_errors():
                 self._beat()
                 self._forget(self._neighbours.sweep() + self._silent_workers())
                 self._requeue_orphans()

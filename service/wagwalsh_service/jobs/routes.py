@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from pydantic.json_schema import SkipJsonSchema
 from sqlalchemy import select
 
 from wagwalsh_service.idempotency import IdempotencyKey
@@ -20,6 +21,7 @@ from wagwalsh_service.routing import LOCATION, ServicesDep, link, new_router
 
 router = new_router("jobs")
 
+Absent = SkipJsonSchema[None]  # A query has no way to say null.
 JobId = Annotated[str, Path(description="The job's id.")]
 
 MEDIA_TYPES: dict[ResultFormat, str] = {"csv": "text/csv", "parquet": "application/octet-stream"}
@@ -60,8 +62,8 @@ async def score_dataset(
 def list_jobs(
     services: ServicesDep,
     paging: PagingDep,
-    status: Annotated[JobStatus | None, Query(description="Only jobs with this status.")] = None,
-    kind: Annotated[JobKind | None, Query(description="Only jobs of this kind.")] = None,
+    status: Annotated[JobStatus | Absent, Query(description="Only jobs with this status.")] = None,
+    kind: Annotated[JobKind | Absent, Query(description="Only jobs of this kind.")] = None,
 ) -> JobPage:
     """List the jobs, newest first."""
     query = select(JobRecord).order_by(JobRecord.created_at.desc(), JobRecord.id)

@@ -22,6 +22,10 @@ class WarmChild:
         self._start()
         self._keeper = asyncio.create_task(self._keep())
 
+    @property
+    def is_ready(self) -> bool:
+        return self._warming.done() and self._child.is_usable
+
     async def ready(self) -> Child:
         await asyncio.wait([self._warming])
         if not self._child.is_usable:
@@ -48,7 +52,7 @@ class WarmChild:
         except (ServiceError, WagwalshError) as error:
             logger.warning("The child for jobs did not warm up. %s", error)
             return False
-        logger.info("Ready for jobs")
+        logger.info("Ready for jobs", extra={"pid": child.pid})
         return True
 
     async def _keep(self) -> None:

@@ -67,6 +67,10 @@ class Child:
             )
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def is_usable(self) -> bool:
         """False once it has died, or has grown so large that a new one is the better start."""
         return not self._worn and self._process.poll() is None
@@ -119,14 +123,21 @@ class ChildPool:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._turns = asyncio.Semaphore(settings.max_concurrent_parses)
+        self._turns = asyncio.Semaphore(settings.max_children)
         self._idle: dict[Child, asyncio.TimerHandle] = {}
 
     async def call(self, function: str, **arguments: Any) -> Any:
         async with self._turns:
             child = self._take()
+            seconds = self._settings.max_child_seconds
             try:
-                return await child.call(function, **arguments)
+                async with asyncio.timeout(seconds):
+                    return await child.call(function, **arguments)
+            except TimeoutError:
+                raise ChildFailedError(
+                    f"The work was stopped after {seconds:g} s (WAGWALSH_MAX_CHILD_SECONDS). "
+                    "Send less at a time."
+                ) from None
             finally:
                 if child.is_usable:
                     loop = asyncio.get_running_loop()

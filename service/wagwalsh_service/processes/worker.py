@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
+from wagwalsh_service.errors import ServiceError, StartupError
 from wagwalsh_service.ids import new_id
 from wagwalsh_service.jobs import queue
 from wagwalsh_service.jobs.executor import Executor
@@ -38,9 +39,13 @@ async def _work(services: Services) -> None:
     worker_id = new_id("wrk")
     executor = Executor(services)
     recovery = Recovery(services, worker_id, lambda: executor.job_id)
-    recovery.join()
-    await asyncio.to_thread(services.queue.register)
-    _launch(services, worker_id, executor)
+    try:
+        with services.database.plain_errors():
+            recovery.join()
+            await asyncio.to_thread(services.queue.register)
+            _launch(services, worker_id, executor)
+    except ServiceError as error:
+        raise StartupError(str(error)) from error
     logger.info("Worker started", extra={"worker_id": worker_id})
 
     chores = [asyncio.create_task(_keep_watch(recovery)), asyncio.create_task(services.keep_tidy())]
@@ -58,6 +63,8 @@ async def _work(services: Services) -> None:
 def _launch(services: Services, worker_id: str, executor: Executor) -> None:
     # With a handler of its own, DBOS's logger no longer installs one that writes plain text.
     logging.getLogger("dbos").addHandler(logging.NullHandler())
+    # It would report an absent database ten times a second. The heartbeat already does so.
+    logging.getLogger("dbos").addFilter(lambda record: "polling queue" not in str(record.msg))
     DBOS(
         config=DBOSConfig(
             name=queue.APPLICATION,

@@ -12,6 +12,9 @@ from wagwalsh_service.errors import DiskFullError, StartupError, UnavailableErro
 from wagwalsh_service.settings import Settings
 
 SQLITE_LOCK_WAIT_SECONDS = 10
+SQLITE_BEGIN = "BEGIN IMMEDIATE"
+# A process that freezes or is cut off must not keep its locks.
+POSTGRES_BEGIN = "SET LOCAL idle_in_transaction_session_timeout = '20s'"
 POSTGRES_DISK_FULL = "53100"
 
 # Without these, a server that stops answering holds a request for many minutes.
@@ -65,8 +68,7 @@ class Database:
             Session(self.engine, expire_on_commit=False) as session,
             session.begin(),
         ):
-            if self.is_sqlite:
-                session.connection().exec_driver_sql("BEGIN IMMEDIATE")
+            session.connection().exec_driver_sql(SQLITE_BEGIN if self.is_sqlite else POSTGRES_BEGIN)
             yield session
 
     def check(self) -> None:
@@ -77,7 +79,9 @@ class Database:
     def plain_errors(self) -> Iterator[None]:
         try:
             yield
-        except (exc.OperationalError, exc.InterfaceError, exc.TimeoutError) as error:
+        except (exc.IntegrityError, exc.DataError, exc.ProgrammingError):
+            raise  # The fault of the statement, not of the database.
+        except (exc.DBAPIError, exc.TimeoutError) as error:
             cause = getattr(error, "orig", None)
             if (
                 getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
@@ -103,6 +107,8 @@ def _sqlite_engine(url: URL) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")
+        # Keeps the log within the space that the store leaves free.
+        connection.execute("PRAGMA wal_autocheckpoint = 256")
 
     return engine
 

@@ -17,10 +17,14 @@ from wagwalsh_service.errors import (
     DamagedFileError,
     DiskFullError,
     StartupError,
-    UnavailableError,
+    StoreUnavailableError,
     means_disk_full,
 )
 from wagwalsh_service.settings import MEGABYTE, Settings
+
+UNAVAILABLE = "The file store cannot be used just now. Try again shortly."
+# Files never take the last of a disk: SQLite needs some of it even to record a deletion.
+RESERVE_BYTES = 4 * MEGABYTE
 
 
 class Store:
@@ -39,17 +43,33 @@ class Store:
     @cached_property
     def _objects(self) -> LocalStore | S3Store:
         if self.folder:
-            return LocalStore(self.folder, mkdir=True)
-        # The default is to retry for three minutes, which no client would wait out.
+            return LocalStore(self.folder)
+        endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
         return S3Store.from_url(
             self._url,
-            client_options={"connect_timeout": timedelta(seconds=2), "timeout": timedelta(hours=1)},
+            client_options={
+                "allow_http": endpoint.startswith("http://"),
+                "connect_timeout": timedelta(seconds=2),
+                "read_timeout": timedelta(seconds=20),
+                "timeout": timedelta(hours=6),  # It covers a whole download, at a client's pace.
+            },
+            # The default is to retry for three minutes, which no client would wait out.
             retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
         )
 
+    def open(self) -> None:
+        """Only this makes the folder: if it goes later, its disk is away and files must wait."""
+        if self.folder:
+            with self._plain_errors("folder"):
+                self.folder.mkdir(parents=True, exist_ok=True)
+        self.check()
+
     def put(self, key: str, source: Path) -> None:
         """Return once the file would survive a loss of power."""
-        with _plain_errors(key):
+        with self._plain_errors(key):
+            size = source.stat().st_size
+            if self.folder and shutil.disk_usage(self.folder).free < size + RESERVE_BYTES:
+                raise DiskFullError
             obstore.put(self._objects, key, source, max_concurrency=2)
             if self.folder:
                 # obstore renames the file into place, but syncs nothing.
@@ -58,19 +78,19 @@ class Store:
                     _sync(written)
 
     def read(self, key: str) -> bytes:
-        with _plain_errors(key):
+        with self._plain_errors(key):
             return bytes(obstore.get(self._objects, key).bytes())
 
     def stream(self, key: str) -> tuple[int, Iterator[bytes]]:
         """The file's size and its chunks. A missing file raises now, not at the first chunk."""
-        with _plain_errors(key):
+        with self._plain_errors(key):
             found = obstore.get(self._objects, key)
             return found.meta["size"], map(bytes, found.stream(min_chunk_size=MEGABYTE))
 
     def fetch(self, key: str, folder: Path) -> Path:
         """The file on this machine's disk, in `folder`. Do not write to it."""
         path = folder / key.replace("/", "-")
-        with _plain_errors(key):
+        with self._plain_errors(key):
             if self.folder:
                 with suppress(OSError):  # The store may be on another disk.
                     path.hardlink_to(self.folder / key)
@@ -81,19 +101,39 @@ class Store:
         return path
 
     def delete(self, key: str) -> None:
-        with _plain_errors(key), suppress(FileNotFoundError):
+        with self._plain_errors(key), suppress(FileNotFoundError):
             if self.folder:
+                self.check()
                 # A process that is killed during a put leaves `key#1`, which obstore never lists.
                 for partial in self.folder.glob(f"{key}#*"):
                     partial.unlink()
             obstore.delete(self._objects, key)
 
     def check(self) -> None:
-        with _plain_errors("health"):
-            # Unlike a missing key, a missing bucket fails a listing.
-            obstore.list_with_delimiter(self._objects)
-        if self.folder and not os.access(self.folder, os.R_OK | os.W_OK):
-            raise UnavailableError("The file store's folder is gone, or cannot be written to.")
+        if self.folder:
+            if not os.access(self.folder, os.R_OK | os.W_OK):
+                raise StoreUnavailableError("The file store's folder is gone or is read-only.")
+            return
+        try:
+            # Unlike a missing key, a missing bucket or a wrong key fails a listing.
+            obstore.list_with_delimiter(self._objects, "health")
+        except (BaseError, OSError, ValueError) as error:
+            raise StoreUnavailableError(UNAVAILABLE) from error
+
+    @contextmanager
+    def _plain_errors(self, key: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError as error:
+            self.check()
+            raise DamagedFileError(
+                f"The file {key} is missing from the store. Restore it from a backup, or check "
+                "that the database and the store belong together."
+            ) from error
+        except (BaseError, OSError) as error:
+            if means_disk_full(error):
+                raise DiskFullError from error
+            raise StoreUnavailableError(UNAVAILABLE) from error
 
 
 def _sync(path: Path) -> None:
@@ -102,20 +142,3 @@ def _sync(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
-
-
-@contextmanager
-def _plain_errors(key: str) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError as error:
-        raise DamagedFileError(
-            f"The file {key} is missing from the store. Restore it from a backup, or check that "
-            "the database and the store belong together."
-        ) from error
-    except (BaseError, OSError) as error:
-        if means_disk_full(error):
-            raise DiskFullError from error
-        raise UnavailableError(
-            "The file store cannot be used just now. Try again shortly."
-        ) from error

@@ -1,0 +1,38 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.service.harness import problem
+from tests.service.tables import QUICK, parcels
+
+
+def test_jobs_wait_in_a_bounded_queue(start_server, database):
+    server = start_server(worker=False, max_queued_jobs=3, **database)
+    client, dataset = server.client, server.upload(parcels())
+    body = {"dataset_id": dataset["id"], "target": "target", **QUICK}
+
+    def post(key, **change):
+        return client.post("/v1/jobs", json=body | change, headers={"Idempotency-Key": key})
+
+    with ThreadPoolExecutor(8) as pool:
+        assert len({reply.json()["id"] for reply in pool.map(post, ["same"] * 8)}) == 1
+        replies = list(pool.map(post, map(str, range(8))))
+    assert sorted(reply.status_code for reply in replies) == [202] * 2 + [429] * 6
+    assert "WAGWALSH_MAX_QUEUED_JOBS" in problem(post("late"), 429)
+    first = post("same").json()
+    assert first["id"] in problem(post("same", seed=1), 422)
+    assert server.job(first, wait=0.1)["status"] == "queued"
+
+    dataset_path = f"/v1/datasets/{dataset['id']}"
+    assert "job_" in problem(client.delete(dataset_path), 409)
+    problem(client.patch(dataset_path, json={"kinds": {"depot": "text"}}), 409)
+    assert "Cancel" in problem(client.delete(f"/v1/jobs/{first['id']}"), 409)
+    assert len(server.files()) == 1
+
+    for job in client.get("/v1/jobs", params={"status": "queued"}).json()["items"]:
+        assert client.post(f"/v1/jobs/{job['id']}/cancel").json()["status"] == "cancelled"
+    totals = {
+        query: client.get(f"/v1/jobs?{query}").json()["total"]
+        for query in ("status=queued", "status=cancelled&kind=training", "kind=scoring")
+    }
+    assert list(totals.values()) == [0, 3, 0]
+    assert client.delete(dataset_path).status_code == 204
+    assert post("same").json()["id"] == first["id"]

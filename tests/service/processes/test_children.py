@@ -1,0 +1,76 @@
+import asyncio
+import os
+import sys
+
+import psutil
+import pytest
+
+from tests.service.harness import is_gone, wait_until
+from tests.service.tables import ENDLESS, QUICK, parcels
+from wagwalsh_service.processes.children import ChildFailedError, ChildPool
+from wagwalsh_service.settings import Settings
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's scheduler")
+
+
+def test_an_unexpected_error_is_logged_without_its_text(tmp_path, caplog, capfd):
+    async def fail():
+        pool = ChildPool(Settings(data_dir=tmp_path, job_priority="normal"))
+        try:
+            await pool.call("ipaddress:ip_address", address="a private cell")
+        finally:
+            pool.close()
+
+    with pytest.raises(ChildFailedError, match="ValueError"):
+        asyncio.run(fail())
+    assert "in ip_address" in caplog.text
+    assert "private cell" not in caplog.text + "".join(capfd.readouterr())
+
+
+def test_a_killed_reader_is_replaced(server):
+    server.upload(parcels())
+    readers = [one for one in server.descendants("runner") if one.ppid() == server.process.pid]
+    assert readers
+    for reader in readers:
+        reader.kill()
+    wait_until(lambda: not any(one.is_running() and one.num_threads() > 1 for one in readers))
+    wait_until(lambda: all(map(is_gone, readers)))
+    assert server.upload(parcels())["n_rows"] == 120
+
+
+def test_training_follows_a_large_prediction(server, client):
+    dataset = server.upload(parcels())
+    rows = [{"weight": 1, "depot": "north"}] * 20_000
+    reply = client.post(f"/v1/models/{server.train(dataset, **QUICK)}/predict", json={"rows": rows})
+    assert len(reply.json()["predictions"]) == len(rows)
+    server.train(dataset, **QUICK)
+
+
+@linux_only
+@pytest.mark.integration
+def test_one_cpu_means_one_thread(start_server):
+    one_cpu = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+    server = start_server(launcher=one_cpu, env={"OPENBLAS_NUM_THREADS": "64"}, api_key="secret")
+    child = server.warm_child()
+    variables = child.environ()
+    assert {variables[f"{pool}_NUM_THREADS"] for pool in ("OPENBLAS", "OMP", "NUMBA")} == {"1"}
+    assert "WAGWALSH_API_KEY" not in variables
+
+    def cpu_seconds():
+        return {thread.id: thread.user_time for thread in child.threads()}
+
+    job = server.submit(server.upload(parcels()), **ENDLESS)
+    wait_until(lambda: server.job(job)["progress"]["done"] > 0)
+    before = cpu_seconds()
+    wait_until(lambda: sum(cpu_seconds().values()) > sum(before.values()) + 1)
+    assert sum(used - before.get(id, 0) > 0.1 for id, used in cpu_seconds().items()) == 1
+
+
+@linux_only
+@pytest.mark.integration
+def test_by_default_a_job_runs_only_on_cores_that_nothing_else_wants(start_server):
+    server = start_server(job_priority="")
+    (child,) = wait_until(lambda: server.descendants("runner"))
+    wait_until(lambda: os.sched_getscheduler(child.pid) == os.SCHED_IDLE)
+    assert os.sched_getscheduler(child.ppid()) == os.SCHED_OTHER
+    assert child.parent().nice() == psutil.Process().nice()

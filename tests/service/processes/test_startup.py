@@ -1,0 +1,88 @@
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.service.harness import PATIENCE, Process, free_port
+from tests.service.tables import parcels
+from wagwalsh_service.settings import Settings
+
+HEAVY = {"numba", "llvmlite", "sklearn", "scipy", "polars", "pandas", "onnx"}
+
+
+def refusal(data_dir, *arguments, **settings):
+    """What a server says when it will not start."""
+    arguments = arguments or ("--port", str(free_port()))
+    with closing(Process(data_dir, "serve", *arguments, **settings)) as process:
+        assert process.spawn().process.wait(PATIENCE) == 1
+        assert "Traceback" not in process.log
+        return process.log
+
+
+def test_a_bad_setting_is_named(tmp_path):
+    assert "WAGWALSH_MAX_COLUMNS" in refusal(tmp_path / "data", max_columns="many")
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize(
+    ("setting", "value", "named"),
+    [
+        ("database_url", "mysql://ann:hunter2@127.0.0.1/db", "WAGWALSH_DATABASE_URL"),
+        ("database_url", "postgresql://ann:hunter2@127.0.0.1:{port}/db", "refused"),
+        ("store_url", "ftp://ann:hunter2@127.0.0.1/files", "WAGWALSH_STORE_URL"),
+    ],
+)
+def test_a_bad_address_is_explained_without_its_password(tmp_path, setting, value, named):
+    said = refusal(tmp_path / "data", **{setting: value.format(port=free_port())})
+    assert named in said
+    assert "hunter2" not in said
+
+
+@pytest.mark.integration
+def test_a_taken_port_and_an_unusable_folder_are_explained(tmp_path, server):
+    assert "--port" in refusal(tmp_path / "data", "--port", str(server.port))
+    (tmp_path / "file").touch()
+    assert "--data-dir" in refusal(tmp_path / "file")
+
+
+@pytest.mark.integration
+def test_a_database_that_cannot_be_used_is_left_alone(tmp_path):
+    (tmp_path / "data").mkdir()
+    path = tmp_path / "data" / "wagwalsh.db"
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute("CREATE TABLE alembic_version AS SELECT '9999' AS version_num")
+    assert "newer" in refusal(tmp_path / "data")
+    path.write_text("not a database " * 100)
+    assert "not a database" in refusal(tmp_path / "data")
+    assert path.read_text().startswith("not a database")
+
+
+def test_it_starts_as_kubernetes_would_start_it_behind_a_prefix(start_server):
+    injected = {
+        "WAGWALSH_PORT": "tcp://127.0.0.1:80",
+        "WAGWALSH_SERVICE_HOST": "127.0.0.1",
+        "WAGWALSH_SERVICE_PORT": "80",
+    }
+    server = start_server(worker=False, root_path="ml/", env=injected)
+    for prefix in ("", "/ml"):  # A proxy may strip it, or not.
+        upload = server.client.post(f"{prefix}/v1/datasets", files={"file": parcels()})
+        assert upload.headers["Location"] == f"/ml/v1/datasets/{upload.json()['id']}"
+        body = {"dataset_id": upload.json()["id"], "target": "target"}
+        job = server.client.post(f"{prefix}/v1/jobs", json=body)
+        assert job.headers["Location"] == f"/ml/v1/jobs/{job.json()['id']}"
+
+
+def test_the_api_and_the_worker_import_nothing_heavy():
+    modules = "wagwalsh_service.processes.server, wagwalsh_service.processes.worker"
+    code = f"import sys, {modules}; print(*sys.modules)"
+    assert not HEAVY & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+def test_every_setting_is_documented():
+    page = (Path(__file__).parents[3] / "docs" / "configuration.md").read_text()
+    documented = set(re.findall(r"^\| `WAGWALSH_(\w+)`", page, re.MULTILINE))
+    assert documented == {name.upper() for name in Settings.model_fields}

@@ -1,0 +1,32 @@
+from tests.service.harness import problem
+from tests.service.tables import QUICK, parcels
+
+ROWS = {"rows": [{"weight": 1, "depot": "north"}]}
+
+
+def test_a_cut_model_file_affects_only_its_model_and_only_until_it_is_restored(server, client):
+    dataset = server.upload(parcels())
+    damaged, sound = server.train(dataset, **QUICK), server.train(dataset, **QUICK)
+    path = server.data_dir / "files" / "models" / f"{damaged}.safetensors"
+    whole = path.read_bytes()
+    path.write_bytes(whole[: len(whole) // 2])
+
+    assert damaged in problem(client.post(f"/v1/models/{damaged}/predict", json=ROWS), 410)
+    problem(client.post(f"/v1/models/{damaged}/score", json={"dataset_id": dataset["id"]}), 410)
+    assert client.post(f"/v1/models/{sound}/predict", json=ROWS).is_success
+    assert {damaged, sound} <= {model["id"] for model in client.get("/v1/models").json()["items"]}
+
+    path.write_bytes(whole)
+    assert client.post(f"/v1/models/{damaged}/predict", json=ROWS).is_success
+
+
+def test_a_damaged_or_missing_table_fails_its_job_and_can_be_deleted(server, client):
+    dataset = server.upload(parcels())
+    (path,) = server.data_dir.glob(f"files/datasets/{dataset['id']}*")
+    contents = bytearray(path.read_bytes())
+    contents[100] ^= 1
+    path.write_bytes(contents)
+    assert "checksum" in server.finish(server.submit(dataset, **QUICK))["error"]
+    path.unlink()
+    assert "missing" in server.finish(server.submit(dataset, **QUICK))["error"]
+    assert client.delete(f"/v1/datasets/{dataset['id']}").status_code == 204
