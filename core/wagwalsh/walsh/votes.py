@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import SGDClassifier
+from numba import njit
 
-from wagwalsh.arrays import Doubles, Indices, Mask
+from wagwalsh.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.walsh.results import WEIGHTINGS
 from wagwalsh.walsh.spectrum import ClassCounts, class_counts
 
@@ -21,7 +21,7 @@ class VoteWeights(NamedTuple):
     weights: Doubles
     """(members,) On the formula's own scale. Only LIN's can be negative."""
     bias: float
-    """Zero, except for LIN where all members answer one question."""
+    """Zero, except for LIN."""
     fell_back: bool
     """The formula gave no member any weight, so these are the majority vote's."""
 
@@ -35,7 +35,7 @@ def vote_weights(
     rates: bool = False,
     seed: int = 0,
 ) -> VoteWeights:
-    """Weigh members by their `votes` (rows, members) against `truth`, (rows,) or (rows, members).
+    """Weigh the members of one question by their `votes` (rows, members) against `truth` (rows,).
 
     Only `counted` cells are judged. With `rates`, both sides matter alike whatever their sizes.
     """
@@ -85,51 +85,46 @@ def _edge(counts: ClassCounts, rates: bool) -> Doubles:
 def _perceptron_weights(
     votes: Mask, truth: Mask, counted: Mask | None, rates: bool, seed: int
 ) -> tuple[Doubles, float]:
-    """LIN: an averaged perceptron whose inputs are the votes, with 0 for a cell not counted.
-
-    Rows are multiplied by their true side, so an input says whether the member was right. That
-    form also serves members with different questions, which have no bias or side in common.
-    """
-    n_members = votes.shape[1]
-    truth = truth.reshape(len(votes), -1)
-    one_question = bool((truth == truth[:, :1]).all())
-    strata = truth[:, 0] if one_question else np.zeros(len(votes), dtype=bool)
-    rows, row_weights = _draw_rows(strata, rates, seed)
-    if len(rows) < 2:
-        return np.zeros(n_members), 0.0
-
-    inputs = np.zeros((len(rows), n_members + 1), dtype=np.float32)
-    inputs[:, :-1] = np.where(votes[rows] == truth[rows], np.int8(1), np.int8(-1))
+    """LIN: an averaged perceptron whose inputs are the votes, with 0 for a cell not counted."""
+    rng = np.random.default_rng(seed)
+    rows, steps = _draw_rows(truth, rates, rng)
+    inputs = np.ones((len(rows), votes.shape[1] + 1), dtype=np.float32)
+    inputs[:, :-1] = np.where(votes[rows], np.int8(1), np.int8(-1))
     if counted is not None:
         inputs[:, :-1] *= counted[rows]
-    if one_question:
-        inputs[:, -1] = np.where(strata[rows], 1, -1)
-
-    # Negating a row with its label changes no update, and scikit-learn insists on two classes.
-    labels = np.resize([1, -1], len(rows))
-    inputs[1::2] *= -1
-    perceptron = SGDClassifier(
-        loss="perceptron",
-        penalty=None,
-        fit_intercept=False,
-        learning_rate="constant",
-        eta0=1.0,
-        average=True,
-        max_iter=int(np.clip(LIN_MAX_CELLS // inputs.size, 3, LIN_EPOCHS)),
-        tol=None,
-        random_state=seed % 2**32,
-    )
-    vector = perceptron.fit(inputs, labels, sample_weight=row_weights).coef_[0].astype(np.float64)
-    return vector[:-1], float(vector[-1])
+    inputs[~truth[rows]] *= -1
+    n_epochs = min(max(LIN_MAX_CELLS // max(inputs.size, 1), 3), LIN_EPOCHS)
+    order = rng.permuted(np.tile(np.arange(len(rows)), (n_epochs, 1)), axis=1).ravel()
+    vector, mean = np.zeros((2, inputs.shape[1]))
+    _average_perceptron(inputs, steps, order, vector, mean)
+    return mean[:-1], float(mean[-1])
 
 
-def _draw_rows(strata: Mask, rates: bool, seed: int) -> tuple[Indices, Doubles]:
-    """At most LIN_MAX_ROWS rows of each side, weighted by its size, or alike with `rates`."""
-    random = np.random.default_rng(seed)
-    rows, weights = [], []
-    for side in (np.flatnonzero(strata), np.flatnonzero(~strata)):
-        drawn = random.permutation(side)[:LIN_MAX_ROWS]
+# A report fits this for every question and fold, where scikit-learn's checks would cost ten times
+# as much as the fit.
+@njit(nogil=True, cache=True, fastmath={"reassoc"})  # type: ignore[untyped-decorator]
+def _average_perceptron(
+    inputs: Singles, steps: Doubles, order: Indices, vector: Doubles, mean: Doubles
+) -> None:
+    """Run the delta rule on `vector`, adding up its `mean`. Rows of side 0 come negated."""
+    for turn, row in enumerate(order):
+        score = 0.0
+        for place in range(len(vector)):
+            score += vector[place] * inputs[row, place]
+        if score <= 0:
+            share_of_run = 1 - turn / len(order)
+            for place in range(len(vector)):
+                change = steps[row] * inputs[row, place]
+                vector[place] += change
+                mean[place] += share_of_run * change
+
+
+def _draw_rows(truth: Mask, rates: bool, rng: np.random.Generator) -> tuple[Indices, Doubles]:
+    """At most LIN_MAX_ROWS rows of each side, with steps that restore its size unless `rates`."""
+    rows, steps = [], []
+    for side in (np.flatnonzero(truth), np.flatnonzero(~truth)):
+        drawn = rng.permutation(side)[:LIN_MAX_ROWS]
+        stands_for = len(truth) / 2 if rates else len(side)
         rows.append(drawn)
-        weights.append(np.full(len(drawn), (1 if rates else len(side)) / max(len(drawn), 1)))
-    row_weights = np.concatenate(weights)
-    return np.concatenate(rows), row_weights / row_weights.mean()
+        steps.append(np.full(len(drawn), stands_for / max(len(drawn), 1)))
+    return np.concatenate(rows), np.concatenate(steps)

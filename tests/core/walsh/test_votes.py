@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import SGDClassifier
 
-from wagwalsh.walsh.results import WEIGHTINGS
 from wagwalsh.walsh.votes import LIN_MAX_ROWS, vote_weights
 
 TRUTH = np.array([1, 1, 1, 1, 0, 0, 0, 0, 0, 0], dtype=bool)
@@ -55,26 +55,24 @@ def test_a_member_with_no_counted_rows_has_no_weight(weighting, rates):
     assert vote_weights(weighting, VOTES, TRUTH, counted & False, rates=rates).fell_back
 
 
-@pytest.mark.parametrize("weighting", WEIGHTINGS)
-def test_truth_may_be_given_once_or_per_member(weighting):
-    once = vote_weights(weighting, VOTES, TRUTH)
-    each = vote_weights(weighting, VOTES, np.tile(TRUTH[:, None], 4))
-    assert (once.weights.tolist(), once.bias) == (each.weights.tolist(), each.bias)
-
-
 def test_lin_learns_a_rule_that_needs_a_bias_and_a_negative_weight():
     votes = np.random.default_rng(0).random((200, 4)) < 0.5
     truth = votes[:, 0] & votes[:, 1] & ~votes[:, 2]
     np.testing.assert_array_equal(decide("lin", votes, truth), truth)
 
 
-def test_lin_favours_the_reliable_among_members_with_different_questions():
+def test_lin_is_about_as_good_as_scikit_learns_averaged_perceptron():
     random = np.random.default_rng(0)
-    truth = random.random((600, 4)) < 0.5
-    votes = truth == (random.random(truth.shape) < [0.95, 0.5, 0.5, 0.5])
-    weights, bias, _ = vote_weights("lin", votes, truth)
-    assert weights[0] > np.abs(weights[1:]).max()
-    assert bias == 0
+    truth = random.random(3000) < 0.4
+    votes = truth[:, None] == (random.random((3000, 20)) < np.linspace(0.3, 0.75, 20))
+    inputs = np.where(votes, 1, -1)
+    peer = SGDClassifier(
+        "perceptron", penalty=None, learning_rate="constant", eta0=1, average=True, random_state=0
+    ).fit(inputs, truth)
+    weights = vote_weights("lin", votes, truth).weights
+    assert np.corrcoef(weights, peer.coef_[0])[0, 1] > 0.98
+    accuracy = np.mean(decide("lin", votes, truth) == truth)
+    assert accuracy == pytest.approx(peer.score(inputs, truth), abs=0.01)
 
 
 def test_lin_keeps_the_class_shares_of_a_large_table_unless_rates_are_asked_for():
