@@ -15,10 +15,12 @@ from wagwalsh.wagging.team import Member, Recipe, form_teams, train_team
 from wagwalsh.wagging.trials import calibrate, choose_rates
 from wagwalsh.walsh.spectrum import Spectrum, analyse
 
-# A larger table is cut into shards of this many cells (128 MB), each for its own members.
-POOL_CELLS = 1 << 25
-# Shards of a very wide table still hold this many rows, or their members would learn too little.
-FEWEST_SHARD_ROWS = 20_000
+# A large table is cut into shards, each for its own members. A shard has about this many cells
+# (128 MB), but enough rows to learn from however wide they are.
+SHARD_CELLS = 1 << 25
+FEWEST_SHARD_ROWS, MOST_SHARD_ROWS = 20_000, 125_000
+# By default a member sees about this many rows, in 6 to 32 epochs.
+MEMBER_STEPS = 100_000
 # Trial runs need no more rows than this.
 TRIAL_ROWS = 16_000
 # The spectrum is counted on at most this many votes.
@@ -36,10 +38,7 @@ class Ensemble:
         labels, n_classes = training.labels, training.n_classes
         self._folds = assign_folds(labels, training.groups, rng)
 
-        n_shards = 1
-        if params.sampling == "folds":
-            shard_rows = POOL_CELLS // padded(training.encoding.n_features + 1)
-            n_shards = -(-len(labels) // max(shard_rows, FEWEST_SHARD_ROWS))
+        n_shards = _count_shards(training) if params.sampling == "folds" else 1
         n_members = params.n_members or _default_members(n_shards, n_classes)
         # Every shard gets a team, so that every row is learnt from.
         n_shards = min(n_shards, len(form_teams(n_members, n_classes)))
@@ -69,17 +68,17 @@ class Ensemble:
         if self.params.calibrate:
             slope, offsets, _ = self._calibration(vectors)
         else:
-            # A perceptron's scale is arbitrary. A positive factor leaves every label as it is.
-            scores = self._pool.scores(vectors.mean(axis=0)).astype(np.float64)
-            slope, offsets = 2 / (float(np.abs(scores).mean()) or 1.0), np.zeros(1)
+            # A perceptron's scale is arbitrary. A power of two keeps every label, and exact ties.
+            typical = np.abs(self._pool.scores(vectors.mean(axis=0))).mean(dtype=np.float64)
+            slope, offsets = 2.0 ** (1 - round(np.log2(typical or 1.0))), np.zeros(1)
         scaled = vectors * np.float64(slope)
         scaled[:, -1] += offsets
         voting = self.params.combine == "vote"
         return LinearScorer(scaled.mean(axis=0), scaled.astype(np.float32), voting)
 
     def spectrum(self, members: Singles) -> Spectrum:
-        """The Walsh coefficients of the members' answers on the training rows."""
-        pool, (n_members, n_inputs, n_outputs) = self._pool, members.shape
+        """The Walsh coefficients of the members' answers on the training rows, or a sample."""
+        pool, (n_members, _, n_outputs) = self._pool, members.shape
         stacked = np.concatenate(list(members), axis=1)
         stride = -(-len(pool.rows) * n_members * n_outputs // SPECTRUM_VOTES)
         rows = slice(None, None, stride)
@@ -129,6 +128,11 @@ class Ensemble:
         return calibrate(self._pool, vectors)
 
 
+def _count_shards(training: TrainingSet) -> int:
+    affordable = SHARD_CELLS // padded(training.encoding.n_features + 1)
+    return -(-len(training.labels) // min(max(affordable, FEWEST_SHARD_ROWS), MOST_SHARD_ROWS))
+
+
 def _default_members(n_shards: int, n_classes: int) -> int:
     if n_classes == 2:
         return min(1000, N_FOLDS * max(4, n_shards))
@@ -136,4 +140,4 @@ def _default_members(n_shards: int, n_classes: int) -> int:
 
 
 def _default_epochs(n_rows: int) -> int:
-    return int(np.clip(round(400_000 / n_rows), 8, 32))
+    return int(np.clip(round(MEMBER_STEPS / n_rows), 6, 32))

@@ -106,8 +106,9 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
 
     @staticmethod
     def auto_candidates(n_rows: int, n_columns: int, n_classes: int) -> list[dict[str, Any]]:
-        """The parameter sets that `auto` compares. A fit already chooses its own strength."""
-        return [{}]
+        """The parameter sets that `auto` compares. Each fit chooses its own strength."""
+        # With many rows, pieces that are not needed do no harm.
+        return [{}, {"n_pieces": 3}] if 50 <= n_rows <= 3000 else [{}]
 
     def trace(self, X: ArrayLike, y: ArrayLike) -> Trace:
         """Train one member and return each epoch's vector, as for the paper's Figs. 1 and 2.

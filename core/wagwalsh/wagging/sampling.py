@@ -60,8 +60,9 @@ def shards(labels: Indices, n_shards: int, rng: np.random.Generator) -> list[Sam
 
 def member_rows(sampling: str, folds: Indices, member: int, rng: np.random.Generator) -> Indices:
     """One member's rows, among those that `folds` describes."""
-    if sampling == "folds":
-        return np.flatnonzero(folds != member % N_FOLDS)
+    # A shard can lie within one huge group. A member then has nothing else to learn from.
+    if sampling == "folds" and (seen := folds != member % N_FOLDS).any():
+        return np.flatnonzero(seen)
     if sampling == "bootstrap":
         return rng.integers(len(folds), size=len(folds))
     return np.arange(len(folds))

@@ -98,7 +98,7 @@ class _Emitter:
 
 
 def _operation(returns: Any, arguments: Sequence[Any], emit: Callable[..., Any]) -> Any:
-    """A signature and a generator that calls `emit(emitter, *arguments)`, with integers as int64."""
+    """A signature, with integers as int64, and code that calls `emit(emitter, *arguments)`."""
     kinds = [types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments]
 
     def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:

@@ -59,7 +59,7 @@ def train_team(pool: Pool, recipe: Recipe, team: range, record_path: bool = Fals
         keep=KEEP[params.keep],
         error_threshold=-1 if params.error_threshold is None else params.error_threshold,
     )
-    state = _start(pool, recipe, team)
+    state = starting_state(pool, recipe, team)
     n_outputs = pool.n_classes if pool.n_classes > 2 else 1
     counted = recipe.count_errors or params.keep == "best" or params.error_threshold is not None
     errors = np.zeros((n_epochs * counted, LANES), np.int32)
@@ -88,7 +88,8 @@ def train_team(pool: Pool, recipe: Recipe, team: range, record_path: bool = Fals
     return [finished(lane) for lane in range(len(team))]
 
 
-def _start(pool: Pool, recipe: Recipe, team: range) -> kernels.State:
+def starting_state(pool: Pool, recipe: Recipe, team: range) -> kernels.State:
+    """Zero weights, and each member's rows. These follow from the seed and the team alone."""
     params, two_classes = recipe.params, pool.n_classes == 2
     rng = np.random.default_rng([*recipe.seed, team.start])
     streams = rng.integers(2**64, size=LANES, dtype=np.uint64)
@@ -99,27 +100,29 @@ def _start(pool: Pool, recipe: Recipe, team: range) -> kernels.State:
         draws[:, lane] = np.bincount(order[lane], minlength=len(draws))
 
     width, n_vectors = pool.rows.shape[1], padded(pool.n_classes)
-    rates = aligned_zeros(LANES, width)
+    matrices = aligned_zeros(5 * n_vectors, width).reshape(5, n_vectors, width)
+    weights, local_mean, smoothed, kept, rates = matrices
     rates[: len(team), : pool.n_inputs] = recipe.rates[np.array(team) % N_FOLDS]
     noise = _noise(two_classes, n_vectors) * np.float32(params.margin * params.margin_noise)
     if two_classes:
         noise += np.float32(params.margin)
     else:
         rates[1] = -rates[0]
+    # Written at every step, so on cache lines that no other thread's memory shares.
+    scratch = aligned_zeros(1, n_vectors + 3 * LANES)[0]
     return kernels.State(
         order=order,
         draws=draws,
         streams=streams,
-        weights=aligned_zeros(n_vectors, width),
-        local_mean=aligned_zeros(n_vectors, width),
-        smoothed=aligned_zeros(n_vectors, width),
-        kept=aligned_zeros(n_vectors, width),
+        weights=weights,
+        local_mean=local_mean,
+        smoothed=smoothed,
+        kept=kept,
         running=np.arange(LANES) < len(team),
         epochs=np.zeros(LANES, np.int64),
-        errors=aligned_zeros(1, 2 * LANES)[0, :LANES].view(np.int32),
+        errors=scratch[:LANES].view(np.int32),
         fewest_errors=np.full(LANES, np.iinfo(np.int32).max, np.int32),
-        # A cache line to itself: sharing one with another thread's scores would stall both.
-        scores=aligned_zeros(1, n_vectors + LANES)[0],
+        scores=scratch[LANES : LANES + n_vectors],
         noise=noise,
         rates=rates,
     )

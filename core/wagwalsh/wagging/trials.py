@@ -1,7 +1,5 @@
 """Short runs on folds, which set the members' steps and calibrate their average."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from wagwalsh.arrays import Doubles, Singles
@@ -15,9 +13,10 @@ from wagwalsh.wagging.team import Recipe, form_teams, train_team
 # A run's strength is how far all its epochs could move one typical row's score, in margins.
 # It plays the part of a support vector machine's C, and depends little on the number of epochs.
 FOCUS_STRENGTHS = (1.0, 8.0)
-STRENGTHS = (0.5, 2.0, 8.0, 32.0)
-STRENGTH_RATIO = 4.0
-TRIAL_EPOCHS = 8
+STRENGTH_RATIO = 6.0
+STRENGTHS = tuple(0.3 * STRENGTH_RATIO**step for step in range(4))
+# A trial member sees about this many rows, in four to eight epochs.
+TRIAL_STEPS = 30_000
 # Added to each feature's squared weight, as a share of the mean, so that none stops learning.
 FOCUS_FLOOR = 0.1
 # This many held-out rows tell strengths apart.
@@ -61,6 +60,7 @@ class _Trials:
         self._pool, self._seed, self._n_jobs = pool, seed, n_jobs
         self._params = WaggedParams(margin=params.margin, margin_noise=params.margin_noise)
         self._focus = params.focus
+        self._n_epochs = int(np.clip(round(TRIAL_STEPS / len(pool.rows)), 4, 8))
         self._squares = pool.mean_squares()
 
     def rate(self, strength: float, n_epochs: int) -> float:
@@ -68,7 +68,7 @@ class _Trials:
         return float(np.clip(rate, 1e-12, 1000))
 
     def focused(self, shares: Singles) -> Singles:
-        """Shares that follow the size of each feature's weight, and leave the mean step as it is."""
+        """Shares that follow the size of each feature's weight. The mean step stays as it is."""
 
         def relative_squares(strength: float) -> Doubles:
             vectors = self._run(strength, shares, N_FOLDS)[:, :-1].astype(np.float64)
@@ -90,30 +90,21 @@ class _Trials:
         if self._pool.n_classes > 2 and self._pool.folds.max() == N_FOLDS - 1:
             n_folds = min(N_FOLDS, -(-N_FOLDS * JUDGING_ROWS // len(self._pool.rows)))
 
-        def losses(strengths: Sequence[float]) -> list[float]:
-            def loss(strength: float) -> float:
-                return calibrate(self._pool, self._run(strength, shares, n_folds)).log_loss
+        def loss(strength: float) -> float:
+            return calibrate(self._pool, self._run(strength, shares, n_folds)).log_loss
 
-            return list(spread(loss, strengths, self._n_jobs))
-
-        strengths, found = list(STRENGTHS), losses(STRENGTHS)
-        if np.argmin(found) == 0:
-            strengths.insert(0, strengths[0] / STRENGTH_RATIO)
-            found = losses(strengths[:1]) + found
-        elif np.argmin(found) == len(found) - 1:
-            strengths.append(strengths[-1] * STRENGTH_RATIO)
-            found += losses(strengths[-1:])
+        found = list(spread(loss, STRENGTHS, self._n_jobs))
         best = int(np.argmin(found))
         if best in (0, len(found) - 1):
-            return strengths[best]
+            return STRENGTHS[best]
         before, lowest, after = found[best - 1 : best + 2]
         shift = 0.5 * (before - after) / (before - 2 * lowest + after)
-        return float(strengths[best] * STRENGTH_RATIO**shift)
+        return float(STRENGTHS[best] * STRENGTH_RATIO**shift)
 
     def _run(self, strength: float, shares: Singles, n_members: int) -> Singles:
-        rates = shares * np.float32(self.rate(strength, TRIAL_EPOCHS))
+        rates = shares * np.float32(self.rate(strength, self._n_epochs))
         # One seed for every trial: their differences then come from the strength alone.
-        recipe = Recipe(self._params, TRIAL_EPOCHS, rates, (self._seed, 1), count_errors=False)
+        recipe = Recipe(self._params, self._n_epochs, rates, (self._seed, 1), count_errors=False)
         teams = form_teams(n_members, self._pool.n_classes)
         return np.array(
             [run.kept for team in teams for run in train_team(self._pool, recipe, team)]
