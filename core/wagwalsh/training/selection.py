@@ -15,14 +15,15 @@ from wagwalsh.training.folds import Split
 from wagwalsh.training.metrics import log_losses, mean_of
 from wagwalsh.training.report import ComparedCandidate, Comparison
 
-# The race ends with the fold that brings its held-out rows to this many.
-ENOUGH_ROWS = 5000
-# A candidate drops out when it trails the leader by this many paired standard errors. On fewer
-# rows than FEWEST_ROWS_TO_DROP, the rare large losses that make up that error have not yet shown.
+# Evidence is counted in held-out rows outside the commonest class, since those are what an
+# unbalanced table is short of. The race ends with the fold that brings it to this much.
+ENOUGH_EVIDENCE = 1500
+# A candidate drops out when it trails the leader by this many paired standard errors. With little
+# evidence, the rare large losses that make up that error have not yet shown.
 CLEARLY_BEHIND = 2.5
-FEWEST_ROWS_TO_DROP = 200
-# The simpler of two candidates is as good if it trails by no more than NEGLIGIBLE nats, or by no
-# more than both this many paired standard errors and this share of the other's loss.
+LEAST_EVIDENCE_TO_DROP = 50
+# A candidate is as good as the leader if it trails by no more than both this many paired standard
+# errors and this share of the leader's loss, or by a negligible share of the loss of guessing.
 NOISE_MARGIN = 0.5
 LARGEST_CONCESSION = 0.03
 NEGLIGIBLE = 0.001
@@ -39,10 +40,14 @@ def auto_candidates(n_rows: int, n_columns: int, n_classes: int) -> list[Candida
     ]
 
 
-def folds_to_run(splits: Sequence[Split]) -> Sequence[Split]:
+def folds_to_run(splits: Sequence[Split], labels: Indices) -> Sequence[Split]:
     """The most that a race can use."""
-    rows = np.cumsum([len(split.test) for split in splits])
-    return splits[: int(np.searchsorted(rows, ENOUGH_ROWS)) + 1]
+    gathered = np.cumsum([_evidence(labels[split.test]) for split in splits])
+    return splits[: int(np.searchsorted(gathered, ENOUGH_EVIDENCE)) + 1]
+
+
+def _evidence(labels: Indices) -> int:
+    return len(labels) - int(np.bincount(labels).max())
 
 
 @dataclass(eq=False)
@@ -80,7 +85,7 @@ class Race:
         self._entries = [Entry(candidate) for candidate in candidates]
         self._judged = np.empty(0, np.int64)
         running = self._entries
-        for train, test in folds_to_run(splits):
+        for train, test in folds_to_run(splits, fitter.labels):
             self._judged = np.append(self._judged, test)
             for entry in running:
                 model = fitter.fit(entry.candidate, train, watch())
@@ -108,15 +113,20 @@ class Race:
         excess = mean_of(entry.losses[:n_rows] - other.losses[:n_rows])
         return excess.value, excess.standard_error(self._fitter.groups_of(self._judged[:n_rows]))
 
+    def _negligible(self) -> float:
+        labels = self._fitter.labels[self._judged]
+        guessing = -np.log(np.bincount(labels)[labels] / len(labels)).mean()
+        return NEGLIGIBLE * min(float(guessing), 1.0)
+
     def _still_running(self, running: list[Entry]) -> list[Entry]:
-        if len(self._judged) < FEWEST_ROWS_TO_DROP:
+        if _evidence(self._fitter.labels[self._judged]) < LEAST_EVIDENCE_TO_DROP:
             return running
         leader = min(running, key=lambda entry: entry.loss)
-        gaps = [self._excess(entry, leader) for entry in running]
+        gaps, negligible = [self._excess(entry, leader) for entry in running], self._negligible()
         return [
             entry
             for entry, (excess, error) in zip(running, gaps, strict=True)
-            if excess <= max(CLEARLY_BEHIND * error, NEGLIGIBLE)
+            if excess <= max(CLEARLY_BEHIND * error, negligible)
         ]
 
     def _choose(self, running: list[Entry]) -> Entry:
@@ -126,7 +136,7 @@ class Race:
     def _as_good(self, entry: Entry, leader: Entry) -> bool:
         excess, error = self._excess(entry, leader)
         return excess <= max(
-            NEGLIGIBLE, min(NOISE_MARGIN * error, LARGEST_CONCESSION * leader.loss)
+            self._negligible(), min(NOISE_MARGIN * error, LARGEST_CONCESSION * leader.loss)
         )
 
     def _describe(self, entry: Entry) -> ComparedCandidate:

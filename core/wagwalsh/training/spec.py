@@ -17,7 +17,7 @@ from wagwalsh.errors import TrainingError
 from wagwalsh.tables.categories import CategoryIndex
 from wagwalsh.tables.cells import listed, quoted
 from wagwalsh.tables.profile import ColumnProfile, TableProfile
-from wagwalsh.tables.targets import check_target, find_column, rescued_labels
+from wagwalsh.tables.targets import check_target, find_column
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.results import SweepGrid
@@ -144,12 +144,12 @@ def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
             _check_splitter(find_column(profile, name, option), option, target)
     excluded = [] if spec.group_column is None else [spec.group_column]
     check_target(profile, spec.target, spec.columns, excluded)
-    if spec.bias_variance and target.n_distinct + len(rescued_labels(target)) > 2:
+    if spec.bias_variance and target.n_distinct + len(target.possible_labels) > 2:
         raise TrainingError(
             f"`bias_variance` needs a target of two classes, and {quoted(target.name)} has more."
         )
     if target.value_counts is not None:
-        classes = [*target.value_counts, *rescued_labels(target)]
+        classes = [*target.value_counts, *target.possible_labels]
         if spec.positive_class is not None:
             find_class(spec.positive_class, classes, "positive_class")
         for name in spec.class_weight if isinstance(spec.class_weight, dict) else ():

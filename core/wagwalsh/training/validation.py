@@ -106,7 +106,9 @@ class CrossValidation:
         n_fits = []
         for block in (None, *self.folds.tested_blocks):
             splits = self.splits if block is None else self._nested(block)
-            new = {fingerprint(split.train) for split in folds_to_run(splits)} - seen
+            new = {
+                fingerprint(split.train) for split in folds_to_run(splits, self.fitter.labels)
+            } - seen
             n_fits.append(len(new) * len(self.candidates))
             seen |= new
         return n_fits
