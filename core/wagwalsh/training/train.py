@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
 from wagwalsh.progress import Progress, silent
 from wagwalsh.tables.prepare import TrainingData, prepare
+from wagwalsh.tables.reader import read_table
 from wagwalsh.tables.table import Table
 from wagwalsh.threads import single_threaded_blas
 from wagwalsh.training import cautions
@@ -47,12 +49,15 @@ def train(
 ) -> TrainingResult:
     """Cross-validate, then fit a model to every labelled row.
 
-    `table` comes from `read_table`, or is a pandas or Polars frame. `spec` is a TrainingSpec, its
+    `table` is a Table, a file's path, or a pandas or Polars frame. `spec` is a TrainingSpec, its
     fields, or just the target's name. The result does not depend on `n_jobs`.
     Raises TrainingError if they cannot give a classifier.
     """
     spec = _as_spec(spec)
-    table = table if isinstance(table, Table) else Table.from_frame(table)
+    if isinstance(table, str | PathLike):
+        table = read_table(table)
+    elif not isinstance(table, Table):
+        table = Table.from_frame(table)
     check_spec(table.profile, spec)
     data = prepare(
         table,

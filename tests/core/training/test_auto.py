@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tests.core.training.samples import QUICK, customers, numbers
-from wagwalsh import read_table, train
+from wagwalsh import train
 from wagwalsh.progress import silent
 from wagwalsh.training.fitting import Candidate, Fitter
 from wagwalsh.training.folds import Folds
@@ -102,5 +102,5 @@ def test_shuffled_labels_give_an_auc_near_one_half():
 
 @pytest.mark.integration
 def test_auto_learns_credit(shared_data):
-    info = train(read_table(shared_data / "papers/credit.csv"), "class", n_jobs=-1).model.info
+    info = train(shared_data / "papers/credit.csv", "class", n_jobs=-1).model.info
     assert info.metrics.accuracy >= 0.84
