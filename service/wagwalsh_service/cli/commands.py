@@ -1,0 +1,124 @@
+"""What all client commands share: the connection's options, paging, and how they fail."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any
+
+import typer
+
+from wagwalsh_service.cli.api import DEFAULT_URL, Api
+from wagwalsh_service.cli.display import Json, note, print_json, print_table
+from wagwalsh_service.cli.failures import Exit, Failure
+
+Url = Annotated[
+    str | None,
+    typer.Option(
+        "--url", metavar="URL", help=f"The server. By default WAGWALSH_URL, or {DEFAULT_URL}."
+    ),
+]
+ApiKey = Annotated[
+    str | None,
+    typer.Option(
+        "--api-key", metavar="KEY", help="By default WAGWALSH_API_KEY, which others cannot see."
+    ),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+ModelRef = Annotated[str, typer.Argument(metavar="MODEL", help="A model's id, or an alias.")]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="Fail the job if it runs for longer.")
+]
+
+
+@dataclass(frozen=True)
+class Connection:
+    url: Url = None
+    api_key: ApiKey = None
+    as_json: AsJson = False
+
+    def open(self, outer: "Connection") -> Api:
+        """`outer` holds the same options, as given before the command's name."""
+        url = self.url or outer.url or os.environ.get("WAGWALSH_URL") or DEFAULT_URL
+        key = self.api_key or outer.api_key or os.environ.get("WAGWALSH_API_KEY", "")
+        return Api(url.strip(), key.strip(), self.as_json or outer.as_json)
+
+
+@dataclass(frozen=True)
+class Paging:
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most entries to list.")] = 50
+    offset: Annotated[int, typer.Option(min=0, help="Entries to skip, from the newest.")] = 0
+
+    def show(
+        self, api: Api, *path: str, noun: str, row: Callable[[Json], Json], **filters: str | None
+    ) -> None:
+        page = api.get(*path, limit=self.limit, offset=self.offset, **filters)
+        shown = self.offset + len(page["items"])
+        if api.as_json:
+            print_json(page)
+        elif not page["items"]:
+            note(f"No {noun}" + (f" after the first {page['total']:,}." if page["total"] else "."))
+        else:
+            print_table([row(item) for item in page["items"]])
+            if shown < page["total"]:
+                note(f"{page['total'] - shown:,} more: add --offset {shown}.")
+
+
+def new_group(description: str, **commands: Callable[..., None]) -> typer.Typer:
+    group = typer.Typer(help=description, no_args_is_help=True, rich_markup_mode=None)
+    add_commands(group, **commands)
+    return group
+
+
+def add_commands(app: typer.Typer, **commands: Callable[..., None]) -> None:
+    for name, command in commands.items():
+        app.command(name, help=command.__doc__)(_for_typer(command))
+
+
+def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
+    """A command takes an `Api` first. A dataclass among its parameters is a group of options."""
+    _, *parameters = signature(command).parameters.values()
+    parameters.append(Parameter("connection", Parameter.KEYWORD_ONLY, annotation=Connection))
+    groups: dict[str, Any] = {
+        p.name: p.annotation for p in parameters if is_dataclass(p.annotation)
+    }
+
+    def run(context: typer.Context, **given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(
+                **{field: given.pop(field) for field in signature(group).parameters}
+            )
+        try:
+            with given.pop("connection").open(context.obj) as api:
+                command(api, **given)
+        except Failure as failure:
+            note(f"Error: {failure}")
+            raise typer.Exit(failure.code) from None
+        except KeyboardInterrupt:
+            raise typer.Exit(Exit.INTERRUPTED) from None
+
+    flat = [Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
+    for parameter in parameters:
+        group = groups.get(parameter.name)
+        members = signature(group).parameters.values() if group else [parameter]
+        flat += [member.replace(kind=Parameter.KEYWORD_ONLY) for member in members]
+    run.__signature__ = Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return run
+
+
+def delete_each(api: Api, collection: str, names: list[str]) -> None:
+    """Stops at the first that cannot be deleted, having named those that were."""
+    for name in names:
+        api.delete(collection, name)
+        note(f"Deleted {name}.")
+    if api.as_json:
+        print_json({"deleted": names})
+
+
+def pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    """Options of the form NAME=VALUE. A column's or class's name may itself hold `=`."""
+    for text in given or ():
+        if "=" not in text:
+            raise Failure(f"{flag} takes the form {example}, not {text!r}.")
+    return {name: value for name, _, value in (text.rpartition("=") for text in given or ())}

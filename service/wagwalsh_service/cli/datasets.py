@@ -1,0 +1,78 @@
+"""`wagwalsh datasets`"""
+
+from typing import Annotated, Literal
+
+from typer import Argument
+
+from wagwalsh_service.cli.api import Api
+from wagwalsh_service.cli.commands import Paging, delete_each, new_group
+from wagwalsh_service.cli.display import Json, local_time
+from wagwalsh_service.cli.failures import Failure
+from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output, upload
+from wagwalsh_service.cli.reading import Kinds, Reading, kinds_of
+from wagwalsh_service.cli.reports import print_dataset
+
+DatasetId = Annotated[str, Argument(metavar="DATASET", help="A dataset's id.")]
+
+
+def list_datasets(api: Api, paging: Paging) -> None:
+    """List the datasets, newest first."""
+
+    def row(dataset: Json) -> Json:
+        return {
+            "Id": dataset["id"],
+            "Uploaded": local_time(dataset["created_at"]),
+            "Rows": f"{dataset['n_rows']:,}",
+            "Columns": f"{dataset['n_columns']:,}",
+            "File": dataset["name"],
+        }
+
+    paging.show(api, "datasets", noun="datasets", row=row)
+
+
+def show(api: Api, dataset: DatasetId) -> None:
+    """Say how a dataset was read, and what its columns hold."""
+    api.show(api.get("datasets", dataset), print_dataset)
+
+
+def upload_dataset(
+    api: Api,
+    file: Annotated[str, Argument(metavar="FILE", help="A table, or - for standard input.")],
+    reading: Reading,
+) -> None:
+    """Upload a table, and say how it was read."""
+    api.show(upload(api, "datasets", file, reading.form()), print_dataset)
+
+
+def update(api: Api, dataset: DatasetId, kinds: Kinds = None) -> None:
+    """Correct the kinds of some columns."""
+    if not kinds:
+        raise Failure("Say what to change, as in --kind floor=categorical.")
+    api.show(api.send("PATCH", "datasets", dataset, kinds=kinds_of(kinds)), print_dataset)
+
+
+def sample(
+    api: Api,
+    name: Annotated[Literal["wine", "breast_cancer", "iris"], Argument(help="The table.")],
+    output: Output = STANDARD_STREAM,
+) -> None:
+    """Save a sample table as CSV. Its labels are in the column 'target'."""
+    destination = Destination(api, output, is_text=True)
+    destination.download("samples", name)
+    destination.confirm()
+
+
+def delete(api: Api, datasets: Annotated[list[str], Argument(help="Their ids.")]) -> None:
+    """Delete datasets. Their models stay."""
+    delete_each(api, "datasets", datasets)
+
+
+app = new_group(
+    "Upload, inspect and delete tables.",
+    list=list_datasets,
+    show=show,
+    upload=upload_dataset,
+    update=update,
+    sample=sample,
+    delete=delete,
+)

@@ -1,0 +1,22 @@
+"""How a command ends when it cannot do what was asked."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    JOB_FAILED = 1
+    USAGE = 2
+    REFUSED = 3
+    NOT_FOUND = 4
+    CONFLICT = 5
+    NO_ACCESS = 6
+    UNAVAILABLE = 7
+    INTERRUPTED = 130
+
+
+class Failure(Exception):
+    """Shown as one message on standard error, with no traceback."""
+
+    def __init__(self, message: str, code: Exit = Exit.USAGE) -> None:
+        super().__init__(message)
+        self.code = code

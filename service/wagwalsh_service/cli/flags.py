@@ -1,0 +1,28 @@
+"""The server's messages name fields of the API. Here they get the names of the command's flags."""
+
+import re
+
+_SAME_NAME = (
+    "separator quote encoding header start_line rename_duplicates ragged sheet missing decimal "
+    "date_order case_sensitive target algorithm preset seed cv_folds group_column time_column "
+    "positive_class threshold class_weight sweep bias_variance strict"
+)
+FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()} | {
+    "names": "--name",
+    "kinds": "--kind",
+    "columns": "--column",
+    "params": "--param",
+    "time_limit_seconds": "--time-limit",
+}
+
+
+def with_flags(message: str) -> str:
+    return re.sub(r"`(\w+)`", lambda found: FLAGS.get(found[1], found[0]), message)
+
+
+def flag_for(field: str) -> str:
+    """What stands before a complaint about a field: `params.n_hidden` is `--param n_hidden: `."""
+    if field == "body":
+        return ""
+    name, _, rest = field.partition(".")
+    return f"{FLAGS.get(name, name)} {rest}".rstrip() + ": "

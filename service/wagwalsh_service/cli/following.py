@@ -1,0 +1,64 @@
+"""Waiting for a job, through a server's restart, and what Ctrl-C does meanwhile."""
+
+import sys
+import time
+
+from wagwalsh_service.cli.api import Api
+from wagwalsh_service.cli.display import Json, note, progress_bar
+from wagwalsh_service.cli.failures import Exit, Failure
+from wagwalsh_service.cli.flags import with_flags
+
+UNFINISHED = ("queued", "running")
+OUTAGE_SECONDS = 60
+QUEUE_HINT_SECONDS = 30
+# Added to a poll's wait. A server that says nothing for this long counts as away.
+SILENCE_SECONDS = 30
+
+
+def follow(api: Api, job: Json) -> Json:
+    """The job once it has succeeded."""
+    wait = 0.2 if sys.stderr.isatty() else 2
+    hint_at: float | None = time.monotonic() + QUEUE_HINT_SECONDS
+    with progress_bar() as bar:
+        while job["status"] in UNFINISHED:
+            bar(**job["progress"])
+            job = _poll(api, job["id"], wait)
+            if job["status"] == "queued" and hint_at and time.monotonic() > hint_at:
+                note(
+                    "The job is still queued: other jobs are ahead of it, or no worker is running."
+                )
+                hint_at = None
+    if job["status"] == "cancelled":
+        raise Failure(f"Job {job['id']} was cancelled.", Exit.JOB_FAILED)
+    if job["status"] == "failed":
+        raise Failure(f"Job {job['id']} failed. {with_flags(job['error'])}", Exit.JOB_FAILED)
+    return job
+
+
+def follow_or_cancel(api: Api, job: Json) -> Json:
+    """For a job that this command queued: Ctrl-C stops the job too."""
+    try:
+        note(f"{job['kind'].capitalize()} as {job['id']}. Ctrl-C cancels it.")
+        return follow(api, job)
+    except KeyboardInterrupt:
+        job = api.call("POST", "jobs", job["id"], "cancel", timeout=SILENCE_SECONDS)
+        note(f"Interrupted. The status of {job['id']} is {job['status']}.")
+        raise
+
+
+def _poll(api: Api, job_id: str, wait: float) -> Json:
+    give_up_at = None
+    while True:
+        try:
+            timeout = wait + SILENCE_SECONDS
+            return api.call("GET", "jobs", job_id, params={"wait": wait}, timeout=timeout)
+        except Failure as failure:
+            if failure.code is not Exit.UNAVAILABLE:
+                raise
+            if give_up_at is None:
+                note(f"The server is not answering. Trying again for {OUTAGE_SECONDS} s.")
+                give_up_at = time.monotonic() + OUTAGE_SECONDS
+            if time.monotonic() > give_up_at:
+                advice = f"The job is not lost: follow it with 'wagwalsh jobs wait {job_id}'."
+                raise Failure(f"{failure} {advice}", failure.code) from failure
+            time.sleep(1)

@@ -1,0 +1,83 @@
+"""`wagwalsh models`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from wagwalsh_service.cli.aliases import NewAlias, check_alias, publish
+from wagwalsh_service.cli.api import Api
+from wagwalsh_service.cli.commands import ModelRef, Paging, delete_each, new_group
+from wagwalsh_service.cli.display import Json, local_time, percent, print_json
+from wagwalsh_service.cli.files import Destination, Output, upload
+from wagwalsh_service.cli.reports import print_model
+
+FORMAT_BY_ENDING = {".onnx": "onnx", ".csv": "held-out"}
+
+
+def list_models(api: Api, paging: Paging) -> None:
+    """List the models, newest first."""
+
+    def row(model: Json) -> Json:
+        return {
+            "Id": model["id"],
+            "Created": local_time(model["created_at"]),
+            "Algorithm": model["algorithm"],
+            "Accuracy": percent(model["metrics"]["accuracy"]),
+            "Target": model["target"],
+            "Aliases": ",".join(model["aliases"]) or None,
+        }
+
+    paging.show(api, "models", noun="models", row=row)
+
+
+def show(api: Api, model: ModelRef) -> None:
+    """Print a model's report."""
+    api.show(api.get("models", model), print_model)
+
+
+def schema(api: Api, model: ModelRef) -> None:
+    """Print the JSON Schema of a model's rows, with an example."""
+    print_json(api.get("models", model, "schema"))
+
+
+def download(
+    api: Api,
+    model: ModelRef,
+    output: Output,
+    format: Annotated[
+        Literal["model", "onnx", "held-out"] | None,
+        Option(help="By default onnx for a name in .onnx, held-out for .csv, and otherwise model."),
+    ] = None,
+) -> None:
+    """Save a model's file, its ONNX export, or its held-out predictions."""
+    chosen = format or FORMAT_BY_ENDING.get(Path(output).suffix.lower(), "model")
+    destination = Destination(api, output, is_text=chosen == "held-out")
+    destination.download("models", model, "file" if chosen == "model" else chosen)
+    destination.confirm()
+
+
+def upload_model(
+    api: Api,
+    file: Annotated[str, Argument(metavar="FILE", help="A model file, or - for standard input.")],
+    alias: NewAlias = None,
+) -> None:
+    """Store a model file from the library or another server."""
+    check_alias(alias)
+    api.show(publish(api, upload(api, "models", file), alias), print_model)
+
+
+def delete(api: Api, models: Annotated[list[str], Argument(help="Their ids.")]) -> None:
+    """Delete models that no alias names."""
+    delete_each(api, "models", models)
+
+
+app = new_group(
+    "Inspect, download, upload and delete models.",
+    list=list_models,
+    show=show,
+    schema=schema,
+    download=download,
+    upload=upload_model,
+    delete=delete,
+)

@@ -1,0 +1,72 @@
+"""`wagwalsh predict`: from a file to the same rows with their predictions."""
+
+from contextlib import suppress
+from typing import Annotated
+
+from typer import Option
+
+from wagwalsh_service.cli.api import Api
+from wagwalsh_service.cli.commands import ModelRef, TimeLimit
+from wagwalsh_service.cli.display import note, print_warnings
+from wagwalsh_service.cli.failures import Failure
+from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
+from wagwalsh_service.cli.following import follow_or_cancel
+from wagwalsh_service.cli.jobs import ScoredFormat, scored_format
+from wagwalsh_service.cli.reading import Data, Reading, discard_upload, obtain_dataset
+from wagwalsh_service.cli.reports import print_scores, reading_summary
+
+
+def predict(
+    api: Api,
+    model: ModelRef,
+    data: Data,
+    *,
+    output: Output = STANDARD_STREAM,
+    format: ScoredFormat = None,
+    positive_class: Annotated[
+        str | None, Option(metavar="CLASS", help="The class that --threshold applies to.")
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="P", help="Answer that class from this probability up.")
+    ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Fail on a missing, unseen or far-off value.")
+    ] = False,
+    time_limit: TimeLimit = None,
+    keep: Annotated[
+        bool, Option("--keep", help="Leave the table and the scored file on the server.")
+    ] = False,
+    reading: Reading,
+) -> None:
+    """Score every row of a table with a model."""
+    chosen = scored_format(output, format)
+    destination = Destination(api, output, is_text=chosen == "csv", source=data)
+    model_id = api.get("models", model)["id"]
+    dataset = obtain_dataset(api, data, reading)
+    job = None
+    try:
+        note(reading_summary(dataset))
+        # Which columns training would leave out is no concern of scoring.
+        print_warnings([w for w in dataset["warnings"] if w["code"] != "column_left_out"])
+        job = api.send(
+            "POST",
+            *("models", model_id, "score"),
+            dataset_id=dataset["id"],
+            positive_class=positive_class,
+            threshold=threshold,
+            strict=strict,
+            time_limit_seconds=time_limit,
+        )
+        job = follow_or_cancel(api, job)
+        destination.download("jobs", job["id"], "result", format=chosen)
+    finally:
+        if not keep:
+            if job is not None:
+                with suppress(Failure):
+                    api.delete("jobs", job["id"])
+            discard_upload(api, data, dataset)
+    if output == STANDARD_STREAM:
+        print_warnings(job["result"]["warnings"])
+        return
+    api.show(job, lambda job: print_scores(job["result"]))
+    note(f"Saved {output}.")

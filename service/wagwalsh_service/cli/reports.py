@@ -1,0 +1,205 @@
+"""Datasets, models and jobs, written out for a person."""
+
+import json
+
+from wagwalsh_service.cli.display import (
+    Json,
+    heading,
+    local_time,
+    percent,
+    print_grid,
+    print_table,
+    print_warnings,
+    say,
+)
+from wagwalsh_service.cli.flags import with_flags
+
+MOST_CLASSES = 30
+MOST_MATRIX_CLASSES = 10
+MOST_COLUMNS = 10
+LONGEST_SAMPLE = 24
+VOTES = ("base", "maj", "w1d", "w1p", "ada", "lin")
+
+
+def reading_summary(dataset: Json) -> str:
+    reading = dataset["reading"]
+    how = [reading["format"], reading["encoding"]]
+    how += [f"{key} {reading[key]!r}" for key in ("separator", "sheet") if reading[key]]
+    how += ["decimal comma"] * (reading["decimal"] == ",") + ["no header"] * (not reading["header"])
+    if reading["non_ascii_samples"]:
+        how.append(f"with words such as {reading['non_ascii_samples'][0]!r}")
+    return (
+        f"{dataset['name']}: {dataset['n_rows']:,} rows, {dataset['n_columns']:,} columns "
+        f"({', '.join(filter(None, how))})."
+    )
+
+
+def print_dataset(dataset: Json) -> None:
+    say(f"Dataset {dataset['id']}", bold=True)
+    say(reading_summary(dataset))
+    say()
+    print_table(
+        [
+            {
+                "Column": column["name"],
+                "Kind": column["kind"] + (" (left out)" if column["left_out"] else ""),
+                "Missing": f"{column['n_missing']:,}",
+                "Distinct": f"{column['n_distinct']:,}",
+                "Values": _values(column),
+            }
+            for column in dataset["columns"]
+        ]
+    )
+    print_warnings(dataset["warnings"])
+
+
+def _values(column: Json) -> str:
+    if column["minimum"] is None:
+        return ", ".join(
+            text if len(text) <= LONGEST_SAMPLE else f"{text[:LONGEST_SAMPLE]}..."
+            for text in column["samples"][:3]
+        )
+    ends = column["minimum"], column["maximum"]
+    return " to ".join(end if isinstance(end, str) else f"{end:.10g}" for end in ends)
+
+
+def print_model(model: Json) -> None:
+    """The model's warnings come last, where they stay in view."""
+    metrics, report = model["metrics"], model["report"]
+    known_as = f" ({', '.join(model['aliases'])})" if model["aliases"] else ""
+    say(f"Model {model['id']}{known_as}", bold=True)
+    say(
+        f"{model['algorithm']} with {model['n_members']:,} members predicts {model['target']} from "
+        f"{len(model['features']):,} columns. Trained on {model['provenance']['n_rows']:,} rows."
+    )
+    if report["auto"]:
+        say(f"auto: {report['auto']['reason']}")
+    _print_decision(model["decision"])
+    validation = report["validation"]
+    by = "" if validation["column"] is None else f" by {validation['column']}"
+    heading(f"On held-out rows ({validation['n_folds']} {validation['method']} folds{by})")
+    _print_metrics(metrics)
+    _print_classes(metrics)
+    heading("Columns that matter most")
+    print_table(
+        [
+            {"Column": entry["column"], "Rise in log loss without it": f"{entry['importance']:.3f}"}
+            for entry in report["importance"][:MOST_COLUMNS]
+        ]
+    )
+    _print_walsh_studies(report)
+    if model["warnings"]:
+        heading("Warnings")
+        for warning in model["warnings"]:
+            say(f"- {with_flags(warning['message'])}")
+
+
+def _print_decision(decision: Json) -> None:
+    if decision["threshold"] is not None:
+        say(
+            f"The label is {decision['positive_class']} when its probability is at least "
+            f"{decision['threshold']:g}."
+        )
+    elif weights := decision["class_weight"]:
+        listed = ", ".join(f"{name}={weight:.3g}" for name, weight in weights.items())
+        say(f"The label has the highest probability times weight: {listed}.")
+
+
+def _print_metrics(metrics: Json) -> None:
+    errors = metrics["standard_errors"]
+    rows = [
+        ("Accuracy", "accuracy", ".1%"),
+        ("Always the commonest class", "baseline_accuracy", ".1%"),
+        ("Balanced accuracy", "balanced_accuracy", ".1%"),
+        ("AUC", "auc", ".3f"),
+        ("Average precision", "average_precision", ".3f"),
+        ("Log loss", "log_loss", ".3f"),
+    ]
+    print_table(
+        [
+            {
+                "Measure": title,
+                "Value": format(metrics[key], style),
+                "Standard error": "" if errors.get(key) is None else format(errors[key], style),
+            }
+            for title, key, style in rows
+            if metrics[key] is not None
+        ]
+    )
+
+
+def _print_classes(metrics: Json) -> None:
+    classes = metrics["per_class"]
+    matrix = metrics["confusion_matrix"]
+    labels = [f"As {entry['label']}" for entry in classes]
+    if len(classes) > MOST_MATRIX_CLASSES:
+        labels = []
+    rows: list[list[object]] = [["Class", "Rows", "Precision", "Recall", *labels]]
+    for entry, answers in zip(classes[:MOST_CLASSES], matrix, strict=False):
+        shares = percent(entry["precision"]), percent(entry["recall"])
+        rows.append([entry["label"], entry["support"], *shares, *answers[: len(labels)]])
+    say()
+    print_grid(rows)
+    if len(classes) > MOST_CLASSES:
+        say(f"--json has the other {len(classes) - MOST_CLASSES:,} classes.")
+
+
+def _print_walsh_studies(report: Json) -> None:
+    if votes := report["votes"]:
+        heading("Held-out error of one member (BASE) and of each vote")
+        print_table([{vote.upper(): percent(votes[vote]) for vote in VOTES}])
+    if report["sweep"]:
+        heading("Held-out error by hidden nodes and epochs")
+        rows: dict[int, Json] = {}
+        for cell in report["sweep"]["cells"]:
+            row = rows.setdefault(cell["n_hidden"], {"Nodes": cell["n_hidden"]})
+            row[f"Epoch {cell['epochs']}"] = percent(cell["error"])
+        print_table(list(rows.values()))
+    if split := report["bias_variance"]:
+        heading(f"Bias and variance (Bayes estimate {percent(split['bayes']['error'])})")
+        print_table(
+            [
+                {"Vote": vote} | {p.title(): percent(split[vote][p]) for p in ("bias", "variance")}
+                for vote in ("majority", "weighted")
+            ]
+        )
+
+
+def print_job(job: Json) -> None:
+    say(f"Job {job['id']}", bold=True)
+    facts = {
+        "Kind": job["kind"],
+        "Status": job_status(job),
+        "Stage": job["progress"]["stage"] if job["status"] == "running" else None,
+        "Queued": local_time(job["created_at"]),
+        "Dataset": job["dataset_id"],
+        "Model": job["model_id"],
+        "Options": json.dumps(
+            {name: value for name, value in job["spec"].items() if value not in (None, {})},
+            ensure_ascii=False,
+        ),
+        "Error": job["error"] and with_flags(job["error"]),
+    }
+    for name, fact in facts.items():
+        if fact:
+            say(f"{name:<9}{fact}")
+    if job["result"]:
+        say()
+        print_scores(job["result"])
+
+
+def job_status(job: Json) -> str:
+    done, total = job["progress"]["done"], job["progress"]["total"]
+    is_measured = job["status"] == "running" and total
+    return f"running ({done / total:.0%})" if is_measured else str(job["status"])
+
+
+def print_scores(result: Json) -> None:
+    say(f"Scored {result['n_rows']:,} rows, {result['n_rows_with_warnings']:,} with warnings.")
+    _print_decision(result["decision"])
+    counts = sorted(result["label_counts"].items(), key=lambda entry: -entry[1])
+    print_table([{"Label": label, "Rows": f"{n:,}"} for label, n in counts[:MOST_CLASSES]])
+    if result["metrics"]:
+        heading("Against the table's own labels")
+        _print_metrics(result["metrics"])
+    print_warnings(result["warnings"])
