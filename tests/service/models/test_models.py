@@ -1,0 +1,135 @@
+import csv
+import io
+
+import jsonschema_rs
+import numpy as np
+import pytest
+
+import wagwalsh
+from tests.service.churn import COLUMNS, ROWS, ask, detail, predictions, upload_model
+from wagwalsh.model.file import loads
+from wagwalsh.model.views import walsh_view, weights_view
+
+
+def test_model_says_what_it_is_and_where_it_came_from(client, churn, wagged):
+    model = client.get(f"/v1/models/{wagged}").json()
+
+    assert (model["id"], model["algorithm"]) == (wagged, "wagged_slp")
+    assert (model["classes"], model["features"]) == (["no", "yes"], COLUMNS)
+    assert 0.7 < model["metrics"]["accuracy"] <= 1
+    assert model["dataset_id"] == churn["id"]
+    assert model["provenance"]["params"]["n_members"] == 16
+    assert model["provenance"]["version"] == wagwalsh.__version__
+    assert client.get(f"/v1/jobs/{model['job_id']}").json()["model_id"] == wagged
+
+
+def test_list_is_newest_first_and_leaves_out_reports(server, client, model_file):
+    older, newer = upload_model(server, model_file), upload_model(server, model_file)
+
+    first, second = (client.get(f"/v1/models?limit=1&offset={n}").json() for n in (0, 1))
+
+    assert [page["items"][0]["id"] for page in (first, second)] == [newer, older]
+    assert first["total"] >= 3
+    whole = client.get(f"/v1/models/{newer}").json()
+    assert whole.pop("report")["importance"]
+    assert first["items"] == [whole]
+
+
+def test_schema_accepts_its_example_and_so_does_the_model(client, wagged):
+    schema = client.get(f"/v1/models/{wagged}/schema").json()
+
+    assert schema["required"] == COLUMNS
+    assert jsonschema_rs.is_valid(schema, schema["examples"][0])
+    assert predictions(client, wagged, schema["examples"])[0]["warnings"] == []
+
+
+def test_weights_are_the_librarys_and_only_a_wagged_model_has_them(
+    client, wagged, walsh, model_file
+):
+    weights = client.get(f"/v1/models/{wagged}/weights").json()
+
+    assert weights == weights_view(loads(model_file)).model_dump()
+    assert "wagged_slp" in detail(client.get(f"/v1/models/{walsh}/weights"), 422)
+
+
+def test_walsh_gives_pairs_on_request(client, walsh):
+    path = f"/v1/models/{walsh}/walsh"
+    plain, full = (client.get(path + q).json() for q in ("", "?pairs=true&added_error=true"))
+
+    assert [member["index"] for member in plain["members"]] == list(range(8))
+    assert plain["s2"] is None
+    assert np.shape(full["s2"]) == np.shape(full["added_error"]) == (8, 8)
+    assert "question" in detail(client.get(f"{path}?question=5"), 422)
+
+
+def test_pairs_of_a_large_ensemble_are_the_librarys_too(server, client, churn):
+    model = server.train(churn, "churn", params={"n_members": 408, "max_epochs": 2}, cv_folds=2)
+    library = loads(client.get(f"/v1/models/{model}/file").content)
+
+    reply = client.get(f"/v1/models/{model}/walsh?pairs=true")
+
+    assert reply.headers["content-type"] == "application/json"
+    assert reply.json() == walsh_view(library, pairs=True).model_dump()
+
+
+def test_held_out_predictions_give_the_reported_accuracy(client, wagged):
+    reply = client.get(f"/v1/models/{wagged}/held-out")
+
+    rows = list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))
+    accuracy = client.get(f"/v1/models/{wagged}").json()["metrics"]["accuracy"]
+    assert np.mean([row["label"] == row["actual"] for row in rows]) == pytest.approx(accuracy)
+    assert reply.headers["content-type"].startswith("text/csv")
+
+
+def test_file_predicts_in_the_library_and_once_uploaded(client, wagged, model_file, tmp_path):
+    (path := tmp_path / "model").write_bytes(model_file)
+    expected = predictions(client, wagged, ROWS)
+
+    reply = client.post("/v1/models", files={"file": model_file})
+
+    assert wagwalsh.load(path).predict(ROWS) == expected
+    assert client.get(reply.headers["location"]).json() == reply.json()
+    copy = reply.json()["id"]
+    assert predictions(client, copy, ROWS) == expected
+    assert client.get(f"/v1/models/{copy}/file").content == model_file
+    assert "uploaded" in detail(client.get(f"/v1/models/{copy}/held-out"), 404)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda file: b"",
+        lambda file: b"age,churn\n34,yes\n",
+        lambda file: file[: len(file) // 2],
+        lambda file: file[:-1] + bytes([file[-1] ^ 1]),
+    ],
+    ids=["empty", "a table", "cut short", "one bit changed"],
+)
+def test_bad_file_is_not_stored(server, client, model_file, spoil):
+    before = set(server.data_dir.glob("files/models/*")), client.get("/v1/models").json()["total"]
+
+    assert "damaged" in detail(client.post("/v1/models", files={"file": spoil(model_file)}), 422)
+
+    after = set(server.data_dir.glob("files/models/*")), client.get("/v1/models").json()["total"]
+    assert after == before
+
+
+def test_retried_upload_makes_one_model(server, model_file):
+    retried = {"headers": {"Idempotency-Key": "one upload"}}
+    assert upload_model(server, model_file, **retried) == upload_model(
+        server, model_file, **retried
+    )
+
+
+def test_deleted_model_is_gone_at_once_with_its_files(server, client, churn):
+    model = server.train(churn, "churn", cv_folds=2)
+    predictions(client, model)
+    assert len(list(server.data_dir.glob(f"files/models/{model}*"))) == 2
+
+    assert client.delete(f"/v1/models/{model}").status_code == 204
+
+    assert model in detail(ask(client, model), 404)
+    for part in ("", "/schema", "/weights", "/walsh", "/file", "/held-out", "/onnx"):
+        assert model in detail(client.get(f"/v1/models/{model}{part}"), 404)
+    assert model in detail(client.delete(f"/v1/models/{model}"), 404)
+    assert not list(server.data_dir.glob(f"files/models/{model}*"))
