@@ -85,7 +85,7 @@ class Ensemble:
         choices = choose(pool.scores(stacked, rows).reshape(-1, n_members, n_outputs))
         if n_outputs == 1:
             # The paper's class 0 is the commoner one.
-            asked = 1 - np.bincount(self._training.labels).argmax(keepdims=True)
+            asked = np.array([1 - np.bincount(self._training.labels).argmax()])
         else:
             asked = np.arange(n_outputs)
         votes = (choices[:, :, None] == asked).reshape(len(choices), -1)

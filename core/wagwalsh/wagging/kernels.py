@@ -217,8 +217,8 @@ def _run_epoch(
     n_running = 0
     for member in range(LANES):
         n_running += state.running[member]
-    start = np.int64(0)
     for stop in range(first, n_steps + 1, stride):
+        start = stop - stride if stop > first else 0
         if n_classes > 2:
             _learn_many_classes(rows, labels, state, rule, n_classes, start, stop)
         elif n_running <= FEW_MEMBERS:
@@ -229,7 +229,6 @@ def _run_epoch(
             _learn_together(rows, labels, state, rule, running, start, stop)
         for vector in range(n_classes if n_classes > 2 else LANES):
             add_scaled(state.local_mean, vector, state.weights, vector, share)
-        start = stop
 
 
 @_kernel

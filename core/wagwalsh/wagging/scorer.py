@@ -53,7 +53,8 @@ class LinearScorer:
 
     def logits(self, features: Singles) -> Doubles:
         """Shape (rows, 1 or classes)."""
-        return features @ self.weights[:-1] + self.weights[-1]
+        logits: Doubles = features @ self.weights[:-1] + self.weights[-1]
+        return logits
 
     def probabilities(self, features: Singles) -> Doubles:
         if not self.voting:

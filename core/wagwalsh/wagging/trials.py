@@ -73,7 +73,8 @@ class _Trials:
         def relative_squares(strength: float) -> Doubles:
             vectors = self._run(strength, shares, N_FOLDS)[:, :-1].astype(np.float64)
             squares: Doubles = (vectors**2).sum(axis=2)
-            return squares / np.maximum(squares.mean(axis=1, keepdims=True), 1e-300)
+            squares /= np.maximum(squares.mean(axis=1, keepdims=True), 1e-300)
+            return squares
 
         features = self._squares[:-1]
         if not features.any():
