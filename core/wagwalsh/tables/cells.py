@@ -1,6 +1,7 @@
 """The text of a cell: how typed values are written, how text is compared, what means missing."""
 
 import datetime as dt
+import reprlib
 import unicodedata
 from decimal import Decimal
 
@@ -47,23 +48,26 @@ def cell_text(cell: object) -> str:
             return "true" if cell else "false"
         case float() | np.floating():
             return "" if np.isnan(cell) else str(cell).removesuffix(".0")
-        case int() | np.integer() | Decimal() | dt.time() | dt.timedelta():
+        case int() | np.integer() | Decimal() | dt.time() | np.datetime64():
             return str(cell)
+        case dt.timedelta():
+            return cell_text(cell.total_seconds())
         case dt.date():
             return cell.isoformat().removesuffix("T00:00:00")
-        case np.datetime64():
-            return str(cell)
         case bytes():
             try:
                 return cell.decode()
             except UnicodeDecodeError:
                 raise Unreadable("is not UTF-8 text") from None
+    if type(cell).__name__ == "NAType":  # pandas.NA, without importing pandas.
+        return ""
     raise Unreadable("is not a single number, text or date")
 
 
 def quoted(cell: object) -> str:
     """A cell or name as messages show it, cut short if it is long."""
-    text = repr(cell.item() if isinstance(cell, np.generic) else cell)
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    text = repr(cell[:100]) if isinstance(cell, str) else reprlib.repr(cell)
     return text if len(text) <= 80 else text[:76] + "..." + text[-1]
 
 

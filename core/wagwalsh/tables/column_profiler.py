@@ -11,7 +11,6 @@ from wagwalsh.errors import TableError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.categories import boolean_pair, category_key, group_spellings, usual_spelling
 from wagwalsh.tables.cells import NEVER_A_VALUE, NO_NUMBER, clean, counted, fold, listed, quoted
-from wagwalsh.tables.column_reader import marker_values
 from wagwalsh.tables.conventions import Conventions
 from wagwalsh.tables.dates import date_readings, iso_date, serial_days
 from wagwalsh.tables.kinds import PLAIN_INTEGER, kind_of_numbers, kind_of_texts, mostly_values
@@ -24,14 +23,22 @@ from wagwalsh.tables.tally import Tally
 from wagwalsh.tables.targets import MAX_CLASSES
 
 _N_SAMPLES = 5
-_MOST_STRAYS = 200
+MOST_STRAYS = 200
 _TRIAL_CELLS = 100
 _SPELLED_LIKE_NAMES = {"Nan", "Nat", "NAT", "nat"}
-_COULD_BE_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
 
 
 def shortened(text: str) -> str:
     return text if len(text) <= 200 else text[:197] + "..."
+
+
+def stray_notice(column: ColumnProfile, n_cells: int, first: str, place: str) -> Notice:
+    message = (
+        f"Column {quoted(column.name)} is {'dates' if column.kind == 'date' else 'numbers'} but "
+        f"for {counted(n_cells, 'cell')}, read as missing, such as {quoted(first)} at {place}. "
+        "Mend the file, or set the column to categorical in `kinds`."
+    )
+    return Notice(code="unreadable_cells", message=message, column=column.name)
 
 
 class ColumnProfiler:
@@ -40,11 +47,11 @@ class ColumnProfiler:
     def __init__(self, name: str, tally: Tally, kind: Kind | None, conventions: Conventions):
         self._tally, self._wanted, self._conventions = tally, kind, conventions
         self._options = conventions.options
-        self._marked = self._marked_by_user()
+        self._marked = tally.is_marked(self._options.missing)
         self.column = ColumnProfile(name=name, kind=kind or "numeric", n_missing=0, n_distinct=0)
         self.notices: list[Notice] = []
 
-        is_blank = self._marked | self._is_among(NO_NUMBER)
+        is_blank = self._marked | self._tally.is_among(NO_NUMBER)
         filled = tally.where(~is_blank)
         if kind is not None and kind not in ("numeric", "date"):
             self._as_text(kind)
@@ -54,21 +61,6 @@ class ColumnProfiler:
             self._as_numbers(filled, is_blank) or self._as_dates(filled, is_blank)
         ):
             self._as_text(None)
-
-    def _marked_by_user(self) -> Mask:
-        markers = self._options.missing
-        text = self._tally.text
-        if not markers:
-            return np.zeros(len(text), np.bool_)
-        folded = [fold(marker) for marker in markers]
-        marked = text.str.to_lowercase().is_in(folded + [m.lower() for m in markers]).to_numpy()
-        return marked | np.isin(plain_numbers(text).values(), marker_values(markers))
-
-    def _is_among(self, markers: frozenset[str]) -> Mask:
-        short = self._tally.matches(_COULD_BE_MARKER)
-        found = np.zeros_like(short)
-        found[short] = [fold(text) in markers for text in self._tally.text.filter(short)]
-        return found
 
     def _as_numbers(self, filled: Tally, is_blank: Mask) -> bool:
         if self._wanted == "date" or (self._wanted is None and self._are_compact_dates(filled)):
@@ -88,6 +80,9 @@ class ColumnProfiler:
         self._describe_values(kind, filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = float(values.min()), float(values.max())
         self.column.is_integer = bool(numbers.matches(PLAIN_INTEGER).all())
+        if self.column.is_integer and self._options.missing is None:
+            markers = self.column.missing_markers
+            self.column.possible_labels = [m for m in markers if fold(m) in ("none", "unknown")]
         self._doubt_numbers(numbers, values)
         return True
 
@@ -160,14 +155,10 @@ class ColumnProfiler:
             self._count_values(list(spellings.values()))
         if not readable.all():
             strays = filled.where(~readable)
-            column.unreadable = [shortened(text) for text in strays.text.head(_MOST_STRAYS)]
-            self._notice(
-                "unreadable_cells",
-                f"is {'dates' if kind == 'date' else 'numbers'} but for "
-                f"{counted(strays.n_cells, 'cell')}, read as missing, such as "
-                f"{self._first(filled, ~readable)}. Mend the file, or set the column to "
-                "categorical in `kinds`.",
-            )
+            column.unreadable = [shortened(text) for text in strays.text.head(MOST_STRAYS)]
+            text, line = filled.first(~readable)
+            place = self._conventions.reading.place(line)
+            self.notices.append(stray_notice(column, strays.n_cells, text, place))
 
     def _doubt_numbers(self, numbers: Tally, values: Floats) -> None:
         if (has_unit := numbers.matches(f"[%{CURRENCIES}]")).any():
@@ -214,9 +205,11 @@ class ColumnProfiler:
 
     def _missing_among_words(self) -> Mask:
         if self._options.missing is not None:
-            return self._is_among(frozenset([""]))
+            return self._tally.is_among(frozenset([""]))
         text = self._tally.text
-        missing = self._is_among(NEVER_A_VALUE) & ~text.is_in(_SPELLED_LIKE_NAMES).to_numpy()
+        missing: Mask = (
+            self._tally.is_among(NEVER_A_VALUE) & ~text.is_in(_SPELLED_LIKE_NAMES).to_numpy()
+        )
         for na, codes in (("NA", r"^[A-Z]{2,5}$"), ("na", r"^[a-z]{2}$")):
             if (is_na := (text == na).to_numpy()).any():
                 # Beside NO and SE it is Namibia, and beside EMEA it is North America.
@@ -224,7 +217,8 @@ class ColumnProfiler:
                 is_pair = len(others) == 2 and boolean_pair(map(category_key, others.text))
                 if is_pair or not len(others) or others.matches(codes).mean() < 0.5:
                     missing |= is_na
-                    self.column.na_guessed = True
+                    # Beside yes and no it is a blank. Beside other labels it may be a grade.
+                    self.column.possible_labels += [] if is_pair else [na]
         return missing
 
     def _describe(self, kept: Tally, is_blank: Mask, n_distinct: int) -> None:

@@ -70,7 +70,7 @@ class Cells:
 
     def column_groups(self, indices: Sequence[int]) -> Iterator[Sequence[int]]:
         """Split columns into groups that fit in memory with all their rows."""
-        step = max(1, 2 * BATCH_CELLS // max(self.n_rows, 1))
+        step = 1 if 2 * self.n_rows > BATCH_CELLS else 2 * BATCH_CELLS // max(self.n_rows, 1)
         return (indices[start : start + step] for start in range(0, len(indices), step))
 
     def save(self, path: Path, metadata: dict[str, str]) -> None:

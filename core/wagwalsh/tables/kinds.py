@@ -10,7 +10,7 @@ from wagwalsh.tables.tally import Tally
 PLAIN_INTEGER = r"^(?:0|-?[1-9][0-9]{0,17})$"
 
 _CODE_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "plz"}
-_KEY_WORDS = {"no", "nr", "number", "key", "code", "#"}
+_KEY_WORDS = {"no", "nr", "number", "key", "code", "phone", "#"}
 _COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index level 0"}
 
 
@@ -41,7 +41,7 @@ def kind_of_numbers(name: str, tally: Tally, values: Floats) -> Kind | None:
     is_named = bool(parts) and (parts[-1] in _CODE_WORDS or parts[0] in ("zip", "postal"))
     if n_distinct < n_cells or n_cells < 3:
         return None if is_named else "numeric"
-    if is_named or " ".join(parts) in _COUNTER_NAMES or _is_counter(values):
+    if is_named or " ".join(parts) in _COUNTER_NAMES or is_counter(values):
         return "id"
     return "id" if parts and parts[-1] in _KEY_WORDS and n_cells >= 10 else "numeric"
 
@@ -60,16 +60,18 @@ def _are_padded_codes(tally: Tally, values: Floats) -> bool:
     return not (padded.all() and len(values) > 20 and tally.rows[values == 0].sum() > 1)
 
 
-def _is_counter(values: Floats) -> bool:
+def is_counter(values: Floats) -> bool:
     """Whether distinct integers, in the order of their rows, only number those rows."""
     n, low = len(values), values.min()
     span = values.max() - low + 1
+    if span > 2 * n:
+        return False
     steps = np.diff(values)
     is_sorted = bool((steps > 0).all() or (steps < 0).all())
     if span == n:
         return n >= (10 if is_sorted else 30) if low in (0, 1) else n >= 100 and is_sorted
     # Some rows were filtered out after they were numbered.
-    return is_sorted and n >= 100 and span <= 2 * n and np.mean(np.abs(steps) == 1) >= 0.5
+    return is_sorted and n >= 100 and 2 * int(((steps == 1) | (steps == -1)).sum()) >= n
 
 
 def kind_of_texts(tally: Tally) -> Kind:

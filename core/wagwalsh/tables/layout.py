@@ -51,7 +51,7 @@ def extent(cells: list[str]) -> int:
     return next((j for j in range(len(cells), 0, -1) if cells[j - 1].strip()), 0)
 
 
-def find_layout(sample: list[Row], options: ReadOptions) -> Layout:
+def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) -> Layout:
     """Lay out a table from its first rows, of which at least one is not empty."""
     rows = [(line, [*map(clean, cells)]) for line, cells in sample]
     rows = [row for row in rows if any(row[1])]
@@ -85,7 +85,8 @@ def find_layout(sample: list[Row], options: ReadOptions) -> Layout:
     layout = Layout(first if has_header else None, line, line + has_header, n_fields, rows[:top])
     if has_header:
         _skip_units(layout, rows[top + 1 : top + 2], body, options)
-        layout.header = _with_row_names(first, [cells for _, cells in rows[top + 1 :]])
+        if separator != "," and _has_row_numbers(first, [cells for _, cells in rows[top + 1 :]]):
+            layout.header = ["", *first]
     if options.header is None:
         layout.notices += _guesses(layout, first, options)
     return layout
@@ -176,7 +177,9 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
     if not below or not body.numeric or body.n_rows < 3:
         return
     line, cells = below[0]
-    if cells == layout.header or not body.is_names(cells):
+    # A dash is the unit of a number that has none.
+    is_unitless = set(cells) == {"", "-"}
+    if cells == layout.header or not (is_unitless or body.is_names(cells)):
         return
     could_be_names = len(set(cells) - {""}) == layout.n_fields
     is_bracketed = any(re.fullmatch(r"\(.*\)|\[.*\]", cell) for cell in cells)
@@ -189,14 +192,14 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
     layout.first_data_line = line + 1
 
 
-def _with_row_names(header: list[str], rows: list[list[str]]) -> list[str]:
+def _has_row_numbers(header: list[str], rows: list[list[str]]) -> bool:
     """R's `write.table` numbers the rows, and gives that column no place in the header."""
     is_numbered = all(
         len(cells) == len(header) + 1 and cells[0] == str(number) and cells[-1]
         for number, cells in enumerate(rows[:20], 1)
     )
     names_a_counter = {"id", "index", "row", "no", "n", "#"}.intersection(words(header[0]))
-    return ["", *header] if len(rows) > 2 and is_numbered and not names_a_counter else header
+    return len(rows) > 2 and is_numbered and not names_a_counter
 
 
 def _guesses(layout: Layout, first: list[str], options: ReadOptions) -> list[Notice]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wagwalsh.errors import TrainingError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.categories import group_spellings, in_order, usual_spelling
-from wagwalsh.tables.cells import clean, counted, listed, quoted
+from wagwalsh.tables.cells import clean, counted, fold, listed, quoted
 from wagwalsh.tables.column_reader import ColumnReader
 from wagwalsh.tables.dates import iso_date
 from wagwalsh.tables.names import are_positional
@@ -19,7 +19,7 @@ from wagwalsh.tables.parsing import Floats, Mask, read_cells
 from wagwalsh.tables.profile import ColumnProfile, left_out_notice
 from wagwalsh.tables.schema import Column, Schema
 from wagwalsh.tables.table import Table
-from wagwalsh.tables.targets import check_target, find_column, rescued_labels
+from wagwalsh.tables.targets import check_target, find_column
 
 Codes = NDArray[np.int64]
 
@@ -91,7 +91,7 @@ def read_inputs(
 
 
 def _fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tuple[Column, Floats]:
-    if found.kind not in ("numeric", "date") and found.minimum is None:
+    if not found.holds_values:
         groups = _categories(text, found, set(found.missing_markers))
         commonest = max(groups, key=lambda spelling: groups[spelling], default=None)
         column = Column(
@@ -104,15 +104,8 @@ def _fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tu
         values, _ = read_cells(text, ColumnReader(column))
         return column.model_copy(update={"had_missing": bool(np.isnan(values).any())}), values
 
-    column = Column(
-        name=found.name,
-        kind="date" if found.kind == "date" else "numeric",
-        # What training read as missing, a request must not find unreadable.
-        missing=markers + found.unreadable,
-        number_style=found.number_style or "1234.5",
-        date_order=found.date_order,
-        serial_dates=found.serial_dates,
-    )
+    # What training read as missing, a request must not find unreadable.
+    column = found.as_values(markers + found.unreadable)
     values, _ = read_cells(text, ColumnReader(column))
     known = values[~np.isnan(values)]
     update: dict[str, object] = {"had_missing": len(known) < len(values)}
@@ -130,29 +123,24 @@ def _categories(text: pl.Series, found: ColumnProfile, missing: set[str]) -> dic
     return {usual_spelling(g): g.total() for g in group_spellings(filled, found.case_sensitive)}
 
 
-def _whole_column(table: Table, found: ColumnProfile) -> pl.Series:
-    return table.text([found.name]).to_series().fill_null("")
-
-
 def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Codes]:
     """The classes as they are spelled, and each row's class, or -1 if it has no label."""
-    text = _whole_column(table, target)
-    markers = table.options.missing or []
-    if target.kind not in ("numeric", "date") and target.minimum is None:
-        blanks = {
-            m: n for m, n in target.missing_markers.items() if m not in rescued_labels(target)
-        }
-        column, values = _fit_column(
-            target.model_copy(update={"missing_markers": blanks}), text, markers
-        )
+    text = table.text([target.name]).to_series().fill_null("")
+    rescued = target.possible_labels
+    blanks = {marker: n for marker, n in target.missing_markers.items() if marker not in rescued}
+    as_labels = target.model_copy(update={"missing_markers": blanks})
+    column, values = _fit_column(as_labels, text, table.options.missing or [])
+    if column.kind == "categorical":
         return column.categories, np.nan_to_num(values, nan=-1).astype(np.int64)
 
-    _, values = _fit_column(target, text, markers)
+    # A class is a value, however it is written. Words such as `None` come after the numbers.
     labelled = ~np.isnan(values)
     codes = np.full(len(values), -1)
     codes[labelled] = np.unique(values[labelled], return_inverse=True)[1]
+    for word in sorted(set(map(fold, rescued))):
+        codes[text.is_in([m for m in rescued if fold(m) == word]).to_numpy()] = codes.max() + 1
     spellings: list[Counter[str]] = [Counter() for _ in range(codes.max() + 1)]
-    pairs = pl.DataFrame({"code": codes, "text": text}).filter(labelled)
+    pairs = pl.DataFrame({"code": codes, "text": text}).filter(codes >= 0)
     for code, spelling, rows in pairs.group_by("code", "text").len().iter_rows():
         spellings[code][clean(spelling)] += rows
     return [usual_spelling(group) for group in spellings], codes
@@ -166,7 +154,7 @@ def _read_groups(table: Table, found: ColumnProfile, keep: Mask) -> Codes:
 
 def _read_times(table: Table, found: ColumnProfile, keep: Mask) -> Floats:
     name = quoted(found.name)
-    if found.minimum is None:
+    if not found.holds_values:
         raise TrainingError(f"The `time_column` {name} must hold dates or numbers.")
     times = read_inputs(table, [found], keep)[1][:, 0]
     if n_missing := int(np.isnan(times).sum()):
@@ -188,7 +176,7 @@ def _label_notices(target: ColumnProfile, classes: list[str], n_blank: int) -> l
             f"{f' (empty, or {listed(blanks, 5)})' if blanks else ''}."
         )
         notices.append(Notice(code="missing_labels", message=message, column=target.name))
-    if rescued := rescued_labels(target):
+    if rescued := target.possible_labels:
         message = (
             f"The label {listed(rescued)} in {name} is a class. If it marks rows that have no "
             "label, list it in `missing` when the file is read."

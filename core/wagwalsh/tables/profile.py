@@ -9,6 +9,7 @@ from wagwalsh.tables.cells import listed, quoted
 from wagwalsh.tables.names import match_names, nearest
 from wagwalsh.tables.numerals import NumberStyle
 from wagwalsh.tables.options import DateOrder, Kind
+from wagwalsh.tables.schema import Column
 
 Format = Literal["delimited", "xlsx", "parquet", "json", "jsonl", "arff", "frame"]
 LeftOut = Literal["identifier", "free_text", "constant", "empty"]
@@ -55,8 +56,9 @@ class ColumnProfile(BaseModel):
     missing_markers: dict[str, int] = Field(
         default_factory=dict, description="The texts that were taken for missing, with counts."
     )
-    na_guessed: bool = Field(
-        default=False, description="Whether `NA` among categories was taken for missing unasked."
+    possible_labels: list[str] = Field(
+        default_factory=list,
+        description="Markers such as `NA` or `None` that are a class if the column is the target.",
     )
     unreadable: list[str] = Field(
         default_factory=list, description="Stray texts among numbers or dates, read as missing."
@@ -79,6 +81,22 @@ class ColumnProfile(BaseModel):
     serial_dates: bool = Field(
         default=False, description="Whether dates are given as a spreadsheet's day numbers."
     )
+
+    @property
+    def holds_values(self) -> bool:
+        """Whether cells are read as numbers or dates, as those of a numeric identifier are."""
+        return self.kind in ("numeric", "date") or self.minimum is not None
+
+    def as_values(self, missing: list[str]) -> Column:
+        """How to read the cells of a column that `holds_values`."""
+        return Column(
+            name=self.name,
+            kind="date" if self.kind == "date" else "numeric",
+            missing=missing,
+            number_style=self.number_style or "1234.5",
+            date_order=self.date_order,
+            serial_dates=self.serial_dates,
+        )
 
 
 class TableProfile(BaseModel):
@@ -113,7 +131,7 @@ def left_out_notice(column: ColumnProfile) -> Notice:
         "identifier": "it is an identifier",
         "free_text": "it is free text, whose values seldom repeat",
         "constant": "it has the same value in every row",
-        "empty": "it has no values",
+        "empty": "it has no values, or only one",
     }[column.left_out or "empty"]
     if column.left_out in ("identifier", "free_text"):
         why += ". To use it, change its kind or name it in a job's `columns`"

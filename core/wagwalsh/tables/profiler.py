@@ -19,6 +19,7 @@ from wagwalsh.tables.profile import (
     left_out_notice,
     no_such_column,
 )
+from wagwalsh.tables.recount import recount
 from wagwalsh.tables.tally import tally_columns
 
 _PREVIEW_ROWS = 10
@@ -97,11 +98,15 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
                 profiler = ColumnProfiler(name, tally, kind, conventions)
             except Undecided:
                 continue
-            found[j] = profiler.column, profiler.notices
+            column, notices = profiler.column, profiler.notices
+            if tally.is_sample:
+                notices = [notice for notice in notices if notice.code != "unreadable_cells"]
+                notices += recount(column, grid.cells, j, grid.reading, options)
+            found[j] = column, notices
 
     columns, notices = [], list(grid.notices)
     for _, (column, column_notices) in sorted(found.items()):
-        column.left_out = _why_left_out(column)
+        column.left_out = _why_left_out(column, grid.cells.n_rows)
         columns.append(column)
         notices += [left_out_notice(column)] if column.left_out else column_notices
     if len(columns) == 1 and grid.reading.format == "delimited":
@@ -116,8 +121,9 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
     )
 
 
-def _why_left_out(column: ColumnProfile) -> LeftOut | None:
-    if column.n_distinct == 0:
+def _why_left_out(column: ColumnProfile, n_rows: int) -> LeftOut | None:
+    n_filled = n_rows - column.n_missing
+    if n_filled == 0 or (n_filled == 1 and n_rows >= 10):
         return "empty"
     if column.kind in ("id", "text"):
         return "identifier" if column.kind == "id" else "free_text"

@@ -34,7 +34,7 @@ def grid_from_rows(
             if options.start_line
             else "The file is empty."
         )
-    layout = find_layout(sample, options)
+    layout = find_layout(sample, reading.separator, options)
     sorter = _RowSorter(layout, sample, reading, options)
     check_columns(sorter.n_named, limits)
     body = dropwhile(lambda row: row[0] < layout.first_data_line, chain(sample, rest))

@@ -12,7 +12,6 @@ from wagwalsh.tables.grid import batch_rows
 from wagwalsh.tables.names import unused_name
 from wagwalsh.tables.parsing import read_cells
 from wagwalsh.tables.profile import ColumnProfile
-from wagwalsh.tables.schema import Column
 from wagwalsh.tables.scored import CSV_NAME, PARQUET_NAME
 from wagwalsh.tables.writing import disk_errors, write_csv
 
@@ -72,10 +71,5 @@ def _typed(column: ColumnProfile, text: pl.Series) -> pl.Series:
         return text.replace(["", *column.missing_markers], None).cast(pl.Int64, strict=False)
     if column.kind != "numeric":
         return text.replace("", None)
-    as_read = Column(
-        name=column.name,
-        kind="numeric",
-        number_style=column.number_style or "1234.5",
-        missing=list(column.missing_markers),
-    )
+    as_read = column.as_values(list(column.missing_markers))
     return pl.Series(read_cells(text, ColumnReader(as_read))[0], nan_to_null=True)

@@ -7,7 +7,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wagwalsh.tables.cells import fold
+from wagwalsh.tables.column_reader import marker_values
 from wagwalsh.tables.grid import LINE, Cells
+from wagwalsh.tables.parsing import Mask, plain_numbers
+
+MOST_DISTINCT = 300_000
+"""A column with more different texts than this is judged from a sample of its rows."""
+
+_COULD_BE_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
 
 
 @dataclass(frozen=True)
@@ -17,6 +25,7 @@ class Tally:
     text: pl.Series
     rows: NDArray[np.uint32]
     line: NDArray[np.uint32]
+    is_sample: bool = False
 
     def __len__(self) -> int:
         return len(self.text)
@@ -25,18 +34,33 @@ class Tally:
     def n_cells(self) -> int:
         return int(self.rows.sum())
 
-    def where(self, keep: NDArray[np.bool_]) -> "Tally":
+    def where(self, keep: Mask) -> "Tally":
         if keep.all():
             return self
-        return Tally(self.text.filter(keep), self.rows[keep], self.line[keep])
+        return Tally(self.text.filter(keep), self.rows[keep], self.line[keep], self.is_sample)
 
-    def matches(self, pattern: str) -> NDArray[np.bool_]:
+    def matches(self, pattern: str) -> Mask:
         return self.text.str.contains(pattern).to_numpy()
+
+    def is_among(self, usual_markers: frozenset[str]) -> Mask:
+        short = self.matches(_COULD_BE_MARKER)
+        found = np.zeros_like(short)
+        found[short] = [fold(text) in usual_markers for text in self.text.filter(short)]
+        return found
+
+    def is_marked(self, markers: list[str] | None) -> Mask:
+        """Which texts are a user's missing markers, in any case, or the same number as one."""
+        if not markers:
+            return np.zeros(len(self), np.bool_)
+        spellings = [form(marker) for marker in markers for form in (fold, str.lower)]
+        by_value = np.isin(plain_numbers(self.text).values(), marker_values(markers))
+        by_value &= ~self.matches(r"^0[0-9]")
+        return np.asarray(by_value | self.text.str.to_lowercase().is_in(spellings).to_numpy())
 
     def items(self) -> Iterator[tuple[str, int]]:
         return zip(self.text, map(int, self.rows), strict=True)
 
-    def first(self, among: NDArray[np.bool_]) -> tuple[str, int]:
+    def first(self, among: Mask) -> tuple[str, int]:
         """The earliest of these texts, and its line."""
         index = int(among.argmax())
         return self.text[index], int(self.line[index])
@@ -44,19 +68,50 @@ class Tally:
 
 def tally_columns(cells: Cells, indices: Sequence[int]) -> Iterator[tuple[int, Tally]]:
     for group in cells.column_groups(indices):
-        parts: dict[int, list[pl.DataFrame]] = {j: [] for j in group}
-        for batch in cells.batches(group):
-            *columns, line = batch.get_columns()
-            ones = pl.Series(np.ones(batch.height, np.uint32))
+        if len(group) == 1:
+            yield group[0], _tally_long_column(cells, group[0])
+        else:
+            *columns, line = pl.concat(cells.batches(group)).get_columns()
             for j, text in zip(group, columns, strict=True):
-                part = pl.DataFrame({"text": text, "rows": ones, LINE: line})
-                # A column that fills a group on its own is too long to hold whole.
-                parts[j].append(_merged(part) if len(group) == 1 else part)
-        for j in group:
-            text, rows, line = _merged(pl.concat(parts.pop(j))).get_columns()
-            yield j, Tally(text, rows.to_numpy(), line.to_numpy())
+                yield j, _tally(_merged(_one_each(text, line)))
+
+
+def tally_batches(cells: Cells, index: int) -> Iterator[Tally]:
+    return map(_tally, _merged_batches(cells, index))
+
+
+def _tally_long_column(cells: Cells, index: int) -> Tally:
+    whole = None
+    for part in _merged_batches(cells, index):
+        whole = part if whole is None else _merged(pl.concat([whole, part]))
+        if whole.height > MOST_DISTINCT:
+            break
+    else:
+        if whole is not None:
+            return _tally(whole)
+    random, share = np.random.default_rng(0), MOST_DISTINCT / cells.n_rows
+    sample = []
+    for batch in cells.batches([index]):
+        keep = random.random(batch.height) < share
+        keep[:100] |= not sample
+        sample.append(batch.filter(keep))
+    return _tally(_merged(_one_each(*pl.concat(sample).get_columns())), is_sample=True)
+
+
+def _merged_batches(cells: Cells, index: int) -> Iterator[pl.DataFrame]:
+    for batch in cells.batches([index], MOST_DISTINCT):
+        yield _merged(_one_each(*batch.get_columns()))
+
+
+def _one_each(text: pl.Series, line: pl.Series) -> pl.DataFrame:
+    return pl.DataFrame({"text": text, "rows": np.ones(len(text), np.uint32), LINE: line})
 
 
 def _merged(frame: pl.DataFrame) -> pl.DataFrame:
     groups = frame.lazy().group_by("text", maintain_order=True)
     return groups.agg(pl.col("rows").sum(), pl.col(LINE).first()).collect(engine="in-memory")
+
+
+def _tally(merged: pl.DataFrame, is_sample: bool = False) -> Tally:
+    text, rows, line = merged.get_columns()
+    return Tally(text, rows.to_numpy(), line.to_numpy(), is_sample)

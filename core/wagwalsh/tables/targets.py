@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from wagwalsh.errors import TrainingError
-from wagwalsh.tables.categories import boolean_pair, category_key
 from wagwalsh.tables.cells import fold, listed, quoted
 from wagwalsh.tables.profile import ColumnProfile, TableProfile, no_such_column
 
@@ -18,16 +17,6 @@ def find_column(profile: TableProfile, name: str, role: str) -> ColumnProfile:
     if column is None:
         raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}")
     return column
-
-
-def rescued_labels(target: ColumnProfile) -> list[str]:
-    """Texts that count as missing in an input column, but are a class when they are a label.
-
-    `NA` beside other words may be a grade or a region. Beside yes and no it is a blank.
-    """
-    if target.kind != "categorical" or boolean_pair(map(category_key, target.value_counts or ())):
-        return []
-    return [marker for marker in target.missing_markers if marker == "NA" and target.na_guessed]
 
 
 def check_target(
@@ -69,8 +58,8 @@ def choose_inputs(
 
 def _check_classes(target: ColumnProfile, n_rows: int) -> None:
     name = quoted(target.name)
-    rescued = rescued_labels(target)
-    n_classes = target.n_distinct + len(rescued)
+    rescued = target.possible_labels
+    n_classes = target.n_distinct + len(set(map(fold, rescued)))
     n_labelled = n_rows - target.n_missing + sum(target.missing_markers[m] for m in rescued)
     if n_classes == 0:
         raise TrainingError(f"The target {name} is empty: no row has a label.")

@@ -58,6 +58,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         What each column was found to be, with warnings.
     """
 
+    n_features_in_: int
+
     def __init__(
         self,
         encoding: str = "piecewise",
@@ -164,9 +166,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         columns = frame_columns(X)
         if fitting:
             self.n_features_in_ = len(columns)
-            vars(self).pop("feature_names_in_", None)
-            if is_named:
-                self.feature_names_in_ = np.array([name for name, _ in columns], dtype=object)
+            self.feature_names_in_ = np.array([name for name, _ in columns], dtype=object)
+            if not is_named:
+                del self.feature_names_in_
         return columns
 
     def _name(self, feature: Feature) -> str:

@@ -21,7 +21,6 @@ from wagwalsh.tables.source import Source
 _SEPARATORS = ["\t", ";", "|", ",", WHITESPACE]
 _QUOTES = {"double": '"', "single": "'", "none": None}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
-_RULE = re.compile(r"```\w*\s*|(?=.*---.*[|+]|.*[|+].*---)[-|+: ]{5,}\s*")
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 300_000
 _LONGEST_CELL = 2**23
@@ -89,7 +88,7 @@ def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
     padded_quote = re.compile(rf"(?<!{quote}){quote} +(?={separator}|$)")
     before_padding = quote + " "
     for number, line in enumerate(lines):
-        if (line[:1] in "`|+-:" and _RULE.fullmatch(line)) or (
+        if (line[:1] in "`|+-:" and _is_frame(line)) or (
             number == 0 and _EXCEL_HINT.fullmatch(line)
         ):
             yield "\n"
@@ -97,6 +96,11 @@ def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
             yield line.replace("\t", " ").strip() + "\n"
         else:
             yield padded_quote.sub(quote, line) if before_padding in line else line
+
+
+def _is_frame(line: str) -> bool:
+    """A Markdown code fence, or the rule under the header of a table that is drawn in text."""
+    return line.startswith("```") or (not line.strip("-|+: \n") and "---" in line)
 
 
 def _swallowed_rows(cells: list[str], dialect: Dialect) -> bool:
