@@ -1,5 +1,7 @@
 """The OpenAPI document: FastAPI's, with what the middleware adds to every route."""
 
+import json
+import re
 from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
@@ -42,6 +44,7 @@ def build_document(app: FastAPI) -> dict[str, Any]:
     schemas = document["components"]["schemas"]
     for path, operation in _operations(document):
         _name_request_schema(operation, schemas)
+        _put_defaults_in_words(operation.get("requestBody", {}), schemas)
         _declare_shared_errors(path, operation)
         if clearance_needed(path) is not Clearance.PUBLIC:
             operation["security"] = [{"bearer": []}, {}]
@@ -71,6 +74,16 @@ def _name_request_schema(operation: dict[str, Any], schemas: dict[str, Any]) -> 
                 schemas.setdefault(name, part)
             schemas[schema["title"]] = schema
             content["schema"] = _reference(schema["title"])
+
+
+def _put_defaults_in_words(part: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """`openapi-typescript` makes a field that has a `default` required, even in a request."""
+    for field in part.get("properties", {}).values():
+        if (default := field.pop("default", None)) is not None:
+            words = f"{field.get('description', '')} By default, `{json.dumps(default)}`."
+            field["description"] = words.lstrip()
+    for name in re.findall(r'"#/components/schemas/(\w+)"', json.dumps(part)):
+        _put_defaults_in_words(schemas[name], schemas)
 
 
 def _declare_shared_errors(path: str, operation: dict[str, Any]) -> None:
