@@ -21,6 +21,8 @@ def create_app(services: Services) -> FastAPI:
         # A redirect would name the host and path that the server sees, not the proxy's.
         redirect_slashes=False,
         openapi_url=None,
+        # It would export the text of errors, which quotes cells, and it costs each request time.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         separate_input_output_schemas=False,
     )
     app.state.services = services

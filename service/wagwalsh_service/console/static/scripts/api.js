@@ -1,0 +1,44 @@
+// Calls to /v1, which ask for the key when the server wants one.
+
+import { exchange } from "./http.js";
+import { askForKey, currentKey } from "./key.js";
+import { h } from "./ui/dom.js";
+
+export const LARGEST_PAGE = 1000;
+const BLOB_LIFETIME = 60_000;
+
+export async function call(method, path, options = {}) {
+  for (;;) {
+    const key = currentKey();
+    try {
+      return await exchange(method, path, { ...options, key });
+    } catch (error) {
+      if (error.status !== 401) throw error;
+      if (key === currentKey()) await askForKey();
+    }
+  }
+}
+
+export const get = (path, signal) => call("GET", path, { signal });
+
+export const newest = async (collection, signal) =>
+  (await get(`${collection}?limit=${LARGEST_PAGE}`, signal)).items;
+
+/** File names by dataset id. A dataset that was deleted is absent. */
+export async function datasetNames(signal) {
+  return new Map((await newest("datasets", signal)).map(({ id, name }) => [id, name]));
+}
+
+export function upload(collection, file, fields = [], options = {}) {
+  const body = new FormData();
+  for (const [name, value] of fields) body.append(name, value);
+  body.append("file", file);
+  return call("POST", collection, { ...options, body });
+}
+
+/** A plain link could not carry the key, so the file is fetched first. */
+export async function download(path, filename) {
+  const href = URL.createObjectURL(await call("GET", path, { asBlob: true }));
+  h("a", { href, download: filename }).click();
+  setTimeout(() => URL.revokeObjectURL(href), BLOB_LIFETIME);
+}

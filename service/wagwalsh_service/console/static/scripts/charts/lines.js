@@ -1,0 +1,50 @@
+// Curves.
+
+import { roundPercent } from "../format.js";
+import { axis, legend, plot, tooltip } from "./plot.js";
+
+export const zip = (xs, ys) => xs.map((x, at) => ({ x, y: ys[at] }));
+
+export const line = (data, colour, rest) => ({
+  data,
+  borderColor: colour,
+  backgroundColor: colour,
+  borderWidth: 2,
+  pointRadius: 0,
+  showLine: true,
+  clip: 8,
+  ...rest,
+});
+
+/** `lines(theme)` gives the datasets. `describe(item)` gives a tooltip's heading and lines. */
+export function linePlot({ label, lines, x, y, describe }) {
+  return plot(label, (theme) => {
+    const datasets = lines(theme);
+    return {
+      type: "scatter",
+      data: { datasets },
+      options: {
+        interaction: { mode: "nearest", intersect: false },
+        scales: { x, y },
+        plugins: {
+          legend: { ...legend(), display: datasets.some((dataset) => dataset.label) },
+          tooltip: tooltip(describe),
+        },
+      },
+    };
+  });
+}
+
+/** Shares from 0 to 100% on both axes, over a dashed diagonal that stands for `diagonal`. */
+export function unitPlot({ label, lines, xTitle, yTitle, diagonal, describe }) {
+  const unit = (title) => axis(title, roundPercent, { min: 0, max: 1 });
+  const guide = (theme) =>
+    line(zip([0, 1], [0, 1]), theme.faint, { borderWidth: 1, borderDash: [4, 4], isGuide: true });
+  return linePlot({
+    label,
+    lines: (theme) => [...lines(theme), guide(theme)],
+    x: unit(xTitle),
+    y: unit(yTitle),
+    describe: (item) => (item.dataset.isGuide ? [diagonal] : describe(item)),
+  });
+}

@@ -1,0 +1,120 @@
+// Each column's profile, its kind, and whether training uses it.
+
+import { call } from "../api.js";
+import { percent, quantity, quoted, shortened, whole } from "../format.js";
+import { fill, h } from "../ui/dom.js";
+import { checkbox, select } from "../ui/forms.js";
+import { badge, card, toast } from "../ui/parts.js";
+import { actionButton, errorSlot } from "../ui/states.js";
+import { table } from "../ui/table.js";
+
+const KINDS = [
+  ["numeric", "Number"],
+  ["categorical", "Category"],
+  ["date", "Date"],
+  ["text", "Free text"],
+  ["id", "Identifier"],
+];
+const LEFT_OUT = { identifier: "Identifier", free_text: "Free text", constant: "Constant", empty: "Empty" };
+const SHOWN_VALUES = 4;
+
+const isUseless = ({ left_out }) => left_out === "constant" || left_out === "empty";
+
+/** `onChange(dataset)` must update `dataset` in place after a kind is corrected. */
+export function columnsCard(dataset, onChange) {
+  const ticks = new Map();
+  const painters = [];
+  let roles = new Map();
+
+  const isUsed = (column) =>
+    !roles.has(column.name) && !isUseless(column) && (ticks.get(column.name) ?? !column.left_out);
+
+  /** A cell that follows its column's profile, so that a change never rebuilds the controls. */
+  const live = (paint) => (at) => {
+    const cell = h("span");
+    const painter = () => fill(cell, paint(dataset.columns[at]));
+    painters.push(painter);
+    return painter();
+  };
+  const repaint = () => painters.forEach((painter) => painter());
+
+  function useCell(at) {
+    const { name } = dataset.columns[at];
+    const box = checkbox({ "aria-label": `Use ${name}`, onchange: () => ticks.set(name, box.checked) });
+    const painter = () => {
+      box.checked = isUsed(dataset.columns[at]);
+      box.disabled = roles.has(name) || isUseless(dataset.columns[at]);
+    };
+    painters.push(painter);
+    painter();
+    return box;
+  }
+
+  // A separate button, because the arrow keys change a select at every step.
+  function kindCell(at) {
+    const { name, kind } = dataset.columns[at];
+    const errors = errorSlot();
+    const kinds = select(KINDS, { value: kind, className: "small", "aria-label": `Kind of ${name}` });
+    const apply = actionButton("button.primary.small", "Apply", errors, async () => {
+      onChange(await call("PATCH", `datasets/${dataset.id}`, { body: { kinds: { [name]: kinds.value } } }));
+      repaint();
+      kinds.focus();
+      kinds.onchange();
+      toast(`Changed the kind of ${quoted(name)}.`);
+    });
+    kinds.onchange = () => {
+      apply.hidden = kinds.value === dataset.columns[at].kind;
+      fill(errors);
+    };
+    apply.hidden = true;
+    return [h("div.actions.unbroken", kinds, apply), errors];
+  }
+
+  function nameCell({ name, left_out }) {
+    const role = roles.has(name) ? badge(roles.get(name), "accent") : left_out && badge(LEFT_OUT[left_out]);
+    return [h("span.name", name), " ", role];
+  }
+
+  const missingCell = ({ n_missing }) =>
+    n_missing ? [whole(n_missing), " ", h("span.note", percent(n_missing / dataset.n_rows))] : h("span.note", "0");
+
+  const columns = [
+    { title: "Use", cell: useCell, look: "tick" },
+    { title: "Column", cell: live(nameCell) },
+    { title: "Kind", cell: kindCell },
+    { title: "Missing", cell: live(missingCell), look: "number" },
+    { title: "Distinct", cell: live((column) => whole(column.n_distinct)), look: "number" },
+    { title: "Values", cell: live(valuesCell), look: "wide" },
+  ];
+  return {
+    element: card(
+      { title: "Columns", hint: "Correct a kind that was misjudged, and untick what the model should not see." },
+      table("Columns", columns, [...dataset.columns.keys()]),
+    ),
+
+    /** Names the columns that are not inputs, such as the target. */
+    setRoles(next) {
+      roles = next;
+      repaint();
+    },
+
+    /** The job's `columns`, or undefined while the ticks are the server's own choice. */
+    chosen: () => (ticks.size ? dataset.columns.filter(isUsed).map(({ name }) => name) : undefined),
+  };
+}
+
+/** JSON objects put keys that look like whole numbers first, so the order is made here. */
+export const commonestFirst = (counts) => Object.entries(counts).sort((a, b) => b[1] - a[1]);
+
+function valuesCell({ kind, minimum, maximum, value_counts, samples }) {
+  const sampled = samples.slice(0, SHOWN_VALUES).map((text) => shortened(text, 24)).join(", ");
+  if (minimum !== null) {
+    const show = kind === "numeric" ? quantity : String;
+    return [`${show(minimum)} to ${show(maximum)} `, h("span.note", `such as ${sampled}`)];
+  }
+  if (kind !== "categorical" || !value_counts) return h("span.note", sampled);
+  const counts = commonestFirst(value_counts);
+  const chip = ([value, count]) => h("span.chip", { title: value }, shortened(value, 24), h("span.note", whole(count)));
+  const rest = counts.length - SHOWN_VALUES;
+  return h("span.chips", counts.slice(0, SHOWN_VALUES).map(chip), rest > 0 && h("span.note", `and ${rest} more`));
+}

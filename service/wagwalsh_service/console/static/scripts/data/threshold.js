@@ -1,0 +1,27 @@
+// A threshold on one class, for training and scoring alike.
+
+import { fill, h } from "../ui/dom.js";
+import { field, numberIn, numberInput, select } from "../ui/forms.js";
+
+export function thresholdFields(initialClasses = []) {
+  const positive = select([]);
+  const threshold = numberInput({ min: 0, max: 1, step: "any", placeholder: "None" });
+  let offered = null;
+
+  function setClasses(classes) {
+    if (JSON.stringify(classes) === offered) return;
+    offered = JSON.stringify(classes);
+    const option = (label) => h("option", { value: label }, label);
+    fill(positive, h("option", { value: "" }, "Default"), classes.map(option));
+  }
+
+  setClasses(initialClasses);
+  return {
+    elements: [
+      field("Class of interest", positive),
+      field("Threshold", threshold, "Answer that class from this probability up."),
+    ],
+    setClasses,
+    values: () => ({ positive_class: positive.value || undefined, threshold: numberIn(threshold) }),
+  };
+}

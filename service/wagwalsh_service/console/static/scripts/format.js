@@ -1,0 +1,77 @@
+// Numbers, times and names as the console writes them.
+
+const UNDEFINED = "–";
+const LOCALE = "en-US";
+
+function formatter(options) {
+  const { format } = new Intl.NumberFormat(LOCALE, { signDisplay: "negative", ...options });
+  return (value) => (value === null || value === undefined ? UNDEFINED : format(value));
+}
+
+const digits = (count) => ({ minimumFractionDigits: count, maximumFractionDigits: count });
+
+export const whole = formatter(digits(0));
+export const decimal = formatter(digits(3));
+export const brief = formatter({ maximumSignificantDigits: 3 });
+export const signed = formatter({ ...digits(3), signDisplay: "exceptZero" });
+export const roundPercent = formatter({ style: "percent", maximumFractionDigits: 1 });
+const plainPercent = formatter({ style: "percent", ...digits(1) });
+const tenths = formatter(digits(1));
+const plainQuantity = formatter({
+  maximumSignificantDigits: 4,
+  maximumFractionDigits: 0,
+  roundingPriority: "morePrecision",
+  useGrouping: "min2",
+});
+
+/** Never rounds "nearly always" to 100%, or "rarely" to 0%. */
+export function percent(share) {
+  if (share >= 0.9995 && share < 1) return ">99.9%";
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return plainPercent(share);
+}
+
+export const points = (share) => tenths(100 * share);
+
+/** A cell's value, of any magnitude. */
+export function quantity(value) {
+  const size = Math.abs(value);
+  return size >= 1e12 || (size > 0 && size < 1e-5) ? value.toExponential(2) : plainQuantity(value);
+}
+
+export const counted = (count, noun, plural = `${noun}s`) =>
+  `${whole(count)} ${count === 1 ? noun : plural}`;
+
+export function bytes(count) {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(count, 1)) / 3));
+  return `${brief(count / 1000 ** power)} ${["B", "kB", "MB", "GB"][power]}`;
+}
+
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const moment = (iso) => moments.format(new Date(iso));
+
+export function duration(from, to) {
+  const seconds = (new Date(to) - new Date(from)) / 1000;
+  if (seconds < 60) return `${tenths(seconds)} s`;
+  return `${whole(Math.floor(seconds / 60))} min ${Math.floor(seconds % 60)} s`;
+}
+
+export const quoted = (text) => `“${text}”`;
+
+export function shortened(text, length) {
+  const letters = [...text];
+  return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
+}
+
+export const ALGORITHMS = {
+  auto: "Automatic",
+  wagged_slp: "Wagged perceptron",
+  walsh_mlp: "Walsh ensemble",
+};
+
+export const algorithmOf = ({ algorithm, provenance }) =>
+  ALGORITHMS[algorithm] + (provenance.preset === "paper" ? " (paper)" : "");
+
+/** Enough of an id to tell it from its neighbours. */
+export const shortId = (id) => id.slice(0, 10);

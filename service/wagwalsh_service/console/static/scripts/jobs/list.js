@@ -1,0 +1,58 @@
+// Every job, kept up to date while any is unfinished.
+
+import { datasetNames } from "../api.js";
+import { duration, moment, roundPercent } from "../format.js";
+import { deleteButton } from "../ui/deleting.js";
+import { fill, h } from "../ui/dom.js";
+import { page } from "../ui/parts.js";
+import { empty } from "../ui/states.js";
+import { fetchPage, pager, table, unseen } from "../ui/table.js";
+import { isUnfinished, jobTitle, pause, shareDone, statusBadge } from "./status.js";
+
+const REFRESH_INTERVAL = 1500;
+
+export async function jobsPage({ query, signal }) {
+  const [listing, names] = await Promise.all([fetchPage("jobs", query, signal), datasetNames(signal)]);
+  const head = { title: "Jobs", about: "Training and scoring run on the server, and go on if you close this page." };
+  if (!listing.total) {
+    const start = h("a.button.primary", { href: "#/" }, "Choose a table");
+    return page(head, empty("No jobs yet", "Open a table and train a model. Its job appears here.", start));
+  }
+
+  const rows = listing.items.map((job) => ({ job, status: h("span"), took: h("span"), actions: h("span") }));
+  rows.forEach(paint);
+  keepFresh(rows, query, signal);
+  const columns = [
+    { title: "Job", cell: ({ job }) => h("a.name", { href: `#/jobs/${job.id}` }, jobTitle(job)) },
+    { title: "Table", cell: ({ job }) => names.get(job.dataset_id) ?? h("span.note", "Deleted"), look: "minor" },
+    { title: "Status", cell: (row) => row.status, look: "tight" },
+    { title: "Took", cell: (row) => row.took, look: "number minor" },
+    { title: "Posted", cell: ({ job }) => moment(job.created_at), look: "number minor" },
+    { title: unseen("Actions"), cell: (row) => row.actions, look: "controls" },
+  ];
+  return page(head, h("div.card", table("Jobs", columns, rows), pager("/jobs", listing)));
+}
+
+function paint({ job, status, took, actions }) {
+  const share = job.status === "running" ? shareDone(job) : null;
+  fill(status, statusBadge(job), share !== null && h("span.note", ` ${roundPercent(share)}`));
+  if (isUnfinished(job)) return;
+  const consequence =
+    job.kind === "training" ? "Its record is removed. A model that it made stays." : "Its scored file is removed too.";
+  fill(took, job.started_at && duration(job.started_at, job.finished_at));
+  fill(actions, deleteButton({ path: `jobs/${job.id}`, what: "this job", consequence, inRow: true }));
+}
+
+async function keepFresh(rows, query, signal) {
+  const waiting = () => rows.filter(({ job }) => isUnfinished(job));
+  while (waiting().length && !signal.aborted) {
+    await pause(REFRESH_INTERVAL);
+    // The list is still right as of its last refresh, so a failed one only waits for the next.
+    const listing = await fetchPage("jobs", query, signal).catch((error) => error);
+    if (listing.status === 401) return;
+    for (const row of waiting()) {
+      row.job = listing.items?.find(({ id }) => id === row.job.id) ?? row.job;
+      paint(row);
+    }
+  }
+}

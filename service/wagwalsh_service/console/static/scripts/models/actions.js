@@ -1,0 +1,36 @@
+// Downloading and deleting a model.
+
+import { download } from "../api.js";
+import { quoted, shortId } from "../format.js";
+import { deleteButton } from "../ui/deleting.js";
+import { infoDialog } from "../ui/dialog.js";
+import { h } from "../ui/dom.js";
+import { actionButton, errorSlot } from "../ui/states.js";
+
+export const modelName = ({ id, target }) => `${target} (${shortId(id)})`;
+
+export function downloadButton({ id, has_held_out }) {
+  function onclick() {
+    const errors = errorSlot();
+    const option = (title, about, route, suffix) =>
+      actionButton("button.option", [h("strong", title), h("span.note", about)], errors, () =>
+        download(`models/${id}/${route}`, id + suffix),
+      );
+    const options = h(
+      "div.options",
+      option("Model file", "For wagwalsh.load, or for another server", "file", ".safetensors"),
+      option("ONNX graph", "For onnxruntime, with encoding and calibration", "onnx", ".onnx"),
+      has_held_out && option("Held-out predictions", "The CSV behind the metrics", "held-out", ".held-out.csv"),
+    );
+    infoDialog("Download", options, errors);
+  }
+  return h("button", { type: "button", onclick }, "Download");
+}
+
+export const deleteModel = ({ id, target }, options) =>
+  deleteButton({
+    path: `models/${id}`,
+    what: `the model ${shortId(id)}`,
+    consequence: `Calls that predict ${quoted(target)} with it will fail from then on.`,
+    ...options,
+  });

@@ -1,0 +1,45 @@
+// Where a model came from.
+
+import { ALGORITHMS, bytes, decimal, moment, percent, signed, whole } from "../format.js";
+import { h } from "../ui/dom.js";
+import { badge, card, facts } from "../ui/parts.js";
+import { figures } from "../ui/table.js";
+
+const setting = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+export function detailsTab(model) {
+  const { provenance, report } = model;
+  const origin = facts([
+    ["Id", h("code", model.id)],
+    [model.job_id ? "Trained" : "Uploaded", moment(model.created_at)],
+    ["Training rows", whole(provenance.n_rows)],
+    ["Seed", String(provenance.seed)],
+    ["File size", bytes(model.size_bytes)],
+    ["wagwalsh version", provenance.version],
+    ["Accuracy by fold", report.validation.fold_accuracy.map((share) => percent(share)).join(", ")],
+    provenance.dataset_hash && ["SHA-256 of the table", h("code", provenance.dataset_hash)],
+  ]);
+  const parameters = Object.entries(provenance.params).map(([name, value]) => [h("code", name), setting(value)]);
+  const chips = (names) => h("div.chips", names.map((name) => h("span.chip", name)));
+  return [
+    report.auto && comparisonCard(report.auto),
+    card({ title: "Origin" }, origin),
+    card({ title: "Parameters", hint: `As resolved from the ${provenance.preset} preset.` }, facts(parameters, "facts.even")),
+    h("div.grid", card({ title: "Columns that a row needs" }, chips(model.features)), card({ title: "Classes" }, chips(model.classes))),
+  ];
+}
+
+function comparisonCard({ candidates, reason }) {
+  const row = (candidate) => {
+    const changes = Object.entries(candidate.params).map(([name, value]) => `${name} ${setting(value)}`);
+    return [
+      [ALGORITHMS[candidate.algorithm], " ", h("span.note", changes.join(", ")), " ", candidate.chosen && badge("Chosen", "accent")],
+      whole(candidate.n_folds),
+      percent(candidate.accuracy),
+      decimal(candidate.log_loss),
+      candidate.chosen ? "" : `${signed(candidate.excess_log_loss)} ± ${decimal(candidate.excess_standard_error)}`,
+    ];
+  };
+  const title = "What was compared";
+  return card({ title, hint: reason }, figures(title, ["Candidate", "Folds", "Accuracy", "Log loss", "Against the chosen"], candidates.map(row)));
+}

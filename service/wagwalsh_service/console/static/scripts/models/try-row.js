@@ -1,0 +1,77 @@
+// The tab on which a row is typed in and predicted.
+
+import { call, get } from "../api.js";
+import { percent, quoted } from "../format.js";
+import { fill, h } from "../ui/dom.js";
+import { form } from "../ui/forms.js";
+import { card } from "../ui/parts.js";
+import { actionButton, attempt, empty, errorSlot, loading } from "../ui/states.js";
+import { contributionsCard, labelCard, memberVotesCard } from "./answer.js";
+import { curlCard } from "./curl.js";
+import { previewRow, rowForm } from "./row-form.js";
+
+const INCLUDE = ["members", "agreement", "conformal", "contributions"];
+
+export async function tryTab(model, signal, hasDataset) {
+  const [schema, wasAsked] = await Promise.all([get(`models/${model.id}/schema`, signal), questionsOf(model, signal)]);
+  const path = `models/${model.id}/predict`;
+  const fields = rowForm(model.features, schema);
+  const button = h("button.primary", "Predict");
+  const errors = errorSlot();
+  const origin = h("p.hint", "It starts as a typical row. An empty field is a missing value.");
+  const spoken = h("p.unseen", { role: "status" });
+  const answer = h("div.stack.answer", loading("Predicting…"));
+
+  async function predict() {
+    const row = fields.row();
+    const body = { rows: [row], include: INCLUDE };
+    answer.classList.add("stale");
+    let prediction;
+    try {
+      [prediction] = (await call("POST", path, { body, signal })).predictions;
+    } catch (error) {
+      fill(answer, empty("No answer for this row", "See the message in the form, then predict again."));
+      throw error;
+    } finally {
+      answer.classList.toggle("stale", JSON.stringify(row) !== JSON.stringify(fields.row()));
+    }
+    fill(spoken, `Predicted ${prediction.label}, with probability ${percent(prediction.confidence)}.`);
+    fill(
+      answer,
+      labelCard(prediction, model.target),
+      contributionsCard(prediction, row),
+      memberVotesCard(prediction, (member) => wasAsked(member, prediction.label)),
+      curlCard(path, body),
+    );
+  }
+
+  let dataset = null;
+  let next = 0;
+  const fromTable = actionButton("button", "Use a row of the table", errors, async () => {
+    dataset ??= await get(`datasets/${model.dataset_id}`, signal);
+    const at = next++ % dataset.preview.length;
+    const row = previewRow(dataset, at);
+    fields.setRow(row);
+    fill(origin, `From row ${at + 1} of the training table, where ${model.target} is ${quoted(row[model.target] ?? "")}.`);
+    await predict();
+  });
+
+  const submit = async () => {
+    await predict();
+    // On a narrow screen the answer is below the form.
+    answer.firstChild.scrollIntoView({ block: "nearest" });
+  };
+  const element = form({ button, errors, submit }, fields.element, errors, h("div.actions", button, hasDataset && fromTable));
+  element.oninput = () => answer.classList.add("stale");
+  fields.setRow(schema.examples[0]);
+  attempt(button, errors, predict);
+  return h("div.try", card({ title: "Row" }, origin, element), answer, spoken);
+}
+
+/** With many classes, a Walsh member is asked about only a few of them. */
+async function questionsOf({ id, algorithm, classes }, signal) {
+  if (algorithm !== "walsh_mlp" || classes.length === 2) return () => true;
+  const { members } = await get(`models/${id}/walsh`, signal);
+  const sides = new Map(members.map(({ index, side0, side1 }) => [index, [...side0, ...side1]]));
+  return ({ index }, label) => sides.get(index).includes(label);
+}

@@ -1,0 +1,56 @@
+// The plain answer to "is this model any good?"
+
+import { decimal, percent, points, quoted, whole } from "../format.js";
+import { h } from "../ui/dom.js";
+import { facts, notices, shares } from "../ui/parts.js";
+
+/** Each metric's key, name, format, and whether more of it is better. */
+export const METRICS = [
+  ["accuracy", "Accuracy", percent, true],
+  ["balanced_accuracy", "Balanced accuracy", percent, true],
+  ["auc", "AUC", decimal, true],
+  ["average_precision", "Average precision", decimal, true],
+  ["log_loss", "Log loss", decimal, false],
+];
+
+export function withError(metrics, key, format) {
+  const error = metrics.standard_errors[key];
+  const spread = error === null ? "" : ` ± ${format === percent ? points(error) : decimal(error)}`;
+  return [format(metrics[key]), h("span.note", spread)];
+}
+
+export function verdict(metrics, { rows = "held-out rows", warnings = [], method, decision }) {
+  const { accuracy, baseline_accuracy: baseline } = metrics;
+  const isNoBetter = accuracy <= baseline || warnings.some(({ code }) => code === "no_better_than_baseline");
+  const standing = isNoBetter
+    ? `That is no ${accuracy > baseline ? "clear gain on" : "better than"} always answering the commonest class.`
+    : `That is ${points(accuracy - baseline)} points better than always answering the commonest class.`;
+  const lead = h(
+    "div",
+    h("h2.headline", "Right on ", h("strong", percent(accuracy)), ` of ${rows}`),
+    h("p.standing", standing),
+  );
+  const bars = shares([
+    { label: "This model", share: accuracy },
+    { label: "Baseline", share: baseline, muted: true },
+  ]);
+  const figures = METRICS.map(([key, name, format]) => [name, withError(metrics, key, format)]);
+  return h(
+    isNoBetter ? "section.card.verdict.doubtful" : "section.card.verdict",
+    { "aria-label": "Verdict" },
+    h("div.verdict-lead", lead, bars),
+    notices(warnings),
+    decision && decisionNote(decision),
+    facts(figures, "stats"),
+    h("p.note", `Measured on ${whole(metrics.n_rows)} rows${method ? `, ${method}` : ""}. ± is one standard error.`),
+  );
+}
+
+/** Says how labels are chosen, where that is not simply the likeliest class. */
+export function decisionNote({ positive_class, threshold, class_weight }) {
+  const say = (message) => notices([{ message }], "plain");
+  if (threshold !== null && threshold !== undefined) {
+    return say(`The label is ${quoted(positive_class)} whenever its probability is at least ${threshold}.`);
+  }
+  return class_weight ? say("The label is the class with the highest probability times its class weight.") : null;
+}

@@ -1,0 +1,96 @@
+// What a wagged model learned, and how its training went.
+
+import { get } from "../api.js";
+import { barPlot } from "../charts/bars.js";
+import { line, linePlot, zip } from "../charts/lines.js";
+import { axis, faded, plotCard } from "../charts/plot.js";
+import { brief, percent, quantity, quoted, roundPercent, whole } from "../format.js";
+import { select } from "../ui/forms.js";
+
+const SHOWN_WEIGHTS = 18;
+const MOST_LINEAR_EPOCHS = 300;
+const DAY = 86_400_000;
+
+export async function weightsTab(model, signal) {
+  const [view, schema] = await Promise.all([
+    get(`models/${model.id}/weights`, signal),
+    get(`models/${model.id}/schema`, signal),
+  ]);
+  return [weightsCard(view, schema), model.report.history && historyCard(model.report.history)];
+}
+
+function featureName({ column, kind, category, low, high }, schema) {
+  if (kind === "category") return `${column} = ${category}`;
+  if (kind === "missing") return `${column} is missing`;
+  if (kind === "rate") return `${column}: its category’s class rate`;
+  if (low === null || high === null) return column;
+  const isDate = schema.properties[column]["x-kind"] === "date";
+  const show = isDate ? (days) => new Date(days * DAY).toISOString().slice(0, 10) : quantity;
+  return `${column}: ${show(low)} to ${show(high)}`;
+}
+
+function weightsCard({ classes, entries, link }, schema) {
+  const columns = [...new Set(entries.map(({ column }) => column))];
+  const scope = select([["", "Largest weights"], ...columns.map((name) => [name, name])], {
+    className: "small",
+    "aria-label": "Column of the weights",
+  });
+  const vector = select(classes.map((label, at) => [at, `Class ${label}`]), {
+    className: "small",
+    "aria-label": "Class of the weights",
+  });
+  function build() {
+    const at = Number(vector.value);
+    const all = entries
+      .filter(({ column }) => !scope.value || column === scope.value)
+      .map((entry) => ({ label: featureName(entry, schema), value: entry.weights[at], spread: entry.spread[at] }));
+    // One column's ranges read best in their own order.
+    if (!scope.value || all.length > SHOWN_WEIGHTS) all.sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+    const cut = all.length > SHOWN_WEIGHTS ? ` (the largest ${SHOWN_WEIGHTS} of ${whole(all.length)})` : "";
+    return {
+      hint:
+        `Blue bars push a row toward ${quoted(classes[at])} as it climbs the range or has the value, orange ones push it away, ` +
+        `and each whisker is the members’ standard deviation${cut}.`,
+      chart: barPlot({
+        label: "Averaged weights",
+        bars: all.slice(0, SHOWN_WEIGHTS),
+        axisTitle: link === "vote" ? "Mean weight (the members vote one by one)" : "Weight",
+      }),
+      titles: ["Feature", "Weight", "Spread"],
+      rows: all.map(({ label, value, spread }) => [label, brief(value), brief(spread)]),
+    };
+  }
+  return plotCard("Averaged weights", build, classes.length > 1 ? [vector, scope] : [scope]);
+}
+
+function historyCard({ epochs, accuracy, mean_accuracy, lowest_accuracy, highest_accuracy }) {
+  const series = [mean_accuracy, accuracy, lowest_accuracy, highest_accuracy];
+  const titles = ["Mean of the members", "First member", "Lowest", "Highest"];
+  const lines = (theme) => {
+    const [mean, first, lowest, highest] = series.map((values) => zip(epochs, values));
+    const band = faded(theme.first, 0.14);
+    return [
+      line(mean, theme.first, { label: titles[0], pointRadius: epochs.length < 12 ? 3 : 0 }),
+      line(first, theme.second, { label: titles[1], borderWidth: 1 }),
+      line(lowest, band, { label: "Lowest to highest", borderWidth: 0, fill: "+1" }),
+      line(highest, band, { borderWidth: 0 }),
+    ];
+  };
+  const last = Math.max(epochs.at(-1), 2);
+  const type = last > MOST_LINEAR_EPOCHS ? "logarithmic" : "linear";
+  return plotCard("Training accuracy by epoch", () => ({
+    hint: "A single member jumps about from one epoch to the next, and averaging is what steadies the model.",
+    chart: linePlot({
+      label: "Training accuracy by epoch",
+      lines,
+      x: axis("Epoch", whole, { type, min: 1, max: last, ticks: { precision: 0, maxTicksLimit: 11 } }),
+      y: axis("Accuracy on training rows", roundPercent),
+      describe: ({ raw, dataIndex }) => [
+        `Epoch ${whole(raw.x)}`,
+        ...series.map((values, at) => `${titles[at]}: ${percent(values[dataIndex])}`),
+      ],
+    }),
+    titles: ["Epoch", ...titles],
+    rows: epochs.map((epoch, at) => [whole(epoch), ...series.map((values) => percent(values[at]))]),
+  }));
+}

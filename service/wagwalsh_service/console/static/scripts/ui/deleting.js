@@ -1,0 +1,25 @@
+// Deleting, which always asks first.
+
+import { call } from "../api.js";
+import { refresh } from "../router.js";
+import { formDialog } from "./dialog.js";
+import { h } from "./dom.js";
+import { toast } from "./parts.js";
+
+/** `what` names the thing in a sentence. `inRow` gives the small button that tables use. */
+export function deleteButton({ path, what, consequence, then = refresh, inRow = false }) {
+  async function onclick() {
+    const deleted = await formDialog({
+      title: `Delete ${what}?`,
+      body: h("p", `${consequence} This cannot be undone.`),
+      confirm: "Delete",
+      danger: true,
+      submit: () => call("DELETE", path),
+    });
+    if (!deleted) return;
+    toast(`Deleted ${what}.`);
+    then();
+  }
+  const selector = inRow ? "button.quiet.small" : "button";
+  return h(selector, { type: "button", "aria-label": `Delete ${what}`, onclick }, "Delete");
+}

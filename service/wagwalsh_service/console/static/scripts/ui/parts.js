@@ -1,0 +1,57 @@
+// The pieces that pages are made of.
+
+import { percent } from "../format.js";
+import { h, newId, withCode } from "./dom.js";
+
+const TOAST_LIFETIME = 5000;
+
+export function page({ title, parent, about, actions }, ...body) {
+  const heading = h(
+    "div.page-title",
+    parent && h("a.parent", { href: parent.href }, parent.label),
+    h("h1", { tabIndex: -1 }, title),
+    about && h("p.about", [about].flat().filter(Boolean).map((part) => h("span", part))),
+  );
+  return h("div.stack", h("header.page-head", heading, actions && h("div.actions", actions)), body);
+}
+
+export function card({ title, hint, tools }, ...body) {
+  const id = newId();
+  const head = h("div.card-head", h("h2", { id }, title), tools && h("div.actions", tools));
+  return h("section.card", { "aria-labelledby": id }, head, hint && h("p.hint", hint), body);
+}
+
+export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
+
+export function notices(warnings, tone = "warning") {
+  if (!warnings.length) return null;
+  const items = warnings.map(({ message }) => h("li", withCode(message)));
+  return h(`ul.notices.${tone}`, { "aria-label": "Warnings" }, items);
+}
+
+/** Pairs of a name and a value. Pairs that a condition turned off are left out. */
+export function facts(pairs, look = "facts") {
+  const entry = ([name, value]) => h("div", h("dt", name), h("dd", value));
+  return h(`dl.${look}`, pairs.filter(Boolean).map(entry));
+}
+
+/** Labelled bars, each `share` from 0 to 1. */
+export function shares(entries) {
+  const bar = ({ label, share, text = percent(share), muted }) =>
+    h(
+      "li",
+      h("span.share-label", { title: label }, label),
+      h("span.track", h(muted ? "span.muted-fill" : "span", { style: { width: `${100 * share}%` } })),
+      h("span.share-value", text),
+    );
+  return h("ul.shares", entries.map(bar));
+}
+
+export const disclosure = (summary, ...body) =>
+  h("details", h("summary", summary), h("div.stack", body));
+
+export function toast(message) {
+  const note = h("div.toast", message);
+  document.getElementById("toasts").replaceChildren(note);
+  setTimeout(() => note.remove(), TOAST_LIFETIME);
+}
