@@ -50,7 +50,7 @@ async def add_dataset(
         options=given,
         limits={"max_bytes": settings.max_upload_bytes, "max_columns": settings.max_columns},
     )
-    upload.path.unlink()
+    await run_in_threadpool(upload.path.unlink)
 
     def store() -> DatasetRecord:
         record = DatasetRecord(

@@ -15,7 +15,7 @@ from wagwalsh_service.errors import (
     UnavailableError,
 )
 from wagwalsh_service.jobs.attempt import Attempt, SupersededError, note_stage
-from wagwalsh_service.jobs.warm_child import WORK, WarmChild
+from wagwalsh_service.jobs.warm_child import WarmChild
 from wagwalsh_service.models.records import model_file_key
 from wagwalsh_service.problems import describe
 from wagwalsh_service.processes.children import child_threads
@@ -125,9 +125,8 @@ class Executor:
             table = await _patiently(services.store.fetch, dataset.table_key, folder)
 
             async def call(function: str, **arguments: Any) -> Any:
-                child = await self._warm.ready()
-                return await child.call(
-                    f"{WORK}:{function}",
+                return await self._warm.call(
+                    function,
                     self._note_progress,
                     table=str(table),
                     table_sha256=dataset.table_sha256,

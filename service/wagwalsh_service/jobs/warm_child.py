@@ -2,63 +2,99 @@
 
 import asyncio
 import logging
+import sys
+import time
+from contextlib import suppress
+from typing import Any
 
 from wagwalsh.errors import WagwalshError
+from wagwalsh.progress import Progress
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.processes.children import Child
+from wagwalsh_service.processes.starvation import StarvedError, unless_starved
 from wagwalsh_service.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 WORK = "wagwalsh_service.jobs.work"
 CHECK_SECONDS = 0.2
+RAISED_PRIORITY_SECONDS = 300
 
 
 class WarmChild:
-    """Replaces its child whenever that is killed or worn out."""
+    """Replaces its child whenever that is killed, worn out or starved."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._raised_until = 0.0
+        self._in_use = asyncio.Lock()
         self._start()
+        self._warming = asyncio.create_task(self._warm_up())
         self._keeper = asyncio.create_task(self._keep())
 
     @property
     def is_ready(self) -> bool:
         return self._warming.done() and self._child.is_usable
 
-    async def ready(self) -> Child:
+    async def ready(self) -> None:
         await asyncio.wait([self._warming])
         if not self._child.is_usable:
             self._replace()
             await asyncio.wait([self._warming])
-        return self._child
+
+    async def call(self, function: str, progress: Progress, **arguments: Any) -> Any:
+        """Run a function of `WORK`. Cancelling the call kills the child."""
+        async with self._in_use:
+            while True:
+                await self.ready()
+                with suppress(StarvedError):
+                    return await self._call(function, progress, **arguments)
 
     def close(self) -> None:
         self._keeper.cancel()
         self._warming.cancel()
         self._child.kill()
 
+    def _wanted_priority(self) -> str:
+        return "low" if time.monotonic() < self._raised_until else self._settings.job_priority
+
     def _start(self) -> None:
-        self._child = Child(self._settings, self._settings.job_priority)
-        self._warming = asyncio.create_task(self._warm_up(self._child))
+        self._priority = self._wanted_priority()
+        self._child = Child(self._settings, self._priority)
 
     def _replace(self) -> None:
         self._child.kill()
         self._start()
+        self._warming = asyncio.create_task(self._warm_up())
 
-    async def _warm_up(self, child: Child) -> bool:
+    async def _call(self, function: str, progress: Progress | None = None, **arguments: Any) -> Any:
+        call = self._child.call(f"{WORK}:{function}", progress, **arguments)
+        if self._priority != "idle" or sys.platform != "linux":
+            return await call
         try:
-            await child.call(f"{WORK}:warm_up")
+            return await unless_starved(self._child.pid, call)
+        except StarvedError:
+            logger.warning("No core is idle, so the work starts again at a higher priority")
+            self._raised_until = time.monotonic() + RAISED_PRIORITY_SECONDS
+            raise
+
+    async def _warm_up(self) -> bool:
+        try:
+            await self._call("warm_up")
+        except StarvedError:
+            self._start()
+            return await self._warm_up()
         except (ServiceError, WagwalshError) as error:
             logger.warning("The child for jobs did not warm up. %s", error)
             return False
-        logger.info("Ready for jobs", extra={"pid": child.pid})
+        logger.info("Ready for jobs", extra={"pid": self._child.pid})
         return True
 
     async def _keep(self) -> None:
         while True:
             await asyncio.sleep(CHECK_SECONDS)
             # One that cannot even warm up is tried again only when a job comes.
-            was_warm = self._warming.done() and self._warming.result()
-            if was_warm and not self._child.is_busy and not self._child.is_usable:
+            if not self._warming.done() or not self._warming.result() or self._in_use.locked():
+                continue
+            if not self._child.is_usable or self._priority != self._wanted_priority():
                 self._replace()

@@ -23,7 +23,7 @@ def warm_up() -> None:
     values = np.random.default_rng(0).normal(size=(40, 2))
     frame = pl.DataFrame({"a": values[:, 0], "b": values[:, 1], "y": values.sum(axis=1) > 0})
     train(frame, TrainingSpec(target="y", algorithm="wagged_slp", cv_folds=2))
-    WalshEnsembleClassifier(n_members=2, random_state=0).fit(values, values[:, 0] > 0)
+    WalshEnsembleClassifier(n_members=2, weighting="lin").fit(values, values[:, 0] > 0)
     gc.freeze()
 
 

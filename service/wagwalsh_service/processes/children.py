@@ -53,7 +53,6 @@ class Child:
         self._socket.setblocking(False)
         self._unread = bytearray()
         self._worn = False
-        self.is_busy = False
         with theirs:
             runner = ["-P", "-m", "wagwalsh_service.processes.runner"]
             self._process = subprocess.Popen(
@@ -78,7 +77,6 @@ class Child:
     async def call(self, function: str, progress: Progress | None = None, **arguments: Any) -> Any:
         """Run `module:name` with JSON arguments. Cancelling the call kills the child."""
         call = {"function": function, "arguments": arguments, "progress": progress is not None}
-        self.is_busy = True
         try:
             line = json.dumps(call).encode() + b"\n"
             await asyncio.get_running_loop().sock_sendall(self._socket, line)
@@ -91,8 +89,6 @@ class Child:
         except BaseException:
             self.kill()
             raise
-        finally:
-            self.is_busy = False
         self._worn = reply["peak_memory"] > RETIRE_ABOVE_BYTES
         if "error" not in reply:
             return reply["result"]

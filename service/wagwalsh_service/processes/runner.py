@@ -22,7 +22,7 @@ PROGRESS_INTERVAL_SECONDS = 0.1
 def lower_priority(priority: str) -> None:
     """Must run before any thread starts: on Linux, threads inherit it but do not share it."""
     if priority != "normal":
-        os.nice(10)
+        os.nice(5)
     if sys.platform == "linux":
         if priority == "idle":
             # Unlike a nice process, an idle one gives up its core the moment a request arrives.

@@ -1,4 +1,4 @@
-"""`kill -9` of each process. A suspended child holds a short job open for as long as a test needs."""
+"""`kill -9` of each process. A suspended child holds a short job open for as long as needed."""
 
 import random
 import sqlite3

@@ -1,8 +1,9 @@
 import asyncio
 import os
+import subprocess
 import sys
+from contextlib import suppress
 
-import psutil
 import pytest
 
 from tests.service.harness import is_gone, wait_until
@@ -11,6 +12,15 @@ from wagwalsh_service.processes.children import ChildFailedError, ChildPool
 from wagwalsh_service.settings import Settings
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's scheduler")
+
+
+def one_cpu():
+    return ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+
+
+def policies(server):
+    with suppress(ProcessLookupError):
+        return {os.sched_getscheduler(child.pid) for child in server.descendants("runner")}
 
 
 def test_an_unexpected_error_is_logged_without_its_text(tmp_path, caplog, capfd):
@@ -33,7 +43,6 @@ def test_a_killed_reader_is_replaced(server):
     assert readers
     for reader in readers:
         reader.kill()
-    wait_until(lambda: not any(one.is_running() and one.num_threads() > 1 for one in readers))
     wait_until(lambda: all(map(is_gone, readers)))
     assert server.upload(parcels())["n_rows"] == 120
 
@@ -49,8 +58,7 @@ def test_training_follows_a_large_prediction(server, client):
 @linux_only
 @pytest.mark.integration
 def test_one_cpu_means_one_thread(start_server):
-    one_cpu = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
-    server = start_server(launcher=one_cpu, env={"OPENBLAS_NUM_THREADS": "64"}, api_key="secret")
+    server = start_server(launcher=one_cpu(), env={"OPENBLAS_NUM_THREADS": "64"}, api_key="secret")
     child = server.warm_child()
     variables = child.environ()
     assert {variables[f"{pool}_NUM_THREADS"] for pool in ("OPENBLAS", "OMP", "NUMBA")} == {"1"}
@@ -68,9 +76,13 @@ def test_one_cpu_means_one_thread(start_server):
 
 @linux_only
 @pytest.mark.integration
-def test_by_default_a_job_runs_only_on_cores_that_nothing_else_wants(start_server):
-    server = start_server(job_priority="")
-    (child,) = wait_until(lambda: server.descendants("runner"))
-    wait_until(lambda: os.sched_getscheduler(child.pid) == os.SCHED_IDLE)
-    assert os.sched_getscheduler(child.ppid()) == os.SCHED_OTHER
-    assert child.parent().nice() == psutil.Process().nice()
+def test_a_job_takes_only_idle_cores_unless_there_are_none(start_server):
+    server = start_server(launcher=one_cpu(), job_priority="")
+    with subprocess.Popen([*one_cpu(), sys.executable, "-c", "while True: pass"]) as hog:
+        try:
+            for policy in (os.SCHED_IDLE, os.SCHED_OTHER):
+                wait_until(lambda policy=policy: policies(server) == {policy})
+        finally:
+            hog.kill()
+    assert "No core is idle" in server.log
+    server.train(server.upload(parcels()), **QUICK)

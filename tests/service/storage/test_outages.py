@@ -122,6 +122,7 @@ def test_sqlite_is_locked_by_another_program(start_server):
 def test_the_store_is_away(start_server, tmp_path):
     server = start_server()
     dataset, store = server.upload(parcels()), server.data_dir / "files"
+    server.warm_child()
     store.rename(tmp_path / "away")
     assert "store" in problem(server.client.get("/health/ready"), 503)
     assert "store" in problem(upload(server, parcels()), 503)

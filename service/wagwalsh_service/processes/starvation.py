@@ -1,0 +1,45 @@
+"""Notices that a child at idle priority gets no processor time."""
+
+import asyncio
+import os
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+
+STARVED_SHARE = 0.1
+LEAST_STARVED_SECONDS = 4
+
+
+class StarvedError(Exception):
+    """The call was given up, because starting again at a higher priority is the quicker way."""
+
+
+async def unless_starved(pid: int, call: Coroutine[Any, Any, Result]) -> Result:
+    """Await a call on the process `pid`. Linux only.
+
+    A process may not raise its priority again, so the cure is a new one, which repeats the work.
+    It is tried once the wait has been as long as that work, so a short burst loses nothing.
+    """
+    task = asyncio.create_task(call)
+    first = last = _cpu_seconds(pid)
+    starved_seconds = 0
+    try:
+        while (await asyncio.wait([task], timeout=1))[1]:
+            before, last = last, _cpu_seconds(pid)
+            starved_seconds = starved_seconds + 1 if last - before < STARVED_SHARE else 0
+            if starved_seconds >= max(LEAST_STARVED_SECONDS, last - first):
+                raise StarvedError
+        return task.result()
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+
+
+def _cpu_seconds(pid: int) -> float:
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return 0  # It has just died, which the call is about to report.
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
