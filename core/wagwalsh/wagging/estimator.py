@@ -64,7 +64,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         *,
         learning_rate: float | None = None,
         margin: float = 1.0,
-        margin_noise: float = 0.6,
+        margin_noise: float = 1.5,
         focus: float = 1.5,
         keep: Literal["mean", "best", "last"] = "mean",
         combine: Literal["average", "vote"] = "average",

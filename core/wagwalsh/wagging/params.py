@@ -41,10 +41,10 @@ class WaggedParams(BaseModel):
         "With 0 it learns from mistakes alone.",
     )
     margin_noise: float = Field(
-        default=0.6,
+        default=1.5,
         ge=0,
         le=10,
-        description="The scale of random noise in the margin, as a share of it. Noise draws the "
+        description="The scale of random noise in the margin, as a multiple of it. Noise draws the "
         "weights toward those that give good probabilities.",
     )
     focus: float = Field(

@@ -10,11 +10,11 @@ from wagwalsh.wagging.pool import Pool
 from wagwalsh.wagging.sampling import N_FOLDS, NEVER_HELD_OUT
 from wagwalsh.wagging.team import Recipe, form_teams, train_team
 
-# A run's strength is how far all its epochs could move one typical row's score, in margins.
-# It plays the part of a support vector machine's C, and depends little on the number of epochs.
-FOCUS_STRENGTHS = (1.0, 8.0)
+# A run's strength is how far all its epochs could move one typical row's score, in units of the
+# margin and its noise. It plays the part of a support vector machine's C.
+FOCUS_STRENGTHS = (0.6, 5.0)
 STRENGTH_RATIO = 6.0
-STRENGTHS = tuple(0.3 * STRENGTH_RATIO**step for step in range(4))
+STRENGTHS = tuple(0.2 * STRENGTH_RATIO**step for step in range(4))
 # A trial member sees about this many rows, in four to eight epochs.
 TRIAL_STEPS = 30_000
 # Added to each feature's squared weight, as a share of the mean, so that none stops learning.
@@ -64,7 +64,8 @@ class _Trials:
         self._squares = pool.mean_squares()
 
     def rate(self, strength: float, n_epochs: int) -> float:
-        rate = strength * (self._params.margin or 1.0) / (n_epochs * float(self._squares.sum()))
+        unit = (self._params.margin or 1.0) * (1 + self._params.margin_noise)
+        rate = strength * unit / (n_epochs * float(self._squares.sum()))
         return float(np.clip(rate, 1e-12, 1000))
 
     def focused(self, shares: Singles) -> Singles:

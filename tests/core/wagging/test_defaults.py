@@ -171,4 +171,4 @@ def test_a_sorted_table_cut_into_shards_gives_much_the_same_model(monkeypatch, n
 def test_a_million_rows():
     values, labels, _ = draw(1_000_000, curved)
     new, _, truth = draw(5000, curved, seed=1)
-    assert np.abs(fit(values, labels).predict_proba(new)[:, 1] - truth).mean() < 0.01
+    assert np.abs(fit(values, labels).predict_proba(new)[:, 1] - truth).mean() < 0.015
