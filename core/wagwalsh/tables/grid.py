@@ -7,9 +7,11 @@ from pathlib import Path
 
 import polars as pl
 
+from wagwalsh.errors import TableError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.options import Kind
 from wagwalsh.tables.profile import Reading
+from wagwalsh.tables.writing import write_parquet
 
 Row = tuple[int, list[str]]
 """A row's line in the file, from 1, and its cells."""
@@ -74,10 +76,11 @@ class Cells:
         return (indices[start : start + step] for start in range(0, len(indices), step))
 
     def save(self, path: Path, metadata: dict[str, str]) -> None:
+        if isinstance(self._source, Path) and path.exists() and path.samefile(self._source):
+            raise TableError("A table cannot be saved over the file that it is read from.")
         renamed = [pl.col(key).alias(column_key(j)) for j, key in enumerate(self.keys)]
-        pl.scan_parquet(self._source, glob=False).select(*renamed, LINE).sink_parquet(
-            path, metadata=metadata, statistics=False, row_group_size=batch_rows(len(self.keys) + 1)
-        )
+        scan = pl.scan_parquet(self._source, glob=False).select(*renamed, LINE)
+        write_parquet(scan, path, batch_rows(len(self.keys) + 1), metadata)
 
 
 @dataclass

@@ -36,6 +36,8 @@ def kind_of_numbers(name: str, tally: Tally, values: Floats) -> Kind | None:
         return "numeric"
     if _are_padded_codes(tally, values) or tally.matches(r"^[0-9]{16,}$").any():
         return None
+    if np.abs(values).max() > 2**53:
+        return "numeric"
     parts = words(name)
     n_cells, n_distinct = tally.n_cells, len(np.unique(values))
     is_named = bool(parts) and (parts[-1] in _CODE_WORDS or parts[0] in ("zip", "postal"))

@@ -57,6 +57,8 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
     rows = [row for row in rows if any(row[1])]
     lengths = Counter(len(cells) for _, cells in rows if n_filled(cells) > 1)
     n_fields = lengths.most_common(1)[0][0] if lengths else len(rows[0][1])
+    if rows[0][1][0] == "#" and len(rows[0][1]) == n_fields + 1:
+        del rows[0][1][0]  # NumPy writes a header as a comment.
     fillings = sorted(n_filled(cells) for _, cells in rows if len(cells) == n_fields)
     fullest = fillings[math.ceil(0.9 * (len(fillings) - 1))]
 
@@ -144,7 +146,9 @@ class _Body:
         if len(row) > 3 and row[:-1] == counting[:-1] and row[-1] in (counting[-1], *misplaced):
             return True  # The names that pandas gives to an array's columns.
         if misplaced and len(misplaced) >= len(values):
-            return not values or not self.n_recurring(row, 2)
+            n_recurring = self.n_recurring(row, 2)
+            is_stray = len(misplaced) == 1 and n_recurring == len(self.worded) > 1
+            return not (is_stray or (values and n_recurring))
         if not values:
             return self.n_recurring(row, 1) <= len(self.worded) / 2 or self.n_rows < 2
         # Numbers can be names, such as years or wavelengths. Then they come in order.

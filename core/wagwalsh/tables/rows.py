@@ -96,7 +96,9 @@ class _RowSorter:
             else max(extent(cells) for _, cells in sample if len(cells) == self.width)
         )
         self._n_fields = layout.n_fields if layout.n_fields >= self.n_named else self.width
-        self._header = [fold(name) for name in (header or [])[: self.n_named]]
+        # A header of numbers alone cannot be told from data when it comes again.
+        is_worded = header and any(map(is_word, header))
+        self._header = [*map(fold, header[: self.n_named])] if header and is_worded else []
         self._header_line = layout.start_line
         first_cells = Counter(fold(cells[0]) for _, cells in sample if cells)
         self._totals = {word for word in _TOTALS if first_cells[word] < 2}

@@ -13,7 +13,7 @@ from wagwalsh.tables.names import unused_name
 from wagwalsh.tables.parsing import read_cells
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.scored import CSV_NAME, PARQUET_NAME
-from wagwalsh.tables.writing import disk_errors, write_csv
+from wagwalsh.tables.writing import write_csv, write_parquet
 
 
 class ScoredFiles:
@@ -48,14 +48,11 @@ class ScoredFiles:
             write_csv(self._frame(as_written + answers), file, header=not self._parts)
         typed = [_typed(*pair) for pair in zip(self._inputs, texts, strict=True)]
         self._parts.append(self._folder / f"{len(self._parts)}.parquet")
-        with disk_errors():
-            self._frame(typed + answers).write_parquet(self._parts[-1], compression="lz4")
+        write_parquet(self._frame(typed + answers).lazy(), self._parts[-1], len(labels))
 
     def finish(self, out_dir: Path) -> None:
-        with disk_errors():
-            pl.scan_parquet(self._parts, glob=False, hive_partitioning=False).sink_parquet(
-                self._folder / PARQUET_NAME, row_group_size=batch_rows(len(self._names))
-            )
+        parts = pl.scan_parquet(self._parts, glob=False, hive_partitioning=False)
+        write_parquet(parts, self._folder / PARQUET_NAME, batch_rows(len(self._names)))
         for name in (CSV_NAME, PARQUET_NAME):
             (self._folder / name).replace(out_dir / name)
 

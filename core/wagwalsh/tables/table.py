@@ -15,7 +15,6 @@ from wagwalsh.tables.grid import Cells, Grid, column_key
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import TableProfile, no_such_column
 from wagwalsh.tables.profiler import name_columns, profile_grid, resolve_kinds
-from wagwalsh.tables.writing import disk_errors
 
 _METADATA_KEY = "wagwalsh.table"
 
@@ -70,9 +69,8 @@ class Table:
         return self._profiled(grid, self.options, self.options.kinds | changed)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one Parquet file for `Table.open`."""
-        with disk_errors():
-            self.cells.save(Path(path), {_METADATA_KEY: self._description.model_dump_json()})
+        """Write one Parquet file for `Table.open`, other than the one it was opened from."""
+        self.cells.save(Path(path), {_METADATA_KEY: self._description.model_dump_json()})
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:

@@ -149,7 +149,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return training
 
     def _named_columns(self, X: Any, fitting: bool) -> list[tuple[str, pl.Series]]:
-        is_named = hasattr(X, "columns") or isinstance(X, Mapping)
+        is_named = isinstance(X, Mapping | pl.LazyFrame) or hasattr(X, "columns")
         if not is_named:
             array = np.asarray(X, dtype=None if hasattr(X, "dtype") else object)
             if array.ndim != 2:

@@ -1,12 +1,9 @@
-"""Writing files: CSV that is safe to open in a spreadsheet, and honest disk errors."""
+"""Writing files: CSV that is safe to open in a spreadsheet, and Parquet."""
 
-import os
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+import io
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
 import polars as pl
 
@@ -37,12 +34,34 @@ def write_csv(
         file.write(rows.write_csv(include_header=False).encode())
 
 
-@contextmanager
-def disk_errors() -> Iterator[None]:
-    """Polars reports a failed write in words. Callers tell a full disk by its `errno`."""
-    try:
-        yield
-    except (pl.exceptions.PolarsError, OSError) as error:
-        if found := re.search(r"os error (\d+)", str(error)):
-            raise OSError(int(found[1]), os.strerror(int(found[1]))) from error
-        raise
+def write_parquet(
+    frame: pl.LazyFrame, path: Path, row_group_size: int, metadata: dict[str, str] | None = None
+) -> None:
+    """Stream a frame to a file. A full disk is an `OSError`, not a fault of the Parquet format."""
+    with path.open("wb") as file:
+        watched = _WatchedFile(file)
+        try:
+            frame.sink_parquet(
+                cast(IO[bytes], watched),
+                metadata=metadata,
+                statistics=False,
+                row_group_size=row_group_size,
+            )
+        finally:
+            if watched.failure:
+                raise watched.failure
+
+
+class _WatchedFile(io.RawIOBase):
+    """Remembers why a write failed, which Polars does not pass on."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.failure: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            return self._file.write(data)
+        except OSError as error:
+            self.failure = error
+            raise

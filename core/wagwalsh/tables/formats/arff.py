@@ -32,7 +32,7 @@ def read_arff(lines: Iterable[str], reading: Reading, limits: ReadLimits) -> Gri
     declared: dict[int, Kind] = {}
     for number, line in content:
         if line.lower().startswith("@data"):
-            reading.start_line = number
+            reading.start_line, reading.separator = number, ","
             cells = Cells.from_rows(_rows(content, defaults, limits), len(names))
             return Grid(names, cells, reading, declared=declared)
         if line.lower().startswith("@relation"):

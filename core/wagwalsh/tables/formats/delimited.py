@@ -85,7 +85,8 @@ def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
     """Blank out lines that only frame the table, and drop padding that `csv` would refuse."""
     quote, separator = dialect.quote or "\n\n", re.escape(dialect.separator)
     spaced = dialect.separator == WHITESPACE
-    padded_quote = re.compile(rf"(?<!{quote}){quote} +(?={separator}|$)")
+    in_quotes = rf"{quote}(?:[^{quote}]|{quote}{quote})*+{quote}"
+    padded_quote = re.compile(rf"({in_quotes})(?: +(?={separator}|$))?")
     before_padding = quote + " "
     for number, line in enumerate(lines):
         if (line[:1] in "`|+-:" and _is_frame(line)) or (
@@ -95,7 +96,7 @@ def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
         elif spaced:
             yield line.replace("\t", " ").strip() + "\n"
         else:
-            yield padded_quote.sub(quote, line) if before_padding in line else line
+            yield padded_quote.sub(r"\1", line) if before_padding in line else line
 
 
 def _is_frame(line: str) -> bool:

@@ -16,7 +16,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from wagwalsh.errors import LimitError, TableError
+from wagwalsh.errors import LimitError, TableError, WagwalshError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.cells import cell_text, fold, listed, quoted
 from wagwalsh.tables.grid import Grid, Row
@@ -32,6 +32,16 @@ _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d{1,9})["
 _SHARED_CELL = re.compile(rb"""\bt=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d{1,9})<""")
 _STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _BLOCK = 2**20
+# What zipfile and calamine raise for bad offsets, names, checksums, methods and passwords.
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    OSError,
+    ValueError,
+)
 
 
 def read_workbook(
@@ -44,7 +54,9 @@ def read_workbook(
         with _opened(content) as file, CalamineWorkbook.from_filelike(file) as book:
             reading.sheets = book.sheet_names
             sheet, notices = _choose_sheet(book, options.sheet)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except WagwalshError:
+        raise
+    except _DAMAGE as error:
         raise TableError(f"The workbook is damaged or protected: {error}.") from None
     reading.sheet = sheet.name
     if sheet.start is None:

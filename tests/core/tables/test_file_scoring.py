@@ -1,0 +1,223 @@
+"""A scored file has the input's rows, and the answers that a request would get."""
+
+import csv
+import errno
+import io
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.core.tables.samples import (
+    NAMES,
+    as_csv,
+    as_parquet,
+    as_xlsx,
+    one_column,
+    people,
+    people_frame,
+    quick_model,
+    spelled,
+)
+from wagwalsh.errors import RowError
+from wagwalsh.tables import file_scoring, grid, known_labels
+from wagwalsh.tables.file_scoring import score_table
+from wagwalsh.tables.writing import write_csv
+
+HEADER, *BODY = spelled()
+
+
+@pytest.fixture(scope="module")
+def model(read):
+    return quick_model(read(as_csv(spelled())))
+
+
+@pytest.fixture(scope="module")
+def expected(model):
+    return yes_shares(model, people_frame().to_dicts())
+
+
+@pytest.fixture
+def score(read, tmp_path):
+    """Score a file's content, and give the result and the scored rows."""
+
+    def score(model, content, reading=(), **options):
+        read(content, **dict(reading)).save(tmp_path / "table")
+        result = score_table(model, tmp_path / "table", tmp_path / "out", **options)
+        return result, pl.read_parquet(tmp_path / "out" / "scored.parquet")
+
+    return score
+
+
+def yes_shares(model, rows):
+    shares = [answer["probabilities"][model.info.classes[1]] for answer in model.predict(rows)]
+    assert np.ptp(shares) > 0.05
+    return pytest.approx(shares, abs=1e-6)
+
+
+def model_of(read, cells, **options):
+    """A model of one column `x`, whose three values give three different answers."""
+    rows = [
+        [cell, "b" if n < 3 * (j + 1) else "a"] for n in range(12) for j, cell in enumerate(cells)
+    ]
+    return quick_model(read(as_csv([["x", "y"], *rows], ";"), **options), "y")
+
+
+FORMS = {
+    "the training file": as_csv(spelled()),
+    "other order and case": as_csv([[cell.upper() for cell in row[::-1]] for row in spelled()]),
+    "continental": as_csv(
+        spelled(
+            income=lambda value: f"{value:,}".translate(str.maketrans(",.", ".,")),
+            joined=lambda date: date.strftime("%d/%m/%Y"),
+            member=lambda flag: str(int(flag)),
+        ),
+        ";",
+    ),
+    "american": as_csv(spelled(income="${:,}".format, joined=lambda d: d.strftime("%m/%d/%Y"))),
+    "xlsx": as_xlsx(data=[NAMES, *people()]),
+    "parquet": as_parquet(people_frame()),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_file_gets_the_answers_of_a_request(model, expected, score, form):
+    result, scored = score(model, FORMS[form])
+    assert scored["probability_yes"].to_list() == expected
+    assert (result.n_rows, result.n_rows_with_warnings) == (40, 2)
+    right = [label == row[-1] for label, row in zip(scored["prediction"], BODY, strict=True)]
+    assert result.metrics.accuracy == pytest.approx(np.mean(right))
+
+
+def test_batches_keep_rows_order_and_identifiers(model, expected, score, tmp_path, monkeypatch):
+    monkeypatch.setattr(file_scoring, "_MOST_BATCH_ROWS", 333)
+    monkeypatch.setattr(grid, "BATCH_CELLS", 5000)
+    rows = [[f"{n:05d}", *BODY[n % 40][1:-1]] for n in range(1200)]
+    steps = []
+    result, scored = score(
+        model, as_csv([HEADER[:-1], *rows]), progress=lambda *step: steps.append(step)
+    )
+    assert scored["ticket"].to_list() == [row[0] for row in rows]
+    assert scored["probability_yes"].to_list()[-40:] == expected
+    assert scored["age"].to_list()[:40] == [row[1] for row in people()]
+    assert "'age'" in scored["warnings"][1165]
+    assert result.metrics is None
+    assert result.label_counts == dict(scored["prediction"].value_counts().rows())
+    assert "Column 'age' has no value in 30 rows." in [w.message for w in result.warnings]
+    assert len(steps) > 3
+    assert steps[-1] == ("scoring", 1200, 1200)
+
+    with (tmp_path / "out" / "scored.csv").open(encoding="utf-8", newline="") as file:
+        header, *written = csv.reader(file)
+    assert header == scored.columns
+    assert [row[:7] for row in written] == rows
+    assert [row[7] for row in written] == scored["prediction"].to_list()
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == [
+        "scored.csv",
+        "scored.parquet",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells", "meant"),
+    [
+        (["007", "07", "7"], ["7", "7"], ["7", "7"]),
+        (["007", "012", "A1"], ["7", "12"], ["007", "012"]),
+        (["NA", "NO", "SE"], ["NA"], ["NA"]),
+        (["1", "2", "many"], ["2", "1.0"], ["2", "1"]),
+        (["1", "20", "300"], ["001", "01", "020"], [1, 1, 20]),
+        (["1", "20", "300"], list(map(str, range(12))), list(range(12))),
+        (["1.234", "2,5", "2.500"], ["1.234", "2.5"], [1.234, 2.5]),
+        (["1,234", "2.5", "2,500"], ["1,234", "2,5"], [1.234, 2.5]),
+        (["01/02/2024", "13/02/2024", "1/1/2024"], ["01/02/2024", "01/20/2024"], None),
+    ],
+)
+def test_a_small_file_whose_column_looks_different(read, score, trained, cells, meant):
+    model = model_of(read, trained)
+    _, scored = score(model, one_column(cells), {"header": True})
+    rows = [{"x": cell} for cell in meant or ["2024-01-02", "2024-01-20"]]
+    shares = [answer["probabilities"]["b"] for answer in model.predict(rows)]
+    assert scored["probability_b"].to_list() == pytest.approx(shares, abs=1e-6)
+    assert scored["warnings"].null_count() == len(cells)
+
+
+def test_numbers_that_training_wrote_otherwise_are_not_guessed(read, score):
+    model = model_of(read, ["1.234", "2,5", "2.500"])
+    content = one_column(["1.234", "2.500"], delimiter="\t")
+    with pytest.raises(RowError, match="`decimal`"):
+        score(model, content)
+    shares = score(model, content, {"decimal": ","})[1]["probability_b"].to_list()
+    assert shares == yes_shares(model, [{"x": 1234}, {"x": 2500}])
+
+
+def test_headerless_files_line_up_with_or_without_the_target(read, score, model, expected):
+    target_first = [[row[-1], *row[1:-1], row[0]] for row in BODY]
+    headerless = quick_model(read(as_csv(target_first)), "column_1")
+    result, scored = score(headerless, as_csv(target_first))
+    assert result.metrics.n_rows == 40
+    result, without = score(headerless, as_csv(row[1:] for row in target_first))
+    assert without["probability_yes"].to_list() == scored["probability_yes"].to_list()
+    assert result.metrics is None
+    assert "matched_by_position" in [notice.code for notice in result.warnings]
+
+    with pytest.raises(RowError, match="6 columns where training had 8"):
+        score(headerless, as_csv(row[1:-1] for row in target_first))
+    with pytest.raises(RowError, match="`names`"):
+        score(model, as_csv(BODY))
+    assert score(model, as_csv(BODY), {"names": NAMES})[1]["probability_yes"].to_list() == expected
+
+
+def test_a_refused_file_names_the_cause_and_leaves_nothing(model, score, tmp_path):
+    with pytest.raises(RowError, match=r"'income' \(the nearest name sent is 'incme'\)"):
+        score(model, as_csv(spelled()).replace("income", "incme"))
+    with pytest.raises(RowError, match=r"`strict` refuses line 7.*'age'"):
+        score(model, as_csv(spelled()), strict=True)
+    stray = as_csv([*spelled(), [BODY[0][0], "old", *BODY[0][2:]]])
+    with pytest.raises(RowError, match=r"'age', line 42: 'old'.*`missing`"):
+        score(model, stray)
+    assert list((tmp_path / "out").iterdir()) == []
+    assert score(model, stray, {"missing": ["old"]})[0].n_rows_with_warnings == 3
+
+
+def test_metrics_use_the_rows_whose_labels_the_model_knows(model, score):
+    labels = ["", "maybe", "YES", "no."] * 10
+    rows = [[*row[:-1], label] for row, label in zip(BODY, labels, strict=True)]
+    result, _ = score(model, as_csv([HEADER, *rows]), positive_class="yes", threshold=0)
+    assert result.metrics.confusion_matrix == [[0, 10], [0, 10]]
+    assert result.decision.threshold == 0
+    messages = {notice.code: notice.message for notice in result.warnings}
+    assert "10 rows" in messages["missing_labels"]
+    assert "'maybe'" in messages["unknown_labels"]
+
+
+def test_metrics_of_a_very_long_file_say_that_they_are_sampled(model, score, monkeypatch):
+    monkeypatch.setattr(known_labels, "MOST_PROBABILITIES", 200)
+    result, _ = score(model, as_csv([HEADER, *BODY * 10]))
+    assert 70 < result.metrics.n_rows < 130
+    assert "sampled_metrics" in [notice.code for notice in result.warnings]
+
+
+def test_input_columns_are_never_overwritten(model, score):
+    rows = [[*HEADER, "prediction", "*"], *([*row, "mine", "=1+1"] for row in BODY)]
+    _, scored = score(model, as_csv(rows))
+    assert scored.columns[8:11] == ["prediction", "*", "prediction_2"]
+    assert scored.row(0)[8:10] == ("mine", "=1+1")
+
+
+def test_written_text_never_becomes_a_formula():
+    formulas = ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "  =1", "-x", "\uff1d1", "\r=1"]
+    harmless = ["-3.5", "+7", "-1,5", "-1e-05", "+", "-", "a=b", "<=50K", "ok"]
+    frame = pl.DataFrame({"=name": formulas + harmless, "*": [-1.5] * 18})
+    file = io.BytesIO()
+    write_csv(frame.cast({"=name": pl.Categorical}), file)
+    header, *rows = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
+    assert header == ["'=name", "*"]
+    assert rows == [[cell, "-1.5"] for cell in [f"'{cell}" for cell in formulas] + harmless]
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+def test_a_full_disk_is_an_os_error(read):
+    with pytest.raises(OSError, match="No space") as failure:
+        read(one_column(range(30_000))).save("/dev/full")
+    assert failure.value.errno == errno.ENOSPC

@@ -1,0 +1,234 @@
+"""What a column is taken for, and which convention its numbers and dates follow."""
+
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+
+from tests.core.tables.samples import as_csv, as_xlsx, one_column, warning
+from wagwalsh.errors import TableError
+from wagwalsh.tables import grid, tally
+from wagwalsh.tables.dates import iso_date
+from wagwalsh.tables.prepare import prepare
+from wagwalsh.tables.table import Table
+
+PICK = random.Random(0)
+MEASURED = PICK.sample(range(100, 9000), 200)
+
+
+def values(table):
+    return prepare(table, "y", ["x"]).values[:, 0].tolist()
+
+
+def days(table):
+    return [iso_date(value) for value in values(table)]
+
+
+KINDS = {
+    "distinct whole measurements": ("x", MEASURED, "numeric"),
+    "sorted measurements": ("x", sorted(MEASURED), "numeric"),
+    "consecutive years": ("year", range(1990, 2025), "numeric"),
+    "a row counter": ("x", range(1, 41), "id"),
+    "a shuffled row counter": ("x", PICK.sample(range(200), 200), "id"),
+    "a filtered row counter": ("x", [n for n in range(5000, 5300) if n % 7], "id"),
+    "numbers named as an identifier": ("customerID", MEASURED, "id"),
+    "a name that only ends in id": ("paid", MEASURED, "numeric"),
+    "a count": ("number_of_visits", MEASURED, "numeric"),
+    "repeating numbers named as an identifier": ("shop_id", MEASURED[:9] * 9, "categorical"),
+    "very long numbers": ("x", [10**17 + n for n in MEASURED], "id"),
+    "codes with leading zeros": ("x", ["007", "012", "120"] * 9, "categorical"),
+    "postal codes": ("x", [f"{n * 11:05d}" for n in MEASURED] * 3, "categorical"),
+    "days of the month": ("x", [f"{n % 28 + 1:02d}" for n in MEASURED], "numeric"),
+    "padded amounts": ("x", [f"{n:06d}" for n in [0, 0, 0, *MEASURED]], "numeric"),
+    "thousands of repeating values": (
+        "x",
+        [f"shop {PICK.randrange(4000)}" for _ in range(8000)],
+        "categorical",
+    ),
+    "distinct words": ("x", [f"T{n}" for n in MEASURED], "id"),
+    "sentences": ("x", [f"Rang about order {n}" for n in MEASURED], "text"),
+    "a few distinct words": ("x", ["red", "green", "blue"], "categorical"),
+    "counts with an open end": ("x", ["1", "2", "3", "4+"] * 9, "categorical"),
+    "ranges": ("x", ["10-14", "15-19", "5-9"] * 9, "categorical"),
+    "versions": ("x", ["1.2.10", "1.3.12", "2.1.11"] * 9, "categorical"),
+    "percentages": ("x", [f"{n / 100}%" for n in MEASURED], "numeric"),
+    "months": ("x", [f"2024-{n % 12 + 1:02d}" for n in MEASURED], "date"),
+    "distinct times": ("x", [f"2024-01-01 10:{n:02d}:00" for n in range(60)], "date"),
+    "compact dates": ("order_date", ["20240131", "20240201"] * 5, "date"),
+}
+
+
+@pytest.mark.parametrize("case", KINDS)
+def test_a_column_gets_its_kind(read, case):
+    name, cells, kind = KINDS[case]
+    assert read(one_column(cells, name)).profile.columns[0].kind == kind
+
+
+@pytest.mark.parametrize("cells", [MEASURED, [1, 2, 3] * 20, [4.5, 2, 3, 9, 1]])
+def test_a_stray_word_leaves_a_column_numeric_and_is_named(read, cells):
+    table = read(one_column([*cells[:3], "about 7", *cells[3:]]))
+    assert (table.profile.columns[0].kind, table.profile.columns[0].n_missing) == ("numeric", 1)
+    assert "'about 7' at line 5" in warning(table, "unreadable_cells")
+    assert "'about 7'" in warning(prepare(table, "y"), "unreadable_cells")
+
+
+def test_numbers_that_become_categories_say_so(read):
+    table = read(one_column([1, 2, 3] * 20 + ["many"] * 4))
+    assert table.profile.columns[0].kind == "categorical"
+    assert "'many' at line 62" in warning(table, "mixed_values")
+
+
+@pytest.mark.parametrize(
+    ("cells", "why"),
+    [(["same"] * 12, "constant"), ([""] * 12, "empty"), (["note"] + [""] * 11, "empty")],
+)
+def test_a_column_that_tells_nothing_is_left_out_and_named(read, cells, why):
+    table = read(one_column(cells))
+    assert table.profile.columns[0].left_out == why
+    assert "'x'" in warning(table, "column_left_out")
+
+
+def test_a_ticked_box_is_not_constant(read):
+    assert read(one_column(["x", ""] * 6)).profile.columns[0].left_out is None
+
+
+@pytest.mark.parametrize(
+    ("cells", "categories"),
+    [
+        (["red", "Red ", "RED", "red", "blue"], ["blue", "red"]),
+        (["2", "2.0", "10", "n"], ["2", "10", "n"]),
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (list("abcdefghABCDEFGH"), list("AaBbCcDdEeFfGgHh")),
+        (["M", "m", "M", "F", "f", "F"], ["F", "M"]),
+        (["male", "female", "NA", "?", "null"], ["female", "male"]),
+        (["EMEA", "APAC", "NA"], ["APAC", "EMEA", "NA"]),
+        (["Nat", "Bo", "None", "-", "unknown"], ["-", "Bo", "Nat", "None", "unknown"]),
+    ],
+)
+def test_spellings_become_categories(read, cells, categories):
+    data = prepare(read(one_column(cells * 4)), "y")
+    assert data.schema.columns[0].categories == categories
+    assert not (data.values == -1).any()
+
+
+def test_merged_spellings_are_named_and_can_be_kept_apart(read):
+    content = one_column(["red", "Red", "blue"] * 3)
+    assert "'red', 'Red'" in warning(read(content), "merged_spellings")
+    assert len(set(values(read(content, case_sensitive=True)))) == 3
+
+
+def test_missing_markers_can_be_given(read):
+    numbers = read(one_column([4, -999, "-999.0", "NA", 7]), missing=["-999"])
+    assert np.isnan(values(numbers)).tolist() == [False, True, True, True, False]
+    assert numbers.profile.columns[0].minimum == 4
+    words = read(one_column(["?", "red", "Unknown"] * 2), missing=["unknown"])
+    assert words.profile.columns[0].value_counts == {"?": 2, "red": 2}
+
+
+def test_kinds_can_be_given(read):
+    assert values(read(one_column(["007", "012", "120"]), kinds={"x": "numeric"})) == [7, 12, 120]
+    assert values(read(one_column([30, 4, 30]), kinds={"x": "categorical"})) == [1, 0, 1]
+    serials = one_column(range(45322, 45352, 2))
+    assert "2024-01-31" in warning(read(serials), "maybe_dates")
+    assert days(read(serials, kinds={"x": "date"}))[0] == "2024-01-31"
+
+
+def test_a_format_that_declares_categories_is_believed(read):
+    arff = "@relation r\n@attribute x {1,2}\n@attribute y real\n@data\n1,1\n2,2\n"
+    assert [column.kind for column in read(arff).profile.columns] == ["categorical", "numeric"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "delimiter", "expected"),
+    [
+        (["1,234", "2,5", "7"], ";", [1.234, 2.5, 7]),
+        (["1,234", "0,125", "7"], ",", [1.234, 0.125, 7]),
+        (["1,234", "2.5", "7"], ";", [1234, 2.5, 7]),
+        (["1.234", "2,5", "7"], ";", [1234, 2.5, 7]),
+        (["1.234", "1.234.567", "7"], ";", [1234, 1234567, 7]),
+        (["1.234", "2.345", "7"], ",", [1.234, 2.345, 7]),
+        (["1,5", "2.5", "7"], ";", [1.5, 2.5, 7]),
+        (["12,34,567", "1,234", "7"], ",", [1234567, 1234, 7]),
+        (["12%", "7.5 %", "0"], ",", [0.12, 0.075, 0]),
+    ],
+)
+def test_a_column_settles_its_own_numbers(read, cells, delimiter, expected):
+    assert values(read(one_column(cells, delimiter=delimiter))) == expected
+
+
+@pytest.mark.parametrize(("other", "first"), [("2,5", 1.234), ("2.5", 1234)])
+def test_a_later_column_settles_ambiguous_numbers(read, other, first):
+    rows = [["x", "z", "y"], ["1,234", other, "a"], ["5,678", "1", "b"], ["7", "1", "a"]]
+    assert values(read(as_csv(rows, ";")))[0] == first
+
+
+@pytest.mark.parametrize(
+    ("cells", "delimiter"),
+    [(["7", "1,234", "9"], "\t"), (["7", "1.234", "9"], ";"), (["2.5", "1,234", "2,5"], ",")],
+)
+def test_numbers_that_nothing_settles_are_refused(read, cells, delimiter):
+    content = one_column(cells, delimiter=delimiter)
+    with pytest.raises(TableError, match=r"'x' has '1.234' at line 3.*`decimal`"):
+        read(content)
+    both = {values(read(content, decimal=mark))[1] for mark in ".,"}
+    assert both == {1234, 1.234}
+
+
+def test_thousands_in_a_comma_separated_file_are_assumed_aloud(read):
+    table = read(one_column(["52,000", "950", "61,500"]))
+    assert values(table) == [52000, 950, 61500]
+    assert "`decimal`" in warning(table, "number_style_assumed")
+
+
+def test_typed_numbers_never_have_thousands_points(read):
+    rows = [["x", "z", "y"], [1.234, "2,5", "a"], [5.678, "1.234,5", "b"], [7, "1", "a"]]
+    assert values(read(as_xlsx(data=rows))) == [1.234, 5.678, 7]
+
+
+def test_mixed_units_are_named(read):
+    assert "'12%' at line 3" in warning(read(one_column(["15", "12%", "9"])), "mixed_units")
+
+
+def test_ambiguous_dates_are_refused_until_something_settles_them(read):
+    cells = ["05/05/2024", "01/02/2024", "03/04/2024"]
+    with pytest.raises(TableError, match=r"'x' has '01/02/2024' at line 3.*`date_order`"):
+        read(one_column(cells))
+    assert days(read(one_column(cells), date_order="month_first"))[1] == "2024-01-02"
+    assert days(read(one_column([*cells, "13/04/2024"])))[1] == "2024-02-01"
+    assert days(read(one_column([*cells, "04/13/2024"])))[1] == "2024-01-02"
+    assert days(read(one_column(cell.replace("/", ".") for cell in cells)))[1] == "2024-02-01"
+    rows = [[cell, "04/13/2024", label] for cell, label in zip(cells, "aba", strict=True)]
+    assert days(read(as_csv([["x", "z", "y"], *rows])))[1] == "2024-01-02"
+    with pytest.raises(TableError, match="both orders"):
+        read(one_column([*cells, "13/04/2024", "04/13/2024"]))
+
+
+def test_two_digit_years_say_how_they_were_read(read):
+    content = one_column(["24-01-31", "24-02-05", "24-03-09"])
+    assert "2031-01-24" in warning(read(content), "date_order_assumed")
+    assert days(read(content, date_order="year_first"))[0] == "2024-01-31"
+
+
+def test_a_long_column_is_profiled_as_exactly_as_a_short_one(monkeypatch):
+    rng = np.random.default_rng(0)
+    n = 3000
+    amounts = [f"{value:.2f}".replace(".", ",") for value in rng.uniform(0, 900, n)]
+    amounts[2500], amounts[2600], amounts[2700], amounts[2800] = "oops", "n/a", "", "-5,5"
+    frame = pl.DataFrame(
+        {
+            "counter": rng.permutation(n),
+            "measured": rng.permutation(100 * n)[:n],
+            "amount": amounts,
+            "seen": (np.datetime64("2024-01-01T00:00:00") + rng.integers(10**8, size=n)).astype(
+                str
+            ),
+            "ticket": [f"T{row}" if row != 2900 else "?" for row in range(n)],
+            "few": rng.choice(["a", "b"], n),
+        }
+    )
+    whole = Table.from_frame(frame).profile
+    monkeypatch.setattr(tally, "MOST_DISTINCT", 300)
+    monkeypatch.setattr(grid, "BATCH_CELLS", 1000)
+    assert Table.from_frame(frame).profile == whole
+    assert [column.n_missing for column in whole.columns] == [0, 0, 3, 0, 1, 0]
