@@ -42,13 +42,16 @@ class Api:
         self.as_json = as_json
         self.url = str(address.copy_with(userinfo=b"")).rstrip("/")
         self._has_key = bool(key)
-        self._client = httpx.Client(
-            base_url=address,
-            headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
-            timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
-            # A proxy cannot reach this machine's loopback, and should not see the table.
-            trust_env=not LOOPBACK.fullmatch(host),
-        )
+        try:
+            self._client = httpx.Client(
+                base_url=address,
+                headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
+                timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
+                # A transport of its own takes no proxy, which could not reach loopback anyway.
+                transport=httpx.HTTPTransport() if LOOPBACK.fullmatch(host) else None,
+            )
+        except (OSError, ImportError, ValueError, httpx.InvalidURL) as error:
+            raise Failure(f"A proxy variable or SSL_CERT_FILE cannot be used: {error}") from error
 
     def __enter__(self) -> Self:
         return self

@@ -7,7 +7,7 @@ import shutil
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -27,9 +27,13 @@ Output = Annotated[
 
 def upload(api: Api, collection: str, source: str, fields: Json | None = None) -> Json:
     name = "stdin" if source == STANDARD_STREAM else Path(source).name
-    with _errors_of(f"read {source}"), typer.open_file(source, "rb") as file, progress_bar() as bar:
-        part = (os.fsencode(name).decode(errors="replace"), _Watched(file, name, bar))  # type: ignore[arg-type]
+    with _errors_of(f"read {source}"), _open(source) as file, progress_bar() as bar:
+        part = (os.fsencode(name).decode(errors="replace"), _Watched(file, name, bar))
         return api.call("POST", collection, files={"file": part}, data=fields)
+
+
+def _open(source: str) -> AbstractContextManager[BinaryIO]:
+    return nullcontext(sys.stdin.buffer) if source == STANDARD_STREAM else Path(source).open("rb")
 
 
 class _Watched:

@@ -9,7 +9,7 @@ from wagwalsh_service.cli.failures import Exit, Failure
 from wagwalsh_service.cli.flags import with_flags
 
 UNFINISHED = ("queued", "running")
-OUTAGE_SECONDS = 60
+OUTAGE_SECONDS = 120
 QUEUE_HINT_SECONDS = 30
 # Added to a poll's wait. A server that says nothing for this long counts as away.
 SILENCE_SECONDS = 30
@@ -41,9 +41,16 @@ def follow_or_cancel(api: Api, job: Json) -> Json:
         note(f"{job['kind'].capitalize()} as {job['id']}. Ctrl-C cancels it.")
         return follow(api, job)
     except KeyboardInterrupt:
-        job = api.call("POST", "jobs", job["id"], "cancel", timeout=SILENCE_SECONDS)
-        note(f"Interrupted. The status of {job['id']} is {job['status']}.")
+        note(f"Interrupted. {_cancel(api, job['id'])}")
         raise
+
+
+def _cancel(api: Api, job_id: str) -> str:
+    try:
+        status = api.call("POST", "jobs", job_id, "cancel", timeout=SILENCE_SECONDS)["status"]
+    except Failure as failure:
+        return f"{failure} The job may go on: stop it with 'wagwalsh jobs cancel {job_id}'."
+    return f"Job {job_id} {'was' if status == 'cancelled' else 'had already'} {status}."
 
 
 def _poll(api: Api, job_id: str, wait: float) -> Json:

@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import Paging, delete_each, new_group
-from wagwalsh_service.cli.display import Json, local_time
+from wagwalsh_service.cli.display import Json, local_time, note
 from wagwalsh_service.cli.failures import Failure
 from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
-from wagwalsh_service.cli.following import follow
+from wagwalsh_service.cli.following import UNFINISHED, follow
 from wagwalsh_service.cli.reports import job_status, print_job
 
 JobId = Annotated[str, Argument(metavar="JOB", help="A job's id.")]
@@ -62,7 +62,10 @@ def show(api: Api, job: JobId) -> None:
 
 def wait(api: Api, job: JobId) -> None:
     """Follow a job to its end. Ctrl-C leaves it running."""
-    api.show(follow(api, api.get("jobs", job)), print_job)
+    found = api.get("jobs", job)
+    if found["status"] in UNFINISHED:
+        note(f"Waiting for {job}. Ctrl-C leaves it running.")
+    api.show(follow(api, found), print_job)
 
 
 def cancel(api: Api, job: JobId) -> None:

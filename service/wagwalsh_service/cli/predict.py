@@ -13,7 +13,7 @@ from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
 from wagwalsh_service.cli.following import follow_or_cancel
 from wagwalsh_service.cli.jobs import ScoredFormat, scored_format
 from wagwalsh_service.cli.reading import Data, Reading, discard_upload, obtain_dataset
-from wagwalsh_service.cli.reports import print_scores, reading_summary
+from wagwalsh_service.cli.reports import note_reading, print_scores
 
 
 def predict(
@@ -45,12 +45,12 @@ def predict(
     dataset = obtain_dataset(api, data, reading)
     job = None
     try:
-        note(reading_summary(dataset))
-        # Which columns training would leave out is no concern of scoring.
-        print_warnings([w for w in dataset["warnings"] if w["code"] != "column_left_out"])
+        note_reading(dataset)
         job = api.send(
             "POST",
-            *("models", model_id, "score"),
+            "models",
+            model_id,
+            "score",
             dataset_id=dataset["id"],
             positive_class=positive_class,
             threshold=threshold,

@@ -6,6 +6,7 @@ from wagwalsh_service.cli.display import (
     Json,
     heading,
     local_time,
+    note,
     percent,
     print_grid,
     print_table,
@@ -21,7 +22,13 @@ LONGEST_SAMPLE = 24
 VOTES = ("base", "maj", "w1d", "w1p", "ada", "lin")
 
 
-def reading_summary(dataset: Json) -> str:
+def note_reading(dataset: Json) -> None:
+    """What to see before a job starts. Columns left out of training are named in its report."""
+    note(_reading_summary(dataset))
+    print_warnings([each for each in dataset["warnings"] if each["code"] != "column_left_out"])
+
+
+def _reading_summary(dataset: Json) -> str:
     reading = dataset["reading"]
     how = [reading["format"], reading["encoding"]]
     how += [f"{key} {reading[key]!r}" for key in ("separator", "sheet") if reading[key]]
@@ -36,7 +43,7 @@ def reading_summary(dataset: Json) -> str:
 
 def print_dataset(dataset: Json) -> None:
     say(f"Dataset {dataset['id']}", bold=True)
-    say(reading_summary(dataset))
+    say(_reading_summary(dataset))
     say()
     print_table(
         [
@@ -69,8 +76,9 @@ def print_model(model: Json) -> None:
     known_as = f" ({', '.join(model['aliases'])})" if model["aliases"] else ""
     say(f"Model {model['id']}{known_as}", bold=True)
     say(
-        f"{model['algorithm']} with {model['n_members']:,} members predicts {model['target']} from "
-        f"{len(model['features']):,} columns. Trained on {model['provenance']['n_rows']:,} rows."
+        f"{model['algorithm']} with {model['n_members']:,} members, "
+        f"trained on {model['provenance']['n_rows']:,} rows, "
+        f"predicts {model['target']} from {len(model['features']):,} columns."
     )
     if report["auto"]:
         say(f"auto: {report['auto']['reason']}")
@@ -83,7 +91,7 @@ def print_model(model: Json) -> None:
     heading("Columns that matter most")
     print_table(
         [
-            {"Column": entry["column"], "Rise in log loss without it": f"{entry['importance']:.3f}"}
+            {"Column": entry["column"], "Log loss added by shuffling": f"{entry['importance']:.3f}"}
             for entry in report["importance"][:MOST_COLUMNS]
         ]
     )

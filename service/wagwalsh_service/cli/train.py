@@ -9,11 +9,11 @@ from typer import Option
 from wagwalsh_service.cli.aliases import NewAlias, check_alias, publish
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import TimeLimit, pairs
-from wagwalsh_service.cli.display import Json, note, print_warnings, say
+from wagwalsh_service.cli.display import Json, say
 from wagwalsh_service.cli.failures import Failure
 from wagwalsh_service.cli.following import follow_or_cancel
 from wagwalsh_service.cli.reading import Data, Reading, discard_upload, obtain_dataset
-from wagwalsh_service.cli.reports import print_model, reading_summary
+from wagwalsh_service.cli.reports import note_reading, print_model
 
 
 @dataclass(frozen=True)
@@ -134,8 +134,7 @@ def train(
     spec = training.spec()
     dataset = obtain_dataset(api, data, reading)
     try:
-        note(reading_summary(dataset))
-        print_warnings(dataset["warnings"])
+        note_reading(dataset)
         if training.drop:
             spec["columns"] = training.remaining_columns(dataset)
         job = api.send("POST", "jobs", dataset_id=dataset["id"], **spec)
