@@ -7,7 +7,7 @@ from fastapi import APIRouter, Path, Request, Response
 
 from wagwalsh import __version__
 from wagwalsh.model.model import Model
-from wagwalsh_service.api_docs.bodies import json_body
+from wagwalsh_service.api_docs.bodies import file_reply, json_body
 from wagwalsh_service.errors import NotFoundError, shown
 from wagwalsh_service.health import check_ready
 from wagwalsh_service.inference import schemas
@@ -22,7 +22,10 @@ router = APIRouter(tags=["inference"], generate_unique_id_function=lambda route:
 
 Version = Annotated[str, Path(description="The id of the model that the name must stand for.")]
 MODEL_ERRORS = declare(404, 410, 503)
-INFER_ERRORS = MODEL_ERRORS | declare(400, 413, 429, 507)
+BINARY_REPLY = file_reply(
+    "The outputs. If any is binary, its bytes follow the JSON.", "application/octet-stream"
+)
+INFER_REPLIES = BINARY_REPLY | MODEL_ERRORS | declare(400, 413, 429, 507)
 
 
 @router.get("/v2")
@@ -62,7 +65,7 @@ async def v2_model_ready(name: ModelRef, models: ModelsDep) -> schemas.ModelRead
 @router.post(
     "/v2/models/{name}/infer",
     response_model=schemas.InferenceResponse,
-    responses=INFER_ERRORS,
+    responses=INFER_REPLIES,
     openapi_extra=json_body(schemas.InferenceRequest),
 )
 async def v2_infer(request: Request, name: ModelRef) -> Response:
@@ -96,7 +99,7 @@ async def v2_version_ready(
 @router.post(
     "/v2/models/{name}/versions/{version}/infer",
     response_model=schemas.InferenceResponse,
-    responses=INFER_ERRORS,
+    responses=INFER_REPLIES,
     openapi_extra=json_body(schemas.InferenceRequest),
 )
 async def v2_version_infer(request: Request, name: ModelRef, version: Version) -> Response:

@@ -8,7 +8,7 @@ from time import perf_counter
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wagwalsh_service.observability.logs import request_id, write_line
+from wagwalsh_service.observability.logs import LineBuffer, format_line, request_id
 from wagwalsh_service.observability.metrics import OTHER, Metrics
 
 ACCESS_LOGGER = "wagwalsh_service.access"
@@ -23,10 +23,11 @@ class Observer:
         self._metrics = metrics
         self._access_log = access_log
         self._logger = logging.getLogger(ACCESS_LOGGER)
+        self._lines = LineBuffer()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            await self._app(scope, receive, send)
+            await self._app(scope, receive, _flushing(send, self._lines))
             return
         started = perf_counter()
         this_id = _choose_id(scope)
@@ -67,11 +68,22 @@ class Observer:
                 "method": scope["method"],
                 "path": scope["path"][:200],
                 "status": status,
-                "duration_ms": round(seconds * 1000, 3),
+                "duration_ms": int(seconds * 1e6) / 1000,
                 "client": scope["client"] and scope["client"][0],
                 **scope.get("log_fields", {}),
             }
-            write_line(name, ACCESS_LOGGER, "request", fields)
+            # Not through `logging`, whose records are several times as slow.
+            self._lines.add(format_line(name, ACCESS_LOGGER, "request", fields))
+
+
+def _flushing(send: Send, lines: LineBuffer) -> Send:
+    """The process may end as soon as it hears that the application has shut down."""
+
+    async def send_after_lines(message: Message) -> None:
+        lines.flush()
+        await send(message)
+
+    return send_after_lines
 
 
 def _choose_id(scope: Scope) -> bytes:

@@ -4,6 +4,8 @@ import zlib
 from collections.abc import AsyncIterator
 
 from fastapi import Request
+from starlette.requests import ClientDisconnect
+from starlette.types import Receive
 
 from wagwalsh_service.errors import InvalidRequestError, TooLargeError, shown
 from wagwalsh_service.routing import limited_stream
@@ -16,15 +18,23 @@ _ADVICE = (
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
-def body_chunks(request: Request, encoding: bytes, limit: int) -> AsyncIterator[bytes]:
+async def read_start(
+    request: Request, headers: dict[bytes, bytes], enough: int, limit: int
+) -> tuple[bytes, AsyncIterator[bytes] | None]:
+    """The body, or its start if it is longer than `enough` bytes, and then also its rest."""
+    encoding = headers.get(b"content-encoding", b"identity").lower()
+    length = None if b"transfer-encoding" in headers else headers.get(b"content-length")
+    if encoding == b"identity" and length and int(length) <= min(enough, limit):
+        return await _read_whole(request.receive), None
     chunks = limited_stream(request, limit, _ADVICE)
-    if encoding == b"identity":
-        return chunks
     if encoding in (b"gzip", b"deflate"):
-        return _inflate(chunks, limit)
-    raise InvalidRequestError(
-        f"The Content-Encoding {shown(encoding.decode('latin-1'))} is not gzip or deflate."
-    )
+        chunks = _inflate(chunks, limit)
+    elif encoding != b"identity":
+        raise InvalidRequestError(
+            f"The Content-Encoding {shown(encoding.decode('latin-1'))} is not gzip or deflate."
+        )
+    start = await gather(chunks, enough)
+    return start, chunks if len(start) > enough else None
 
 
 async def gather(chunks: AsyncIterator[bytes], enough: int) -> bytes:
@@ -36,6 +46,16 @@ async def gather(chunks: AsyncIterator[bytes], enough: int) -> bytes:
         if size > enough:
             break
     return b"".join(parts)
+
+
+async def _read_whole(receive: Receive) -> bytes:
+    """`Request.body`, without its asynchronous generator, which is slow to set up."""
+    parts = []
+    while (message := await receive())["type"] == "http.request":
+        parts.append(message["body"])
+        if not message.get("more_body"):
+            return b"".join(parts)
+    raise ClientDisconnect
 
 
 async def _inflate(chunks: AsyncIterator[bytes], limit: int) -> AsyncIterator[bytes]:

@@ -19,7 +19,7 @@ from wagwalsh_service.errors import BusyError
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.elsewhere import run_on_model
 from wagwalsh_service.observability.metrics import Metrics
-from wagwalsh_service.predictions.bodies import body_chunks, gather
+from wagwalsh_service.predictions.bodies import gather, read_start
 from wagwalsh_service.predictions.queries import Context, Limits, Query, Reply
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
@@ -36,7 +36,8 @@ class Budget(NamedTuple):
     """Rows scored, times the model's size in bytes."""
 
 
-ON_LOOP = Budget(body_bytes=32 * 1024, reply_size=500, work=32 * MEGABYTE)
+# Each of these is a few milliseconds, for which a thread would hold the interpreter's lock too.
+ON_LOOP = Budget(body_bytes=MEGABYTE // 2, reply_size=4000, work=256 * MEGABYTE)
 ON_THREAD = Budget(body_bytes=8 * MEGABYTE, reply_size=100_000, work=float("inf"))
 
 
@@ -52,6 +53,7 @@ class Dispatcher:
             settings.max_contribution_evaluations,
         )
         self._large_requests = 0
+        _keep_freed_memory()
 
     @cached_property
     def _threads(self) -> ThreadPoolExecutor:
@@ -65,16 +67,15 @@ class Dispatcher:
         headers = dict(request.scope["headers"])
         header_length = headers.get(b"inference-header-content-length", b"").decode("latin-1")
         context = Context(ref, model_id, header_length or None)
-        encoding = headers.get(b"content-encoding", b"identity").lower()
-        chunks = body_chunks(request, encoding, self._settings.max_predict_bytes)
-        body = await gather(chunks, ON_THREAD.body_bytes)
+        limit = self._settings.max_predict_bytes
+        body, rest = await read_start(request, headers, ON_THREAD.body_bytes, limit)
 
         task = query_type, model, body, context
         answered = self._attempt(ON_LOOP, *task)
-        if answered is None and len(body) <= ON_THREAD.body_bytes:
+        if answered is None and rest is None:
             loop = asyncio.get_running_loop()
             answered = await loop.run_in_executor(self._threads, self._attempt, ON_THREAD, *task)
-        reply, response = answered or await self._in_child(chunks, *task)
+        reply, response = answered or await self._in_child(rest, *task)
 
         self._metrics.count_predictions(ref, reply.n_rows, reply.warnings)
         request.scope["log_fields"] = {"model_id": model_id, "rows": reply.n_rows}
@@ -96,7 +97,7 @@ class Dispatcher:
 
     async def _in_child(
         self,
-        rest: AsyncIterator[bytes],
+        rest: AsyncIterator[bytes] | None,
         query_type: type[Query],
         model: Model,
         start: bytes,
@@ -113,7 +114,7 @@ class Dispatcher:
                 with (folder / "body").open("wb") as file:
                     while start:
                         await asyncio.to_thread(file.write, start)
-                        start = await gather(rest, MEGABYTE)
+                        start = await gather(rest, MEGABYTE) if rest else b""
                 fields, response = await run_on_model(
                     self._services,
                     "wagwalsh_service.predictions.in_child:answer_file",
@@ -130,3 +131,12 @@ class Dispatcher:
         reply = Reply((), **fields)
         response.headers.update({"content-type": JSON, **reply.headers})
         return reply, response
+
+
+def _keep_freed_memory() -> None:
+    """Stop glibc from returning a batch's buffers to the kernel, to fault them in again next time.
+
+    It keeps free memory up to twice the largest mapped block that it has seen freed: see
+    M_MMAP_THRESHOLD in mallopt(3). This block is never touched, so it costs nothing.
+    """
+    bytes(4 * MEGABYTE)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import orjson
+from pydantic_core import to_json
 
 from wagwalsh.errors import RowError
 from wagwalsh.model.model import Model
@@ -20,6 +21,7 @@ from wagwalsh_service.predictions.schemas import PredictRequest
 
 # Answers are written out about this many numbers at a time, so they never all exist as objects.
 BLOCK_SIZE = 4000
+CLOSING = b"]}"
 
 
 class RowsQuery:
@@ -56,35 +58,38 @@ class RowsQuery:
             decoded = decoder.from_matrix(
                 request.columns, self._cells, request.strict, max_warnings
             )
-        return Reply(self._write(decoded), len(self._cells), count_warnings(decoded), {})
+        chunks = (
+            (self._opening(), self._write(decoded), CLOSING)
+            if self.reply_size <= BLOCK_SIZE
+            else self._write_blocks(decoded)
+        )
+        return Reply(chunks, len(self._cells), count_warnings(decoded), {})
 
-    def _write(self, decoded: Decoded) -> Iterator[bytes]:
-        yield b'{"model_id":"%s",' % self._model_id.encode()
-        if not self._decision.is_plain:
-            yield b'"decision":%s,' % self._decision.model_dump_json().encode()
-        yield b'"predictions":['
-        request = self._request
-        for number, block in enumerate(self._blocks(decoded)):
-            answers = self._model.answer(
-                block,
-                include=request.include,
-                coverage=request.coverage,
-                positive_class=request.positive_class,
-                threshold=request.threshold,
-            )
-            yield (b"," if number else b"") + orjson.dumps(answers)[1:-1]
-        yield b"]}"
-
-    def _blocks(self, decoded: Decoded) -> Iterator[Decoded]:
-        n_rows = len(decoded.values)
-        if self.reply_size <= BLOCK_SIZE:
-            yield decoded
-            return
+    def _write_blocks(self, decoded: Decoded) -> Iterator[bytes]:
+        n_rows, notices = len(decoded.values), decoded.notices
         step = max(1, BLOCK_SIZE * n_rows // self.reply_size)
+        yield self._opening()
         for start in range(0, n_rows, step):
-            warned = decoded.notices.keys() & range(start, start + step) if decoded.notices else ()
-            notices = {row - start: decoded.notices[row] for row in warned}
-            yield Decoded(decoded.values[start : start + step], notices)
+            rows = range(start, start + step)
+            warnings = {row - start: notices[row] for row in rows if row in notices}
+            block = Decoded(decoded.values[start : start + step], warnings)
+            yield (b"," if start else b"") + self._write(block)
+        yield CLOSING
+
+    def _opening(self) -> bytes:
+        stated = b"" if self._decision.is_plain else b'"decision":%s,' % to_json(self._decision)
+        return b'{"model_id":"%s",%s"predictions":[' % (self._model_id.encode(), stated)
+
+    def _write(self, decoded: Decoded) -> bytes:
+        request = self._request
+        answers = self._model.answer(
+            decoded,
+            include=request.include,
+            coverage=request.coverage,
+            positive_class=request.positive_class,
+            threshold=request.threshold,
+        )
+        return orjson.dumps(answers)[1:-1]
 
 
 def _cells(request: PredictRequest) -> list[Any]:

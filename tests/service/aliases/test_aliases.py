@@ -146,6 +146,7 @@ def test_other_replica_follows_within_a_second_and_fails_no_request(
         caller.result()
 
 
+@pytest.mark.integration
 def test_replica_that_knows_the_name_but_lacks_the_deleted_model_takes_the_new_one(
     server, client, start_server, name, wagged, model_file
 ):

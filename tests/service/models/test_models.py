@@ -23,18 +23,6 @@ def test_model_says_what_it_is_and_where_it_came_from(client, churn, wagged):
     assert client.get(f"/v1/jobs/{model['job_id']}").json()["model_id"] == wagged
 
 
-def test_list_is_newest_first_and_leaves_out_reports(server, client, model_file):
-    older, newer = upload_model(server, model_file), upload_model(server, model_file)
-
-    first, second = (client.get(f"/v1/models?limit=1&offset={n}").json() for n in (0, 1))
-
-    assert [page["items"][0]["id"] for page in (first, second)] == [newer, older]
-    assert first["total"] >= 3
-    whole = client.get(f"/v1/models/{newer}").json()
-    assert whole.pop("report")["importance"]
-    assert first["items"] == [whole]
-
-
 def test_schema_accepts_its_example_and_so_does_the_model(client, wagged):
     schema = client.get(f"/v1/models/{wagged}/schema").json()
 
@@ -93,25 +81,6 @@ def test_file_predicts_in_the_library_and_once_uploaded(client, wagged, model_fi
     assert predictions(client, copy, ROWS) == expected
     assert client.get(f"/v1/models/{copy}/file").content == model_file
     assert "uploaded" in detail(client.get(f"/v1/models/{copy}/held-out"), 404)
-
-
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        lambda file: b"",
-        lambda file: b"age,churn\n34,yes\n",
-        lambda file: file[: len(file) // 2],
-        lambda file: file[:-1] + bytes([file[-1] ^ 1]),
-    ],
-    ids=["empty", "a table", "cut short", "one bit changed"],
-)
-def test_bad_file_is_not_stored(server, client, model_file, spoil):
-    before = set(server.data_dir.glob("files/models/*")), client.get("/v1/models").json()["total"]
-
-    assert "damaged" in detail(client.post("/v1/models", files={"file": spoil(model_file)}), 422)
-
-    after = set(server.data_dir.glob("files/models/*")), client.get("/v1/models").json()["total"]
-    assert after == before
 
 
 def test_retried_upload_makes_one_model(server, model_file):

@@ -176,7 +176,11 @@ def test_body_may_be_compressed_or_start_with_a_byte_order_mark(client, wagged, 
     assert "'br'" in detail(post(body, **{"Content-Encoding": "br"}), 422)
 
 
-@pytest.mark.parametrize("n_rows", [5_000, 90_000], ids=["on a thread", "in a child"])
+@pytest.mark.parametrize(
+    "n_rows",
+    [1_000, 5_000, pytest.param(90_000, marks=pytest.mark.integration)],
+    ids=["on the loop", "on a thread", "in a child"],
+)
 def test_answer_does_not_depend_on_the_size_of_the_request(client, model, n_rows):
     distinct = [*ROWS, ROW | {"age": None}, *ROWS[:2], ROW | {"plan": "gold"}]
     alone = [predictions(client, model, [row])[0] for row in distinct]

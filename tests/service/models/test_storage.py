@@ -116,3 +116,36 @@ def test_model_that_a_job_will_score_with_is_not_deleted(small, model_file):
 def test_upload_past_its_limit_is_refused(small, model_file):
     reply = small.client.post("/v1/models", files={"file": model_file + b" "})
     assert "WAGWALSH_MAX_MODEL_BYTES" in detail(reply, 413)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda file: b"",
+        lambda file: b"age,churn\n34,yes\n",
+        lambda file: file[: len(file) // 2],
+        lambda file: file[:-1] + bytes([file[-1] ^ 1]),
+    ],
+    ids=["empty", "a table", "cut short", "one bit changed"],
+)
+def test_bad_file_is_not_stored(small, model_file, spoil):
+    server, client = small, small.client
+    before = set(server.data_dir.glob("files/models/*")), client.get("/v1/models").json()["total"]
+
+    assert "damaged" in detail(client.post("/v1/models", files={"file": spoil(model_file)}), 422)
+
+    after = set(server.data_dir.glob("files/models/*")), client.get("/v1/models").json()["total"]
+    assert after == before
+
+
+def test_list_is_newest_first_and_leaves_out_reports(small, model_file):
+    server, client = small, small.client
+    older, newer = upload_model(server, model_file), upload_model(server, model_file)
+
+    first, second = (client.get(f"/v1/models?limit=1&offset={n}").json() for n in (0, 1))
+
+    assert [page["items"][0]["id"] for page in (first, second)] == [newer, older]
+    assert first["total"] >= 2
+    whole = client.get(f"/v1/models/{newer}").json()
+    assert whole.pop("report")["importance"]
+    assert first["items"] == [whole]
