@@ -27,7 +27,7 @@ class MemberVote(BaseModel):
 
 
 class ConformalSet(BaseModel):
-    """Holds the true class for at least `coverage` of the rows of each class."""
+    """Holds the true class for about `coverage` of the rows of each class, or more."""
 
     coverage: float
     labels: list[str] = Field(description="Likeliest first. Always includes the row's label.")

@@ -5,6 +5,7 @@ Its budget is a number of fits, set by the table's shape and by the losses, neve
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 import numpy as np
 
@@ -22,10 +23,13 @@ ENOUGH_EVIDENCE = 1500
 # evidence, the rare large losses that make up that error have not yet shown.
 CLEARLY_BEHIND = 2.5
 LEAST_EVIDENCE_TO_DROP = 50
-# A candidate is as good as the leader if it trails by no more than both this many paired standard
-# errors and this share of the leader's loss, or by a negligible share of the loss of guessing.
-NOISE_MARGIN = 0.5
+# A variant must beat its algorithm's default by this many paired standard errors: the default is
+# the better of them on most tables, so a narrow win is more often luck.
+VARIANT_MARGIN = 2.0
+# Networks must beat the single vector by this many, or by this share of their own loss.
+NETWORK_MARGIN = 0.5
 LARGEST_CONCESSION = 0.03
+# A gap of this share of the loss of guessing decides nothing, however certain it is.
 NEGLIGIBLE = 0.001
 # One mislabelled row must not decide the race.
 SMALLEST_PROBABILITY = 1e-4
@@ -130,13 +134,19 @@ class Race:
         ]
 
     def _choose(self, running: list[Entry]) -> Entry:
-        leader = min(running, key=lambda entry: entry.loss)
-        return next(entry for entry in running if self._as_good(entry, leader))
+        """First each algorithm's setting, then between the algorithms."""
+        by_algorithm = groupby(running, key=lambda entry: entry.candidate.algorithm)
+        finalists = [self._first_as_good(list(own), VARIANT_MARGIN) for _, own in by_algorithm]
+        return self._first_as_good(finalists, NETWORK_MARGIN, LARGEST_CONCESSION)
 
-    def _as_good(self, entry: Entry, leader: Entry) -> bool:
-        excess, error = self._excess(entry, leader)
-        return excess <= max(
-            self._negligible(), min(NOISE_MARGIN * error, LARGEST_CONCESSION * leader.loss)
+    def _first_as_good(self, entries: list[Entry], margin: float, share: float = 1.0) -> Entry:
+        """The first behind the best by at most `margin` standard errors and `share` of its loss."""
+        leader = min(entries, key=lambda entry: entry.loss)
+        gaps, negligible = [self._excess(entry, leader) for entry in entries], self._negligible()
+        return next(
+            entry
+            for entry, (excess, error) in zip(entries, gaps, strict=True)
+            if excess <= max(negligible, min(margin * error, share * leader.loss))
         )
 
     def _describe(self, entry: Entry) -> ComparedCandidate:
@@ -158,9 +168,9 @@ class Race:
         if leader is self._chosen:
             return "It had the lowest held-out log loss."
         excess, error = self._excess(self._chosen, leader)
-        same = leader.candidate.algorithm == self.winner.algorithm
-        preferred = "the earlier setting" if same else "the single weight vector"
+        simpler = self.winner.algorithm == "wagged_slp" != leader.candidate.algorithm
         return (
-            f"Its held-out log loss was only {excess:.4f} above the lowest, with a standard error "
-            f"of {error:.4f}, so {preferred} was preferred."
+            f"Its held-out log loss was {excess:.4f} above the lowest, with a standard error of "
+            f"{error:.4f}. That is too little to give up "
+            f"{'the single weight vector' if simpler else 'the usual settings'}."
         )

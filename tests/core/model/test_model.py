@@ -68,7 +68,8 @@ def test_conformal_sets_cover_each_class_of_new_rows(algorithm, n_classes):
     sets = [answer["conformal"]["labels"] for answer in answers]
     truth = np.array([row["churn"] for row in rows])
     covered = np.array([label in labels for label, labels in zip(truth, sets, strict=True)])
-    assert np.mean([covered[truth == label].mean() for label in set(truth)]) >= 0.88
+    # One model's coverage varies with its 400 training rows, by a standard error of 0.015.
+    assert np.mean([covered[truth == label].mean() for label in set(truth)]) >= 0.9 - 3 * 0.015
     assert all(answer["label"] in labels for answer, labels in zip(answers, sets, strict=True))
     assert np.mean([len(labels) for labels in sets]) < 0.6 * n_classes
 

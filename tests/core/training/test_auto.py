@@ -4,6 +4,7 @@ import pytest
 from tests.core.training.samples import QUICK, customers, numbers
 from wagwalsh import train
 from wagwalsh.progress import silent
+from wagwalsh.training import selection
 from wagwalsh.training.fitting import Candidate, Fitter
 from wagwalsh.training.folds import Folds
 from wagwalsh.training.metrics import log_losses
@@ -12,9 +13,14 @@ from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import CrossValidation
 
 VECTOR, NETWORKS = (Candidate(algorithm, params) for algorithm, params in QUICK.items())
-# Quick to fit, and which of them is best is a matter of luck.
-ONE_RUN = {"n_members": 1, "learning_rate": 0.2, "keep": "last", "calibrate": False}
-ERRATIC = [Candidate("wagged_slp", ONE_RUN | {"max_epochs": epochs}) for epochs in (3, 4, 5)]
+
+
+@pytest.fixture
+def erratic(monkeypatch):
+    """Candidates that are quick to fit, and among which luck alone chooses."""
+    monkeypatch.setattr(selection, "VARIANT_MARGIN", 0)
+    one_run = {"n_members": 1, "keep": "last"}
+    return [Candidate("wagged_slp", one_run | {"max_epochs": n}, "paper") for n in (3, 4, 5)]
 
 
 def crossed(n_rows):
@@ -50,13 +56,20 @@ def test_the_first_of_two_that_are_as_good_wins_and_a_clear_loser_stops_early():
         assert [candidate.n_folds for candidate in race.comparison([]).candidates] == [1, 5, 5]
 
 
+def test_the_single_vector_is_kept_where_networks_have_nothing_to_add():
+    values = np.random.default_rng(0).normal(size=(600, 4))
+    labels = (values.sum(axis=1) + np.random.default_rng(1).logistic(size=600) > 0).astype(np.int64)
+    splits = Folds.stratified(labels, 5, 0).splits()
+    assert Race(Fitter(values, labels, 2, []), [VECTOR, NETWORKS], splits).winner is VECTOR
+
+
 @pytest.mark.parametrize("n_folds", [2, 5])
-def test_a_folds_labels_reach_neither_its_model_nor_the_choice_of_it(n_folds):
+def test_a_folds_labels_reach_neither_its_model_nor_the_choice_of_it(n_folds, erratic):
     rng = np.random.default_rng(0)
     values, labels = rng.normal(size=(60, 8)), np.arange(60) % 2
     folds = Folds.stratified(labels, n_folds, 0)
     outcomes = [
-        validate(values, np.where(folds.block == 0, changed, labels), ERRATIC, folds)
+        validate(values, np.where(folds.block == 0, changed, labels), erratic, folds)
         for changed in (labels, 1 - labels, values[:, 0] > 0, values[:, 1] > 0)
     ]
     for outcome in outcomes[1:]:
@@ -68,11 +81,11 @@ def test_a_folds_labels_reach_neither_its_model_nor_the_choice_of_it(n_folds):
     assert len({outcome.winner for outcome in outcomes}) > 1, "the labels must matter elsewhere"
 
 
-def test_the_reported_loss_is_not_the_flattered_one_that_won():
+def test_the_reported_loss_is_not_the_flattered_one_that_won(erratic):
     gaps = []
     for seed in range(8):
         values, labels = np.random.default_rng(seed).normal(size=(40, 3)), np.arange(40) % 2
-        outcome = validate(values, labels, ERRATIC, Folds.stratified(labels, 4, seed))
+        outcome = validate(values, labels, erratic, Folds.stratified(labels, 4, seed))
         reported, won = (
             log_losses(labels[held_out.rows], held_out.probabilities).mean()
             for held_out in (outcome.held_out, outcome.winner_held_out)
