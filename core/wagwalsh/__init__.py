@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from wagwalsh.errors import WagwalshError
     from wagwalsh.model.file import load
     from wagwalsh.model.model import Model
+    from wagwalsh.model.onnx_export import to_onnx
     from wagwalsh.tables.reader import read_table
     from wagwalsh.tables.transformer import TableEncoder
     from wagwalsh.training.train import train
@@ -26,6 +27,7 @@ __all__ = [
     "WalshEnsembleClassifier",
     "load",
     "read_table",
+    "to_onnx",
     "train",
 ]
 
@@ -37,6 +39,7 @@ _MODULES = {
     "WalshEnsembleClassifier": "walsh.estimator",
     "load": "model.file",
     "read_table": "tables.reader",
+    "to_onnx": "model.onnx_export",
     "train": "training.train",
 }
 

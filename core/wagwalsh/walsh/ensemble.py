@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Mask, Singles
+from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.encoding_fit import TrainingSet
 from wagwalsh.progress import Progress
 from wagwalsh.threads import spread
@@ -12,11 +12,12 @@ from wagwalsh.walsh.member import Member, Workshop
 from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.panels import FOLDS, gather_pool
 from wagwalsh.walsh.params import WalshParams
-from wagwalsh.walsh.questions import choose_questions, count_questions
-from wagwalsh.walsh.recipes import choose_recipes, plain_recipe
+from wagwalsh.walsh.questions import MOST_QUESTIONS, choose_questions, count_questions
+from wagwalsh.walsh.recipes import adapted_plan, plain_plan
 from wagwalsh.walsh.scorer import Sides, cast_votes
 
-DEFAULT_MEMBERS = 40
+# (up to this many questions, members for each)
+MEMBERS_BY_QUESTIONS = ((1, 40), (15, 20), (45, 10), (120, 4), (MOST_QUESTIONS, 3))
 # Panels hold out about this many rows between them, where the table has them.
 HELD_OUT_ROWS = 1500
 
@@ -32,13 +33,15 @@ class TrainedMembers:
     labels: Indices
     margins: list[Singles]
     """For each question, (its rows, its members)."""
-    unseen: list[Mask]
-    """For each question, whether each member trained without each row."""
-    held_rows: Indices
-    held_panels: Indices
+    folds: Indices
+    """The panel that never saw each row, or -1."""
     held_weights: Doubles
     held_margins: Singles
     """(held rows, members), and 0 for the members of other panels."""
+
+    @property
+    def held_rows(self) -> Indices:
+        return np.flatnonzero(self.folds >= 0)
 
 
 class EnsembleTrainer:
@@ -66,10 +69,10 @@ class EnsembleTrainer:
     def train(self, progress: Progress) -> TrainedMembers:
         shop, params = self.shop, self.shop.params
         progress("members", 0, self.n_members)
-        if params.adapt and params.holdout:
-            recipes = choose_recipes(shop, self.encoding, self.n_panels, self.seed, self.n_jobs)
+        if params.adapts:
+            plan = adapted_plan(shop, self.encoding, self.n_panels, self.seed, self.n_jobs)
         else:
-            recipes = [plain_recipe(shop, self.encoding, self.n_panels)]
+            plan = plain_plan(shop, self.encoding, self.n_panels)
         n_questions = len(shop.questions)
         n_seats = self.n_panels * n_questions
         totals: dict[int, Doubles] = {}
@@ -78,7 +81,8 @@ class EnsembleTrainer:
         def build(index: int) -> tuple[Member, Singles]:
             turn, seat = divmod(index, n_seats)
             panel, question = divmod(seat, n_questions)
-            recipe = recipes[(turn + panel) % len(recipes)]
+            # Each panel's turns step through the whole plan, so every panel gets the mix.
+            recipe = plan.recipe_at((index // n_questions + 0.5) * n_questions / self.n_members)
             vote = totals[seat] / turn if seat in totals else None
             rng = np.random.default_rng([self.seed, index])
             member = Member(shop, recipe, panel, question, rng, vote)
@@ -86,8 +90,7 @@ class EnsembleTrainer:
             return member, member.margins(shop.question_rows[question])
 
         # Members wait for earlier ones only where those steer their draw of rows.
-        largest = max(len(rows) for rows in shop.question_rows)
-        steered = params.holdout and largest > (params.max_rows or largest)
+        steered = params.holdout and shop.most_rows > shop.row_limit
         step = n_seats if steered else self.n_members
         for start in range(0, self.n_members, step):
             indices = range(start, min(start + step, self.n_members))
@@ -115,15 +118,8 @@ class EnsembleTrainer:
         networks = Networks.stack(weights, self.encoding.n_features, shop.logistic)
         member_questions = np.array([member.question for member in members])
         member_panels = np.array([member.panel for member in members])
-        by_question, unseen = [], []
-        for question, rows in enumerate(shop.question_rows):
-            asked = np.flatnonzero(member_questions == question)
-            by_question.append(np.array([margins[index] for index in asked]).T)
-            mask = np.ones((len(asked), len(pool.labels)), bool)
-            for own, index in zip(mask, asked, strict=True):
-                own[members[index].rows] = False
-            unseen.append(mask[:, rows].T)
-
+        n_questions = len(shop.questions)
+        by_question = [np.array(margins[first::n_questions]).T for first in range(n_questions)]
         held = np.flatnonzero(pool.folds >= 0)
         held_margins = np.zeros((len(held), len(members)), np.float32)
 
@@ -142,15 +138,12 @@ class EnsembleTrainer:
             member_panels=member_panels,
             labels=pool.labels,
             margins=by_question,
-            unseen=unseen,
-            held_rows=held,
-            held_panels=pool.folds[held],
+            folds=pool.folds,
             held_weights=pool.table_weights(held) if len(held) else np.empty(0),
             held_margins=held_margins,
         )
 
 
 def _default_members(n_questions: int) -> int:
-    """40 for two classes. Many questions are each smaller, and get fewer members."""
-    each = max(3, round(DEFAULT_MEMBERS / n_questions**0.6))
-    return n_questions * (each if each < FOLDS else each // FOLDS * FOLDS)
+    """Many questions are each easier than one, and share the work of voting."""
+    return n_questions * next(each for most, each in MEMBERS_BY_QUESTIONS if n_questions <= most)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.base import ClassWeight, EnsembleClassifier, Seed
 from wagwalsh.encoding import Encoding
-from wagwalsh.encoding_fit import EncodingStyle
+from wagwalsh.encoding_fit import EncodingStyle, default_pieces
 from wagwalsh.errors import TrainingError
 from wagwalsh.notices import Notice
 from wagwalsh.progress import Progress, silent
@@ -43,7 +43,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         self,
         n_members: int | None = None,
         n_hidden: int | None = None,
-        max_epochs: int = 12,
+        max_epochs: int | None = None,
         weighting: Weighting = "w1p",
         *,
         votes: Literal["soft", "hard"] = "soft",
@@ -115,7 +115,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         )
         transform, networks = self.classifier_.encoding.transform, self.members_.networks
         blocks = np.array_split(values, len(values) // 4096 + 1)
-        return np.concatenate([networks.margins(transform(block)) for block in blocks])
+        return np.concatenate([networks.decisive_margins(transform(block)) for block in blocks])
 
     def labels_by_vote(self, margins: Singles) -> dict[Weighting, NDArray[Any]]:
         """What `predict` would say under each of the five weightings, given `member_margins`."""
@@ -142,7 +142,10 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
     def _trainer(
         self, values: Doubles, labels: Indices, groups: Indices | None, seed: int
     ) -> EnsembleTrainer:
-        data = self._encode(values, labels, groups, seed, self.params_.encoding)
+        # The styles can turn ramps down, so small tables get more than a linear model could bear.
+        n_numeric = values.shape[1] - len(self._categorical())
+        pieces = default_pieces(max(len(values), 1000), n_numeric)
+        data = self._encode(values, labels, groups, seed, self.params_.encoding, pieces=pieces)
         return EnsembleTrainer(data, self.params_, seed, self.n_jobs)
 
     def _changed(self, **changes: Any) -> Self:
@@ -153,7 +156,11 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
     def _adopt(self, members: TrainedMembers, encoding: Encoding, seed: int) -> None:
         n_members, n_hidden = members.networks.output.shape
         self.params_ = self.params_.model_copy(
-            update={"n_members": n_members, "n_hidden": n_hidden}
+            update={
+                "n_members": n_members,
+                "n_hidden": n_hidden,
+                "max_epochs": self.params_.epoch_limit,
+            }
         )
         weighing = weigh(members, self.params_, seed)
         self.members_, self.seed_ = members, seed

@@ -55,7 +55,7 @@ def gram(matrix: Reals, of_rows: bool, add: bool, out: Reals) -> None:
 
 @njit(nogil=True, cache=True)
 def solve(matrix: Reals, vector: Reals) -> bool:
-    """Solve by Cholesky into `vector`, overwriting `matrix`. False if it is not positive definite."""
+    """Solve by Cholesky into `vector`, overwriting `matrix`. False unless positive definite."""
     letters = np.array([_UPPER], np.uint8)
     sizes = np.array([len(matrix), 1, 0], np.int32)
     arguments = (

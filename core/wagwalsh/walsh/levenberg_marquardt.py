@@ -4,6 +4,9 @@ A step d solves (J'J + mu I) d = J'e. With fewer rows than weights, the same ste
 J'(JJ' + mu I)^-1 e, and JJ' = D ((A A') o (X X') + H H') D needs no Jacobian. X holds the inputs,
 H the hidden outputs, A the output's derivatives at the hidden nodes, and D its own at each row.
 
+Logistic networks have logistic nodes and output, and 0/1 targets. The others have rectified nodes
+and a linear output with targets -1 and 1, where a row past its target has no error.
+
 Shapes: inputs (rows, features + 1), hidden (nodes, features + 1), output (nodes + 1,).
 Biases come last. All arrays share one floating type.
 """
@@ -11,6 +14,7 @@ Biases come last. All arrays share one floating type.
 import numpy as np
 from numba import njit
 
+from wagwalsh.arrays import Indices
 from wagwalsh.walsh.lapack import Reals, gram, solve
 
 DAMPING_FACTOR = 10.0
@@ -55,9 +59,7 @@ def forward(inputs: Reals, hidden: Reals, output: Reals, logistic: bool) -> tupl
 
 
 @kernel
-def _errors(
-    sums: Reals, signs: Reals, logistic: bool, one_sided: bool
-) -> tuple[Reals, Reals, float]:
+def _errors(sums: Reals, signs: Reals, logistic: bool) -> tuple[Reals, Reals, float]:
     """Each row's error and the output's derivative there, and the sum of squared errors."""
     errors, slopes = np.empty_like(sums), np.ones_like(sums)
     total = 0.0
@@ -68,17 +70,17 @@ def _errors(
             slopes[row] = 0.25 * (1 - answer * answer)
         else:
             errors[row] = signs[row] - sums[row]
-        if one_sided and errors[row] * signs[row] <= 0:
-            errors[row] = slopes[row] = 0
+            if errors[row] * signs[row] <= 0:
+                errors[row] = slopes[row] = 0
         total += float(errors[row]) ** 2
     return errors, slopes, total
 
 
 @kernel
 def _derivatives(
-    nodes: Reals, output: Reals, slopes: Reals, rows: Reals, logistic: bool
+    nodes: Reals, output: Reals, slopes: Reals, rows: Indices, logistic: bool
 ) -> tuple[Reals, Reals]:
-    """D A and D H on the given rows: a row of J is the first's outer product with x, then the second."""
+    """D A and D H on these rows. A row of J is D A's outer product with x, then D H."""
     n_nodes = len(output) - 1
     at_hidden = np.empty((len(rows), n_nodes), nodes.dtype)
     at_output = np.empty((len(rows), n_nodes + 1), nodes.dtype)
@@ -147,7 +149,7 @@ def _pull_back(inputs: Reals, at_hidden: Reals, at_output: Reals, vector: Reals)
 
 
 @kernel
-def _pick(matrix: Reals, rows: Reals) -> Reals:
+def _pick(matrix: Reals, rows: Indices) -> Reals:
     picked = np.empty((len(rows), matrix.shape[1]), matrix.dtype)
     for i, row in enumerate(rows):
         for j in range(matrix.shape[1]):
@@ -165,7 +167,6 @@ def train(
     least_damping: float,
     epochs: int,
     logistic: bool,
-    one_sided: bool,
 ) -> float:
     """Take `epochs` accepted steps on `weights` (hidden, then output), in place. Return mu."""
     n_rows, n_inputs = inputs.shape
@@ -174,7 +175,7 @@ def train(
     trial = weights.copy()
     trial_hidden, trial_output = trial[:split].reshape(n_nodes, n_inputs), trial[split:]
     nodes, sums = forward(inputs, trial_hidden, trial_output, logistic)
-    errors, slopes, loss = _errors(sums, signs, logistic, one_sided)
+    errors, slopes, loss = _errors(sums, signs, logistic)
     for _ in range(epochs):
         if loss == 0 or damping > MOST_DAMPING:
             break
@@ -204,7 +205,7 @@ def train(
                 for i in range(len(step)):
                     trial[i] = weights[i] + step[i]
                 nodes, sums = forward(inputs, trial_hidden, trial_output, logistic)
-                errors, slopes, trial_loss = _errors(sums, signs, logistic, one_sided)
+                errors, slopes, trial_loss = _errors(sums, signs, logistic)
                 if trial_loss < loss:
                     loss = trial_loss
                     for i in range(len(step)):

@@ -1,4 +1,4 @@
-"""One network in training: its rows, its starting weights, and its epochs so far."""
+"""One network in training: its rows, its weights, and its epochs so far."""
 
 from dataclasses import dataclass
 
@@ -11,11 +11,17 @@ from wagwalsh.walsh.levenberg_marquardt import LEAST_DAMPING, forward, train
 from wagwalsh.walsh.panels import Pool
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.scorer import Sides
+from wagwalsh.walsh.starts import mirrored_start, nguyen_widrow_start
 
 # A step solves for the fewer of rows and weights, in three square matrices of that side.
 LARGEST_SYSTEM = 8000
 # Rectified networks keep this much damping, which regularises them and suits single precision.
-LEAST_RELU_DAMPING = 0.2
+LEAST_RELU_DAMPING = 0.3
+# A row that the panel already answers well keeps this chance of a draw, where a wrong one has 1.
+SETTLED_CHANCE = 0.05
+# A streaming network's batches, as a share of max_rows, and its damping, as a multiple.
+STREAM_SHARE = 0.4
+STREAM_DAMPING = 3.0
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,8 @@ class Recipe:
     start_size: float
     """The standard deviation of a rectified network's first hidden weights."""
     epochs: int
+    streams: bool = False
+    """Whether each epoch is a step on newly drawn rows."""
 
 
 class Workshop:
@@ -41,18 +49,22 @@ class Workshop:
             LEAST_DAMPING if self.logistic else min(LEAST_RELU_DAMPING, params.damping)
         )
         self.question_rows = [np.flatnonzero(question[pool.labels]) for question in questions]
-        self.no_gram = np.empty((0, 0), self.dtype)
-        self.input_range = (pool.inputs.min(axis=0), pool.inputs.max(axis=0))
-        self._check_size()
-
-    def _check_size(self) -> None:
-        n_rows = max(len(rows) for rows in self.question_rows)
-        n_weights = self.n_nodes * (self.pool.inputs.shape[1] + 1) + 1
-        if min(n_rows, self.params.max_rows or n_rows, n_weights) > LARGEST_SYSTEM:
+        self.most_rows = max(len(rows) for rows in self.question_rows)
+        self.row_limit = params.max_rows or self.most_rows
+        self.input_range = (pool.inputs[:, :-1].min(axis=0), pool.inputs[:, :-1].max(axis=0))
+        n_weights = n_nodes * (pool.inputs.shape[1] + 1) + 1
+        if min(self.most_rows, self.row_limit, n_weights) > LARGEST_SYSTEM:
             raise TrainingError(
-                f"A network of {n_weights:,} weights cannot train on all {n_rows:,} rows: one of "
-                f"the two must be at most {LARGEST_SYSTEM:,}. Set max_rows, or lower n_hidden."
+                f"A network of {n_weights:,} weights cannot train on all {self.most_rows:,} rows: "
+                f"one of the two must be at most {LARGEST_SYSTEM:,}. Set max_rows, or lower "
+                "n_hidden."
             )
+        # At the paper's settings every member has the same inputs X, and so the same X X'.
+        self.common: tuple[Reals, Reals] | None = None
+        alike = self.logistic and not params.holdout and len(questions) == 1
+        if alike and self.most_rows <= min(self.row_limit, n_weights):
+            inputs = pool.inputs.astype(self.dtype)
+            self.common = (inputs, inputs @ inputs.T)
 
 
 class Member:
@@ -66,20 +78,17 @@ class Member:
         vote_so_far: Doubles | None = None,
     ) -> None:
         """`vote_so_far` is the panel's answer on the question's rows, if it has members yet."""
-        self.shop, self.panel, self.question = shop, panel, question
+        self.shop, self.panel, self.question, self.rng = shop, panel, question, rng
         self.scales = recipe.scales[panel]
         rows = shop.question_rows[question]
-        signs = shop.questions[question][shop.pool.labels[rows]]
-        places = np.flatnonzero(shop.pool.folds[rows] != panel)
-        limit = shop.params.max_rows
-        if limit is not None and len(places) > limit:
-            votes = None if vote_so_far is None else vote_so_far[places]
-            places = places[_draw(signs[places], votes, limit, rng)]
-        self.rows = rows[places]
-        self.signs = signs[places].astype(shop.dtype)
+        allowed = shop.pool.folds[rows] != panel
+        self.rows = rows[allowed]
+        self.streams = recipe.streams and len(self.rows) > 0
+        if not self.streams and len(self.rows) > shop.row_limit:
+            votes = None if vote_so_far is None else vote_so_far[allowed]
+            self.rows = self.rows[_draw(self._signs(self.rows), votes, shop.row_limit, rng)]
         if shop.logistic:
-            low, high = (bound[:-1] * self.scales[:-1] for bound in shop.input_range)
-            self.weights: Reals = nguyen_widrow_start(shop.n_nodes, low, high, rng)
+            self.weights: Reals = nguyen_widrow_start(shop.n_nodes, *shop.input_range, rng)
         else:
             self.weights = mirrored_start(shop.n_nodes, len(self.scales), recipe.start_size, rng)
         self.damping = shop.params.damping
@@ -87,17 +96,19 @@ class Member:
 
     def train_to(self, epochs: int) -> None:
         shop = self.shop
-        if len(self.rows) and epochs > self.epochs:
+        if self.streams:
+            self._stream(epochs - self.epochs)
+        elif len(self.rows):
+            inputs, gram = shop.common or (self._inputs(self.rows), np.empty((0, 0), shop.dtype))
             self.damping = train(
-                (shop.pool.inputs[self.rows] * self.scales).astype(shop.dtype, copy=False),
-                shop.no_gram,
-                self.signs,
+                inputs,
+                gram,
+                self._signs(self.rows),
                 self.weights,
                 self.damping,
                 shop.least_damping,
                 epochs - self.epochs,
                 shop.logistic,
-                not shop.logistic,
             )
         self.epochs = epochs
 
@@ -108,55 +119,61 @@ class Member:
         return weights
 
     def margins(self, rows: Indices) -> Singles:
+        """On these rows of the pool, which are in order."""
         inputs = self.shop.pool.inputs
-        if len(rows) < len(inputs):
-            inputs = inputs[rows]
-        hidden, output = self._layers(self.unscaled_weights())
-        margins: Singles = forward(inputs, hidden, output, self.shop.logistic)[1]
-        return margins
+        return self._margins(inputs if len(rows) == len(inputs) else inputs[rows])
 
     def input_gradients(self) -> Singles:
         """How a rectified network's margin moves with each scaled feature, on its own rows."""
         hidden, output = self._layers(self.weights)
-        inputs = self.shop.pool.inputs[self.rows[:: max(1, len(self.rows) // 200)]] * self.scales
+        inputs = self._inputs(self.rows[:: max(1, len(self.rows) // 200)])
         gradients: Singles = ((inputs @ hidden.T > 0) * output[:-1]) @ hidden[:, :-1]
         return gradients
+
+    def _stream(self, steps: int) -> None:
+        """Each step is on a new sample of the rows that are not yet past their target."""
+        shop = self.shop
+        batch = int(STREAM_SHARE * shop.row_limit)
+        signs = self._signs(self.rows)
+        sides = [side for side in (self.rows[signs < 0], self.rows[signs > 0]) if len(side)]
+        # Three batches of candidates, and about one of them from the smaller side at least.
+        counts = [min(len(side), max(batch, 3 * batch * len(side) // len(signs))) for side in sides]
+        damping, no_gram = STREAM_DAMPING * shop.params.damping, np.empty((0, 0), np.float32)
+        for _ in range(steps):
+            drawn = [self.rng.choice(*draw, False) for draw in zip(sides, counts, strict=True)]
+            rows = self.rng.permutation(np.concatenate(drawn))
+            rows = rows[self._margins(shop.pool.inputs[rows]) * self._signs(rows) < 1][:batch]
+            if len(rows):
+                inputs, signs = self._inputs(rows), self._signs(rows)
+                train(inputs, no_gram, signs, self.weights, damping, damping, 1, False)
+
+    def _inputs(self, rows: Indices) -> Reals:
+        inputs = self.shop.pool.inputs[rows]
+        inputs *= self.scales
+        return inputs.astype(self.shop.dtype, copy=False)
+
+    def _signs(self, rows: Indices) -> Reals:
+        sides = self.shop.questions[self.question].astype(self.shop.dtype)
+        return np.asarray(sides[self.shop.pool.labels[rows]])
+
+    def _margins(self, inputs: Singles) -> Singles:
+        hidden, output = self._layers(self.unscaled_weights())
+        margins: Singles = forward(inputs, hidden, output, self.shop.logistic)[1]
+        return margins
 
     def _layers(self, weights: Reals) -> tuple[Reals, Reals]:
         split = self.shop.n_nodes * len(self.scales)
         return weights[:split].reshape(self.shop.n_nodes, -1), weights[split:]
 
 
-def _draw(signs: Sides, votes: Doubles | None, count: int, rng: np.random.Generator) -> Indices:
-    """Draw rows without replacement: by side at first, then mostly those still in doubt."""
+def _draw(signs: Reals, votes: Doubles | None, count: int, rng: np.random.Generator) -> Indices:
+    """Draw rows without replacement: evenly at first, then mostly those still in doubt."""
     keys = rng.exponential(size=len(signs))
     if votes is not None:
-        keys /= np.clip(1 - votes * signs, 0, 1) + 0.05
+        keys /= np.clip(1 - votes * signs, 0, 1) + SETTLED_CHANCE
     # The smaller side gets at least a third of the places, if it has the rows.
     for side in (np.flatnonzero(signs < 0), np.flatnonzero(signs > 0)):
-        keys[side[np.argsort(keys[side])[: count // 3]]] = 0
+        if len(side) > count // 3:
+            side = side[np.argpartition(keys[side], count // 3)[: count // 3]]
+        keys[side] = 0
     return np.sort(np.argpartition(keys, count)[:count])
-
-
-def nguyen_widrow_start(
-    n_nodes: int, low: Singles, high: Singles, rng: np.random.Generator
-) -> Doubles:
-    """Logistic nodes whose steep parts are spread evenly over the inputs' ranges."""
-    varying = high > low
-    # A logistic node is steep over 4 times the width that Nguyen and Widrow assume.
-    length = 4 * 0.7 * n_nodes ** (1 / max(1, np.count_nonzero(varying)))
-    weights = rng.uniform(-1, 1, n_nodes * (len(low) + 2) + 1)
-    hidden = weights[: -n_nodes - 1].reshape(n_nodes, -1)
-    directions = hidden[:, :-1] * varying
-    directions *= length / np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-12)
-    hidden[:, :-1] = directions / np.where(varying, (high - low) / 2, 1)
-    spread = np.linspace(-length, length, n_nodes) if n_nodes > 1 else 0
-    hidden[:, -1] = spread * np.sign(hidden[:, -1]) - hidden[:, :-1] @ ((high + low) / 2)
-    return weights
-
-
-def mirrored_start(n_nodes: int, n_inputs: int, size: float, rng: np.random.Generator) -> Singles:
-    """Gaussian nodes in pairs that cancel, so that the start adds no noise to the answer."""
-    hidden = np.repeat(rng.standard_normal(((n_nodes + 1) // 2, n_inputs), np.float32), 2, axis=0)
-    output = np.append(np.resize([1, -1], n_nodes) / np.sqrt(n_nodes), 0)
-    return np.concatenate([size * hidden[:n_nodes].ravel(), output], dtype=np.float32)

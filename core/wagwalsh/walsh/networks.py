@@ -5,10 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from wagwalsh.arrays import Indices, Singles
+from wagwalsh.arrays import Doubles, Indices, Singles
 
 # Hidden outputs are made in blocks of about this many, which stay in the processor's cache.
 BLOCK_CELLS = 1 << 18
+# Far more than single precision can move a margin.
+ROUNDING_REACH = 1e-3
 
 
 @dataclass(frozen=True)
@@ -49,11 +51,19 @@ class Networks:
             self.logistic,
         )
 
-    def margins(self, features: Singles) -> Singles:
-        """Shape (rows, members)."""
+    def decisive_margins(self, features: Singles) -> Singles:
+        """Margins whose signs do not hang on the order of sums, which varies with the batch."""
+        margins = self.margins(features)
+        close = (np.abs(margins) < ROUNDING_REACH).any(axis=1)
+        if close.any():
+            margins[close] = self.margins(features[close].astype(np.float64))
+        return margins
+
+    def margins(self, features: Singles | Doubles) -> Singles:
+        """Shape (rows, members), worked out in the precision of `features`."""
         n_members, n_nodes = self.output.shape
         stacked = self.hidden.reshape(n_members * n_nodes, features.shape[1])
-        margins = np.empty((n_members, 1, len(features)), np.float32)
+        margins = np.empty((n_members, 1, len(features)), features.dtype)
         step = max(64, BLOCK_CELLS // len(stacked))
         for start in range(0, len(features), step):
             nodes = (stacked @ features[start : start + step].T).reshape(n_members, n_nodes, -1)
@@ -66,4 +76,4 @@ class Networks:
             else:
                 np.maximum(nodes, 0, out=nodes)
             margins[:, :, start : start + step] = self.output[:, None, :] @ nodes
-        return margins[:, 0].T + self.output_bias
+        return (margins[:, 0].T + self.output_bias).astype(np.float32, copy=False)

@@ -26,16 +26,18 @@ class WalshParams(BaseModel):
         le=512,
         description="Hidden nodes of each network, its capacity. Null chooses by the classes.",
     )
-    max_epochs: int = Field(
-        default=12,
+    max_epochs: int | None = Field(
+        default=None,
         ge=1,
         le=1000,
-        description="The most accepted Levenberg-Marquardt steps of a network, its strength.",
+        description="The most accepted Levenberg-Marquardt steps of a network, its training "
+        "strength. Null is 100 where `adapt` can stop sooner, and otherwise 5.",
     )
     weighting: Weighting = Field(
         default="w1p",
         description="How votes are weighed: by the product of Walsh class terms (w1p), the "
-        "first-order coefficient (w1d), alike (maj), as in AdaBoost (ada) or by a perceptron (lin).",
+        "first-order coefficient (w1d), alike (maj), as in AdaBoost (ada) or by a perceptron "
+        "(lin).",
     )
     votes: Literal["soft", "hard"] = Field(
         default="soft", description="Whether a member votes with its margin or with its side alone."
@@ -52,7 +54,7 @@ class WalshParams(BaseModel):
         default=1000,
         ge=10,
         le=8000,
-        description="The most rows that one network trains on. Null gives it all of them.",
+        description="The most rows in one step of one network. Null gives it all of them.",
     )
     holdout: bool = Field(
         default=True,
@@ -70,6 +72,14 @@ class WalshParams(BaseModel):
         description="piecewise: quantile ramps beside clipped scores. standard: standard scores "
         "and one-hot categories.",
     )
+
+    @property
+    def adapts(self) -> bool:
+        return self.adapt and self.holdout
+
+    @property
+    def epoch_limit(self) -> int:
+        return self.max_epochs or (100 if self.adapts else 5)
 
 
 PAPER_SETTINGS: dict[str, Any] = {

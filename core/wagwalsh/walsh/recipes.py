@@ -5,79 +5,109 @@ many. A few styles are tried in every panel, and judged on the rows that the pan
 """
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.calibration import fit_calibration
 from wagwalsh.encoding import Encoding
-from wagwalsh.encoding_fit import SCORE_CLIP
 from wagwalsh.threads import spread
 from wagwalsh.walsh.member import Member, Recipe, Workshop
 from wagwalsh.walsh.scorer import cast_votes
+from wagwalsh.walsh.styles import STREAMING_STYLE, STYLES, input_scales, input_use
+
+# The numbers of epochs that trials compare: on one draw of rows, and on a new draw for each step.
+EPOCH_LADDER = (1, 2, 3, 5, 8, 12)
+STREAM_LADDER = (8, 20, 50, 100, 200, 400, 1000)
+# With many classes, trials ask only enough of the questions to fill this many networks.
+TRIAL_NETWORKS = 40
 
 
-class Style(NamedTuple):
-    score_gain: float
-    """How much a column's plain score counts beside its ramps. More is smoother."""
-    start_size: float
-    """A large start keeps many kinks, for boundaries that wind."""
-    relevance: float
-    """How far inputs are scaled by their use in the first style's networks, from 0 to 1."""
+@dataclass(frozen=True)
+class Plan:
+    """Recipes, best first, and the share of the members that follows each."""
+
+    recipes: list[Recipe]
+    shares: Doubles
+
+    def recipe_at(self, position: float) -> Recipe:
+        """The recipe that covers this position from 0 to 1."""
+        return self.recipes[int(np.searchsorted(np.cumsum(self.shares)[:-1], position))]
 
 
-STYLES = (Style(1.5, 0.2, 0.0), Style(1.5, 0.2, 1.0), Style(5.0, 0.3, 0.0), Style(3.0, 0.9, 0.0))
-EPOCH_LADDER = (1, 2, 3, 5, 8, 12, 20, 30, 50, 100, 200, 500)
-MIX_SIZE = 4
-TRIAL_NETWORKS = 24
+def plain_plan(shop: Workshop, encoding: Encoding, n_panels: int) -> Plan:
+    """One recipe for every member, with nothing adapted."""
+    style = STYLES[0]
+    scales = np.ones((n_panels, encoding.n_features + 1), np.float32)
+    if not shop.logistic:
+        scales = input_scales(style, encoding, shop.pool.variances, scales[:, :-1])
+    return Plan([Recipe(scales, style.start_size, shop.params.epoch_limit)], np.ones(1))
+
+
+def adapted_plan(
+    shop: Workshop, encoding: Encoding, n_panels: int, seed: int, n_jobs: int | None
+) -> Plan:
+    """Each style at its best number of epochs, with a share that follows its held-out loss."""
+    first = plain_plan(shop, encoding, n_panels).recipes[0]
+    bench = _Bench(shop, n_panels, seed, n_jobs)
+    if len(np.unique(bench.truth)) < 2:
+        return Plan([replace(first, epochs=min(first.epochs, EPOCH_LADDER[2]))], np.ones(1))
+    trials = bench.climb([first])
+    if not shop.logistic:
+        variances = shop.pool.variances
+        energy = np.zeros((n_panels, encoding.n_features))
+        for member in trials[0].members:
+            energy[member.panel] += np.square(member.input_gradients()).sum(axis=0)
+        use = input_use(energy, encoding, variances)
+        styles = [(style, False) for style in STYLES[1:]]
+        if shop.most_rows > 2 * shop.row_limit:
+            styles.append((STREAMING_STYLE, True))
+        trials += bench.climb(
+            [
+                Recipe(input_scales(style, encoding, variances, use), style.start_size, 0, streams)
+                for style, streams in styles
+            ]
+        )
+    trials.sort(key=lambda trial: min(trial.losses))
+    losses = np.array([min(trial.losses) for trial in trials])
+    # A relative gap of 1 / sqrt(rows) is about the noise, so small tables keep every style.
+    shares = np.exp(-(losses / losses[0] - 1) * np.sqrt(bench.n_held_rows))
+    shares /= shares.sum()
+
+    def mixed_loss(later: int) -> float:
+        return bench.loss(shares @ [trial.votes[trial.best_rung(later)] for trial in trials])
+
+    # A vote averages out some of the overfitting that one network shows, so it may go a rung on.
+    later = min((0, 1), key=mixed_loss)
+    recipes = [replace(each.recipe, epochs=each.ladder[each.best_rung(later)]) for each in trials]
+    return Plan(recipes, shares)
 
 
 @dataclass(frozen=True)
 class _Trial:
     recipe: Recipe
-    votes: Doubles
-    loss: float
+    members: list[Member]
+    ladder: list[int]
+    votes: list[Doubles]
+    losses: list[float]
+    """Held-out votes and their loss, at each rung of the ladder so far."""
 
+    def is_running(self) -> bool:
+        losses = self.losses
+        return len(losses) < len(self.ladder) and (len(losses) < 2 or losses[-1] < losses[-2])
 
-def plain_recipe(shop: Workshop, encoding: Encoding, n_panels: int) -> Recipe:
-    """What every member follows when nothing is adapted."""
-    style = STYLES[0]
-    scales = np.ones((n_panels, encoding.n_features + 1), np.float32)
-    if not shop.logistic:
-        scales = _normalised(shop, np.tile(_gains(encoding, style), (n_panels, 1)))
-    return Recipe(scales, style.start_size, shop.params.max_epochs)
-
-
-def choose_recipes(
-    shop: Workshop, encoding: Encoding, n_panels: int, seed: int, n_jobs: int | None
-) -> list[Recipe]:
-    """The recipes that members take in turn, best first. A good one may appear more than once."""
-    bench = _Bench(shop, n_panels, seed, n_jobs)
-    if len(np.unique(bench.truth)) < 2:
-        return [plain_recipe(shop, encoding, n_panels)]
-    trials, first_members = bench.climb(plain_recipe(shop, encoding, n_panels))
-    if not shop.logistic:
-        use = _input_use(shop, encoding, first_members, n_panels)
-        for style in STYLES[1:]:
-            scales = _normalised(shop, _gains(encoding, style) * use ** (style.relevance / 2))
-            trials += bench.climb(Recipe(scales, style.start_size, 0))[0]
-    shortlist = sorted(trials, key=lambda trial: trial.loss)[:6]
-    mix = [shortlist[0]]
-    while len(mix) < MIX_SIZE:
-        total = sum(trial.votes for trial in mix)
-        mix.append(min(shortlist, key=lambda trial: bench.loss(total + trial.votes)))
-    return [trial.recipe for trial in mix]
+    def best_rung(self, later: int) -> int:
+        return min(int(np.argmin(self.losses)) + later, len(self.losses) - 1)
 
 
 class _Bench:
     """One trial network for each panel and question, or for a sample of the questions."""
 
     def __init__(self, shop: Workshop, n_panels: int, seed: int, n_jobs: int | None) -> None:
-        self.shop, self.seed, self.n_jobs = shop, seed, n_jobs
+        self.shop, self.rng, self.n_jobs = shop, np.random.default_rng(seed), n_jobs
         pool = shop.pool
-        order = np.random.default_rng(seed).permutation(len(shop.questions))
-        asked = order[: max(3, TRIAL_NETWORKS * 2 // n_panels)].tolist()
+        order = self.rng.permutation(len(shop.questions))
+        asked = order[: TRIAL_NETWORKS // n_panels].tolist()
         self.seats = [(panel, question) for panel in range(n_panels) for question in asked]
         self.rows: list[Indices] = []
         truth = []
@@ -86,57 +116,38 @@ class _Bench:
             self.rows.append(rows[pool.folds[rows] == panel])
             truth.append(shop.questions[question][pool.labels[self.rows[-1]]] > 0)
         self.truth = np.concatenate(truth).astype(np.int64)
+        self.n_held_rows = len(np.unique(np.concatenate(self.rows)))
 
     def loss(self, votes: Doubles) -> float:
         return fit_calibration(votes[:, None], self.truth).log_loss
 
-    def climb(self, recipe: Recipe) -> tuple[list[_Trial], list[Member]]:
-        """Train on up the ladder of epochs until the held-out loss stops falling."""
-        most = self.shop.params.max_epochs
+    def climb(self, recipes: list[Recipe]) -> list[_Trial]:
+        """Train each recipe's networks up its ladder until its held-out loss stops falling."""
+        trials = [self._start(recipe) for recipe in recipes]
+        while running := [trial for trial in trials if trial.is_running()]:
+            tasks = [
+                (member, rows, trial.ladder[len(trial.losses)])
+                for trial in running
+                for member, rows in zip(trial.members, self.rows, strict=True)
+            ]
+            margins = iter(list(spread(_advance, tasks, self.n_jobs)))
+            for trial in running:
+                votes = cast_votes(np.concatenate([next(margins) for _ in self.seats]), hard=False)
+                trial.votes.append(votes)
+                trial.losses.append(self.loss(votes))
+        return trials
+
+    def _start(self, recipe: Recipe) -> _Trial:
         members = [
-            Member(self.shop, recipe, *seat, np.random.default_rng([self.seed, *seat]))
-            for seat in self.seats
+            Member(self.shop, recipe, *seat, rng)
+            for seat, rng in zip(self.seats, self.rng.spawn(len(self.seats)), strict=True)
         ]
-        trials: list[_Trial] = []
-        for epochs in [*(step for step in EPOCH_LADDER if step < most), most]:
-
-            def advance(seat: int, epochs: int = epochs) -> Singles:
-                members[seat].train_to(epochs)
-                return members[seat].margins(self.rows[seat])
-
-            margins = np.concatenate(list(spread(advance, range(len(members)), self.n_jobs)))
-            votes = cast_votes(margins, hard=False)
-            trials.append(_Trial(replace(recipe, epochs=epochs), votes, self.loss(votes)))
-            if len(trials) > 2 and trials[-1].loss > trials[-2].loss:
-                break
-        return trials, members
+        rungs = STREAM_LADDER if recipe.streams else EPOCH_LADDER
+        ladder = sorted({min(rung, self.shop.params.epoch_limit) for rung in rungs})
+        return _Trial(recipe, members, ladder, [], [])
 
 
-def _gains(encoding: Encoding, style: Style) -> Doubles:
-    gains = np.ones(encoding.n_features)
-    is_score = np.isclose(encoding.ramp_high - encoding.ramp_low, 2 * SCORE_CLIP)
-    gains[np.flatnonzero(is_score)] = style.score_gain
-    return gains
-
-
-def _normalised(shop: Workshop, gains: Doubles) -> Singles:
-    """Scales under which a row's features have a mean squared length of 1, as its bias does."""
-    lengths = np.sqrt(gains**2 @ shop.pool.variances)
-    scales = np.ones((len(gains), gains.shape[1] + 1), np.float32)
-    scales[:, :-1] = gains / np.where(lengths > 0, lengths, 1)[:, None]
-    return scales
-
-
-def _input_use(shop: Workshop, encoding: Encoding, members: list[Member], n_panels: int) -> Doubles:
-    """(panels, features) Mean squared gradients, averaged with their column's, with mean near 1."""
-    use = np.full((n_panels, encoding.n_features), 1e-20)
-    for member in members:
-        use[member.panel] += np.square(member.input_gradients()).sum(axis=0)
-    columns, variances = encoding.feature_columns, shop.pool.variances + 1e-9
-    for panel in use:
-        panel += (
-            np.bincount(columns, panel * variances)[columns]
-            / (np.bincount(columns, variances)[columns])
-        )
-        panel /= panel.sum() / max(1, len(panel))
-    return use + 0.02
+def _advance(task: tuple[Member, Indices, int]) -> Singles:
+    member, held_rows, epochs = task
+    member.train_to(epochs)
+    return member.margins(held_rows)

@@ -74,7 +74,8 @@ class NetworkScorer:
         return ballot
 
     def probabilities(self, features: Singles) -> Doubles:
-        return self.decode(self.networks.margins(features))
+        margins = self.networks.decisive_margins if self.hard else self.networks.margins
+        return self.decode(margins(features))
 
     def decode(self, margins: Singles) -> Doubles:
         """Class probabilities from the members' margins."""
@@ -87,7 +88,7 @@ class NetworkScorer:
         return softmax(self.slope * class_scores(log_odds, self.questions) + self.offsets)
 
     def member_votes(self, features: Singles) -> MemberVotes:
-        margins = self.networks.margins(features).astype(np.float64)
+        margins = self.networks.decisive_margins(features).astype(np.float64)
         scale = 1.0 if self.networks.logistic else MARGIN_SCALE
         return MemberVotes((margins > 0).astype(np.int64), sigmoid(scale * np.abs(margins)))
 

@@ -12,7 +12,7 @@ from wagwalsh.walsh.scorer import SHARPNESS, NetworkScorer, cast_votes, class_sc
 from wagwalsh.walsh.spectrum import Spectrum, analyse
 from wagwalsh.walsh.votes import vote_weights
 
-# A side with fewer unseen rows than this is judged on all its rows.
+# A side with fewer held-out rows than this is judged on all its rows.
 FEWEST_JUDGED = 5
 # Pruning may move a question's soft vote by this much (root mean square), where 1 is the target.
 PRUNING_TOLERANCE = 0.01
@@ -58,10 +58,9 @@ def spectrum_of(members: TrainedMembers, weighing: Weighing, holdout: bool) -> S
     shape = (len(members.labels), len(members.networks))
     votes, counted = np.zeros(shape, bool), np.zeros(shape, bool)
     for question, margins in enumerate(members.margins):
-        rows, truth = _rows_of(members, question)
-        cells = np.ix_(rows, members.member_questions == question)
+        cells = np.ix_(_rows_of(members, question)[0], members.member_questions == question)
         votes[cells] = margins > 0
-        counted[cells] = _judged(members.unseen[question], truth) if holdout else True
+        counted[cells] = _judged(members, question) if holdout else True
     indices = np.arange(shape[1])
     return analyse(
         votes,
@@ -81,10 +80,13 @@ def _rows_of(members: TrainedMembers, question: int) -> tuple[Indices, Mask]:
     return rows, sides[rows] > 0
 
 
-def _judged(unseen: Mask, truth: Mask) -> Mask:
-    judged = unseen.copy()
+def _judged(members: TrainedMembers, question: int) -> Mask:
+    """(the question's rows, its members) The rows on which each member is judged."""
+    rows, truth = _rows_of(members, question)
+    panels = members.member_panels[members.member_questions == question]
+    judged: Mask = members.folds[rows, None] == panels
     for side in (truth, ~truth):
-        judged[side] |= unseen[side].sum(axis=0) < FEWEST_JUDGED
+        judged[side] |= judged[side].sum(axis=0) < FEWEST_JUDGED
     return judged
 
 
@@ -96,7 +98,7 @@ def _weights(
     fell_back = False
     for question, margins in enumerate(members.margins):
         rows, truth = _rows_of(members, question)
-        counted = _judged(members.unseen[question], truth) if params.holdout else None
+        counted = _judged(members, question) if params.holdout else None
         if counted is not None and allowed is not None:
             counted &= allowed[rows, None]
         vote = vote_weights(
@@ -131,12 +133,12 @@ def _calibration(members: TrainedMembers, params: WalshParams, seed: int) -> tup
     votes = np.zeros((len(held), n_questions))
     for half in (first_half, ~first_half):
         weights = _weights(members, params, seed, ~half)[0]
-        for panel in np.unique(members.held_panels):
+        for panel in np.unique(members.folds[held]):
             own = np.flatnonzero(members.member_panels == panel)
             ballot = members.member_questions[own, None] == np.arange(n_questions)
             weighted = ballot * weights[own, None]
             weighted = np.where(weighted.any(axis=0), weighted, ballot)
-            places = np.flatnonzero((members.held_panels == panel) & half[held])
+            places = np.flatnonzero((members.folds[held] == panel) & half[held])
             cast = cast_votes(members.held_margins[np.ix_(places, own)], params.votes == "hard")
             votes[places] = cast @ weighted / np.abs(weighted).sum(axis=0)
     scores = class_scores(SHARPNESS * votes, members.questions)

@@ -1,0 +1,37 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+from wagwalsh.calibration import fit_calibration
+from wagwalsh.scoring import logits_to_probabilities, softmax
+
+
+def calibrated(scores, labels):
+    slope, offsets, _ = fit_calibration(scores, labels)
+    return logits_to_probabilities(scores * slope + offsets)
+
+
+def test_two_classes_match_logistic_regression():
+    rng = np.random.default_rng(0)
+    labels = (rng.random(5000) < 0.2).astype(int)
+    scores = 300 * (labels + rng.normal(size=5000))[:, None] + 1000
+    expected = LogisticRegression(tol=1e-8).fit(scores / 300, labels).predict_proba(scores / 300)
+    np.testing.assert_allclose(calibrated(scores, labels), expected, atol=0.01)
+
+
+def test_many_classes_recover_the_true_probabilities():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(8000, 4)) * 2
+    truth = softmax(logits + np.array([1, 0, 0, -2]))
+    labels = (truth.cumsum(axis=1) < rng.random((8000, 1))).sum(axis=1)
+    assert np.abs(calibrated(logits / 7, labels) - truth).mean() < 0.01
+
+
+def test_a_perfect_split_of_few_rows_is_not_certainty():
+    labels = np.arange(10) % 2
+    assert 0.8 < calibrated(labels[:, None] * 1.0, labels).max() < 0.9
+
+
+def test_scores_that_point_the_wrong_way_are_ignored():
+    labels = (np.arange(200) % 4 == 0).astype(int)
+    assert calibrated(-labels[:, None] * 1.0, labels)[:, 1] == pytest.approx(0.25, abs=0.01)
