@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.serving import latency, memory, startup, throughput
+from benchmarks.serving import latency, memory, reactions, startup, throughput
 from wagwalsh.threads import available_cpus
 
 PARTS = {
@@ -16,6 +16,7 @@ PARTS = {
     "latency": lambda folder, options: latency.measure(folder, options.rounds, options.seconds),
     "memory": lambda folder, _: memory.measure(folder),
     "startup": lambda folder, options: startup.measure(folder, options.rounds),
+    "reactions": lambda folder, options: reactions.measure(folder, options.rounds),
 }
 
 
