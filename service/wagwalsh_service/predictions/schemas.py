@@ -19,7 +19,7 @@ class PredictRequest(BaseModel):
         strict=True,
         json_schema_extra={
             "examples": [
-                {"rows": [{"age": 34, "plan": "basic", "income": None}], "include": ["members"]},
+                {"rows": [{"age": 34, "plan": "basic", "income": 2500}], "include": ["members"]},
                 {"columns": ["age", "plan", "income"], "data": [[34, "basic", None]]},
             ]
         },
@@ -62,6 +62,24 @@ class PredictRequest(BaseModel):
 
 class PredictResponse(BaseModel):
     """One prediction per row, in the order sent."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "model_id": "mdl_5f1c2a9e7b3d4c8a6e0f1b2d",
+                    "predictions": [
+                        {
+                            "label": "no",
+                            "confidence": 0.83,
+                            "probabilities": {"no": 0.83, "yes": 0.17},
+                            "warnings": [],
+                        }
+                    ],
+                }
+            ]
+        }
+    )
 
     model_id: str = Field(description="The model that answered.")
     decision: Decision | None = Field(
