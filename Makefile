@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PINS := requirements/constraints.txt
+
+.PHONY: serve test test-all lint openapi benchmarks pins
+
+serve: .venv/onnx.installed
+	$(BIN)/wagwalsh serve $(ARGS)
+
+test: .venv/test.installed
+	$(BIN)/pytest -m "not integration" $(ARGS)
+
+test-all: .venv/test.installed .venv/integration.installed
+	bash .ci/install-parts
+	$(BIN)/pytest -m integration $(ARGS)
+
+lint: .venv/test.installed .venv/lint.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+openapi: .venv/onnx.installed
+	$(BIN)/python -m wagwalsh_service.api_docs > openapi.json
+
+# Installs the peers. docs/benchmarks.md has the commands.
+benchmarks: .venv/benchmarks.installed
+
+# Needs uv. The pins hold for every platform, and for Python 3.11 and later.
+pins:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file $(PINS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "wagwalsh needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: pyproject.toml $(PINS) | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint $(PINS) --editable ".[$*]"
+	@touch $@
