@@ -63,7 +63,9 @@ class ColumnProfiler:
             self._as_text(None)
 
     def _as_numbers(self, filled: Tally, is_blank: Mask) -> bool:
-        if self._wanted == "date" or (self._wanted is None and self._are_compact_dates(filled)):
+        if self._wanted is None and self._are_dates_in_digits(filled):
+            self._wanted = "date"
+        if self._wanted == "date":
             return False
         readings = self._read(filled, plain_numbers(filled.text), number_readings, "numbers")
         if readings is None:
@@ -86,10 +88,12 @@ class ColumnProfiler:
         self._doubt_numbers(numbers, values)
         return True
 
-    def _are_compact_dates(self, filled: Tally) -> bool:
-        is_named = {"date", "datum", "day", "dob"}.intersection(words(self.column.name))
+    def _are_dates_in_digits(self, filled: Tally) -> bool:
+        """`20240131` and a spreadsheet's `45322` are dates if the column's name says so."""
+        if not {"date", "datum", "dob"}.intersection(words(self.column.name)):
+            return False
         compact = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
-        return bool(is_named) and bool(filled.matches(compact).all())
+        return bool(filled.matches(rf"{compact}|^[1-5][0-9]{{4}}(?:[.,][0-9]+)?$").all())
 
     def _as_dates(self, filled: Tally, is_blank: Mask) -> bool:
         read = partial(date_readings, year_first=self._options.date_order == "year_first")

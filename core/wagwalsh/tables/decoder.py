@@ -58,6 +58,7 @@ class Decoder:
         direct = [r.column.kind == "numeric" and not r.missing_numbers for r in self._readers]
         self._direct = np.flatnonzero(direct).tolist()
         self._indirect = [j for j, is_direct in enumerate(direct) if not is_direct]
+        self._refuses_true = np.array([not self._readers[j].is_flag for j in self._direct], bool)
         self._pick_direct = _picker(self._direct) if self._direct and self._indirect else None
         self._shortcuts = [
             (low, high, {}) if is_direct else (math.inf, -math.inf, reader.index.exact)
@@ -239,7 +240,8 @@ class Decoder:
                 packed.append(pack(*self._read_direct(row, record)))
         values = np.frombuffer(b"".join(packed)).reshape(len(records), -1)
         # It does take true for 1, which only a column of zeros and ones may.
-        suspects = np.flatnonzero(((values == 0) | (values == 1)).any(axis=1)).tolist()
+        doubtful = ((values == 0) | (values == 1)) & self._refuses_true
+        suspects = np.flatnonzero(doubtful.any(axis=1)).tolist()
         if bool in set(map(type, chain.from_iterable(records[row] for row in suspects))):
             for row in suspects:
                 self._read_direct(row, records[row])

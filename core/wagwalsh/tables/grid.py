@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from wagwalsh.errors import TableError
@@ -46,6 +47,7 @@ class Cells:
             frame.write_parquet(part, compression="zstd", compression_level=1, statistics=False)
             parts.append(part.getvalue())
             n_rows += frame.height
+            del frame  # Or it would live on while the next one is built.
         return cls(parts, [column_key(j) for j in range(width)], n_rows)
 
     @classmethod
@@ -79,7 +81,7 @@ class Cells:
         if isinstance(self._source, Path) and path.exists() and path.samefile(self._source):
             raise TableError("A table cannot be saved over the file that it is read from.")
         renamed = [pl.col(key).alias(column_key(j)) for j, key in enumerate(self.keys)]
-        scan = pl.scan_parquet(self._source, glob=False).select(*renamed, LINE)
+        scan = pl.scan_parquet(self._source, glob=False, low_memory=True).select(*renamed, LINE)
         write_parquet(scan, path, batch_rows(len(self.keys) + 1), metadata)
 
 
@@ -95,8 +97,8 @@ class Grid:
 
 
 def batch_rows(width: int) -> int:
-    """Rows in a batch. Very wide tables get more cells, as each column has a fixed cost."""
-    return max(BATCH_CELLS // width, 500)
+    """Rows in a batch. Very wide tables get more cells, as each column of each costs kilobytes."""
+    return max(BATCH_CELLS // width, 800)
 
 
 def _frames(rows: Iterable[Row], width: int) -> Iterator[pl.DataFrame]:
@@ -110,10 +112,12 @@ def _frames(rows: Iterable[Row], width: int) -> Iterator[pl.DataFrame]:
 
     def frame() -> pl.DataFrame:
         pack()
-        flat = pl.concat(packed, rechunk=True)
-        columns = {column_key(j): flat.gather_every(width, j) for j in range(width)}
-        columns[LINE] = pl.Series(lines, dtype=pl.UInt32)
+        n_rows = len(lines)
+        by_column = np.arange(n_rows * width, dtype=np.uint32).reshape(n_rows, width).T.ravel()
+        flat = pl.concat(packed).gather(by_column)
         packed.clear()
+        columns = {column_key(j): flat.slice(j * n_rows, n_rows) for j in range(width)}
+        columns[LINE] = pl.Series(lines, dtype=pl.UInt32)
         lines.clear()
         return pl.DataFrame(columns)
 

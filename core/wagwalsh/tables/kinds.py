@@ -16,7 +16,10 @@ _COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index 
 
 def mostly_values(tally: Tally, readable: Mask) -> bool:
     """Whether a column is numbers or dates with a few stray texts, and not a set of categories."""
-    strays = tally.rows[~readable]
+    if readable.all():
+        return True
+    # Infinity cannot be learned from, but it is no sign of categories either.
+    strays = tally.rows[~readable & ~tally.matches(r"(?i)^[-+]?inf(?:inity)?$")]
     n_values = int(readable.sum())
     if n_values == 0 or len(strays) == 0:
         return n_values > 0
@@ -41,9 +44,11 @@ def kind_of_numbers(name: str, tally: Tally, values: Floats) -> Kind | None:
     parts = words(name)
     n_cells, n_distinct = tally.n_cells, len(np.unique(values))
     is_named = bool(parts) and (parts[-1] in _CODE_WORDS or parts[0] in ("zip", "postal"))
-    if n_distinct < n_cells or n_cells < 3:
+    if " ".join(parts) in _COUNTER_NAMES and 2 * n_distinct >= n_cells >= 3:
+        return "id"  # It starts again where two files were joined.
+    if n_distinct < 0.98 * n_cells or n_cells < 3:
         return None if is_named else "numeric"
-    if is_named or " ".join(parts) in _COUNTER_NAMES or is_counter(values):
+    if is_named or is_counter(values):
         return "id"
     return "id" if parts and parts[-1] in _KEY_WORDS and n_cells >= 10 else "numeric"
 

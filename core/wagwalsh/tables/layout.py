@@ -27,6 +27,7 @@ class Layout:
     start_line: int
     first_data_line: int
     n_fields: int
+    numeric: list[int]
     skipped: list[Row]
     notices: list[Notice] = field(default_factory=list)
 
@@ -68,23 +69,34 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
 
     wide = [index for index, (_, cells) in enumerate(rows) if is_wide(cells)]
     top = wide[0] if options.start_line is None else 0
-    body = _Body([rows[index][1] for index in wide if index > top], n_fields)
-    if options.start_line is None and options.header is not False:
-        top = _true_top(rows, top, body, fullest)
+
+    def body_below(top: int) -> _Body:
+        below = [rows[index][1] for index in wide if index > top]
+        # A few copies of the top row may be a repeated header. Many are data.
+        others = [cells for cells in below if cells != rows[top][1]]
+        return _Body(others if len(others) >= 0.85 * len(below) else below, n_fields)
+
+    body = body_below(top)
+    may_move = options.start_line is None and options.header is not False
+    if may_move and (lower := _true_top(rows, top, body, fullest)) != top:
+        top, body = lower, body_below(lower)
 
     has_header = body.has_header(rows[top][1]) if options.header is None else options.header
     if not has_header and options.start_line is None:
-        while top and len(above := rows[top - 1][1]) == n_fields and body.is_data(above):
+        while top and body.is_data(above := rows[top - 1][1]):
+            if len(above) == 1 < n_fields:
+                break
             top -= 1
         # Names that are too few for the rows are still the header, and the rows are at fault.
         if top and options.header is None and rows[top - 1][0] == rows[top][0] - 1:
             above = rows[top - 1][1]
             if n_filled(above) > 1 and all(is_word(cell) for cell in above if cell):
-                top, has_header = top - 1, not above[0].startswith("#")
-                top += not has_header
+                has_header = not above[0].startswith("#")
+                top -= has_header
 
     line, first = rows[top]
-    layout = Layout(first if has_header else None, line, line + has_header, n_fields, rows[:top])
+    header = first if has_header else None
+    layout = Layout(header, line, line + has_header, n_fields, body.numeric, rows[:top])
     if has_header:
         _skip_units(layout, rows[top + 1 : top + 2], body, options)
         if separator != "," and _has_row_numbers(first, [cells for _, cells in rows[top + 1 :]]):
@@ -101,12 +113,14 @@ class _Body:
         self.n_rows = len(rows)
         self.numeric: list[int] = []
         self.worded: dict[int, Counter[str]] = {}
+        self._among_numbers: dict[int, Counter[str]] = {}
         for j in range(n_fields):
             cells = [row[j].casefold() for row in rows if j < len(row)]
             cells = [cell for cell in cells if cell not in NO_NUMBER]
             typed = cells[-_ROWS_TO_TYPE:]
             if typed and sum(map(is_value, typed)) >= 0.6 * len(typed):
                 self.numeric.append(j)
+                self._among_numbers[j] = Counter(cells)
             elif cells:
                 self.worded[j] = Counter(cells)
         self.categories = [
@@ -117,8 +131,10 @@ class _Body:
 
     def over_numbers(self, row: list[str]) -> tuple[list[str], list[str]]:
         """The row's words, and its numbers or dates, that stand in columns of numbers."""
-        cells = [row[j] for j in self.numeric if j < len(row)]
-        return [*filter(is_word, cells)], [*filter(is_value, cells)]
+        cells = [(row[j], self._among_numbers[j]) for j in self.numeric if j < len(row)]
+        # A word that keeps coming back, such as `5+`, is one of its column's values.
+        rare = [cell for cell, counts in cells if is_word(cell) and counts[cell.casefold()] < 3]
+        return rare, [cell for cell, _ in cells if is_value(cell)]
 
     def n_recurring(self, row: list[str], at_least: int) -> int:
         return sum(
@@ -150,7 +166,10 @@ class _Body:
             is_stray = len(misplaced) == 1 and n_recurring == len(self.worded) > 1
             return not (is_stray or (values and n_recurring))
         if not values:
-            return self.n_recurring(row, 1) <= len(self.worded) / 2 or self.n_rows < 2
+            if not self.categories:
+                return self.n_recurring(row, 1) <= len(self.worded) / 2 or self.n_rows < 2
+            seen = [j < len(row) and row[j].casefold() in self.worded[j] for j in self.categories]
+            return sum(seen) < 0.7 * len(seen)
         # Numbers can be names, such as years or wavelengths. Then they come in order.
         numbers = [number_readings(value)[0] for value in values]
         steps = {a < b for a, b in pairwise(numbers)}
@@ -171,7 +190,8 @@ def _true_top(rows: list[Row], top: int, body: _Body, fullest: int) -> int:
         is_fuller = len(set(cells) - {""}) > len(set(current) - {""})
         if not body.numeric:
             is_fuller = is_fuller and n_filled(current) < fullest
-        is_apart = line > above_line + 1 and index - top < 10 and n_filled(cells) >= fullest
+        is_apart = line > above_line + 1 and rows[index + 1][0] == line + 1
+        is_apart = is_apart and index - top < 10 and n_filled(cells) >= fullest
         if is_fuller or is_apart or (body.numeric and extent(current) > len(cells)):
             top = index
     return top
@@ -187,11 +207,14 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
         return
     could_be_names = len(set(cells) - {""}) == layout.n_fields
     is_bracketed = any(re.fullmatch(r"\(.*\)|\[.*\]", cell) for cell in cells)
-    if could_be_names and not is_bracketed and options.start_line is None:
-        raise TableError(
-            f"Lines {layout.start_line} and {line} both look like column names. Set `start_line` "
-            "to the one that is; a row of units below it is skipped."
-        )
+    if could_be_names and not is_bracketed:
+        if options.start_line is None:
+            raise TableError(
+                f"Lines {layout.start_line} and {line} both look like column names. "
+                "Set `start_line` to the one that is."
+            )
+        if len(body.numeric) == 1:
+            return  # One word among numbers is more likely a stray than a unit.
     layout.skipped.append(below[0])
     layout.first_data_line = line + 1
 

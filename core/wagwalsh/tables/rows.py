@@ -99,7 +99,8 @@ class _RowSorter:
         # A header of numbers alone cannot be told from data when it comes again.
         is_worded = header and any(map(is_word, header))
         self._header = [*map(fold, header[: self.n_named])] if header and is_worded else []
-        self._header_line = layout.start_line
+        self._header_line, self._numeric = layout.start_line, layout.numeric
+        self._margin = next((j for j, name in enumerate(header or []) if name), 0)
         first_cells = Counter(fold(cells[0]) for _, cells in sample if cells)
         self._totals = {word for word in _TOTALS if first_cells[word] < 2}
         self._not_data, self._dropped, self._padded = _Lines(), _Lines(), _Lines()
@@ -117,11 +118,10 @@ class _RowSorter:
             cells = row[1]
             if (
                 len(cells) == n_fields == width
-                and not held
+                and not (held or after_gap)
                 and cells[last].strip()
                 and cells[0].strip().lower() not in telling
             ):
-                after_gap = False
                 yield row
                 continue
             texts = [*map(str.strip, cells)]
@@ -144,6 +144,8 @@ class _RowSorter:
                 for earlier, _ in held:
                     yield from self._fitted(earlier)
                 held.clear()
+                if after_gap:
+                    self._refuse_another_table(row[0], texts)
                 after_gap = False
                 yield from self._fitted(row)
         for row, is_apart in held:
@@ -167,7 +169,16 @@ class _RowSorter:
         return first.lower() in self._totals and sum(is_word(clean(t)) for t in texts) == 1
 
     def _is_note(self, first: str, texts: list[str]) -> bool:
-        return self.n_named > 1 and n_filled(texts) == 1 and is_word(clean(first))
+        is_alone = self.n_named > 1 and n_filled(texts) == 1
+        return is_alone and texts.index(first) <= self._margin and is_word(clean(first))
+
+    def _refuse_another_table(self, line: int, texts: list[str]) -> None:
+        over_numbers = [texts[j] for j in self._numeric if j < len(texts)]
+        if len(over_numbers) > 1 and all(is_word(clean(text)) for text in over_numbers):
+            raise TableError(
+                f"Another table seems to start at {self._reading.place(line)}. Remove it, or set "
+                "`start_line` to that line to read it instead."
+            )
 
     def _fitted(self, row: Row) -> Iterator[Row]:
         line, cells = row

@@ -32,6 +32,8 @@ KINDS = {
     "a row counter": ("x", range(1, 41), "id"),
     "a shuffled row counter": ("x", PICK.sample(range(200), 200), "id"),
     "a filtered row counter": ("x", [n for n in range(5000, 5300) if n % 7], "id"),
+    "the counters of two joined files": ("Unnamed: 0", [*range(30), *range(20)], "id"),
+    "ratios that are often infinite": ("x", ["inf", 0.5, 2] * 9, "numeric"),
     "numbers named as an identifier": ("customerID", MEASURED, "id"),
     "a name that only ends in id": ("paid", MEASURED, "numeric"),
     "a count": ("number_of_visits", MEASURED, "numeric"),
@@ -55,6 +57,7 @@ KINDS = {
     "percentages": ("x", [f"{n / 100}%" for n in MEASURED], "numeric"),
     "months": ("x", [f"2024-{n % 12 + 1:02d}" for n in MEASURED], "date"),
     "distinct times": ("x", [f"2024-01-01 10:{n:02d}:00" for n in range(60)], "date"),
+    "a spreadsheet's day numbers": ("Start date", range(45000, 45300, 7), "date"),
     "compact dates": ("order_date", ["20240131", "20240201"] * 5, "date"),
 }
 

@@ -37,6 +37,9 @@ def rows_of(table):
         ("size,size,y\n" + GOOD, ["1 and 2", "'size'", "`rename_duplicates`"]),
         (HEADED + "colour,size,y\nred,1,a\n", ["line 11", "another order"]),
         ("one,two,three\n" + HEADED, ["Lines 1 and 2", "`start_line`"]),
+        ("a,b,y\n" + "1,2,p\n3,4,q\n" * 3 + "\nname,mean,sd\na,1,2\n", ["Another table", "line 9"]),
+        ("1,2\n" + "1,2,3,4,a\n5,6,7,8,b\n" * 3, ["line 1", "2 cells"]),
+        ("note\ty\n" + '"so" very nice\ta\n' * 9, ["line 2", "`quote`"]),
         ("", ["empty"]),
         (" \n\n,,\n", ["empty"]),
         ("size,colour,y\n", ["no rows"]),
@@ -85,9 +88,10 @@ def test_each_option_settles_what_its_message_says(read):
     assert rows_of(read(HEADED + '1,"red,a\n', quote="none"))[-1] == ["1", '"red', "a"]
     merged = read(HEADED + '1,"red,a\n2,blue",b\n', quote="double")
     assert rows_of(merged)[-1] == ["1", "red,a\n2,blue", "b"]
-    for line, first in [(1, "one"), (2, "size")]:
-        table = read("one,two,three\n" + HEADED, start_line=line)
-        assert (table.profile.names[0], table.profile.n_rows) == (first, 9)
+    for line, first in [(1, "mass"), (2, "kg")]:
+        table = read("mass,length,y\nkg,m,class\n" + "1,2,a\n4,3,b\n" * 3, start_line=line)
+        assert (table.profile.names[0], table.profile.n_rows) == (first, 6)
+    assert read("size,colour,y\nhuge,teal,c\n" + GOOD, start_line=1).profile.n_rows == 10
 
 
 def test_what_was_detected_can_be_overridden(read):
@@ -123,6 +127,7 @@ def test_a_wrong_option_is_named(read, options, error, match):
         ("red,a\nblue,b\n" * 5, ["column_1", "column_2"], 10),
         ("Survey\n\ncolour,y\n" + "red,a\nblue,b\n" * 5, ["colour", "y"], 10),
         ("colour,y\nred,a\n", ["colour", "y"], 1),
+        (("colour,y\n" + "red,a\nblue,b\n" * 5) * 2, ["colour", "y"], 20),
         ("1.5,red\n", ["column_1", "column_2"], 1),
         ("2019,2020,y\n" + "5,7,a\n3,1,b\n" * 5, ["2019", "2020", "y"], 10),
         ("0,1,2,3\n" + "0.5,7,1,1\n3,1,2,0\n" * 5, ["0", "1", "2", "3"], 10),
@@ -141,6 +146,12 @@ def test_a_wrong_option_is_named(read, options, error, match):
         ("#,size,y\n1,5,a\n2,3,b\n", ["#", "size", "y"], 2),
         ("# size colour y\n" + GOOD.replace(",", " "), ["size", "colour", "y"], 9),
         ("size\n5\n3\n", ["size"], 2),
+        ("doors,y\n5+,c\n" + "2,a\n3,b\n4,a\n5+,b\n" * 5, ["doors", "y"], 21),
+        (("p,y\nrare,c\n" + "red,a\nblue,b\n" * 5).replace("\n", "\r\r\n"), ["p", "y"], 11),
+        ("By,the shop\n\ncolour,y\n" + "red,a\nblue,b\n" * 5, ["colour", "y"], 10),
+        ("a,b,y\n" + "a,b,no\nb,a,yes\nb,b,no\n" * 4, ["a", "b", "y"], 12),
+        ("".join(f"T{n},{'ab'[n % 2]}\n" for n in range(12)), ["column_1", "column_2"], 12),
+        (HEADED + "\n,,a\n", ["size", "colour", "y"], 10),
         ("firm,size\n" + "Total,5\nShell,3\n" * 4 + "Total,6\n", ["firm", "size"], 9),
         (HEADED + ",red,\n", ["size", "colour", "y"], 10),
         ("1,5;2,5;a\n2,5;3,5;b\n" * 3, ["column_1", "column_2", "column_3"], 6),

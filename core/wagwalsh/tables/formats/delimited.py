@@ -94,7 +94,7 @@ def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
         ):
             yield "\n"
         elif spaced:
-            yield line.replace("\t", " ").strip() + "\n"
+            yield line.replace("\t", " ").replace("\N{NO-BREAK SPACE}", " ").strip() + "\n"
         else:
             yield padded_quote.sub(r"\1", line) if before_padding in line else line
 
@@ -170,7 +170,7 @@ def _merit(sample: list[str], dialect: Dialect) -> float:
     rows = _split_sample(sample, dialect)
     penalty = 1.0
     if len(rows) < min(3, len(sample)):
-        rows, penalty = _split_sample(sample, replace(dialect, quote=None)), 0.8
+        rows, penalty = _split_sample(sample, replace(dialect, quote=None)), 0.98
     lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not lengths:
         return 0.0
