@@ -1,5 +1,6 @@
 """The declared shapes of a prediction, of a model's weights and of its Walsh spectrum."""
 
+from dataclasses import replace
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -12,6 +13,7 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import Model
 from wagwalsh.notices import Notice
 from wagwalsh.wagging.scorer import LinearScorer
+from wagwalsh.walsh.spectrum import ClassCounts, Spectrum
 
 MOST_PAIRED_MEMBERS = 3000
 Cell = TypeVar("Cell", int, float)
@@ -210,20 +212,35 @@ def walsh_view(
         s2w=spectrum.s2w,
         mean_added_error=spectrum.mean_added_error,
     )
-    if (pairs or added_error) and len(questions) > MOST_PAIRED_MEMBERS:
+    if not (pairs or added_error):
+        return view
+    if len(shown) > MOST_PAIRED_MEMBERS:
         raise LimitError(
-            f"This model's spectrum has {len(questions):,} members, and matrices of pairs are "
-            f"given for at most {MOST_PAIRED_MEMBERS:,}. S2M and S2W summarise them."
+            f"The spectrum has {len(shown):,} members, and matrices of pairs are given for at most "
+            f"{MOST_PAIRED_MEMBERS:,}. Ask for one `question` at a time."
         )
+    if question is not None:
+        spectrum = _one_question(spectrum, np.array(questions), question)
     if pairs:
-        view.s2 = _with_nulls(spectrum.s2, shown, int)
+        view.s2 = _with_nulls(spectrum.s2, int)
     if added_error:
-        view.added_error = _with_nulls(spectrum.added_error, shown, float)
+        view.added_error = _with_nulls(spectrum.added_error, float)
     return view
 
 
-def _with_nulls(matrix: Doubles, shown: Indices, kind: type[Cell]) -> list[list[Cell | None]]:
-    matrix = matrix[np.ix_(shown, shown)]
+def _one_question(spectrum: Spectrum, questions: Indices, question: int) -> Spectrum:
+    """Questions are numbered in order of first appearance, which is also that of their pairs."""
+    sizes, own = np.bincount(questions), questions == question
+    n_pairs = sizes * (sizes - 1) // 2
+    return replace(
+        spectrum,
+        counts=ClassCounts(*(counts[own] for counts in spectrum.counts)),
+        pairs=spectrum.pairs[n_pairs[:question].sum() :][: n_pairs[question]],
+        **{name: getattr(spectrum, name)[own] for name in ("weights", "kept", "sides", "indices")},
+    )
+
+
+def _with_nulls(matrix: Doubles, kind: type[Cell]) -> list[list[Cell | None]]:
     defined = ~np.isnan(matrix)
     cells = np.full(matrix.shape, None)
     cells[defined] = matrix[defined].astype(kind)

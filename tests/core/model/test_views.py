@@ -73,10 +73,14 @@ def test_the_spectrum_names_sides_and_pairs_members_within_questions(algorithm, 
     assert walsh_view(model).s2 is None
 
 
-def test_one_question_can_be_seen_alone():
-    model = trained("wagged_slp", 4)
-    view = walsh_view(model, pairs=True, question=2)
-    assert len(view.members) == len(view.s2) == model.n_members
-    assert all(None not in row for row in view.s2)
-    with pytest.raises(WagwalshError, match="from 0 to 3"):
-        walsh_view(model, question=4)
+@pytest.mark.parametrize("algorithm", ["wagged_slp", "walsh_mlp"])
+def test_one_question_can_be_seen_alone(algorithm):
+    model = trained(algorithm, 4)
+    whole = walsh_view(model, pairs=True, added_error=True)
+    view = walsh_view(model, pairs=True, added_error=True, question=2)
+    own = [place for place, member in enumerate(whole.members) if member.question == 2]
+    assert view.members == [whole.members[place] for place in own]
+    assert view.s2 == [[whole.s2[i][j] for j in own] for i in own]
+    assert view.added_error == [[whole.added_error[i][j] for j in own] for i in own]
+    with pytest.raises(WagwalshError, match="question must be from 0"):
+        walsh_view(model, question=99)
