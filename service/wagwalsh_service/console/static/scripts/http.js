@@ -28,7 +28,9 @@ export function exchange(method, path, { key, body, signal, onProgress, asBlob =
       else resolve(request.response);
     };
     request.onerror = () => {
-      reject(new ApiError(0, "The server did not answer. Check that it is running, then try again."));
+      reject(
+        new ApiError(0, "The server did not answer. Check that it is running, then try again."),
+      );
     };
     request.onabort = () => reject(new DOMException("Stopped", "AbortError"));
     request.onloadend = () => signal?.removeEventListener("abort", abort);

@@ -32,7 +32,11 @@ async function ask() {
   const input = h("input", { type: "password", required: true, autocomplete: "current-password" });
   const accepted = await formDialog({
     title: "This server needs its API key",
-    body: field("API key", input, "The value of `WAGWALSH_API_KEY`. It is kept until you close this tab."),
+    body: field(
+      "API key",
+      input,
+      "The value of `WAGWALSH_API_KEY`. It is kept until you close this tab.",
+    ),
     confirm: "Unlock",
     lasting: true,
     async submit() {

@@ -1,22 +1,57 @@
-// Horizontal bars, with whiskers where a value has a spread.
+// Horizontal bars with their names and values, and whiskers where a value has a spread.
 
-import { brief, shortened } from "../format.js";
+import { brief, decimal, shortened } from "../format.js";
 import { axis, plot, tooltip, zeroLine } from "./plot.js";
 
 const BAR_HEIGHT = 26;
 const AXIS_HEIGHT = 56;
-// The width of chart that buys one more letter of a label.
-const PIXELS_PER_LETTER = 17;
+const NAMES_SHARE = 0.42;
+const TICK_MARGIN = 14;
+
+/** The longest start of `text` that fits. */
+function fitted(context, text, width) {
+  let length = Math.min([...text].length, 100);
+  while (length > 2 && context.measureText(shortened(text, length)).width > width) length -= 1;
+  return shortened(text, length);
+}
+
+function captions(position, texts, theme) {
+  const measuring = ({ ctx }) => Object.assign(ctx, { font: theme.font });
+  return {
+    type: "category",
+    axis: "y",
+    position,
+    offset: true,
+    grid: { display: false },
+    border: { display: false },
+    ticks: {
+      autoSkip: false,
+      color: position === "left" ? theme.text : theme.muted,
+      callback(at) {
+        return fitted(measuring(this), texts[at], NAMES_SHARE * this.chart.width);
+      },
+    },
+    // Left to itself, an axis gets a quarter of the chart, and clips what is longer.
+    afterFit(scale) {
+      const widths = scale.ticks.map(({ label }) => measuring(scale).measureText(label).width);
+      scale.width = Math.max(...widths) + TICK_MARGIN;
+    },
+  };
+}
+
+/** Where a bar dips just below zero, a whole step of axis for it would be wasted. */
+function snugMinimum(bars) {
+  const low = Math.min(...bars.map(({ value, spread = 0 }) => value - spread));
+  const high = Math.max(...bars.map(({ value }) => value));
+  return low < 0 && -low < 0.15 * high ? low : undefined;
+}
 
 /** Each bar is `{ label, value, spread, colour }`: a colour's name, or its place in the series. */
-export function barPlot({ label, bars, axisTitle, format = brief, tickFormat = format, height }) {
+export function barPlot({ label, bars, axisTitle, format = decimal, tickFormat = brief, height }) {
   const describe = ({ dataIndex }) => {
     const { label: name, value, spread } = bars[dataIndex];
     return [name, spread ? `${format(value)} ± ${format(spread)}` : format(value)];
   };
-  function nameTick(at) {
-    return shortened(bars[at].label, Math.floor(this.chart.width / PIXELS_PER_LETTER));
-  }
   const configure = (theme) => ({
     type: "bar",
     data: {
@@ -30,9 +65,11 @@ export function barPlot({ label, bars, axisTitle, format = brief, tickFormat = f
         },
         {
           data: bars.map(({ value }) => value),
-          backgroundColor: bars.map(({ value, colour = value < 0 ? 1 : 0 }) => theme.series[colour] ?? theme[colour]),
+          backgroundColor: bars.map(
+            ({ value, colour = value < 0 ? 1 : 0 }) => theme.series[colour] ?? theme[colour],
+          ),
           borderRadius: 3,
-          maxBarThickness: height ? 26 : 18,
+          maxBarThickness: height ? 24 : 18,
         },
       ],
     },
@@ -41,12 +78,21 @@ export function barPlot({ label, bars, axisTitle, format = brief, tickFormat = f
       datasets: { bar: { grouped: false } },
       interaction: { mode: "index", axis: "y", intersect: false },
       scales: {
-        x: axis(axisTitle, tickFormat, { grid: zeroLine(theme) }),
-        y: {
-          grid: { display: false },
-          border: { display: false },
-          ticks: { callback: nameTick, autoSkip: false, color: theme.text },
-        },
+        x: axis(axisTitle, tickFormat, {
+          min: snugMinimum(bars),
+          grid: zeroLine(theme),
+          ticks: { includeBounds: false },
+        }),
+        y: captions(
+          "left",
+          bars.map((bar) => bar.label),
+          theme,
+        ),
+        values: captions(
+          "right",
+          bars.map(({ value }) => format(value)),
+          theme,
+        ),
       },
       plugins: { tooltip: tooltip(describe) },
     },

@@ -23,7 +23,8 @@ export function heatMap({ label, names, rowsTitle, columnsTitle, cell }) {
   return plot(
     label,
     (theme) => {
-      const ramp = (colour) => Array.from({ length: SHADES + 1 }, (_, at) => faded(colour, at / SHADES));
+      const ramp = (colour) =>
+        Array.from({ length: SHADES + 1 }, (_, at) => faded(colour, at / SHADES));
       const ramps = { first: ramp(theme.first), second: ramp(theme.second) };
       const shade = ({ strength, tone }) => ramps[tone][Math.round(strength * SHADES)];
       const cells = {

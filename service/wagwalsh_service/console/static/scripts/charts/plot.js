@@ -18,6 +18,7 @@ function readTheme() {
   Object.assign(defaults, { animation: false, maintainAspectRatio: false, locale: "en-US" });
   Object.assign(defaults, { color: theme.muted, borderColor: theme.line });
   defaults.font.family = style.fontFamily;
+  theme.font = `${defaults.font.size}px ${style.fontFamily}`;
   defaults.plugins.legend.display = false;
   Object.assign(defaults.plugins.tooltip, { displayColors: false, padding: 10 });
   Object.assign(defaults.plugins.tooltip, {
@@ -69,7 +70,8 @@ export function plotCard(title, build, controls = []) {
   const body = h("div.slot");
   function render() {
     const { hint, chart, titles, rows } = build();
-    const shown = toggle.ariaPressed === "true" ? h("div.figures", figures(title, titles, rows)) : chart;
+    const shown =
+      toggle.ariaPressed === "true" ? h("div.figures", figures(title, titles, rows)) : chart;
     fill(body, h("p.hint", hint), shown);
   }
   toggle.onclick = () => {

@@ -15,10 +15,10 @@ const KINDS = [
   ["text", "Free text"],
   ["id", "Identifier"],
 ];
-const LEFT_OUT = { identifier: "Identifier", free_text: "Free text", constant: "Constant", empty: "Empty" };
+const USELESS = { constant: "Constant", empty: "Empty" };
 const SHOWN_VALUES = 4;
 
-const isUseless = ({ left_out }) => left_out === "constant" || left_out === "empty";
+const isUseless = ({ left_out }) => Object.hasOwn(USELESS, left_out);
 
 /** `onChange(dataset)` must update `dataset` in place after a kind is corrected. */
 export function columnsCard(dataset, onChange) {
@@ -40,7 +40,11 @@ export function columnsCard(dataset, onChange) {
 
   function useCell(at) {
     const { name } = dataset.columns[at];
-    const box = checkbox({ "aria-label": `Use ${name}`, onchange: () => ticks.set(name, box.checked) });
+    const box = checkbox({ "aria-label": `Use ${name}` });
+    box.onchange = () => {
+      ticks.set(name, box.checked);
+      repaint();
+    };
     const painter = () => {
       box.checked = isUsed(dataset.columns[at]);
       box.disabled = roles.has(name) || isUseless(dataset.columns[at]);
@@ -54,9 +58,15 @@ export function columnsCard(dataset, onChange) {
   function kindCell(at) {
     const { name, kind } = dataset.columns[at];
     const errors = errorSlot();
-    const kinds = select(KINDS, { value: kind, className: "small", "aria-label": `Kind of ${name}` });
+    const kinds = select(KINDS, {
+      value: kind,
+      className: "small",
+      "aria-label": `Kind of ${name}`,
+    });
     const apply = actionButton("button.primary.small", "Apply", errors, async () => {
-      onChange(await call("PATCH", `datasets/${dataset.id}`, { body: { kinds: { [name]: kinds.value } } }));
+      onChange(
+        await call("PATCH", `datasets/${dataset.id}`, { body: { kinds: { [name]: kinds.value } } }),
+      );
       repaint();
       kinds.focus();
       kinds.onchange();
@@ -70,13 +80,17 @@ export function columnsCard(dataset, onChange) {
     return [h("div.actions.unbroken", kinds, apply), errors];
   }
 
-  function nameCell({ name, left_out }) {
-    const role = roles.has(name) ? badge(roles.get(name), "accent") : left_out && badge(LEFT_OUT[left_out]);
-    return [h("span.name", name), " ", role];
+  function nameCell(column) {
+    const role = roles.has(column.name)
+      ? badge(roles.get(column.name), "accent")
+      : !isUsed(column) && badge(USELESS[column.left_out] ?? "Left out");
+    return [h("span.name", column.name), " ", role];
   }
 
   const missingCell = ({ n_missing }) =>
-    n_missing ? [whole(n_missing), " ", h("span.note", percent(n_missing / dataset.n_rows))] : h("span.note", "0");
+    n_missing
+      ? [whole(n_missing), " ", h("span.note", percent(n_missing / dataset.n_rows))]
+      : h("span.note", "0");
 
   const columns = [
     { title: "Use", cell: useCell, look: "tick" },
@@ -88,7 +102,10 @@ export function columnsCard(dataset, onChange) {
   ];
   return {
     element: card(
-      { title: "Columns", hint: "Correct a kind that was misjudged, and untick what the model should not see." },
+      {
+        title: "Columns",
+        hint: "Correct a kind that was misjudged, and untick what the model should not see.",
+      },
       table("Columns", columns, [...dataset.columns.keys()]),
     ),
 
@@ -107,14 +124,22 @@ export function columnsCard(dataset, onChange) {
 export const commonestFirst = (counts) => Object.entries(counts).sort((a, b) => b[1] - a[1]);
 
 function valuesCell({ kind, minimum, maximum, value_counts, samples }) {
-  const sampled = samples.slice(0, SHOWN_VALUES).map((text) => shortened(text, 24)).join(", ");
+  const sampled = samples
+    .slice(0, SHOWN_VALUES)
+    .map((text) => shortened(text, 18))
+    .join(" · ");
   if (minimum !== null) {
     const show = kind === "numeric" ? quantity : String;
     return [`${show(minimum)} to ${show(maximum)} `, h("span.note", `such as ${sampled}`)];
   }
   if (kind !== "categorical" || !value_counts) return h("span.note", sampled);
   const counts = commonestFirst(value_counts);
-  const chip = ([value, count]) => h("span.chip", { title: value }, shortened(value, 24), h("span.note", whole(count)));
+  const chip = ([value, count]) =>
+    h("span.chip", { title: value }, shortened(value, 24), h("span.note", whole(count)));
   const rest = counts.length - SHOWN_VALUES;
-  return h("span.chips", counts.slice(0, SHOWN_VALUES).map(chip), rest > 0 && h("span.note", `and ${rest} more`));
+  return h(
+    "span.chips",
+    counts.slice(0, SHOWN_VALUES).map(chip),
+    rest > 0 && h("span.note", `and ${rest} more`),
+  );
 }

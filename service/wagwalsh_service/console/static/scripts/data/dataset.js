@@ -5,7 +5,7 @@ import { bytes, counted, moment, whole } from "../format.js";
 import { go } from "../router.js";
 import { infoDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
-import { card, facts, notices, page } from "../ui/parts.js";
+import { card, facts, isSerious, leftOutNote, notices, page } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 import { columnsCard } from "./columns.js";
 import { deleteDataset } from "./list.js";
@@ -13,7 +13,13 @@ import { trainingCard } from "./training.js";
 import { fileOf, uploader } from "./uploader.js";
 
 const PREVIEW_COLUMNS = 100;
-const SEPARATORS = { ",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Pipe", whitespace: "Whitespace" };
+const SEPARATORS = {
+  ",": "Comma",
+  ";": "Semicolon",
+  "\t": "Tab",
+  "|": "Pipe",
+  whitespace: "Whitespace",
+};
 const FORMATS = {
   delimited: "Delimited text",
   xlsx: "Excel workbook",
@@ -25,10 +31,10 @@ const FORMATS = {
 
 export async function datasetPage({ params: [id], signal }) {
   const dataset = await get(`datasets/${id}`, signal);
-  const warnings = h("div.slot", notices(dataset.warnings, "plain"));
+  const warnings = h("div.slot", describe(dataset.warnings));
   const columns = columnsCard(dataset, (changed) => {
     Object.assign(dataset, changed);
-    fill(warnings, notices(dataset.warnings, "plain"));
+    fill(warnings, describe(dataset.warnings));
     training.update();
   });
   const training = trainingCard(dataset, columns);
@@ -51,9 +57,18 @@ export async function datasetPage({ params: [id], signal }) {
   );
 }
 
+function describe(warnings) {
+  const message = leftOutNote(warnings);
+  return [notices(warnings.filter(isSerious)), message && notices([{ message }], "plain")];
+}
+
 function readingCard(dataset, warnings) {
   const { reading } = dataset;
-  const again = h("button.small", { type: "button", onclick: () => readAgain(dataset) }, "Read differently");
+  const again = h(
+    "button.small",
+    { type: "button", onclick: () => readAgain(dataset) },
+    "Read differently",
+  );
   const found = facts([
     ["Format", (FORMATS[reading.format] ?? reading.format) + (reading.gzip ? ", gzipped" : "")],
     reading.sheet && ["Sheet", reading.sheet],
@@ -63,7 +78,10 @@ function readingCard(dataset, warnings) {
     ["Decimal mark", reading.decimal === "," ? "Comma" : "Point"],
     ["Column names", reading.header ? "From the file" : "Not in the file"],
     reading.start_line && ["Starts on line", whole(reading.start_line)],
-    reading.non_ascii_samples.length && ["Check the spelling of", reading.non_ascii_samples.join(", ")],
+    reading.non_ascii_samples.length && [
+      "Check the spelling of",
+      reading.non_ascii_samples.join(", "),
+    ],
   ]);
   return card({ title: "How it was read", tools: again }, found, warnings);
 }
@@ -76,7 +94,11 @@ function readAgain(dataset) {
     file,
     onRead: ({ id }) => go(`/datasets/${id}`),
   });
-  infoDialog("Read the file differently", h("p.hint", "This makes a new table, and keeps the present one."), element);
+  infoDialog(
+    "Read the file differently",
+    h("p.hint", "This makes a new table, and keeps the present one."),
+    element,
+  );
 }
 
 function previewCard({ columns, preview }) {

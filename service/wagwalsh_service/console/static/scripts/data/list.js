@@ -30,7 +30,11 @@ const COLUMNS = [
   { title: "Columns", cell: (row) => whole(row.n_columns), look: "number minor" },
   { title: "Size", cell: (row) => bytes(row.size_bytes), look: "number minor" },
   { title: "Uploaded", cell: (row) => moment(row.created_at), look: "number minor" },
-  { title: unseen("Actions"), cell: (row) => deleteDataset(row, { inRow: true }), look: "controls" },
+  {
+    title: unseen("Actions"),
+    cell: (row) => deleteDataset(row, { inRow: true }),
+    look: "controls",
+  },
 ];
 
 export async function datasetsPage({ query, signal }) {
@@ -40,7 +44,10 @@ export async function datasetsPage({ query, signal }) {
     onRead: ({ id }) => go(`/datasets/${id}`),
   });
   return page(
-    { title: "Data", about: "Start from a table with one row for each case, and a column to predict." },
+    {
+      title: "Data",
+      about: "Start from a table with one row for each case, and a column to predict.",
+    },
     h("div.split", card({ title: "Add a table" }, element), samples(take)),
     card(
       { title: "Your tables" },

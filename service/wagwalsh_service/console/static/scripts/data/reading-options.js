@@ -5,7 +5,10 @@ import { field, numberInput, select, textInput } from "../ui/forms.js";
 
 const DETECT = ["", "Detect"];
 
-const choice = (...options) => () => select(options);
+const choice =
+  (...options) =>
+  () =>
+    select(options);
 const text = (placeholder) => () => textInput({ placeholder });
 const lines = () => h("textarea", { rows: 2, placeholder: "One on each line", spellcheck: false });
 
@@ -15,14 +18,31 @@ const OPTIONS = [
   [
     "date_order",
     "Date order",
-    choice(DETECT, ["day_first", "Day first"], ["month_first", "Month first"], ["year_first", "Year first"]),
+    choice(
+      DETECT,
+      ["day_first", "Day first"],
+      ["month_first", "Month first"],
+      ["year_first", "Year first"],
+    ),
   ],
   ["encoding", "Encoding", text("Detect, or a name such as cp1251")],
-  ["header", "First row", choice(DETECT, ["true", "Holds the column names"], ["false", "Holds data"])],
+  [
+    "header",
+    "First row",
+    choice(DETECT, ["true", "Holds the column names"], ["false", "Holds data"]),
+  ],
   ["start_line", "Table starts on line", () => numberInput({ min: 1, placeholder: "Detect" })],
   ["sheet", "Sheet", text("Name or number")],
-  ["quote", "Quotation mark", choice(DETECT, ["double", "Double"], ["single", "Single"], ["none", "None"])],
-  ["ragged", "Rows of the wrong length", choice(["", "Refuse"], ["skip", "Skip them"], ["pad", "Fill up short ones"])],
+  [
+    "quote",
+    "Quotation mark",
+    choice(DETECT, ["double", "Double"], ["single", "Single"], ["none", "None"]),
+  ],
+  [
+    "ragged",
+    "Rows of the wrong length",
+    choice(["", "Refuse"], ["skip", "Skip them"], ["pad", "Fill up short ones"]),
+  ],
   ["rename_duplicates", "Repeated column names", choice(["", "Refuse"], ["true", "Number them"])],
   ["case_sensitive", "Letter case in categories", choice(["", "Ignore"], ["true", "Keep apart"])],
   ["missing", "Cells that mean missing", lines],
@@ -35,7 +55,10 @@ export function readingOptions() {
     return { name, control, element: field([label, " ", h("code", name)], control) };
   });
   const named = h("div.fields.named");
-  const others = h("div.fields", options.map(({ element }) => element));
+  const others = h(
+    "div.fields",
+    options.map(({ element }) => element),
+  );
   const fold = h("details", h("summary", "Reading options"), others);
   return {
     element: h("div.stack", named, fold),
@@ -44,12 +67,16 @@ export function readingOptions() {
       fold.open = true;
     },
 
-    /** Brings forward the options that a refusal names. Gives whether there were any. */
+    /** Brings forward the options that a refusal names. */
     highlight(message) {
-      const isNamed = ({ name }) => message.includes(`\`${name}\``) || message.startsWith(`${name}:`);
-      for (const option of options) (isNamed(option) ? named : others).append(option.element);
-      named.querySelector("input, select, textarea")?.focus();
-      return named.hasChildNodes();
+      const isNamed = ({ name }) =>
+        message.includes(`\`${name}\``) || message.startsWith(`${name}:`);
+      for (const option of options) {
+        // One that is set stays in sight, since it also applies to the next file.
+        const isForward = isNamed(option) || option.control.value !== "";
+        (isForward ? named : others).append(option.element);
+      }
+      options.find(isNamed)?.control.focus();
     },
 
     /** The upload's form fields. */

@@ -1,7 +1,7 @@
 // A threshold on one class, for training and scoring alike.
 
 import { fill, h } from "../ui/dom.js";
-import { field, numberIn, numberInput, select } from "../ui/forms.js";
+import { InputError, field, numberIn, numberInput, select } from "../ui/forms.js";
 
 export function thresholdFields(initialClasses = []) {
   const positive = select([]);
@@ -22,6 +22,11 @@ export function thresholdFields(initialClasses = []) {
       field("Threshold", threshold, "Answer that class from this probability up."),
     ],
     setClasses,
-    values: () => ({ positive_class: positive.value || undefined, threshold: numberIn(threshold) }),
+    values() {
+      // An unreadable number looks like an empty field.
+      if (!threshold.validity.valid)
+        throw new InputError("The threshold must be a number from 0 to 1.");
+      return { positive_class: positive.value || undefined, threshold: numberIn(threshold) };
+    },
   };
 }

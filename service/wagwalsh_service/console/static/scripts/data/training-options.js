@@ -2,7 +2,16 @@
 
 import { ALGORITHMS } from "../format.js";
 import { h } from "../ui/dom.js";
-import { InputError, checkField, checkbox, field, numberIn, numberInput, select, textInput } from "../ui/forms.js";
+import {
+  InputError,
+  checkField,
+  checkbox,
+  field,
+  numberIn,
+  numberInput,
+  select,
+  textInput,
+} from "../ui/forms.js";
 import { disclosure } from "../ui/parts.js";
 import { thresholdFields } from "./threshold.js";
 
@@ -13,7 +22,13 @@ const VALIDATIONS = [
 ];
 
 const count = () => numberInput({ min: 1, placeholder: "Default" });
-const counts = (value) => textInput({ value, required: true, pattern: " *\\d+( *, *\\d+)* *", title: "Whole numbers, with commas between" });
+const counts = (value) =>
+  textInput({
+    value,
+    required: true,
+    pattern: " *\\d+( *, *\\d+)* *",
+    title: "Whole numbers, with commas between",
+  });
 const group = (title, ...fields) => h("fieldset", h("legend", title), h("div.fields", fields));
 const isOn = (control) => !control.disabled && (control.type !== "checkbox" || control.checked);
 
@@ -26,11 +41,17 @@ function offer(isOffered, ...controls) {
 
 export function trainingOptions(columnNames) {
   const algorithm = select(Object.entries(ALGORITHMS));
-  const preset = select([["default", "Tuned defaults"], ["paper", "As in the paper"]]);
+  const preset = select([
+    ["default", "Tuned defaults"],
+    ["paper", "As in the paper"],
+  ]);
   const [members, epochs, nodes] = [count(), count(), count()];
   const more = textInput({ placeholder: '{"encoding": "standard"}' });
   const validation = select(VALIDATIONS);
-  const splitColumn = select([["", "Choose a column"], ...columnNames.map((name) => [name, name])], { required: true });
+  const splitColumn = select(
+    [["", "Choose a column"], ...columnNames.map((name) => [name, name])],
+    { required: true },
+  );
   const folds = numberInput({ min: 2, placeholder: "5" });
   const seed = numberInput({ min: 0, placeholder: "0" });
   const timeLimit = numberInput({ min: 1, placeholder: "None" });
@@ -49,12 +70,12 @@ export function trainingOptions(columnNames) {
     "Training options",
     group(
       "Model",
-      field("Algorithm", algorithm, "Automatic compares both on held-out rows."),
+      field("Algorithm", algorithm, "Automatic picks the better one."),
       field("Settings", preset),
       field("Members", members),
       field("Most epochs", epochs),
       field("Hidden nodes", nodes),
-      field("Other parameters", more, "A JSON object, as in the API’s `params`."),
+      field("Other parameters", more, "JSON, as in the API’s `params`."),
     ),
     studies,
     group(
@@ -94,8 +115,15 @@ export function trainingOptions(columnNames) {
       ...threshold.values(),
     };
     if (isOn(preset)) {
-      const given = { n_members: numberIn(members), max_epochs: numberIn(epochs), n_hidden: numberIn(nodes) };
-      Object.assign(spec, { preset: preset.value, params: { ...given, ...parameters(more.value) } });
+      const given = {
+        n_members: numberIn(members),
+        max_epochs: numberIn(epochs),
+        n_hidden: numberIn(nodes),
+      };
+      Object.assign(spec, {
+        preset: preset.value,
+        params: { ...given, ...parameters(more.value) },
+      });
     }
     if (isOn(splitColumn)) spec[validation.value] = splitColumn.value;
     if (isOn(balanced)) spec.class_weight = "balanced";

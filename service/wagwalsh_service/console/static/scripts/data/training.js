@@ -29,16 +29,30 @@ export function trainingCard(dataset, columns) {
     const classes = column?.value_counts ? commonestFirst(column.value_counts) : [];
     fill(balance, describeTarget(column, classes));
     options.update(classes.map(([label]) => label));
-    columns.setRoles(new Map([[options.groupColumn(), "Groups"], [target.value, "Target"]]));
+    columns.setRoles(
+      new Map([
+        [options.groupColumn(), "Groups"],
+        [target.value, "Target"],
+      ]),
+    );
   }
 
   async function submit() {
-    const body = { dataset_id: dataset.id, target: target.value, columns: columns.chosen(), ...options.values() };
+    const body = {
+      dataset_id: dataset.id,
+      target: target.value,
+      columns: columns.chosen(),
+      ...options.values(),
+    };
     const job = await call("POST", "jobs", { body });
     if (button.isConnected) go(`/jobs/${job.id}`);
   }
 
-  const choice = h("div.train-row", h("div.train-choice", field("Column to predict", target), button), balance);
+  const choice = h(
+    "div.train-row",
+    h("div.train-choice", field("Column to predict", target), button),
+    balance,
+  );
   const element = form({ button, errors, submit }, choice, errors, options.element);
   element.onchange = update;
   update();
@@ -46,9 +60,12 @@ export function trainingCard(dataset, columns) {
 }
 
 function describeTarget(column, classes) {
-  if (!column) return h("p.hint", "Pick the column that holds each row’s class. The model learns it from the others.");
+  if (!column) return h("p.hint", "Pick the column that holds each row’s class.");
   if (!classes.length) {
-    return h("p.hint", `${whole(column.n_distinct)} different values. A target needs a few classes, with several rows of each.`);
+    return h(
+      "p.hint",
+      `${whole(column.n_distinct)} different values. A target needs a few classes, with several rows of each.`,
+    );
   }
   const total = (some) => some.reduce((sum, [, count]) => sum + count, 0);
   const bar = ([label, count]) => ({ label, share: count / total(classes) });

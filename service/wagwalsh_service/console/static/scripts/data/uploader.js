@@ -23,8 +23,17 @@ export function uploader({ prompt, onRead, again = false, file = null }) {
   const button = h("button.primary");
   const retry = h("div.actions", button);
   const picker = h("input", { type: "file", hidden: true, onchange: () => take(picker.files[0]) });
-  const choose = h(again ? "button" : "button.primary", { type: "button", onclick: () => picker.click() });
-  const zone = h("div.drop-zone", h("p.prompt", prompt), h("p.note", FORMATS), fill(choose, "Choose a file"), picker);
+  const choose = h(again ? "button" : "button.primary", {
+    type: "button",
+    onclick: () => picker.click(),
+  });
+  const zone = h(
+    "div.drop-zone",
+    h("p.prompt", prompt),
+    h("p.note", FORMATS),
+    fill(choose, "Choose a file"),
+    picker,
+  );
   const element = form({ button, errors, submit }, zone, status, errors, options.element, retry);
 
   function offerRetry(isOffered) {
@@ -43,9 +52,11 @@ export function uploader({ prompt, onRead, again = false, file = null }) {
 
   async function submit() {
     if (!file) return;
-    let dataset;
     try {
-      dataset = await upload("datasets", file, options.values(), showProgress(status, file));
+      const dataset = await upload("datasets", file, options.values(), showProgress(status, file));
+      latest = { id: dataset.id, file };
+      if (element.isConnected) await onRead(dataset);
+      else toast(`${quoted(dataset.name)} is uploaded.`);
     } catch (error) {
       offerRetry(true);
       options.highlight(error.message);
@@ -53,9 +64,6 @@ export function uploader({ prompt, onRead, again = false, file = null }) {
     } finally {
       fill(status);
     }
-    latest = { id: dataset.id, file };
-    if (element.isConnected) await onRead(dataset);
-    else toast(`${quoted(dataset.name)} is uploaded.`);
   }
 
   zone.ondragover = () => zone.classList.add("over");
@@ -71,7 +79,11 @@ export function uploader({ prompt, onRead, again = false, file = null }) {
 
 function showProgress(slot, file) {
   const stop = new AbortController();
-  const text = h("span", { role: "status" }, `Uploading ${quoted(file.name)} (${bytes(file.size)})…`);
+  const text = h(
+    "span",
+    { role: "status" },
+    `Uploading ${quoted(file.name)} (${bytes(file.size)})…`,
+  );
   const bar = h("progress", { max: 1, value: 0, "aria-label": "Upload" });
   const cancel = h("button.small", { type: "button", onclick: () => stop.abort() }, "Stop");
   fill(slot, h("div.actions.apart", text, cancel), bar);

@@ -19,7 +19,9 @@ export async function jobPage({ params: [id], signal }) {
   const about = [
     status,
     tableName && h("a", { href: `#/datasets/${job.dataset_id}` }, tableName),
-    job.kind === "training" ? ALGORITHMS[job.spec.algorithm] : h("a", { href: `#/models/${job.model_id}` }, "Its model"),
+    job.kind === "training"
+      ? ALGORITHMS[job.spec.algorithm]
+      : h("a", { href: `#/models/${job.model_id}` }, "Its model"),
     moment(job.created_at),
     job.started_at && job.finished_at && `Took ${duration(job.started_at, job.finished_at)}`,
   ];
@@ -35,12 +37,19 @@ function progressCard(job, status, signal) {
   const bar = h("progress", { max: 1, "aria-label": "Progress" });
   const errors = errorSlot();
   const connection = errorSlot();
-  const cancel = actionButton("button", "Cancel job", errors, () => call("POST", `jobs/${job.id}/cancel`));
+  const cancel = actionButton("button", "Cancel job", errors, () =>
+    call("POST", `jobs/${job.id}/cancel`),
+  );
 
   function paint(latest) {
     const done = shareDone(latest);
     const waiting = "Waiting for a worker. If none takes it, check that one is running.";
-    fill(stage, latest.status === "queued" ? waiting : latest.progress.stage.replace(/^./, (first) => first.toUpperCase()));
+    fill(
+      stage,
+      latest.status === "queued"
+        ? waiting
+        : latest.progress.stage.replace(/^./, (first) => first.toUpperCase()),
+    );
     fill(share, done !== null && roundPercent(Math.floor(100 * done) / 100));
     if (done === null) bar.removeAttribute("value");
     else bar.value = done;
@@ -55,19 +64,30 @@ function progressCard(job, status, signal) {
         fill(connection);
       } catch (error) {
         if (signal.aborted) return;
-        if (error.status >= 400 && error.status < 500) return void fill(connection, failure(error, refresh));
-        fill(connection, h("p.hint", "The server is not answering. The job is safe, and this page keeps trying."));
+        if (error.status >= 400 && error.status < 500)
+          return void fill(connection, failure(error, refresh));
+        fill(
+          connection,
+          h("p.hint", "The server is not answering. The job is safe, and this page keeps trying."),
+        );
         await pause(RETRY_INTERVAL);
       }
     }
-    if (job.kind === "training" && job.status === "succeeded") go(`/models/${job.model_id}`, { replace: true });
+    if (job.kind === "training" && job.status === "succeeded")
+      go(`/models/${job.model_id}`, { replace: true });
     else refresh();
   }
 
   paint(job);
   follow();
   const hint = "You can leave this page. The job goes on, and stays listed under Jobs.";
-  return card({ title: "Progress", hint, tools: cancel }, h("div.actions.apart", stage, share), bar, connection, errors);
+  return card(
+    { title: "Progress", hint, tools: cancel },
+    h("div.actions.apart", stage, share),
+    bar,
+    connection,
+    errors,
+  );
 }
 
 function outcome(job, tableName) {
@@ -75,10 +95,23 @@ function outcome(job, tableName) {
   if (job.status === "succeeded") {
     if (!isTraining) return scoredFile(job, tableName);
     const open = h("a.button.primary", { href: `#/models/${job.model_id}` }, "Open the model");
-    return empty("The model was trained", "Its page has the report, and a form to try a row.", open);
+    return empty(
+      "The model was trained",
+      "Its page has the report, and a form to try a row.",
+      open,
+    );
   }
-  const origin = isTraining ? (tableName ? `#/datasets/${job.dataset_id}` : "#/") : `#/models/${job.model_id}/score`;
+  const origin = isTraining
+    ? tableName
+      ? `#/datasets/${job.dataset_id}`
+      : "#/"
+    : `#/models/${job.model_id}/score`;
   const again = h("a.button.primary", { href: origin }, isTraining ? "Train again" : "Score again");
-  if (job.status === "cancelled") return empty("The job was cancelled", "Nothing was stored.", again);
-  return card({ title: "The job failed" }, failure({ status: 0, message: job.error }), h("div.actions", again));
+  if (job.status === "cancelled")
+    return empty("The job was cancelled", "Nothing was stored.", again);
+  return card(
+    { title: "The job failed" },
+    failure({ status: 0, message: job.error }),
+    h("div.actions", again),
+  );
 }

@@ -12,19 +12,37 @@ import { isUnfinished, jobTitle, pause, shareDone, statusBadge } from "./status.
 const REFRESH_INTERVAL = 1500;
 
 export async function jobsPage({ query, signal }) {
-  const [listing, names] = await Promise.all([fetchPage("jobs", query, signal), datasetNames(signal)]);
-  const head = { title: "Jobs", about: "Training and scoring run on the server, and go on if you close this page." };
+  const [listing, names] = await Promise.all([
+    fetchPage("jobs", query, signal),
+    datasetNames(signal),
+  ]);
+  const head = {
+    title: "Jobs",
+    about: "Training and scoring run on the server, and go on if you close this page.",
+  };
   if (!listing.total) {
     const start = h("a.button.primary", { href: "#/" }, "Choose a table");
-    return page(head, empty("No jobs yet", "Open a table and train a model. Its job appears here.", start));
+    return page(
+      head,
+      empty("No jobs yet", "Open a table and train a model. Its job appears here.", start),
+    );
   }
 
-  const rows = listing.items.map((job) => ({ job, status: h("span"), took: h("span"), actions: h("span") }));
+  const rows = listing.items.map((job) => ({
+    job,
+    status: h("span"),
+    took: h("span"),
+    actions: h("span"),
+  }));
   rows.forEach(paint);
   keepFresh(rows, query, signal);
   const columns = [
     { title: "Job", cell: ({ job }) => h("a.name", { href: `#/jobs/${job.id}` }, jobTitle(job)) },
-    { title: "Table", cell: ({ job }) => names.get(job.dataset_id) ?? h("span.note", "Deleted"), look: "minor" },
+    {
+      title: "Table",
+      cell: ({ job }) => names.get(job.dataset_id) ?? h("span.note", "Deleted"),
+      look: "minor",
+    },
     { title: "Status", cell: (row) => row.status, look: "tight" },
     { title: "Took", cell: (row) => row.took, look: "number minor" },
     { title: "Posted", cell: ({ job }) => moment(job.created_at), look: "number minor" },
@@ -38,9 +56,14 @@ function paint({ job, status, took, actions }) {
   fill(status, statusBadge(job), share !== null && h("span.note", ` ${roundPercent(share)}`));
   if (isUnfinished(job)) return;
   const consequence =
-    job.kind === "training" ? "Its record is removed. A model that it made stays." : "Its scored file is removed too.";
+    job.kind === "training"
+      ? "Its record is removed. A model that it made stays."
+      : "Its scored file is removed too.";
   fill(took, job.started_at && duration(job.started_at, job.finished_at));
-  fill(actions, deleteButton({ path: `jobs/${job.id}`, what: "this job", consequence, inRow: true }));
+  fill(
+    actions,
+    deleteButton({ path: `jobs/${job.id}`, what: "this job", consequence, inRow: true }),
+  );
 }
 
 async function keepFresh(rows, query, signal) {

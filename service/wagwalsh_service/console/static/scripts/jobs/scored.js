@@ -3,7 +3,7 @@
 import { download } from "../api.js";
 import { commonestFirst } from "../data/columns.js";
 import { counted, whole } from "../format.js";
-import { confusionCard } from "../models/confusion.js";
+import { classesCard, confusionCard } from "../models/confusion.js";
 import { decisionNote, verdict } from "../models/verdict.js";
 import { h } from "../ui/dom.js";
 import { card, notices, shares } from "../ui/parts.js";
@@ -13,7 +13,9 @@ export function scoredFile({ id, result }, tableName = "table") {
   const errors = errorSlot();
   const stem = tableName.replace(/\.\w+(\.gz)?$/, "");
   const save = (selector, label, format) =>
-    actionButton(selector, label, errors, () => download(`jobs/${id}/result?format=${format}`, `${stem}-scored.${format}`));
+    actionButton(selector, label, errors, () =>
+      download(`jobs/${id}/result?format=${format}`, `${stem}-scored.${format}`),
+    );
   const bar = ([label, count]) => ({ label, share: count / result.n_rows, text: whole(count) });
   const warned = result.n_rows_with_warnings;
   return [
@@ -24,16 +26,25 @@ export function scoredFile({ id, result }, tableName = "table") {
           "The file has your rows in their order, each with its label and probabilities." +
           (warned ? ` Warnings were written for ${counted(warned, "row")}.` : ""),
       },
-      h("div.actions", save("button.primary", "Download CSV", "csv"), save("button", "Download Parquet", "parquet")),
+      h(
+        "div.actions",
+        save("button.primary", "Download CSV", "csv"),
+        save("button", "Download Parquet", "parquet"),
+      ),
       errors,
       decisionNote(result.decision),
       notices(result.warnings),
     ),
-    result.metrics && verdict(result.metrics, { rows: "this file’s labelled rows" }),
-    h(
-      "div.grid",
-      card({ title: "Labels given" }, shares(commonestFirst(result.label_counts).map(bar))),
-      result.metrics && confusionCard(result.metrics),
-    ),
+    result.metrics
+      ? accuracy(result.metrics)
+      : card({ title: "Labels given" }, shares(commonestFirst(result.label_counts).map(bar))),
+  ];
+}
+
+function accuracy(metrics) {
+  const method = "which flatter the model if it was trained on them";
+  return [
+    verdict(metrics, { rows: "this file’s labelled rows", method }),
+    h("div.grid", confusionCard(metrics), classesCard(metrics)),
   ];
 }

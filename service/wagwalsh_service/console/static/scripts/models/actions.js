@@ -20,7 +20,8 @@ export function downloadButton({ id, has_held_out }) {
       "div.options",
       option("Model file", "For wagwalsh.load, or for another server", "file", ".safetensors"),
       option("ONNX graph", "For onnxruntime, with encoding and calibration", "onnx", ".onnx"),
-      has_held_out && option("Held-out predictions", "The CSV behind the metrics", "held-out", ".held-out.csv"),
+      has_held_out &&
+        option("Held-out predictions", "The CSV behind the metrics", "held-out", ".held-out.csv"),
     );
     infoDialog("Download", options, errors);
   }

@@ -12,9 +12,15 @@ import { modelName } from "./actions.js";
 import { confirmMove, describeModel, moveAlias } from "./alias-moves.js";
 
 export async function aliasesPage({ query, signal }) {
-  const [listing, stored] = await Promise.all([fetchPage("aliases", query, signal), newest("models", signal)]);
+  const [listing, stored] = await Promise.all([
+    fetchPage("aliases", query, signal),
+    newest("models", signal),
+  ]);
   const models = new Map(stored.map((model) => [model.id, model]));
-  const head = { title: "Aliases", about: "A stable name for a model. Move it to put a new one into service." };
+  const head = {
+    title: "Aliases",
+    about: "A stable name for a model. Move it to put a new one into service.",
+  };
   if (!listing.total) {
     const start = h("a.button.primary", { href: "#/models" }, "Choose a model");
     return page(head, empty("No aliases yet", "Open a model and press “Set alias”.", start));
@@ -30,18 +36,35 @@ export async function aliasesPage({ query, signal }) {
     { title: "Last moved", cell: ({ updated_at }) => moment(updated_at), look: "tight minor" },
     { title: unseen("Actions"), cell: (alias) => actions(alias, models), look: "controls" },
   ];
-  return page(head, h("div.card", table("Aliases", columns, listing.items), pager("/aliases", listing)));
+  return page(
+    head,
+    h("div.card", table("Aliases", columns, listing.items), pager("/aliases", listing)),
+  );
 }
 
 function actions(alias, models) {
   const { name } = alias;
   const button = (selector, label, onclick) =>
-    h(selector, { type: "button", "aria-label": `${label} ${name}`, "data-focus": `${label} ${name}`, onclick }, label);
+    h(
+      selector,
+      {
+        type: "button",
+        "aria-label": `${label} ${name}`,
+        "data-focus": `${label} ${name}`,
+        onclick,
+      },
+      label,
+    );
   return h(
     "div.actions.end",
     button("button.small", "Move", () => moveAlias(alias, models)),
     button("button.quiet.small", "Roll back", () => rollBack(name)),
-    button("button.quiet.small", "History", () => infoDialog(`History of ${quoted(name)}`, deferred(() => history(name)))),
+    button("button.quiet.small", "History", () =>
+      infoDialog(
+        `History of ${quoted(name)}`,
+        deferred(() => history(name)),
+      ),
+    ),
     deleteButton({
       path: `aliases/${name}`,
       what: `the alias ${quoted(name)}`,
@@ -61,11 +84,15 @@ const rollBack = (name) =>
 
 async function history(name) {
   const { items } = await get(`aliases/${name}/history?limit=${LARGEST_PAGE}`);
-  const what = ({ action, previous_model_id }) => (action === "rollback" ? "Rolled back" : previous_model_id ? "Moved" : "Created");
+  const what = ({ action, previous_model_id }) =>
+    action === "rollback" ? "Rolled back" : previous_model_id ? "Moved" : "Created";
   const columns = [
     { title: "When", cell: ({ created_at }) => moment(created_at) },
     { title: "What", cell: what },
-    { title: "Model", cell: ({ model_id }) => h("a", { href: `#/models/${model_id}` }, shortId(model_id)) },
+    {
+      title: "Model",
+      cell: ({ model_id }) => h("a", { href: `#/models/${model_id}` }, shortId(model_id)),
+    },
   ];
   return table("History", columns, items);
 }

@@ -11,7 +11,10 @@ const INVISIBLE = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu;
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 const jsonEscape = (character) =>
-  character.split("").map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`).join("");
+  character
+    .split("")
+    .map((unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+    .join("");
 
 function command(path, body) {
   return [
@@ -19,11 +22,17 @@ function command(path, body) {
     currentKey() && '-H "Authorization: Bearer $WAGWALSH_API_KEY"',
     "-H 'Content-Type: application/json'",
     `--data-raw ${shellWord(JSON.stringify(body).replace(INVISIBLE, jsonEscape))}`,
-  ].filter(Boolean).join(" \\\n  ");
+  ]
+    .filter(Boolean)
+    .join(" \\\n  ");
 }
 
 export function curlCard(path, body) {
-  const code = h("pre", { role: "group", tabIndex: 0, "aria-label": "curl command" }, command(path, body));
+  const code = h(
+    "pre",
+    { role: "group", tabIndex: 0, "aria-label": "curl command" },
+    command(path, body),
+  );
   async function copy() {
     try {
       await navigator.clipboard.writeText(code.textContent);
@@ -34,7 +43,8 @@ export function curlCard(path, body) {
       toast("The command is selected. Copy it with the keyboard.");
     }
   }
-  const hint = currentKey() && "Set WAGWALSH_API_KEY in your shell first. The key is never shown here.";
+  const hint =
+    currentKey() && "Set WAGWALSH_API_KEY in your shell first. The key is never shown here.";
   const tools = h("button.small", { type: "button", onclick: copy }, "Copy");
   return card({ title: "The same call with curl", hint, tools }, code);
 }

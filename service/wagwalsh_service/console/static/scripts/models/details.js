@@ -19,27 +19,58 @@ export function detailsTab(model) {
     ["Accuracy by fold", report.validation.fold_accuracy.map((share) => percent(share)).join(", ")],
     provenance.dataset_hash && ["SHA-256 of the table", h("code", provenance.dataset_hash)],
   ]);
-  const parameters = Object.entries(provenance.params).map(([name, value]) => [h("code", name), setting(value)]);
-  const chips = (names) => h("div.chips", names.map((name) => h("span.chip", name)));
+  const parameters = Object.entries(provenance.params).map(([name, value]) => [
+    h("code", name),
+    setting(value),
+  ]);
+  const chips = (names) =>
+    h(
+      "div.chips",
+      names.map((name) => h("span.chip", name)),
+    );
   return [
     report.auto && comparisonCard(report.auto),
     card({ title: "Origin" }, origin),
-    card({ title: "Parameters", hint: `As resolved from the ${provenance.preset} preset.` }, facts(parameters, "facts.even")),
-    h("div.grid", card({ title: "Columns that a row needs" }, chips(model.features)), card({ title: "Classes" }, chips(model.classes))),
+    card(
+      { title: "Parameters", hint: `As resolved from the ${provenance.preset} preset.` },
+      facts(parameters, "facts.even"),
+    ),
+    h(
+      "div.grid",
+      card({ title: "Columns that a row needs" }, chips(model.features)),
+      card({ title: "Classes" }, chips(model.classes)),
+    ),
   ];
 }
 
 function comparisonCard({ candidates, reason }) {
   const row = (candidate) => {
-    const changes = Object.entries(candidate.params).map(([name, value]) => `${name} ${setting(value)}`);
+    const changes = Object.entries(candidate.params).map(
+      ([name, value]) => `${name} ${setting(value)}`,
+    );
     return [
-      [ALGORITHMS[candidate.algorithm], " ", h("span.note", changes.join(", ")), " ", candidate.chosen && badge("Chosen", "accent")],
+      [
+        ALGORITHMS[candidate.algorithm],
+        " ",
+        h("span.note", changes.join(", ")),
+        " ",
+        candidate.chosen && badge("Chosen", "accent"),
+      ],
       whole(candidate.n_folds),
       percent(candidate.accuracy),
       decimal(candidate.log_loss),
-      candidate.chosen ? "" : `${signed(candidate.excess_log_loss)} ± ${decimal(candidate.excess_standard_error)}`,
+      candidate.chosen
+        ? ""
+        : `${signed(candidate.excess_log_loss)} ± ${decimal(candidate.excess_standard_error)}`,
     ];
   };
   const title = "What was compared";
-  return card({ title, hint: reason }, figures(title, ["Candidate", "Folds", "Accuracy", "Log loss", "Against the chosen"], candidates.map(row)));
+  return card(
+    { title, hint: reason },
+    figures(
+      title,
+      ["Candidate", "Folds", "Accuracy", "Log loss", "Against the chosen"],
+      candidates.map(row),
+    ),
+  );
 }

@@ -6,14 +6,17 @@ import { go } from "../router.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { checkbox, field } from "../ui/forms.js";
-import { badge, page } from "../ui/parts.js";
+import { badge, isSerious, page } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { fetchPage, pager, table } from "../ui/table.js";
 import { modelName } from "./actions.js";
 import { MOST_COMPARED } from "./compare.js";
 
 export async function modelsPage({ query, signal }) {
-  const [listing, names] = await Promise.all([fetchPage("models", query, signal), datasetNames(signal)]);
+  const [listing, names] = await Promise.all([
+    fetchPage("models", query, signal),
+    datasetNames(signal),
+  ]);
   const head = {
     title: "Models",
     about: "Every figure comes from rows that the model was not trained on.",
@@ -21,16 +24,32 @@ export async function modelsPage({ query, signal }) {
   };
   if (!listing.total) {
     const start = h("a.button.primary", { href: "#/" }, "Choose a table");
-    return page(head, empty("No models yet", "Add a table, choose the column to predict, and train.", start));
+    return page(
+      head,
+      empty("No models yet", "Add a table, choose the column to predict, and train.", start),
+    );
   }
 
   const picking = picker(new Set(query.getAll("picked")));
   const columns = [
     { title: "Pick", cell: picking.box, look: "tick" },
     { title: "Predicts", cell: nameCell },
-    { title: "Table", cell: ({ dataset_id }) => names.get(dataset_id) ?? h("span.note", dataset_id ? "Deleted" : "Uploaded model"), look: "minor" },
-    { title: "Accuracy", cell: ({ metrics }) => h("strong", percent(metrics.accuracy)), look: "number" },
-    { title: "Baseline", cell: ({ metrics }) => percent(metrics.baseline_accuracy), look: "number minor" },
+    {
+      title: "Table",
+      cell: ({ dataset_id }) =>
+        names.get(dataset_id) ?? h("span.note", dataset_id ? "Deleted" : "Uploaded model"),
+      look: "minor",
+    },
+    {
+      title: "Accuracy",
+      cell: ({ metrics }) => h("strong", percent(metrics.accuracy)),
+      look: "number",
+    },
+    {
+      title: "Baseline",
+      cell: ({ metrics }) => percent(metrics.baseline_accuracy),
+      look: "number minor",
+    },
     { title: "AUC", cell: ({ metrics }) => decimal(metrics.auc), look: "number minor" },
     { title: "Log loss", cell: ({ metrics }) => decimal(metrics.log_loss), look: "number minor" },
     { title: "Created", cell: (model) => moment(model.created_at), look: "number minor" },
@@ -41,12 +60,13 @@ export async function modelsPage({ query, signal }) {
 }
 
 function nameCell(model) {
+  const nWarnings = model.warnings.filter(isSerious).length;
   return [
     h(
       "div.chips",
       h("a.name", { href: `#/models/${model.id}` }, model.target),
       model.aliases.map((name) => badge(name, "accent")),
-      model.warnings.length > 0 && badge(counted(model.warnings.length, "warning"), "warning"),
+      nWarnings > 0 && badge(counted(nWarnings, "warning"), "warning"),
     ),
     h("div.note", `${algorithmOf(model)} · ${shortId(model.id)}`),
   ];
@@ -54,11 +74,20 @@ function nameCell(model) {
 
 function picker(picked) {
   const parameters = (name) => new URLSearchParams([...picked].map((id) => [name, id]));
-  const compare = h("button.small", { type: "button", onclick: () => go(`/compare?${parameters("id")}`) }, "Compare");
+  const compare = h(
+    "button.small",
+    { type: "button", onclick: () => go(`/compare?${parameters("id")}`) },
+    "Compare",
+  );
   const advice = h("span.note", { role: "status" });
   function paint() {
     compare.disabled = picked.size < 2 || picked.size > MOST_COMPARED;
-    fill(advice, compare.disabled ? `Pick 2 to ${MOST_COMPARED} models to see them side by side.` : `${picked.size} picked`);
+    fill(
+      advice,
+      compare.disabled
+        ? `Pick 2 to ${MOST_COMPARED} models to see them side by side.`
+        : `${picked.size} picked`,
+    );
   }
   function box(model) {
     const onchange = ({ target }) => {
@@ -66,7 +95,11 @@ function picker(picked) {
       else picked.delete(model.id);
       paint();
     };
-    return checkbox({ checked: picked.has(model.id), "aria-label": `Pick ${modelName(model)}`, onchange });
+    return checkbox({
+      checked: picked.has(model.id),
+      "aria-label": `Pick ${modelName(model)}`,
+      onchange,
+    });
   }
   /** Adds the picks to a link to another page of the list, as it is followed. */
   function carryOver({ target }) {

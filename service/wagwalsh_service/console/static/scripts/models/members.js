@@ -12,14 +12,14 @@ const CROWD = 300;
 
 export async function membersTab(model, signal) {
   const spectrum = await get(`models/${model.id}/walsh`, signal);
-  const { report, provenance } = model;
+  const { report } = model;
   return [
     summary(model, spectrum),
     h(
       "div.grid",
       termsCard(spectrum.members, model.algorithm),
       pairsCard(model.id, spectrum.members, signal),
-      report.votes && votesCard(report.votes, provenance.params.weighting, model.classes.length),
+      report.votes && votesCard(model),
       report.sweep && sweepCard(report.sweep),
       report.bias_variance && biasVarianceCard(report.bias_variance),
     ),
@@ -32,7 +32,10 @@ function summary({ n_members, report }, { members, s2m, s2w }) {
   const stats = [
     ["Members kept", [whole(n_members), h("span.note", ` of ${whole(distinct("index"))}`)]],
     distinct("question") > 1 && ["Two-class questions", whole(distinct("question"))],
-    alone && ["One member’s accuracy", [percent(alone.mean), h("span.note", ` ${percent(alone.low)} to ${percent(alone.high)}`)]],
+    alone && [
+      "A kept member’s accuracy",
+      [percent(alone.mean), h("span.note", ` ${percent(alone.low)} to ${percent(alone.high)}`)],
+    ],
     ["S2M, the pairs’ mean", decimal(s2m)],
     ["S2W, weighted", decimal(s2w)],
   ];
@@ -47,17 +50,27 @@ function terms(member) {
 
 function termsCard(members, algorithm) {
   const isOneQuestion = members.every(({ question }) => question === 0);
-  const side = (key, fallback) => `Term for ${isOneQuestion ? sideName(members[0][key]) : fallback}`;
+  const side = (key, fallback) =>
+    `Term for ${isOneQuestion ? sideName(members[0][key]) : fallback}`;
   const [xTitle, yTitle] = [side("side0", "the first side"), side("side1", "the second side")];
   const heaviest = members.reduce((most, { weight }) => Math.max(most, Math.abs(weight)), 0) || 1;
   const largest = members.length > CROWD ? 4 : 8;
   const placed = members.map(terms);
-  const sized = (point) => ({ ...point, r: 2 + largest * Math.sqrt(Math.abs(point.member.weight) / heaviest) });
+  const sized = (point) => ({
+    ...point,
+    r: 2 + largest * Math.sqrt(Math.abs(point.member.weight) / heaviest),
+  });
+  // Few held-out rows give few possible terms, so dots can hide one another.
+  const company = (x, y) => {
+    const others = placed.filter((point) => point.x === x && point.y === y).length - 1;
+    return others ? [`${whole(others)} more on this spot`] : [];
+  };
   const describe = ({ raw: { x, y, member } }) => [
     `Member ${member.index}${member.kept ? "" : ", pruned"}`,
     questionName(member),
     `Terms ${brief(x)} and ${brief(y)}`,
     `Weight ${brief(member.weight)}`,
+    ...company(x, y),
   ];
   const configure = (theme) => {
     const dots = (label, kept, colour) => ({
@@ -67,18 +80,26 @@ function termsCard(members, algorithm) {
       borderColor: faded(colour, 0.85),
       clip: 14,
     });
-    const datasets = [dots("Kept", true, theme.first), dots("Pruned", false, theme.second)].filter(({ data }) => data.length);
+    const datasets = [dots("Kept", true, theme.first), dots("Pruned", false, theme.second)].filter(
+      ({ data }) => data.length,
+    );
     const term = (title) => axis(title, brief, { grid: zeroLine(theme) });
     return {
       type: "bubble",
       data: { datasets },
       options: {
         scales: { x: term(xTitle), y: term(yTitle) },
-        plugins: { legend: legend(), tooltip: tooltip(describe) },
+        plugins: {
+          legend: { ...legend(), display: datasets.length > 1 },
+          tooltip: tooltip(describe),
+        },
       },
     };
   };
-  const size = algorithm === "walsh_mlp" ? "a larger dot has more say" : "a larger dot has a higher Walsh weight, though all are averaged alike";
+  const size =
+    algorithm === "walsh_mlp"
+      ? "a larger dot has more say"
+      : "a larger dot has a higher Walsh weight, though all are averaged alike";
   return plotCard("Members by their class terms", () => ({
     hint: `A term is the share of one side’s rows that a member gets right less the share it gets wrong, so the best sit top right, and ${size}.`,
     chart: plot("Members by their class terms", configure, 380),

@@ -30,7 +30,15 @@ export async function modelPage({ params: [ref, slug], signal }) {
   const tabs = TABS.filter(({ only = model.algorithm }) => only === model.algorithm);
   const current = tabs.find((tab) => tab.slug === slug) ?? tabs[0];
   const link = (tab) =>
-    h("a", { href: `#/models/${model.id}/${tab.slug}`, ariaCurrent: tab === current ? "page" : null, "data-focus": tab.slug }, tab.label);
+    h(
+      "a",
+      {
+        href: `#/models/${model.id}/${tab.slug}`,
+        ariaCurrent: tab === current ? "page" : null,
+        "data-focus": tab.slug,
+      },
+      tab.label,
+    );
   return page(
     {
       title: [h("span.lead-in", "Predicts "), model.target],
@@ -40,11 +48,21 @@ export async function modelPage({ params: [ref, slug], signal }) {
         counted(model.classes.length, "class", "classes"),
         tableName && h("a", { href: `#/datasets/${model.dataset_id}` }, tableName),
         h("code", model.id),
-        model.aliases.length > 0 && h("span.chips", model.aliases.map((name) => badge(name, "accent"))),
+        model.aliases.length > 0 &&
+          h(
+            "span.chips",
+            model.aliases.map((name) => badge(name, "accent")),
+          ),
       ],
-      actions: [aliasButton(model), downloadButton(model), deleteModel(model, { then: () => go("/models", { replace: true }) })],
+      actions: [
+        aliasButton(model),
+        downloadButton(model),
+        deleteModel(model, { then: () => go("/models", { replace: true }) }),
+      ],
     },
     h("nav.tabs", { "aria-label": "This model" }, tabs.map(link)),
-    deferred(async () => h("div.stack", await current.build(model, signal, tableName !== undefined))),
+    deferred(async () =>
+      h("div.stack", await current.build(model, signal, tableName !== undefined)),
+    ),
   );
 }

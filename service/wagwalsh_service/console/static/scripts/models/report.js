@@ -9,7 +9,7 @@ import { select } from "../ui/forms.js";
 import { classesCard, confusionCard } from "./confusion.js";
 import { verdict } from "./verdict.js";
 
-const SHOWN_COLUMNS = 11;
+const SHOWN_COLUMNS = 10;
 
 export function reportTab({ metrics, warnings, decision, report }) {
   return [
@@ -37,10 +37,13 @@ export const rocPlot = (lines, heading) =>
   unitPlot({
     label: "ROC curve",
     lines,
-    xTitle: "False alarms",
-    yTitle: "Rows found",
+    xTitle: "False alarms (false positive rate)",
+    yTitle: "Rows found (true positive rate)",
     diagonal: "Guessing",
-    describe: (item) => [heading(item), `Finds ${percent(item.raw.y)}, with ${percent(item.raw.x)} false alarms`],
+    describe: (item) => [
+      heading(item),
+      `Finds ${percent(item.raw.y)}, with ${percent(item.raw.x)} false alarms`,
+    ],
   });
 
 function rocCard(curves, metrics) {
@@ -48,14 +51,20 @@ function rocCard(curves, metrics) {
   const aucs = new Map(metrics.per_class.map(({ label, auc }) => [label, auc]));
   const weakestFirst = curves.toSorted((a, b) => aucs.get(a.label) - aucs.get(b.label));
   const option = ({ label }, at) => [at, `${label} (AUC ${decimal(aucs.get(label))})`];
-  const choice = select(weakestFirst.map(option), { className: "small", "aria-label": "Class of the ROC curve" });
+  const choice = select(weakestFirst.map(option), {
+    className: "small",
+    "aria-label": "Class of the ROC curve",
+  });
   function build() {
     const chosen = weakestFirst[choice.value];
     const ordered = [chosen, ...curves.filter((curve) => curve !== chosen)];
     const lines = (theme) =>
       ordered.map((curve) =>
         curve === chosen
-          ? line(rocPoints(curve), theme.first, { fill: curves.length > 1 ? false : "origin", backgroundColor: faded(theme.first, 0.08) })
+          ? line(rocPoints(curve), theme.first, {
+              fill: curves.length > 1 ? false : "origin",
+              backgroundColor: faded(theme.first, 0.08),
+            })
           : line(rocPoints(curve), faded(theme.faint, 0.45), { borderWidth: 1 }),
       );
     const others = curves.length > 1 ? " (other classes are grey)" : "";
@@ -63,7 +72,11 @@ function rocCard(curves, metrics) {
       hint: `The nearer the curve is to the top left corner, the better ${quoted(chosen.label)} is told from the rest${others}.`,
       chart: rocPlot(lines, ({ datasetIndex }) => ordered[datasetIndex].label),
       titles: ["Threshold", "False alarms", "Rows found"],
-      rows: rocPoints(chosen).map(({ x, y }, at) => [decimal(chosen.threshold[at]), percent(x), percent(y)]),
+      rows: rocPoints(chosen).map(({ x, y }, at) => [
+        decimal(chosen.threshold[at]),
+        percent(x),
+        percent(y),
+      ]),
     };
   }
   return plotCard("ROC curve", build, curves.length > 1 ? [choice] : []);
@@ -81,21 +94,42 @@ function calibrationCard({ label, predicted, observed, n_rows, error }) {
       xTitle: "Stated probability",
       yTitle: "How often it was true",
       diagonal: "Perfect calibration",
-      describe: ({ raw, dataIndex }) => [counted(n_rows[dataIndex], "row"), `Stated ${percent(raw.x)}, true ${percent(raw.y)}`],
+      describe: ({ raw, dataIndex }) => [
+        counted(n_rows[dataIndex], "row"),
+        `Stated ${percent(raw.x)}, true ${percent(raw.y)}`,
+      ],
     }),
     titles: ["Stated", "True", "Rows"],
-    rows: predicted.map((stated, at) => [percent(stated), percent(observed[at]), whole(n_rows[at])]),
+    rows: predicted.map((stated, at) => [
+      percent(stated),
+      percent(observed[at]),
+      whole(n_rows[at]),
+    ]),
   }));
 }
 
 function importanceCard(columns) {
   if (!columns.length) return null;
-  const bar = ({ column, importance, standard_error }) => ({ label: column, value: importance, spread: standard_error });
-  const cut = columns.length > SHOWN_COLUMNS ? ` (the top ${SHOWN_COLUMNS} of ${whole(columns.length)})` : "";
+  const bar = ({ column, importance, standard_error }) => ({
+    label: column,
+    value: importance,
+    spread: standard_error,
+  });
+  const cut =
+    columns.length > SHOWN_COLUMNS ? ` (the top ${SHOWN_COLUMNS} of ${whole(columns.length)})` : "";
   return plotCard("Column importance", () => ({
     hint: `The longer a bar, the more the model loses when that column is shuffled${cut}.`,
-    chart: barPlot({ label: "Column importance", bars: columns.slice(0, SHOWN_COLUMNS).map(bar), axisTitle: "Rise in log loss" }),
+    chart: barPlot({
+      label: "Column importance",
+      bars: columns.slice(0, SHOWN_COLUMNS).map(bar),
+      axisTitle: "Rise in log loss",
+      height: 300,
+    }),
     titles: ["Column", "Rise in log loss", "Standard error"],
-    rows: columns.map((entry) => [entry.column, brief(entry.importance), brief(entry.standard_error)]),
+    rows: columns.map((entry) => [
+      entry.column,
+      brief(entry.importance),
+      brief(entry.standard_error),
+    ]),
   }));
 }

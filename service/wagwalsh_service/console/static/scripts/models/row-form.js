@@ -11,7 +11,8 @@ const PLAIN_NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 function typed(text, kind) {
   const trimmed = text.trim();
   if (trimmed === "") return null;
-  const isNumber = kind === "numeric" && PLAIN_NUMBER.test(trimmed) && Number.isFinite(Number(trimmed));
+  const isNumber =
+    kind === "numeric" && PLAIN_NUMBER.test(trimmed) && Number.isFinite(Number(trimmed));
   return isNumber ? Number(trimmed) : text;
 }
 
@@ -45,7 +46,10 @@ function columnField(name, property) {
 export function rowForm(features, schema) {
   const fields = features.map((name) => columnField(name, schema.properties[name]));
   return {
-    element: h("div.fields.row-fields", fields.map(({ element }) => element)),
+    element: h(
+      "div.fields.row-fields",
+      fields.map(({ element }) => element),
+    ),
     row: () => Object.fromEntries(fields.map(({ name, get }) => [name, get()])),
     setRow(row) {
       for (const { name, set } of fields) set(row[name]);

@@ -3,7 +3,7 @@
 import { call, newest } from "../api.js";
 import { thresholdFields } from "../data/threshold.js";
 import { uploader } from "../data/uploader.js";
-import { counted, moment } from "../format.js";
+import { counted, moment, quoted } from "../format.js";
 import { go } from "../router.js";
 import { h } from "../ui/dom.js";
 import { checkField, checkbox, field, form, select } from "../ui/forms.js";
@@ -22,24 +22,39 @@ export async function scoreTab(model, signal) {
   }
 
   const dropped = uploader({ prompt: "Drop the file to score", onRead: ({ id }) => score(id) });
-  const hint = `It needs the model’s ${counted(model.features.length, "column")}, by name. If it also has ${model.target}, you get its accuracy too.`;
+  const hint = `It needs the model’s ${counted(model.features.length, "column")}, by name. If it also has ${quoted(model.target)}, you get its accuracy too.`;
   const options = disclosure(
     "Scoring options",
-    h("div.fields", threshold.elements, checkField("Strict", strict, "Fail on a missing, unseen or far-off value.")),
+    h(
+      "div.fields",
+      threshold.elements,
+      checkField("Strict", strict, "Fail on a missing, unseen or far-off value."),
+    ),
   );
   return [
-    h("div.split", card({ title: "Score a new file", hint }, dropped.element), storedCard(datasets, score)),
+    h(
+      "div.split",
+      card({ title: "Score a new file", hint }, dropped.element),
+      storedCard(datasets, score),
+    ),
     h("div.card", options),
   ];
 }
 
 function storedCard(datasets, score) {
   const title = "Or a stored table";
-  if (!datasets.length) return card({ title, hint: "No tables are stored. Drop a file to add one." });
-  const option = ({ id, name, n_rows, created_at }) => [id, `${name} · ${counted(n_rows, "row")} · ${moment(created_at)}`];
+  if (!datasets.length)
+    return card({ title, hint: "No tables are stored. Drop a file to add one." });
+  const option = ({ id, name, n_rows, created_at }) => [
+    id,
+    `${name} · ${counted(n_rows, "row")} · ${moment(created_at)}`,
+  ];
   const choice = select([["", "Choose a table"], ...datasets.map(option)], { required: true });
   const button = h("button.primary", "Score");
   const errors = errorSlot();
   const submit = () => score(choice.value);
-  return card({ title }, form({ button, errors, submit }, field("Table", choice), errors, h("div.actions", button)));
+  return card(
+    { title },
+    form({ button, errors, submit }, field("Table", choice), errors, h("div.actions", button)),
+  );
 }

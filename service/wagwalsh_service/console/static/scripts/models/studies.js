@@ -21,23 +21,39 @@ const MEASURES = {
   s2w: ["S2W", decimal, brief],
 };
 
-export function votesCard(errors, weighting, nClasses) {
-  const bars = VOTES.map(([key, label]) => ({ label, value: errors[key], colour: key === weighting ? "first" : "faint" }));
+export function votesCard({ report: { votes: errors }, provenance, classes }) {
+  const { weighting } = provenance.params;
+  const bars = VOTES.map(([key, label]) => ({
+    label,
+    value: errors[key],
+    colour: key === weighting ? "first" : "faint",
+  }));
   // With more classes a member answers an easier question than the vote, so the two do not compare.
-  if (nClasses === 2) bars.push({ label: "One member", value: errors.base, colour: "second" });
+  if (classes.length === 2)
+    bars.push({ label: "One member", value: errors.base, colour: "second" });
   return plotCard("The five votes", () => ({
-    hint: "The same members are weighed in five ways: a shorter bar means fewer mistakes, and this model uses the blue one.",
-    chart: barPlot({ label: "The five votes", bars, axisTitle: "Held-out error", format: percent, tickFormat: roundPercent, height: 300 }),
+    hint: "The same members are weighed in five ways: a shorter bar means fewer mistakes, and the blue one is this model’s setting.",
+    chart: barPlot({
+      label: "The five votes",
+      bars,
+      axisTitle: "Held-out error",
+      format: percent,
+      tickFormat: roundPercent,
+      height: 300,
+    }),
     titles: ["Vote", "Held-out error"],
     rows: bars.map(({ label, value }) => [label, percent(value)]),
   }));
 }
 
 export function sweepCard({ cells }) {
-  const measure = select(Object.entries(MEASURES).map(([key, [name]]) => [key, name]), {
-    className: "small",
-    "aria-label": "Measure of the sweep",
-  });
+  const measure = select(
+    Object.entries(MEASURES).map(([key, [name]]) => [key, name]),
+    {
+      className: "small",
+      "aria-label": "Measure of the sweep",
+    },
+  );
   const nodes = [...new Set(cells.map(({ n_hidden }) => n_hidden))];
   const byEpochs = [...Map.groupBy(cells, ({ epochs }) => epochs)];
   function build() {
@@ -57,12 +73,25 @@ export function sweepCard({ cells }) {
       chart: linePlot({
         label: "Nodes against epochs",
         lines: (theme) => byEpochs.map((entry, at) => curve(theme, entry, at)),
-        x: axis("Hidden nodes", (at) => nodes[at], { min: 0, max: Math.max(1, nodes.length - 1), ticks: { stepSize: 1, maxTicksLimit: 20 } }),
+        x: axis("Hidden nodes", (at) => nodes[at], {
+          min: 0,
+          max: Math.max(1, nodes.length - 1),
+          ticks: { stepSize: 1, maxTicksLimit: 20 },
+        }),
         y: axis(name, tickFormat),
-        describe: ({ raw, dataset }) => [`${counted(nodes[raw.x], "node")}, ${dataset.label}`, `${name} ${format(raw.y)}`],
+        describe: ({ raw, dataset }) => [
+          `${counted(nodes[raw.x], "node")}, ${dataset.label}`,
+          `${name} ${format(raw.y)}`,
+        ],
       }),
       titles: ["Nodes", "Epochs", "Error", "S2M", "S2W"],
-      rows: cells.map((c) => [whole(c.n_hidden), whole(c.epochs), percent(c.error), decimal(c.s2m), decimal(c.s2w)]),
+      rows: cells.map((c) => [
+        whole(c.n_hidden),
+        whole(c.epochs),
+        percent(c.error),
+        decimal(c.s2m),
+        decimal(c.s2w),
+      ]),
     };
   }
   return plotCard("Nodes against epochs", build, [measure]);
@@ -75,12 +104,16 @@ export function biasVarianceCard({ bayes, majority, weighted }) {
       title: "Bias and variance",
       hint: "A member’s error is the Bayes error plus bias plus variance, and voting mostly removes the variance.",
     },
-    figures("Bias and variance", ["Share of rows", "Majority vote", "Weighted vote"], [
-      ["Bayes error, estimated", percent(bayes.error), percent(bayes.error)],
-      row("Bias", "bias"),
-      row("Variance", "variance"),
-      row("One member’s error", "error"),
-      row("The vote’s error", "vote_error"),
-    ]),
+    figures(
+      "Bias and variance",
+      ["Share of rows", "Majority vote", "Weighted vote"],
+      [
+        ["Bayes error, estimated", percent(bayes.error), percent(bayes.error)],
+        row("Bias", "bias"),
+        row("Variance", "variance"),
+        row("One member’s error", "error"),
+        row("The vote’s error", "vote_error"),
+      ],
+    ),
   );
 }

@@ -13,7 +13,10 @@ import { previewRow, rowForm } from "./row-form.js";
 const INCLUDE = ["members", "agreement", "conformal", "contributions"];
 
 export async function tryTab(model, signal, hasDataset) {
-  const [schema, wasAsked] = await Promise.all([get(`models/${model.id}/schema`, signal), questionsOf(model, signal)]);
+  const [schema, wasAsked] = await Promise.all([
+    get(`models/${model.id}/schema`, signal),
+    questionsOf(model, signal),
+  ]);
   const path = `models/${model.id}/predict`;
   const fields = rowForm(model.features, schema);
   const button = h("button.primary", "Predict");
@@ -30,12 +33,18 @@ export async function tryTab(model, signal, hasDataset) {
     try {
       [prediction] = (await call("POST", path, { body, signal })).predictions;
     } catch (error) {
-      fill(answer, empty("No answer for this row", "See the message in the form, then predict again."));
+      fill(
+        answer,
+        empty("No answer for this row", "See the message in the form, then predict again."),
+      );
       throw error;
     } finally {
       answer.classList.toggle("stale", JSON.stringify(row) !== JSON.stringify(fields.row()));
     }
-    fill(spoken, `Predicted ${prediction.label}, with probability ${percent(prediction.confidence)}.`);
+    fill(
+      spoken,
+      `Predicted ${prediction.label}, with probability ${percent(prediction.confidence)}.`,
+    );
     fill(
       answer,
       labelCard(prediction, model.target),
@@ -52,7 +61,10 @@ export async function tryTab(model, signal, hasDataset) {
     const at = next++ % dataset.preview.length;
     const row = previewRow(dataset, at);
     fields.setRow(row);
-    fill(origin, `From row ${at + 1} of the training table, where ${model.target} is ${quoted(row[model.target] ?? "")}.`);
+    fill(
+      origin,
+      `From row ${at + 1} of the training table, where ${model.target} is ${quoted(row[model.target] ?? "")}.`,
+    );
     await predict();
   });
 
@@ -61,7 +73,12 @@ export async function tryTab(model, signal, hasDataset) {
     // On a narrow screen the answer is below the form.
     answer.firstChild.scrollIntoView({ block: "nearest" });
   };
-  const element = form({ button, errors, submit }, fields.element, errors, h("div.actions", button, hasDataset && fromTable));
+  const element = form(
+    { button, errors, submit },
+    fields.element,
+    errors,
+    h("div.actions", button, hasDataset && fromTable),
+  );
   element.oninput = () => answer.classList.add("stale");
   fields.setRow(schema.examples[0]);
   attempt(button, errors, predict);

@@ -2,7 +2,7 @@
 
 import { decimal, percent, points, quoted, whole } from "../format.js";
 import { h } from "../ui/dom.js";
-import { facts, notices, shares } from "../ui/parts.js";
+import { facts, isSerious, leftOutNote, notices, shares } from "../ui/parts.js";
 
 /** Each metric's key, name, format, and whether more of it is better. */
 export const METRICS = [
@@ -21,7 +21,8 @@ export function withError(metrics, key, format) {
 
 export function verdict(metrics, { rows = "held-out rows", warnings = [], method, decision }) {
   const { accuracy, baseline_accuracy: baseline } = metrics;
-  const isNoBetter = accuracy <= baseline || warnings.some(({ code }) => code === "no_better_than_baseline");
+  const isNoBetter =
+    accuracy <= baseline || warnings.some(({ code }) => code === "no_better_than_baseline");
   const standing = isNoBetter
     ? `That is no ${accuracy > baseline ? "clear gain on" : "better than"} always answering the commonest class.`
     : `That is ${points(accuracy - baseline)} points better than always answering the commonest class.`;
@@ -39,10 +40,14 @@ export function verdict(metrics, { rows = "held-out rows", warnings = [], method
     isNoBetter ? "section.card.verdict.doubtful" : "section.card.verdict",
     { "aria-label": "Verdict" },
     h("div.verdict-lead", lead, bars),
-    notices(warnings),
+    notices(warnings.filter(isSerious)),
     decision && decisionNote(decision),
     facts(figures, "stats"),
-    h("p.note", `Measured on ${whole(metrics.n_rows)} rows${method ? `, ${method}` : ""}. ± is one standard error.`),
+    h(
+      "p.note",
+      `Measured on ${whole(metrics.n_rows)} rows${method ? `, ${method}` : ""}. ± is one standard error. `,
+      leftOutNote(warnings),
+    ),
   );
 }
 
@@ -50,7 +55,11 @@ export function verdict(metrics, { rows = "held-out rows", warnings = [], method
 export function decisionNote({ positive_class, threshold, class_weight }) {
   const say = (message) => notices([{ message }], "plain");
   if (threshold !== null && threshold !== undefined) {
-    return say(`The label is ${quoted(positive_class)} whenever its probability is at least ${threshold}.`);
+    return say(
+      `The label is ${quoted(positive_class)} whenever its probability is at least ${threshold}.`,
+    );
   }
-  return class_weight ? say("The label is the class with the highest probability times its class weight.") : null;
+  return class_weight
+    ? say("The label is the class with the highest probability times its class weight.")
+    : null;
 }

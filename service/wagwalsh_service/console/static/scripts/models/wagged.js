@@ -19,38 +19,61 @@ export async function weightsTab(model, signal) {
   return [weightsCard(view, schema), model.report.history && historyCard(model.report.history)];
 }
 
-function featureName({ column, kind, category, low, high }, schema) {
+/** A numeric column has ramps that lie end to end, and may have one straight line across them. */
+function isTrend(entry, siblings) {
+  const others = siblings.filter((other) => other !== entry && other.kind === "range");
+  const isWithin = ({ low, high }) =>
+    high - low <= entry.high - entry.low &&
+    entry.low < (low + high) / 2 &&
+    (low + high) / 2 < entry.high;
+  return others.length === 0 || others.some(isWithin);
+}
+
+function featureName(entry, siblings, schema) {
+  const { column, kind, category, low, high } = entry;
   if (kind === "category") return `${column} = ${category}`;
   if (kind === "missing") return `${column} is missing`;
   if (kind === "rate") return `${column}: its category’s class rate`;
-  if (low === null || high === null) return column;
+  if (isTrend(entry, siblings)) return `${column}: overall trend`;
   const isDate = schema.properties[column]["x-kind"] === "date";
-  const show = isDate ? (days) => new Date(days * DAY).toISOString().slice(0, 10) : quantity;
+  // The ends are stored in single precision, so a zero can come back as a speck.
+  const number = (end) => quantity(Math.abs(end) < 1e-5 * (high - low) ? 0 : end);
+  const show = isDate
+    ? (days) => new Date(Math.round(days) * DAY).toISOString().slice(0, 10)
+    : number;
   return `${column}: ${show(low)} to ${show(high)}`;
 }
 
 function weightsCard({ classes, entries, link }, schema) {
-  const columns = [...new Set(entries.map(({ column }) => column))];
+  const byColumn = Map.groupBy(entries, ({ column }) => column);
+  const columns = [...byColumn.keys()];
   const scope = select([["", "Largest weights"], ...columns.map((name) => [name, name])], {
     className: "small",
     "aria-label": "Column of the weights",
   });
-  const vector = select(classes.map((label, at) => [at, `Class ${label}`]), {
-    className: "small",
-    "aria-label": "Class of the weights",
-  });
+  const vector = select(
+    classes.map((label, at) => [at, `Class ${label}`]),
+    {
+      className: "small",
+      "aria-label": "Class of the weights",
+    },
+  );
   function build() {
     const at = Number(vector.value);
-    const all = entries
-      .filter(({ column }) => !scope.value || column === scope.value)
-      .map((entry) => ({ label: featureName(entry, schema), value: entry.weights[at], spread: entry.spread[at] }));
+    const all = (byColumn.get(scope.value) ?? entries).map((entry) => ({
+      label: featureName(entry, byColumn.get(entry.column), schema),
+      value: entry.weights[at],
+      spread: entry.spread[at],
+    }));
     // One column's ranges read best in their own order.
-    if (!scope.value || all.length > SHOWN_WEIGHTS) all.sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
-    const cut = all.length > SHOWN_WEIGHTS ? ` (the largest ${SHOWN_WEIGHTS} of ${whole(all.length)})` : "";
+    if (!scope.value || all.length > SHOWN_WEIGHTS)
+      all.sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+    const cut =
+      all.length > SHOWN_WEIGHTS ? ` (the largest ${SHOWN_WEIGHTS} of ${whole(all.length)})` : "";
     return {
       hint:
-        `Blue bars push a row toward ${quoted(classes[at])} as it climbs the range or has the value, orange ones push it away, ` +
-        `and each whisker is the members’ standard deviation${cut}.`,
+        `As a feature rises, a blue weight pushes toward ${quoted(classes[at])} and an orange one away; ` +
+        `whiskers are the members’ standard deviation${cut}.`,
       chart: barPlot({
         label: "Averaged weights",
         bars: all.slice(0, SHOWN_WEIGHTS),
@@ -79,11 +102,16 @@ function historyCard({ epochs, accuracy, mean_accuracy, lowest_accuracy, highest
   const last = Math.max(epochs.at(-1), 2);
   const type = last > MOST_LINEAR_EPOCHS ? "logarithmic" : "linear";
   return plotCard("Training accuracy by epoch", () => ({
-    hint: "A single member jumps about from one epoch to the next, and averaging is what steadies the model.",
+    hint: "Where the blue mean levels off the members have learned what they can, and the band shows how much they differ.",
     chart: linePlot({
       label: "Training accuracy by epoch",
       lines,
-      x: axis("Epoch", whole, { type, min: 1, max: last, ticks: { precision: 0, maxTicksLimit: 11 } }),
+      x: axis("Epoch", whole, {
+        type,
+        min: 1,
+        max: last,
+        ticks: { precision: 0, maxTicksLimit: 11 },
+      }),
       y: axis("Accuracy on training rows", roundPercent),
       describe: ({ raw, dataIndex }) => [
         `Epoch ${whole(raw.x)}`,

@@ -17,7 +17,11 @@ export function field(label, control, hint) {
 
 /** `options` are pairs of a value and its label. */
 export function select(options, properties = {}) {
-  return h("select", properties, options.map(([value, label]) => h("option", { value }, label)));
+  return h(
+    "select",
+    properties,
+    options.map(([value, label]) => h("option", { value }, label)),
+  );
 }
 
 export const textInput = (properties) =>
@@ -35,7 +39,11 @@ export const numberIn = (input) =>
   input.value === "" || input.matches(":disabled") ? undefined : Number(input.value);
 
 export function suggestions(input, values) {
-  const list = h("datalist", { id: newId() }, values.map((value) => h("option", { value })));
+  const list = h(
+    "datalist",
+    { id: newId() },
+    values.map((value) => h("option", { value })),
+  );
   input.setAttribute("list", list.id);
   return list;
 }

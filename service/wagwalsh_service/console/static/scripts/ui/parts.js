@@ -1,16 +1,25 @@
 // The pieces that pages are made of.
 
-import { percent } from "../format.js";
+import { percent, quoted } from "../format.js";
 import { h, newId, withCode } from "./dom.js";
 
 const TOAST_LIFETIME = 5000;
+const SHOWN_WARNINGS = 5;
+const SHOWN_NAMES = 8;
 
 export function page({ title, parent, about, actions }, ...body) {
   const heading = h(
     "div.page-title",
     parent && h("a.parent", { href: parent.href }, parent.label),
     h("h1", { tabIndex: -1 }, title),
-    about && h("p.about", [about].flat().filter(Boolean).map((part) => h("span", part))),
+    about &&
+      h(
+        "p.about",
+        [about]
+          .flat()
+          .filter(Boolean)
+          .map((part) => h("span", part)),
+      ),
   );
   return h("div.stack", h("header.page-head", heading, actions && h("div.actions", actions)), body);
 }
@@ -25,8 +34,27 @@ export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 
 export function notices(warnings, tone = "warning") {
   if (!warnings.length) return null;
-  const items = warnings.map(({ message }) => h("li", withCode(message)));
-  return h(`ul.notices.${tone}`, { "aria-label": "Warnings" }, items);
+  const item = ({ message }) => h("li", withCode(message));
+  const list = (some) => h(`ul.notices.${tone}`, { "aria-label": "Warnings" }, some.map(item));
+  if (warnings.length <= SHOWN_WARNINGS + 1) return list(warnings);
+  const rest = warnings.slice(SHOWN_WARNINGS);
+  return [
+    list(warnings.slice(0, SHOWN_WARNINGS)),
+    disclosure(`${rest.length} more warnings`, list(rest)),
+  ];
+}
+
+/** A column that training leaves out is routine, and must not drown the other warnings. */
+export const isSerious = ({ code }) => code !== "column_left_out";
+
+export function leftOutNote(warnings) {
+  const names = warnings
+    .filter((warning) => !isSerious(warning))
+    .map(({ column }) => quoted(column));
+  if (!names.length) return null;
+  const rest = names.length - SHOWN_NAMES;
+  const listed = names.slice(0, SHOWN_NAMES).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+  return `Left out as identifiers, free text or constants: ${listed}.`;
 }
 
 /** Pairs of a name and a value. Pairs that a condition turned off are left out. */
@@ -41,7 +69,10 @@ export function shares(entries) {
     h(
       "li",
       h("span.share-label", { title: label }, label),
-      h("span.track", h(muted ? "span.muted-fill" : "span", { style: { width: `${100 * share}%` } })),
+      h(
+        "span.track",
+        h(muted ? "span.muted-fill" : "span", { style: { width: `${100 * share}%` } }),
+      ),
       h("span.share-value", text),
     );
   return h("ul.shares", entries.map(bar));

@@ -51,6 +51,10 @@ export async function attempt(button, errors, work) {
 export const errorSlot = () => h("div.slot");
 
 export function actionButton(selector, label, errors, work) {
-  const button = h(selector, { type: "button", onclick: () => attempt(button, errors, work) }, label);
+  const button = h(
+    selector,
+    { type: "button", onclick: () => attempt(button, errors, work) },
+    label,
+  );
   return button;
 }

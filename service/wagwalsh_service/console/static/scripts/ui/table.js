@@ -19,7 +19,11 @@ export function table(label, columns, rows) {
   const body = h("tbody");
   const more = h("button.small", { type: "button", onclick: grow });
   const heading = ({ title, look }) => h("th", { scope: "col", className: look }, title);
-  const line = (row) => h("tr", columns.map(({ cell, look }) => h("td", { className: look }, cell(row))));
+  const line = (row) =>
+    h(
+      "tr",
+      columns.map(({ cell, look }) => h("td", { className: look }, cell(row))),
+    );
   function grow() {
     body.append(...rows.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE).map(line));
     more.hidden = body.rows.length === rows.length;
@@ -32,7 +36,11 @@ export function table(label, columns, rows) {
 
 /** A table of ready-made cells. The first column names the row, and the others hold figures. */
 export function figures(label, titles, rows) {
-  const column = (title, at) => ({ title, cell: (row) => row[at], look: at ? "number" : undefined });
+  const column = (title, at) => ({
+    title,
+    cell: (row) => row[at],
+    look: at ? "number" : undefined,
+  });
   return table(label, titles.map(column), rows);
 }
 
@@ -47,9 +55,23 @@ export function heatTable({ label, rows, columns, rowsTitle, columnsTitle, cell 
     columns.length > 8 ? "table.heat.dense" : "table.heat",
     { "aria-label": label, style: { "--columns": columns.length } },
     h("thead", h("tr", h("td"), columns.map(heading("col")))),
-    h("tbody", rows.map((name, i) => h("tr", heading("row")(name), columns.map((_, j) => shaded(cell(i, j)))))),
+    h(
+      "tbody",
+      rows.map((name, i) =>
+        h(
+          "tr",
+          heading("row")(name),
+          columns.map((_, j) => shaded(cell(i, j))),
+        ),
+      ),
+    ),
   );
-  return h("div.heat-frame", h("span.across", columnsTitle), h("span.down", rowsTitle), scroller(label, grid));
+  return h(
+    "div.heat-frame",
+    h("span.across", columnsTitle),
+    h("span.down", rowsTitle),
+    scroller(label, grid),
+  );
 }
 
 /** The page of a collection that the address asks for, or the first if that one is past the end. */

@@ -1,0 +1,216 @@
+"""A model's page shows what the API says, and models can be managed."""
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect
+
+from tests.service.churn import ROW, predictions, upload_model
+from tests.service.console.browser import NARROW, cells
+
+pytestmark = pytest.mark.integration
+
+PARTS = ["members", "contributions"]
+
+
+@pytest.fixture(scope="module")
+def alphabet(server):
+    """A Walsh model of 26 classes."""
+    random = np.random.default_rng(0)
+    centres = random.normal(size=(26, 4))
+    lines = ["a,b,c,d,letter"]
+    for code in np.arange(26 * 12) % 26:
+        values = random.normal(centres[code], 0.4).round(2)
+        lines.append(",".join([*map(str, values), chr(ord("A") + code)]))
+    dataset = server.upload("\n".join(lines))
+    return server.train(dataset, "letter", "walsh_mlp", cv_folds=2, params={"n_hidden": 2})
+
+
+def test_the_report_plots_the_model_s_own_figures(tab, client, wagged):
+    model = client.get(f"/v1/models/{wagged}").json()
+    report = model["report"]
+    tab.visit(f"/models/{wagged}")
+    matrix = [[int(cell) for cell in row] for row in cells(tab.card("Confusion matrix"))]
+    assert matrix == model["metrics"]["confusion_matrix"]
+    roc, calibration = report["roc"][0], report["calibration"]
+    assert [(point["x"], point["y"]) for point in tab.plotted("ROC curve")[0]] == list(
+        zip(roc["false_positive_rate"], roc["true_positive_rate"], strict=True)
+    )
+    assert [point["y"] for point in tab.plotted("Calibration")[0]] == calibration["observed"]
+    assert tab.plotted("Column importance")[1] == [e["importance"] for e in report["importance"]]
+    names = [row[0] for row in tab.figures("Column importance")]
+    assert names == [entry["column"] for entry in report["importance"]]
+
+
+def test_a_model_that_learned_nothing_says_so_first(tab, server):
+    random = np.random.default_rng(1)
+    rows = [f"{random.normal():.3f},{'yes' if n % 4 else 'no'}" for n in range(120)]
+    model_id = server.train(server.upload("\n".join(["noise,target", *rows])))
+    verdict = tab.visit(f"/models/{model_id}").card("Verdict")
+    expect(verdict).to_contain_text("That is no ")
+    expect(verdict.get_by_label("Warnings")).to_contain_text("commonest class")
+
+
+def test_a_wagged_model_shows_its_weights_and_its_training(tab, client, wagged):
+    entries = client.get(f"/v1/models/{wagged}/weights").json()["entries"]
+    history = client.get(f"/v1/models/{wagged}").json()["report"]["history"]
+    plan = [(e["weights"][0], e["spread"][0]) for e in entries if e["column"] == "plan"]
+    tab.visit(f"/models/{wagged}/weights").field("Column of the weights").select_option("plan")
+    whiskers, weights = tab.plotted("Averaged weights")
+    assert weights == [weight for weight, _ in plan]
+    assert whiskers == [[weight - spread, weight + spread] for weight, spread in plan]
+    mean = tab.plotted("Training accuracy by epoch")[0]
+    assert [point["y"] for point in mean] == history["mean_accuracy"]
+    tab.field("Column of the weights").select_option("joined")
+    names = [row[0] for row in tab.figures("Averaged weights")]
+    assert any(name.startswith("joined: 2024-01") for name in names)
+
+
+def test_a_walsh_model_shows_its_members_pairs_and_votes(tab, client, walsh):
+    view = client.get(f"/v1/models/{walsh}/walsh", params={"pairs": True}).json()
+    votes = client.get(f"/v1/models/{walsh}").json()["report"]["votes"]
+    members = view["members"]
+    tab.visit(f"/models/{walsh}/members")
+    dots = [dot for dots in tab.plotted("Members by their class terms") for dot in dots]
+    dots.sort(key=lambda dot: dot["member"]["index"])
+    for dot, member in zip(dots, members, strict=True):
+        assert dot["x"] == (member["n00"] - member["n01"]) / (member["n00"] + member["n01"])
+        assert dot["y"] == (member["n11"] - member["n10"]) / (member["n11"] + member["n10"])
+    order = np.argsort([-member["weight"] for member in members], kind="stable")
+    assert np.all(np.diff([dots[at]["r"] for at in order]) <= 0)
+    per_row = np.array(view["s2"])[np.ix_(order, order)] / members[0]["n_rows"]
+    shown = np.array(cells(tab.card("Second-order coefficients")), dtype=float)
+    assert shown == pytest.approx(per_row, abs=6e-4)
+    names = ["maj", "w1d", "w1p", "ada", "lin", "base"]
+    assert tab.plotted("The five votes")[1] == [votes[name] for name in names]
+
+
+def test_a_typed_row_gets_the_api_s_answer(open_tab, server, walsh):
+    tab = open_tab(server, refusals=[422]).visit(f"/models/{walsh}/try")
+    row = ROW | {"age": 4000, "income": None}
+    (expected,) = predictions(server.client, walsh, [row], include=PARTS)
+    for name in ("age", "income", "joined"):
+        tab.field(name).fill(str(row[name] or ""))
+    for name in ("plan", "floor"):
+        tab.field(name).select_option(row[name])
+    tab.button("Predict").click()
+
+    answer = tab.card("Prediction")
+    expect(answer.get_by_label("Warnings").get_by_role("listitem")).to_have_count(2)
+    expect(answer.get_by_role("heading")).to_contain_text(expected["label"])
+    moved = [entry["contribution"] for entry in expected["contributions"]["columns"]]
+    assert tab.plotted("Columns that moved it")[1] == pytest.approx(moved)
+    signed = [
+        vote["confidence"] if vote["classes"] == [expected["label"]] else -vote["confidence"]
+        for vote in expected["members"]
+    ]
+    assert tab.plotted("Each member\u2019s vote")[0] == pytest.approx(sorted(signed, reverse=True))
+
+    tab.field("age").fill("old")
+    tab.button("Predict").click()
+    expect(tab.alert).to_contain_text("age")
+    expect(answer).to_be_hidden()
+    tab.button("Use a row of the table").click()
+    expect(tab.card("Row")).to_contain_text("From row 1 of the training table")
+    expect(answer).to_be_visible()
+
+
+def test_many_classes_are_shown_one_question_at_a_time(tab, client, alphabet):
+    members = client.get(f"/v1/models/{alphabet}/walsh").json()["members"]
+    tab.visit(f"/models/{alphabet}")
+    assert np.shape(cells(tab.card("Confusion matrix"))) == (26, 26)
+    expect(tab.field("Class of the ROC curve").get_by_role("option")).to_have_count(26)
+
+    tab.visit(f"/models/{alphabet}/members")
+    assert sum(map(len, tab.plotted("Members by their class terms"))) == len(members)
+    tab.field("Question").select_option("0")
+    first = [f"#{member['index']}" for member in members if member["question"] == 0]
+    headings = tab.settle().card("Second-order coefficients").get_by_role("rowheader")
+    assert sorted(headings.all_inner_texts()) == sorted(first)
+
+    tab.visit(f"/models/{alphabet}/try")
+    label = tab.card("Prediction").locator(".label").inner_text()
+    asked = [m for m in members if m["kept"] and label in m["side0"] + m["side1"]]
+    assert len(tab.plotted("Each member\u2019s vote")[0]) == len(asked) < len(members)
+
+
+def test_no_page_is_wider_than_a_phone(open_tab, server, churn, wagged, walsh, alphabet):
+    tab = open_tab(server, viewport=NARROW, color_scheme="dark")
+    paths = ["/", "/jobs", "/models", "/aliases", f"/datasets/{churn['id']}"]
+    paths += [f"/compare?id={wagged}&id={walsh}", f"/models/{wagged}/weights"]
+    paths += [
+        f"/models/{alphabet}/{tab}" for tab in ("report", "members", "try", "score", "details")
+    ]
+    for path in paths:
+        tab.visit(path)
+        assert tab.alert.all_inner_texts() == []
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= NARROW["width"], path
+
+
+def test_charts_follow_the_colour_scheme_and_end_with_their_page(tab, wagged):
+    colour = "Chart.getChart(document.querySelector('canvas')).data.datasets[0].borderColor"
+    light = tab.visit(f"/models/{wagged}").page.evaluate(colour)
+    tab.page.emulate_media(color_scheme="dark")
+    assert tab.settle().page.evaluate(colour) != light
+    assert tab.visit("/models").page.evaluate("Object.keys(Chart.instances)") == []
+
+
+def test_models_are_compared_published_rolled_back_and_deleted(
+    open_tab, start_server, model_file, client, walsh
+):
+    server = start_server(worker=False)
+    first = upload_model(server, model_file)
+    tab = open_tab(server, refusals=[409]).visit("/models")
+    tab.button("Upload a model file").click()
+    content = client.get(f"/v1/models/{walsh}/file").content
+    tab.field("Model file").set_input_files({"name": "m", "mimeType": "", "buffer": content})
+    tab.confirm("Upload")
+    second = tab.trained_model()
+
+    def live():
+        return server.client.get("/v1/aliases/live").json()["model_id"]
+
+    tab.button("Set alias").click()
+    tab.field("Alias").fill("live")
+    tab.confirm("Set alias")
+    expect(tab.page.get_by_role("main").get_by_text("live", exact=True)).to_be_visible()
+    assert live() == second
+    tab.button(f"Delete the model {second[:10]}").click()
+    tab.confirm("Delete")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("live")
+    tab.confirm("Cancel")
+
+    tab.visit("/models")
+    for model_id in (first, second):
+        tab.field(f"Pick churn ({model_id[:10]})").check()
+    tab.button("Compare").click()
+    metrics = [server.client.get(f"/v1/models/{ref}").json()["metrics"] for ref in (first, second)]
+    assert tab.plotted("Held-out accuracy")[1] == [entry["accuracy"] for entry in metrics]
+    assert ["Algorithm", "Wagged perceptron", "Walsh ensemble"] in cells(tab.card("Side by side"))
+
+    tab.visit("/aliases").button("Move live").click()
+    tab.field("Model").select_option(first)
+    tab.confirm("Move")
+    expect(tab.link(f"churn ({first[:10]})")).to_be_visible()
+    assert live() == first
+    tab.button("Roll back live").click()
+    tab.confirm("Roll back")
+    expect(tab.link(f"churn ({second[:10]})")).to_be_visible()
+    assert live() == second
+    tab.button("History live").click()
+    assert [row[1] for row in cells(tab.dialog)] == ["Rolled back", "Moved", "Created"]
+
+    tab.visit(f"/models/{first}").button(f"Delete the model {first[:10]}").click()
+    tab.confirm("Delete")
+    expect(tab.heading).to_have_text("Models")
+    assert [model["id"] for model in server.client.get("/v1/models").json()["items"]] == [second]
+
+
+def test_picks_survive_turning_the_page(open_tab, start_server, model_file):
+    server = start_server(worker=False)
+    oldest, *_, newest = (upload_model(server, model_file) for _ in range(26))
+    tab = open_tab(server).visit("/models")
+    tab.field(f"Pick churn ({newest[:10]})").check()
+    tab.link("Older").click()
+    tab.field(f"Pick churn ({oldest[:10]})").check()
+    tab.button("Compare").click()
+    expect(tab.card("Side by side").get_by_role("link")).to_have_text([newest[:10], oldest[:10]])
