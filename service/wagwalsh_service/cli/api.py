@@ -34,7 +34,7 @@ class Api:
             address = httpx.URL(url if "://" in url else f"http://{url}")
             host, port = address.host, address.port
         except (httpx.InvalidURL, ValueError):
-            host = port = None
+            host, port = "", None
         if not host or address.scheme not in ("http", "https") or not 0 <= (port or 0) < 2**16:
             raise Failure(f"--url takes an address such as {DEFAULT_URL}, not {url!r}.")
         if not key.isprintable():
