@@ -94,7 +94,7 @@ class Encoding:
         columns = values.T
         if len(self.ramp_columns):
             held = features[ramps]
-            self._scores(values).T.take(self.ramp_columns, axis=0, out=held, mode="clip")
+            self.scores(values).T.take(self.ramp_columns, axis=0, out=held, mode="clip")
             np.maximum(held, self.ramp_low[:, None], out=held)
             np.minimum(held, self.ramp_high[:, None], out=held)
         if len(self.flag_columns):
@@ -116,7 +116,8 @@ class Encoding:
             reach = SCORE_LIMIT * self.unit
             return self.origin - reach, self.origin + reach
 
-    def _scores(self, values: Doubles) -> Singles:
+    def scores(self, values: Doubles) -> Singles:
+        """Shape (rows, columns). What the ramps hold between their knots."""
         lowest, highest = self._value_limits
         scores = np.maximum(values, lowest)
         np.minimum(scores, highest, out=scores)

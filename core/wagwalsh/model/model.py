@@ -16,6 +16,7 @@ from wagwalsh.model.contributions import Explainer
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.members import member_hits, right_choices
+from wagwalsh.model.segments import FEWEST_ROWS, Segments
 from wagwalsh.scoring import Classifier, MemberVotes
 from wagwalsh.tables.decoder import Decoded, Decoder
 from wagwalsh.tables.schema import Schema
@@ -56,6 +57,10 @@ class Model:
     @cached_property
     def explainer(self) -> Explainer:
         return Explainer(self.classifier, self.reference)
+
+    @cached_property
+    def _segments(self) -> Segments | None:
+        return Segments.of(self.classifier)
 
     @property
     def n_members(self) -> int:
@@ -117,6 +122,8 @@ class Model:
 
     def probabilities(self, values: Doubles) -> Doubles:
         """Shape (rows, classes), from the decoder's values."""
+        if len(values) >= FEWEST_ROWS and self._segments is not None:
+            return self._segments.probabilities(values)
         return self.classifier.probabilities(values)
 
     def decision(
@@ -161,7 +168,7 @@ class Model:
     ) -> list[Answer]:
         """`predict` for rows that are already decoded. The answers hold plain JSON types."""
         decision, classes = self.decision(positive_class, threshold), self.info.classes
-        probabilities = self.classifier.probabilities(decoded.values)
+        probabilities = self.probabilities(decoded.values)
         labels = decision.apply(probabilities, classes)
         answers: list[Answer] = [
             {
