@@ -18,3 +18,14 @@ def pinned_environment(name):
         subprocess.run([folder / "bin" / "pip", *install, "-r", pins], check=True)
         installed.write_text(pins.read_text())
     return folder / "bin"
+
+
+def installed_part(path):
+    """A file that .ci/install-parts puts under .tools/."""
+    part = ROOT / ".tools" / path
+    assert part.exists(), f"{part} is missing: `make test-all` installs it"
+    return part
+
+
+def conda_program(name):
+    return installed_part(f"conda/bin/{name}")

@@ -5,6 +5,7 @@ import pytest
 from tests.service.churn import churn_csv
 from tests.service.harness import Process, Server
 from tests.service.postgres import Postgres
+from tests.service.seaweedfs import SeaweedFS
 
 
 @pytest.fixture(scope="session")
@@ -83,3 +84,10 @@ def database(request):
     if request.param == "sqlite":
         return {}
     return {"database_url": request.getfixturevalue("postgres").new_database()}
+
+
+@pytest.fixture(scope="session")
+def seaweedfs(tmp_path_factory):
+    """For integration tests. One that stops it starts it again."""
+    with closing(SeaweedFS(tmp_path_factory.mktemp("seaweedfs"))) as running:
+        yield running.start()
