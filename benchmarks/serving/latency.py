@@ -36,7 +36,9 @@ def measure(folder, rounds, seconds):
                 f"A job using {median(cores):.1f} of {available_cpus()} cores",
                 *_percentiles(busy),
                 f"{ratio:.2f}x",
-                verdict(f"at most {TARGET}x", ratio <= TARGET),
+                verdict(f"at most {TARGET}x", ratio <= TARGET)
+                if median(cores) >= 0.75 * available_cpus()
+                else "not tested: the job did not have the cores",
             ],
         ],
     )

@@ -30,10 +30,9 @@ def test_reply_has_the_declared_shape_and_the_librarys_answers(client, model):
     assert reply.headers["content-type"] == "application/json"
     assert PredictResponse(**reply.json()).model_dump(exclude_unset=True) == reply.json()
     library = loads(client.get(f"/v1/models/{model}/file").content)
-    assert reply.json() == {
-        "model_id": model,
-        "predictions": library.predict(ROWS, include=INCLUDES),
-    }
+    expected = {"model_id": model, "predictions": library.predict(ROWS, include=INCLUDES)}
+    # Not exactly: the server's BLAS runs on one thread, and may add in another order.
+    assert reply.json(parse_float=lambda text: pytest.approx(float(text), abs=1e-5)) == expected
 
 
 def test_label_is_the_likeliest_class(client, model):
