@@ -1,18 +1,23 @@
 """Timing an estimator's fit: beside a peer, on two threads, and as rows grow."""
 
+import argparse
 import time
 import tracemalloc
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from rich.console import Console
 from rich.progress import track
+from threadpoolctl import threadpool_limits
 
 from benchmarks.papers.study import Data, markdown
+from wagwalsh.encoding_fit import fit_encoding
 from wagwalsh.tables.prepare import prepare
 from wagwalsh.tables.reader import read_table
 
 SCALING_ROWS = (10_000, 100_000, 1_000_000)
+THREADED_TABLES = ["credit", "sick", "spambase", "satimage", "magic", "adult"]
 
 
 def read_tables(folder):
@@ -24,6 +29,11 @@ def read_tables(folder):
     if not tables:
         raise SystemExit(f"There are no CSV files in {folder}.")
     return tables
+
+
+def plain_features(data):
+    """Standard scores and indicators: the papers' input, and the peers'."""
+    return fit_encoding(data.values, categorical=data.categorical, style="standard").features()
 
 
 def watched(items, title):
@@ -53,9 +63,10 @@ def synthetic_table(n_rows, n_columns=20):
 
 
 def two_threads(estimator, tables, repeats):
-    """A table of default fits by the wall clock. `tables` maps names to `Data`."""
-    rows = []
-    for name, data in watched(tables.items(), "two threads"):
+    """A table of default fits by the wall clock."""
+    rows, every = [], tables["papers"] | tables["wider"]
+    for name in watched(THREADED_TABLES, "two threads"):
+        data = every[name]
         make = partial(estimator, categorical_features=data.categorical, random_state=0)
         jobs = [partial(make(n_jobs=n).fit, data.values, data.labels) for n in (1, 2)]
         seconds = alternate(jobs, repeats, time.perf_counter)
@@ -80,3 +91,22 @@ def growing_rows(estimator, repeats, sizes=SCALING_ROWS):
     columns = sizes, np.median(seconds, axis=0).tolist(), time_factors, peaks, memory_factors
     header = ["Rows", "CPU (s)", "Times the row above", "Peak memory (MB)", "Times the row above"]
     return markdown(header, zip(*columns, strict=True))
+
+
+def run_parts(usage, estimator, warm_up, own_parts):
+    """The command line of a speed benchmark. A part is a title and a function(tables, repeats)."""
+    parts = {
+        **own_parts,
+        "threads": ("Two threads", partial(two_threads, estimator)),
+        "rows": ("Ten times the rows", lambda _, repeats: growing_rows(estimator, repeats)),
+    }
+    parser = argparse.ArgumentParser(description=usage.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--repeats", type=int, default=3)
+    args = parser.parse_args()
+    tables = {folder: read_tables(args.data / folder) for folder in ("papers", "wider")}
+    warm_up()
+    with threadpool_limits(1):
+        for title, measure in map(parts.get, args.parts):
+            print(f"## {title}\n\n{measure(tables, args.repeats)}\n", flush=True)

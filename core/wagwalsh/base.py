@@ -110,7 +110,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
                 "A classifier needs two or more."
             )
         for column in self._categorical():
-            if not isinstance(column, Integral) or not 0 <= column < values.shape[1]:
+            if not isinstance(column, int) or not 0 <= column < values.shape[1]:
                 raise TrainingError(
                     f"categorical_features holds {column!r}, which is not a column index "
                     f"from 0 to {values.shape[1] - 1}."

@@ -44,7 +44,8 @@ def fit_calibration(
     size = float(centred.std()) or 1.0
     centred /= size
     sizes = np.bincount(labels, weights, n_classes)
-    doubt = 1 / (sizes[labels] + 2)
+    # Less of it with more classes, or far-fetched ones would drag the slope down.
+    doubt = 1 / (sizes[labels] * (n_classes - 1) + 2)
     targets = np.tile(doubt / (n_classes - 1), (n_classes, 1))
     targets[labels, np.arange(n_rows)] = 1 - doubt
     prior = np.append(np.log((sizes + 0.5) / (sizes + 0.5).sum()), 0.0)

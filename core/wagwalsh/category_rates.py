@@ -36,7 +36,7 @@ def fit_rates(
         # A rare class needs more rows before its absence means anything.
         weight = np.maximum(PRIOR_ROWS, 1 / priors)
         rates = (hits + weight * priors) / (totals + weight)
-        return np.asarray(np.log(rates / priors) - np.log((1 - rates) / (1 - priors))) / 2
+        return np.asarray((np.log(rates / priors) - np.log((1 - rates) / (1 - priors))) / 2)
 
     held_out = np.zeros((len(codes), len(classes)), np.float32)
     for fold in range(FOLDS):

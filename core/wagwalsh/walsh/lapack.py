@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite.binding import add_symbol
-from numba import njit, types
+from numba import types
 from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
+
+from wagwalsh.walsh.compiled import kernel
 
 Reals = NDArray[np.floating[Any]]
 
@@ -27,7 +29,7 @@ _sposv, _dposv = _bind("lapack", "sposv", 8), _bind("lapack", "dposv", 8)
 _UPPER, _PLAIN, _TRANSPOSED = ord("U"), ord("N"), ord("T")
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def gram(matrix: Reals, of_rows: bool, add: bool, out: Reals) -> None:
     """Put M M' (`of_rows`) or M' M in `out`, or `add` it to what is there."""
     n_rows, n_columns = matrix.shape
@@ -53,7 +55,7 @@ def gram(matrix: Reals, of_rows: bool, add: bool, out: Reals) -> None:
         _dsyrk(*arguments)
 
 
-@njit(nogil=True, cache=True)
+@kernel
 def solve(matrix: Reals, vector: Reals) -> bool:
     """Solve by Cholesky into `vector`, overwriting `matrix`. False unless positive definite."""
     letters = np.array([_UPPER], np.uint8)

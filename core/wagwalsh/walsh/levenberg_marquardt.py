@@ -12,18 +12,15 @@ Biases come last. All arrays share one floating type.
 """
 
 import numpy as np
-from numba import njit
 
 from wagwalsh.arrays import Indices
+from wagwalsh.walsh.compiled import kernel
 from wagwalsh.walsh.lapack import Reals, gram, solve
 
 DAMPING_FACTOR = 10.0
 LEAST_DAMPING = 1e-20
 MOST_DAMPING = 1e10
 JACOBIAN_BLOCK_ROWS = 256
-
-# Vectorised sums, but NaN still compares as NaN: a step that overflows must be rejected.
-kernel = njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
 
 
 @kernel

@@ -1,6 +1,7 @@
 """One network in training: its rows, its weights, and its epochs so far."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from wagwalsh.walsh.panels import Pool
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.scorer import Sides
 from wagwalsh.walsh.starts import mirrored_start, nguyen_widrow_start
+from wagwalsh.walsh.styles import Style
 
 # A step solves for the fewer of rows and weights, in three square matrices of that side.
 LARGEST_SYSTEM = 8000
@@ -30,11 +32,8 @@ class Recipe:
 
     scales: Singles
     """(panels, features + 1) What each input is multiplied by, in each panel."""
-    start_size: float
-    """The standard deviation of a rectified network's first hidden weights."""
+    style: Style
     epochs: int
-    streams: bool = False
-    """Whether each epoch is a step on newly drawn rows."""
 
 
 class Workshop:
@@ -44,7 +43,7 @@ class Workshop:
         self.pool, self.questions, self.params, self.n_nodes = pool, questions, params, n_nodes
         self.logistic = params.activation == "logistic"
         # The paper's mu of 0.001 leaves systems too ill-conditioned for single precision.
-        self.dtype = np.float64 if self.logistic else np.float32
+        self.dtype: type[np.floating[Any]] = np.float64 if self.logistic else np.float32
         self.least_damping = (
             LEAST_DAMPING if self.logistic else min(LEAST_RELU_DAMPING, params.damping)
         )
@@ -63,7 +62,7 @@ class Workshop:
         self.common: tuple[Reals, Reals] | None = None
         alike = self.logistic and not params.holdout and len(questions) == 1
         if alike and self.most_rows <= min(self.row_limit, n_weights):
-            inputs = pool.inputs.astype(self.dtype)
+            inputs = pool.inputs.astype(np.float64)
             self.common = (inputs, inputs @ inputs.T)
 
 
@@ -83,14 +82,16 @@ class Member:
         rows = shop.question_rows[question]
         allowed = shop.pool.folds[rows] != panel
         self.rows = rows[allowed]
-        self.streams = recipe.streams and len(self.rows) > 0
+        self.streams = recipe.style.streams and len(self.rows) > 0
         if not self.streams and len(self.rows) > shop.row_limit:
             votes = None if vote_so_far is None else vote_so_far[allowed]
             self.rows = self.rows[_draw(self._signs(self.rows), votes, shop.row_limit, rng)]
         if shop.logistic:
             self.weights: Reals = nguyen_widrow_start(shop.n_nodes, *shop.input_range, rng)
         else:
-            self.weights = mirrored_start(shop.n_nodes, len(self.scales), recipe.start_size, rng)
+            self.weights = mirrored_start(
+                shop.n_nodes, len(self.scales), recipe.style.start_size, rng
+            )
         self.damping = shop.params.damping
         self.epochs = 0
 
@@ -115,7 +116,8 @@ class Member:
     def unscaled_weights(self) -> Singles:
         """The network's weights for inputs as the pool holds them."""
         weights = self.weights.astype(np.float32)
-        self._layers(weights)[0][:] *= self.scales
+        if not self.shop.logistic:  # logistic networks take their inputs as they are
+            self._layers(weights)[0][:] *= self.scales
         return weights
 
     def margins(self, rows: Indices) -> Singles:
@@ -127,8 +129,7 @@ class Member:
         """How a rectified network's margin moves with each scaled feature, on its own rows."""
         hidden, output = self._layers(self.weights)
         inputs = self._inputs(self.rows[:: max(1, len(self.rows) // 200)])
-        gradients: Singles = ((inputs @ hidden.T > 0) * output[:-1]) @ hidden[:, :-1]
-        return gradients
+        return np.asarray(((inputs @ hidden.T > 0) * output[:-1]) @ hidden[:, :-1])
 
     def _stream(self, steps: int) -> None:
         """Each step is on a new sample of the rows that are not yet past their target."""

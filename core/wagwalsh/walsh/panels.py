@@ -32,7 +32,7 @@ class Pool:
     def variances(self) -> Doubles:
         """Of each feature."""
         step = max(1, len(self.inputs) // 4000)
-        return self.inputs[::step, :-1].var(axis=0, dtype=np.float64)
+        return np.asarray(self.inputs[::step, :-1].var(axis=0, dtype=np.float64))
 
     def table_weights(self, rows: Indices) -> Doubles:
         """Weights with mean 1 that give these rows the whole table's class shares."""

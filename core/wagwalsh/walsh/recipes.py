@@ -14,7 +14,7 @@ from wagwalsh.encoding import Encoding
 from wagwalsh.threads import spread
 from wagwalsh.walsh.member import Member, Recipe, Workshop
 from wagwalsh.walsh.scorer import cast_votes
-from wagwalsh.walsh.styles import STREAMING_STYLE, STYLES, input_scales, input_use
+from wagwalsh.walsh.styles import FIRST_STYLE, STREAMING_STYLES, STYLES, input_scales, input_use
 
 # The numbers of epochs that trials compare: on one draw of rows, and on a new draw for each step.
 EPOCH_LADDER = (1, 2, 3, 5, 8, 12)
@@ -37,11 +37,10 @@ class Plan:
 
 def plain_plan(shop: Workshop, encoding: Encoding, n_panels: int) -> Plan:
     """One recipe for every member, with nothing adapted."""
-    style = STYLES[0]
     scales = np.ones((n_panels, encoding.n_features + 1), np.float32)
     if not shop.logistic:
-        scales = input_scales(style, encoding, shop.pool.variances, scales[:, :-1])
-    return Plan([Recipe(scales, style.start_size, shop.params.epoch_limit)], np.ones(1))
+        scales = input_scales(FIRST_STYLE, encoding, shop.pool.variances, scales[:, :-1])
+    return Plan([Recipe(scales, FIRST_STYLE, shop.params.epoch_limit)], np.ones(1))
 
 
 def adapted_plan(
@@ -59,19 +58,14 @@ def adapted_plan(
         for member in trials[0].members:
             energy[member.panel] += np.square(member.input_gradients()).sum(axis=0)
         use = input_use(energy, encoding, variances)
-        styles = [(style, False) for style in STYLES[1:]]
-        if shop.most_rows > 2 * shop.row_limit:
-            styles.append((STREAMING_STYLE, True))
+        styles = STREAMING_STYLES if shop.most_rows > 2 * shop.row_limit else STYLES
         trials += bench.climb(
-            [
-                Recipe(input_scales(style, encoding, variances, use), style.start_size, 0, streams)
-                for style, streams in styles
-            ]
+            [Recipe(input_scales(style, encoding, variances, use), style, 0) for style in styles]
         )
     trials.sort(key=lambda trial: min(trial.losses))
     losses = np.array([min(trial.losses) for trial in trials])
-    # A relative gap of 1 / sqrt(rows) is about the noise, so small tables keep every style.
-    shares = np.exp(-(losses / losses[0] - 1) * np.sqrt(bench.n_held_rows))
+    # A gap in loss counts against its noise, about sqrt(loss / rows), so small tables keep all.
+    shares = np.exp(-(losses - losses[0]) * np.sqrt(bench.n_held_rows / losses[0]))
     shares /= shares.sum()
 
     def mixed_loss(later: int) -> float:
@@ -142,7 +136,7 @@ class _Bench:
             Member(self.shop, recipe, *seat, rng)
             for seat, rng in zip(self.seats, self.rng.spawn(len(self.seats)), strict=True)
         ]
-        rungs = STREAM_LADDER if recipe.streams else EPOCH_LADDER
+        rungs = STREAM_LADDER if recipe.style.streams else EPOCH_LADDER
         ladder = sorted({min(rung, self.shop.params.epoch_limit) for rung in rungs})
         return _Trial(recipe, members, ladder, [], [])
 

@@ -37,7 +37,8 @@ def class_scores(log_odds: Doubles, questions: Sides) -> Doubles:
     when the questions are pairs and their odds agree with one another.
     """
     odds = np.exp(log_odds)
-    return -np.log1p((1 / odds) @ (questions > 0) + odds @ (questions < 0))
+    against: Doubles = (1 / odds) @ (questions > 0) + odds @ (questions < 0)
+    return -np.log1p(against)
 
 
 @dataclass(frozen=True)

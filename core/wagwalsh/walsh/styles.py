@@ -20,15 +20,22 @@ class Style(NamedTuple):
     """A large start keeps many kinks, for boundaries that wind."""
     bias_input: float
     """Beside features of total length 1. A small one makes the nodes more local."""
+    streams: bool = False
+    """Whether each epoch is a step on newly drawn rows."""
 
 
-STYLES = (
-    Style(0.5, 0.6, 0, 0.25, 1.0),  # even-handed; its networks measure each feature's use
-    Style(0.15, 1.0, 1, 0.4, 0.6),  # smooth, in the columns that matter
-    Style(0.8, 1.0, 2, 0.6, 0.6),  # sharp steps in a few columns, as trees draw them
-    Style(0.4, 0.6, 0, 0.7, 0.5),  # local, as nearest neighbours are
+# Even-handed. Its trial networks measure each feature's use for the others.
+FIRST_STYLE = Style(0.5, 0.6, 0, 0.25, 1.0)
+_SMOOTH = Style(0.15, 1.0, 1, 0.4, 0.6)  # gentle curves in the columns that matter
+_SHARP = Style(0.8, 1.0, 2, 0.6, 0.6)  # steps in a few columns, as trees draw them
+_LOCAL = Style(0.4, 0.6, 0, 0.7, 0.5)  # patches, as nearest neighbours draw them
+STYLES = (_SMOOTH, _SHARP, _LOCAL)
+# For tables of which one draw holds only a small part.
+STREAMING_STYLES = (
+    _SMOOTH,
+    _SHARP._replace(streams=True),
+    _LOCAL._replace(relevance=0.5, streams=True),
 )
-STREAMING_STYLE = Style(0.4, 0.8, 0.5, 0.7, 0.5)
 # No feature's use counts as less than this share of the mean, so none is lost for good.
 LEAST_USE = 0.02
 

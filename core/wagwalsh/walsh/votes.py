@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from wagwalsh.arrays import Doubles, Indices, Mask, Singles
+from wagwalsh.walsh.compiled import kernel
 from wagwalsh.walsh.results import WEIGHTINGS
 from wagwalsh.walsh.spectrum import ClassCounts, class_counts
 
@@ -102,7 +102,7 @@ def _perceptron_weights(
 
 # A report fits this for every question and fold, where scikit-learn's checks would cost ten times
 # as much as the fit.
-@njit(nogil=True, cache=True, fastmath={"reassoc"})  # type: ignore[untyped-decorator]
+@kernel
 def _average_perceptron(
     inputs: Singles, steps: Doubles, order: Indices, vector: Doubles, mean: Doubles
 ) -> None:

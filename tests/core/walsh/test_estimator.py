@@ -4,6 +4,7 @@ import joblib
 import numpy as np
 import pytest
 from sklearn.datasets import load_breast_cancer, load_wine, make_blobs, make_moons
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV, train_test_split
 from sklearn.pipeline import make_pipeline
@@ -70,11 +71,12 @@ def test_learns_a_boundary_that_no_line_can_draw():
     assert fit(X[:400], y[:400]).score(X[400:], y[400:]) > 0.96
 
 
-def test_probabilities_are_close_to_the_true_ones():
+def test_probabilities_are_closer_to_the_true_ones_than_boosted_trees_get():
     X, y, _ = logistic_table(3000)
     new, _, truth = logistic_table(2000, seed=1)
     found = fit(X, y, n_members=12).predict_proba(new)[:, 1]
-    assert np.abs(found - truth).mean() < 0.04
+    trees = HistGradientBoostingClassifier(random_state=0).fit(X, y).predict_proba(new)[:, 1]
+    assert np.abs(found - truth).mean() < np.abs(trees - truth).mean()
 
 
 def test_noise_gives_no_confidence():
@@ -107,6 +109,13 @@ def test_many_classes(n_classes, n_members):
     X, y = make_blobs(30 * n_classes, 8, centers=n_classes, random_state=0)
     model = fit(X[::2], y[::2], n_members=n_members)
     assert model.score(X[1::2], y[1::2]) > 0.95
+
+
+def test_confidence_matches_accuracy_with_few_rows_in_each_of_many_classes():
+    X, y = make_blobs(2600, 6, centers=26, cluster_std=3, random_state=0)
+    probabilities = fit(X[:600], y[:600], n_members=325).predict_proba(X[600:])
+    accuracy = np.mean(probabilities.argmax(axis=1) == y[600:])
+    assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.08)
 
 
 def test_a_class_with_one_row_keeps_its_column():

@@ -6,6 +6,7 @@ from scipy.special import expit
 from tests.core.walsh import textbook
 from wagwalsh.walsh.levenberg_marquardt import LEAST_DAMPING, train
 from wagwalsh.walsh.networks import Networks
+from wagwalsh.walsh.starts import nguyen_widrow_start
 
 
 def problem(n_rows, n_features, n_nodes, seed=0):
@@ -75,3 +76,13 @@ def test_stacked_networks_equal_each_network_alone(logistic):
         sums = features @ hidden[:, :3].T + hidden[:, 3]
         nodes = expit(sums) if logistic else np.maximum(sums, 0)
         np.testing.assert_allclose(margin, nodes @ weights[32:40] + weights[40], atol=1e-4)
+
+
+def test_nguyen_widrow_nodes_are_spread_evenly_over_the_inputs_ranges():
+    low, high = np.float32([0, -5, 2]), np.float32([1, 15, 2])
+    weights = nguyen_widrow_start(9, low, high, np.random.default_rng(0))
+    hidden = weights[:36].reshape(9, 4)
+    length = 4 * 0.7 * np.sqrt(9)
+    np.testing.assert_allclose(np.linalg.norm(hidden[:, :3] * (high - low) / 2, axis=1), length)
+    at_the_middle = hidden[:, :3] @ (high + low) / 2 + hidden[:, 3]
+    np.testing.assert_allclose(abs(at_the_middle), abs(np.linspace(-length, length, 9)), atol=1e-9)
