@@ -10,7 +10,7 @@ serve: .venv/onnx.installed
 test: .venv/test.installed
 	$(BIN)/pytest -m "not integration" $(ARGS)
 
-test-all: .venv/test.installed .venv/integration.installed
+test-all: test .venv/integration.installed
 	bash .ci/install-parts
 	$(BIN)/pytest -m integration $(ARGS)
 

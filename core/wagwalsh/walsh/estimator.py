@@ -76,8 +76,12 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
 
     @classmethod
     def auto_candidates(cls, n_rows: int, n_columns: int, n_classes: int) -> list[dict[str, Any]]:
-        """The settings that `auto` compares, the default first."""
-        return [{}, {"n_hidden": 8, "max_epochs": 3}]
+        """The settings that `auto` compares, the default first. Each fit chooses its epochs."""
+        if n_rows <= 3000:
+            return [{}, {"n_hidden": 8, "max_epochs": 3}]
+        if n_rows >= 50_000:
+            return [{}, {"n_hidden": 64, "max_epochs": 400}]
+        return [{}]
 
     def staged_fit(
         self, X: ArrayLike, y: ArrayLike, epochs: Sequence[int], groups: ArrayLike | None = None
