@@ -180,15 +180,20 @@ def _entry(
     return entry
 
 
+def question_numbers(spectrum: Spectrum) -> list[int]:
+    """The number of each entry's question."""
+    numbers: dict[bytes, int] = {}
+    return [numbers.setdefault(sides.tobytes(), len(numbers)) for sides in spectrum.sides]
+
+
 def walsh_view(
     model: Model, *, pairs: bool = False, added_error: bool = False, question: int | None = None
 ) -> WalshView:
     """The spectrum, with the matrices that are asked for, of all members or of one question's."""
     spectrum, classes = model.spectrum, np.array(model.info.classes, dtype=object)
-    numbers: dict[bytes, int] = {}
-    questions = [numbers.setdefault(sides.tobytes(), len(numbers)) for sides in spectrum.sides]
-    if question is not None and not 0 <= question < len(numbers):
-        raise WagwalshError(f"question must be from 0 to {len(numbers) - 1}, not {question}.")
+    questions = question_numbers(spectrum)
+    if question is not None and question not in questions:
+        raise WagwalshError(f"question must be from 0 to {max(questions)}, not {question}.")
     shown = np.flatnonzero([question in (None, number) for number in questions])
     figures = spectrum.counts._asdict() | {
         "index": spectrum.indices,

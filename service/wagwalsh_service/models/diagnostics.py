@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
 
-from wagwalsh.model.views import WalshView, WeightsView, walsh_view, weights_view
+from wagwalsh.model.views import WalshView, WeightsView, question_numbers, walsh_view, weights_view
 from wagwalsh_service.models.cache import ModelsDep
 from wagwalsh_service.models.elsewhere import run_on_model
 from wagwalsh_service.models.schemas import ModelRef
@@ -48,7 +48,9 @@ async def get_model_walsh(
     """The Walsh counts, coefficients and weight of every trained member, of either algorithm."""
     _, model = await models.get(ref)
     options: dict[str, Any] = {"pairs": pairs, "added_error": added_error, "question": question}
-    if not (pairs or added_error) or len(model.spectrum.indices) <= MOST_MEMBERS_PAIRED_HERE:
+    questions = await run_in_threadpool(question_numbers, model.spectrum)
+    n_shown = len(questions) if question is None else questions.count(question)
+    if not (pairs or added_error) or n_shown <= MOST_MEMBERS_PAIRED_HERE:
         return await run_in_threadpool(walsh_view, model, **options)
     with services.scratch.folder() as folder:
         function = "wagwalsh_service.models.in_child:write_walsh_view"
