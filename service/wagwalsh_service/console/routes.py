@@ -15,7 +15,6 @@ POLICY = (
 )
 HEADERS = {
     "Content-Security-Policy": POLICY,
-    "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     # Each file is revalidated, so that an upgrade never leaves old and new modules mixed.
     "Cache-Control": "no-cache",

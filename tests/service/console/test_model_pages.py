@@ -205,12 +205,20 @@ def test_models_are_compared_published_rolled_back_and_deleted(
     assert [model["id"] for model in server.client.get("/v1/models").json()["items"]] == [second]
 
 
-def test_picks_survive_turning_the_page(open_tab, start_server, model_file):
-    server = start_server(worker=False)
-    oldest, *_, newest = (upload_model(server, model_file) for _ in range(26))
-    tab = open_tab(server).visit("/models")
-    tab.field(f"Pick churn ({newest[:10]})").check()
-    tab.link("Older").click()
-    tab.field(f"Pick churn ({oldest[:10]})").check()
-    tab.button("Compare").click()
-    expect(tab.card("Side by side").get_by_role("link")).to_have_text([newest[:10], oldest[:10]])
+def test_a_long_list_is_paged_and_a_move_that_breaks_callers_is_pointed_out(
+    tab, client, wagged, alphabet
+):
+    names = [f"paged-{number}" for number in range(26)]
+    try:
+        for name in names:
+            client.put(f"/v1/aliases/{name}", json={"model_id": wagged}).raise_for_status()
+        expect(tab.visit("/aliases").button(f"Move {names[0]}")).to_be_hidden()
+        tab.link("Older").click()
+        tab.button(f"Move {names[0]}").click()
+        tab.field("Model").select_option(alphabet)
+        expect(tab.dialog.get_by_role("listitem")).to_contain_text(
+            ["needs columns", "other labels"]
+        )
+    finally:
+        for name in names:
+            client.delete(f"/v1/aliases/{name}")

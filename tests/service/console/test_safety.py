@@ -21,7 +21,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 SHELL = "it's $(echo changed) `echo changed` \\ !x"
 COLUMNS = [MARKUP, SHELL, "__proto__", "constructor", "2", "1", "w" * 150, "<b>target</b>"]
 CLASSES = ["<script>alert(1)</script>", "<i>__proto__</i>"]
-CATEGORIES = ["</option><u>a</u>", "'; echo changed; '", "a\u202eb &amp; {x|y}"]
+CATEGORIES = ["</option><u>a</u>", "a'; echo changed; 'b", "a\u202eb &amp; {x|y}"]
 
 
 def awkward_csv():
