@@ -1,0 +1,138 @@
+"""The scripts of docs/backup.md, on a service that is in use."""
+
+import os
+import subprocess
+import time
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from tests.environments import conda_program
+from tests.pages import code_block
+from tests.service.churn import ROWS, churn_csv, predictions
+from tests.service.harness import PATIENCE, environment
+from tests.service.postgres import programs
+from tests.service.tables import QUICK
+from wagwalsh_service.services import Services
+from wagwalsh_service.settings import Settings
+
+# Stops the script between the snapshot and the copy, until a line comes on standard input.
+PAUSE_BEFORE_THE_COPY = """
+rclone() {
+    if [ "$1" = copy ]; then echo paused; read -r _; fi
+    command rclone "$@"
+}
+"""
+
+
+@pytest.fixture(params=["SQLite and its files", "PostgreSQL and S3"])
+def site(request, tmp_path):
+    """`site(name)` is a new place for a service: its options, and the scripts' variables."""
+
+    def new(name):
+        options, variables = {"data_dir": tmp_path / name}, {"DATA": str(tmp_path / name)}
+        if request.param.startswith("PostgreSQL"):
+            seaweedfs = request.getfixturevalue("seaweedfs")
+            database = request.getfixturevalue("postgres").new_database()
+            store = seaweedfs.new_store()
+            options |= {"database_url": database, "store_url": store, "env": seaweedfs.env}
+            variables = {"DATABASE": database, "STORE": store.replace("//", "")}
+            variables |= seaweedfs.rclone("s3")
+        folders = [conda_program("rclone").parent, programs(), os.environ["PATH"]]
+        variables |= {
+            "BACKUP": str(tmp_path / "Ann's backup"),
+            "PATH": os.pathsep.join(map(str, folders)),
+            "RCLONE_CONFIG": os.devnull,
+        }
+        return SimpleNamespace(
+            options=options,
+            env=environment(extra=variables),
+            back_up=code_block("backup.md", f"# Back up {request.param}"),
+            restore=code_block("backup.md", f"# Restore {request.param}"),
+        )
+
+    return new
+
+
+def contents(server, model, scoring):
+    paths = [
+        "/v1/datasets",
+        "/v1/aliases/production/history",
+        f"/v1/models/{model}",
+        f"/v1/models/{model}/file",
+        f"/v1/models/{model}/held-out",
+        f"/v1/jobs/{scoring['id']}",
+        f"/v1/jobs/{scoring['id']}/result",
+    ]
+    replies = {path: server.client.get(path).raise_for_status().content for path in paths}
+    return replies, predictions(server.client, "production", ROWS)
+
+
+@pytest.mark.integration
+def test_a_backup_of_a_service_in_use_restores_whole(site, start_server):
+    old, new = site("old"), site("new")
+    server = start_server(**old.options)
+    client = server.client
+    dataset, spare = server.upload(churn_csv()), server.upload(churn_csv(60))
+    model = server.train(dataset, "churn", **QUICK)
+    client.put("/v1/aliases/production", json={"model_id": model}).raise_for_status()
+    scoring = client.post(f"/v1/models/{model}/score", json={"dataset_id": spare["id"]}).json()
+    server.finish(scoring)
+    server.warm_child().suspend()
+    running = server.until_running(server.submit(dataset, "churn", **QUICK))
+    queued = server.submit(dataset, "churn", **QUICK)
+    before = contents(server, model, scoring)
+
+    with subprocess.Popen(
+        ["sh", "-c", PAUSE_BEFORE_THE_COPY + old.back_up],
+        env=old.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as backup:
+        assert backup.stdout.readline() == "paused\n"
+        for path in (
+            "aliases/production",
+            f"jobs/{scoring['id']}",
+            f"models/{model}",
+            f"datasets/{spare['id']}",
+        ):
+            client.delete(f"/v1/{path}").raise_for_status()
+        server.upload(churn_csv(70))
+        backup.communicate("\n", timeout=PATIENCE)
+    assert backup.returncode == 0
+    server.kill()
+
+    subprocess.run(["sh", "-c", new.restore], env=new.env, check=True)
+    restored = start_server(worker_timeout_seconds=3, **new.options)
+    assert contents(restored, model, scoring) == before
+    assert [restored.finish(job)["status"] for job in (running, queued)] == ["succeeded"] * 2
+    restored.train(spare, "churn", **QUICK)
+
+    again = subprocess.run(["sh", "-c", new.restore], env=new.env, capture_output=True, check=False)
+    assert again.returncode != 0
+    assert b"exists" in again.stderr
+    assert restored.client.get("/v1/models").json()["total"] == 4
+
+
+@pytest.mark.parametrize("ending", ["removed", "forgotten"])
+def test_a_hold_keeps_deleted_files_until_it_ends(tmp_path, ending):
+    (tmp_path / "source").write_text("contents")
+    with closing(Services(Settings(data_dir=tmp_path / "data"))) as services:
+        services.open()
+        file, hold = services.store.folder / "models/old", services.store.folder / "holds/backup"
+        with services.files.adding({"models/old": tmp_path / "source"}):
+            hold.parent.mkdir()
+            hold.touch()
+        with services.database.write() as session:
+            services.files.release(session, ["models/old"])
+        services.files.sweep(older_than_seconds=0)
+        assert file.exists()
+
+        if ending == "removed":
+            hold.unlink()
+        else:
+            os.utime(hold, (time.time() - 25 * 3600,) * 2)
+        services.files.sweep(older_than_seconds=0)
+        assert not file.exists()
