@@ -90,7 +90,7 @@ def _tally_long_column(cells: Cells, index: int) -> Tally:
         if whole is not None:
             return _tally(whole)
     random, share = np.random.default_rng(0), MOST_DISTINCT / cells.n_rows
-    sample = []
+    sample: list[pl.DataFrame] = []
     for batch in cells.batches([index]):
         keep = random.random(batch.height) < share
         keep[:100] |= not sample

@@ -169,7 +169,9 @@ def test_the_header_and_separator_are_found(read, content, names, n_rows):
     assert profile.names == names
 
 
-@pytest.mark.parametrize("cell", ['say "hi", twice', "two\nlines", "it's", "a\\b", "#1", "a;b|c"])
+@pytest.mark.parametrize(
+    "cell", ['say "hi", twice', "two\nlines", "it's", "'; x; '", "a\\b", "#1", "a;b|c"]
+)
 def test_a_quoted_cell_keeps_its_text(read, cell):
     assert rows_of(read(HEADED + as_csv([[1, cell, "a"]])))[-1] == ["1", cell, "a"]
 

@@ -145,7 +145,9 @@ def _with_quoting(separator: str, sample: list[str], text: str, options: ReadOpt
     if options.quote is None:
         edge = r"\s" if separator == WHITESPACE else re.escape(separator) + r"\n"
         wrapped = len(re.findall(rf"(?:^|[{edge}]) ?'[^'\n]*'(?=[{edge}]|$)", text))
-        if wrapped and 2 * wrapped >= 0.9 * text.count("'") and '"' not in text:
+        # One cell between apostrophes is text. Quoting is a habit of the whole file.
+        is_habit = wrapped >= max(len(sample) / 4, 2)
+        if is_habit and 2 * wrapped >= 0.9 * text.count("'") and '"' not in text:
             return Dialect(separator, "'")
     if dialect.quote and f"\\{dialect.quote}" in text:
         escaped = replace(dialect, escape="\\")
