@@ -1,9 +1,11 @@
 """Finds jobs that nobody is running, and queues them again. DBOS does not notice a dead worker."""
 
 import logging
+import os
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 from dbos import DBOS
 from sqlalchemy import delete, select
@@ -37,11 +39,12 @@ class Recovery:
         # Workers on one disk need not wait: a lock that is free means that its worker is dead.
         self._neighbours = Scratch(services.settings.data_dir / "workers")
         self._held = ExitStack()
+        self._folder: Path | None = None
         self._busy = threading.Lock()
 
     def join(self) -> None:
         with suppress(OSError):
-            self._held.enter_context(self._neighbours.folder(self._worker_id))
+            self._folder = self._held.enter_context(self._neighbours.folder(self._worker_id))
         self._beat()
 
     def leave(self) -> None:
@@ -50,6 +53,9 @@ class Recovery:
             self._held.close()
 
     def make_round(self) -> None:
+        if self._folder:
+            with suppress(OSError):
+                os.utime(self._folder)  # The sign of life that the image's health check reads.
         try:
             with self._busy, self._database.plain_errors():
                 self._beat()

@@ -18,6 +18,10 @@ from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.records import Record, now
 from wagwalsh_service.storage.store import Store
 
+# While a backup has a file in this folder of the store, nothing is removed: see docs/backup.md.
+HOLDS = "holds"
+LONGEST_HOLD = timedelta(days=1)
+
 
 class LooseFile(Record):
     __tablename__ = "loose_files"
@@ -71,6 +75,9 @@ class Files:
         with suppress(ServiceError):
             with self._database.read() as session:
                 keys = session.scalars(select(LooseFile.key).where(LooseFile.condemned)).all()
+            # In this order: a backup that begins after the look cannot need any of these keys.
+            if keys and self._store.has_file_since(HOLDS, now() - LONGEST_HOLD):
+                return
             for key in keys:
                 self._store.delete(key)
                 with self._database.write() as session:

@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -108,6 +108,11 @@ class Store:
                 for partial in self.folder.glob(f"{key}#*"):
                     partial.unlink()
             obstore.delete(self._objects, key)
+
+    def has_file_since(self, folder: str, moment: datetime) -> bool:
+        with self._plain_errors(folder):
+            listed = obstore.list(self._objects, folder).collect()
+        return any(file["last_modified"] > moment for file in listed)
 
     def check(self) -> None:
         if self.folder:
