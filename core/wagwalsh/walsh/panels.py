@@ -14,8 +14,8 @@ from wagwalsh.encoding_fit import TrainingSet
 
 FOLDS = 10
 # Members draw from a pool of at most this many rows, and of this many cells on wide tables.
-POOL_ROWS = 60_000
-POOL_CELLS = 40_000_000
+POOL_ROWS = 250_000
+POOL_CELLS = 64_000_000
 
 
 @dataclass(frozen=True)
