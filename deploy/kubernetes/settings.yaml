@@ -1,0 +1,13 @@
+# Settings for replicas and workers alike. The keys and the database's URL go in two Secrets,
+# wagwalsh-storage and wagwalsh-keys: docs/deployment.md has the commands.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: wagwalsh
+  labels:
+    app.kubernetes.io/name: wagwalsh
+data:
+  WAGWALSH_STORE_URL: s3://your-bucket/wagwalsh
+  AWS_REGION: us-east-1
+  # For a store other than Amazon's:
+  # AWS_ENDPOINT_URL: http://seaweedfs:8333
