@@ -1,6 +1,5 @@
 """What a child process does with tables. The API never imports this module."""
 
-import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
 from wagwalsh.tables.reader import read_table
 from wagwalsh.tables.table import Table
 from wagwalsh_service.errors import DamagedFileError
+from wagwalsh_service.storage.checksums import file_sha256
 
 
 def parse(
@@ -22,7 +22,7 @@ def change_kinds(source: str, sha256: str, out: str, kinds: dict[str, Kind]) -> 
 
 
 def verified(table_path: str, sha256: str) -> Path:
-    if _sha256(Path(table_path)) != sha256:
+    if file_sha256(Path(table_path)) != sha256:
         raise DamagedFileError(
             "The dataset's stored file is damaged: its checksum does not match. "
             "Upload the table again, or restore the file from a backup."
@@ -32,9 +32,4 @@ def verified(table_path: str, sha256: str) -> Path:
 
 def _saved(table: Table, path: Path) -> dict[str, Any]:
     table.save(path)
-    return {"profile": table.profile.model_dump(mode="json"), "sha256": _sha256(path)}
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return {"profile": table.profile.model_dump(mode="json"), "sha256": file_sha256(path)}

@@ -13,6 +13,7 @@ from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.jobs.records import UNFINISHED, JobRecord, ResultFormat
 from wagwalsh_service.models.records import new_model
 from wagwalsh_service.services import Services
+from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.records import now
 
 MAX_CRASHES = 3
@@ -82,7 +83,7 @@ class Attempt:
         # New keys on every try: those of a failed try may still be listed for removal.
         stem = f"results/{self.job.id}.{secrets.token_hex(4)}"
         files = {
-            name: {"key": f"{stem}.{name}", "size": path.stat().st_size}
+            name: {"key": f"{stem}.{name}", "sha256": file_sha256(path)}
             for name, path in paths.items()
         }
         sources = {f"{stem}.{name}": path for name, path in paths.items()}

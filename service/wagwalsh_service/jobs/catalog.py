@@ -11,7 +11,7 @@ from wagwalsh.tables.profile import TableProfile
 from wagwalsh.tables.scored import check_scorable
 from wagwalsh.training.spec import check_spec
 from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
-from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
+from wagwalsh_service.errors import BusyError, ConflictError, NotFoundError, shown
 from wagwalsh_service.idempotency import Once
 from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.jobs.records import UNFINISHED, JobKind, JobRecord, ResultFormat
@@ -19,6 +19,7 @@ from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.services import Services
+from wagwalsh_service.storage.checksums import stream_checked
 
 
 def find_job(session: Session, job_id: str, *, lock: bool = False) -> JobRecord:
@@ -87,10 +88,7 @@ def open_result(
     if job.result is None:
         raise ConflictError(f"The job {job.id} has no scored file: its status is {job.status}.")
     file = job.result["files"][file_format]
-    size, chunks = services.store.stream(file["key"])
-    if size != file["size"]:
-        raise DamagedFileError(f"The scored file of {job.id} is damaged. Score the dataset again.")
-    return size, chunks
+    return stream_checked(services.store, file["key"], file["sha256"])
 
 
 def _profile(services: Services, dataset_id: str) -> TableProfile:

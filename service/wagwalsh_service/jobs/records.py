@@ -33,7 +33,7 @@ class JobRecord(Resource):
     done: Mapped[int] = mapped_column(BigInteger, default=0)
     total: Mapped[int] = mapped_column(BigInteger, default=0)
     error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
-    # A scoring job's `summary`, and the key and size of each of its `files`.
+    # A scoring job's `summary`, and the key and checksum of each of its `files`.
     result: Mapped[dict[str, Any] | None]
     # Counts every start. Only the latest may write, which fences off a worker that was given up.
     attempt: Mapped[int] = mapped_column(default=0)

@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from wagwalsh_service.ids import new_id
+from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.records import Record, Resource, now
 
 
@@ -23,7 +24,7 @@ class ModelRecord(Resource):
     job_id: Mapped[str | None] = mapped_column(unique=True)
     dataset_id: Mapped[str | None]
     size_bytes: Mapped[int] = mapped_column(BigInteger)
-    has_held_out: Mapped[bool]
+    held_out_sha256: Mapped[str | None]
     # The model's `ModelInfo` in two parts, since lists do not need the large report.
     info: Mapped[dict[str, Any]]
     report: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
@@ -31,6 +32,10 @@ class ModelRecord(Resource):
     @property
     def file_key(self) -> str:
         return model_file_key(self.id)
+
+    @property
+    def has_held_out(self) -> bool:
+        return self.held_out_sha256 is not None
 
     @property
     def held_out_key(self) -> str:
@@ -73,7 +78,7 @@ def new_model(
         id=new_id("mdl"),
         algorithm=info["algorithm"],
         size_bytes=file.stat().st_size,
-        has_held_out=held_out is not None,
+        held_out_sha256=file_sha256(held_out) if held_out else None,
         info={name: value for name, value in info.items() if name != "report"},
         report=info.get("report"),
     )

@@ -14,6 +14,7 @@ from wagwalsh_service.models.records import ModelRecord, new_model
 from wagwalsh_service.models.schemas import ModelDetail, ModelRef
 from wagwalsh_service.problems import declare
 from wagwalsh_service.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.storage.checksums import stream_checked
 from wagwalsh_service.uploads import receive_upload
 
 IN_CHILD = "wagwalsh_service.models.in_child"
@@ -79,12 +80,12 @@ def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
 def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
     """The cross-validation's predictions, from which the model's metrics were computed."""
     record = read_model(services, ref)
-    if not record.has_held_out:
+    if record.held_out_sha256 is None:
         raise NotFoundError(
             f"Model {record.id} was uploaded, and a model file holds no held-out predictions. "
             "The server that trained it has them."
         )
-    size, chunks = services.store.stream(record.held_out_key)
+    size, chunks = stream_checked(services.store, record.held_out_key, record.held_out_sha256)
     headers = {"Content-Length": str(size), **_saved_as(f"{record.id}.held-out.csv")}
     return StreamingResponse(chunks, media_type="text/csv", headers=headers)
 

@@ -78,9 +78,9 @@ def test_a_retry_gets_the_first_job_even_when_the_model_is_gone(server, client):
     assert client.post(f"{path}/score", **request).json() == job
 
 
-def test_a_cut_scored_file_is_not_sent_as_if_whole(server, model):
+def test_a_changed_scored_file_is_not_sent_as_if_sound(server, model):
     job = server.finish(score(server, model, parcels()).json())
     (path,) = server.data_dir.glob(f"files/results/{job['id']}*.csv")
-    path.write_bytes(path.read_bytes()[:-100])
+    path.write_bytes(path.read_bytes().replace(b"late", b"lost", 1))
     assert "damaged" in problem(result(server, job), 410)
     assert result(server, job, format="parquet").status_code == 200

@@ -30,3 +30,14 @@ def test_a_damaged_or_missing_table_fails_its_job_and_can_be_deleted(server, cli
     path.unlink()
     assert "missing" in server.finish(server.submit(dataset, **QUICK))["error"]
     assert client.delete(f"/v1/datasets/{dataset['id']}").status_code == 204
+
+
+def test_changed_held_out_predictions_are_not_sent_until_they_are_restored(server, client):
+    model = server.train(server.upload(parcels()), **QUICK)
+    path = server.data_dir / "files" / "models" / f"{model}.held-out.csv"
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(b"late", b"lost", 1))
+    assert "checksum" in problem(client.get(f"/v1/models/{model}/held-out"), 410)
+
+    path.write_bytes(whole)
+    assert client.get(f"/v1/models/{model}/held-out").content == whole

@@ -71,7 +71,7 @@ def upgrade() -> None:
         sa.Column("job_id", sa.Text),
         sa.Column("dataset_id", sa.Text),
         required("size_bytes", sa.BigInteger),
-        required("has_held_out", sa.Boolean),
+        sa.Column("held_out_sha256", sa.Text),
         required("info", sa.JSON),
         sa.Column("report", sa.JSON),
         sa.UniqueConstraint("job_id", name="uq_models_job_id"),
