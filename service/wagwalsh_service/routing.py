@@ -1,5 +1,6 @@
 """What the routes of every feature share: the router, the services and links."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from typing import Annotated, Any
 
@@ -8,11 +9,13 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 
+from wagwalsh_service.errors import InvalidRequestError
 from wagwalsh_service.problems import declare
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
 MAX_JSON_BYTES = MEGABYTE
+STALL_SECONDS = 60
 
 # The entry in `responses` for a reply that points to what the request made.
 LOCATION: dict[str, Any] = {
@@ -40,6 +43,15 @@ async def limited_stream(request: Request, limit: int, advice: str = "") -> Asyn
         if received > limit:
             raise refusal
         yield chunk
+
+
+async def unless_stalled(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """For a request that holds one of a few slots, which a vanished client would keep for ever."""
+    try:
+        while chunk := await asyncio.wait_for(anext(chunks, b""), STALL_SECONDS):
+            yield chunk
+    except TimeoutError:
+        raise InvalidRequestError(f"The request sent nothing for {STALL_SECONDS} s.") from None
 
 
 class _SmallJsonRequest(Request):

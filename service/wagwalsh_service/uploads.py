@@ -14,14 +14,13 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
 from wagwalsh_service.errors import BusyError, InvalidRequestError, TooLargeError
-from wagwalsh_service.routing import limited_stream
+from wagwalsh_service.routing import limited_stream, unless_stalled
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
 FILE_FIELD = "file"
 MAX_FIELD_BYTES = MEGABYTE
 MAX_NAME_LENGTH = 200
-STALL_SECONDS = 60
 HOW_TO_SEND = "Send multipart/form-data with one part named `file`, as in: curl -F file=@PATH"
 
 
@@ -86,10 +85,8 @@ class _Form:
                     "on_end": self._on_end,
                 },
             )
-            while chunk := await asyncio.wait_for(anext(chunks, b""), STALL_SECONDS):
+            async for chunk in unless_stalled(chunks):
                 await asyncio.to_thread(parser.write, chunk)
-        except TimeoutError:
-            raise InvalidRequestError(f"The upload sent nothing for {STALL_SECONDS} s.") from None
         except FormParserError as error:
             raise InvalidRequestError(f"The form cannot be parsed. {HOW_TO_SEND}") from error
         if not self._ended:
@@ -107,6 +104,8 @@ class _Form:
                 options = parse_options_header(line)[1]
         self._headers.clear()
         self._field = options.get(b"name", b"").decode(errors="replace")
+        if not self._field:  # With no header to count, no limit would bound their number.
+            raise InvalidRequestError(f"A part of the form has no name. {HOW_TO_SEND}")
         if self._field == FILE_FIELD:
             if self.name:
                 raise InvalidRequestError("The form has more than one file. Send one at a time.")

@@ -74,6 +74,11 @@ def test_other_fields_are_bounded_too(strict):
     problem(strict.client.post("/v1/datasets", **form), 413)
 
 
+def test_parts_without_a_name_are_refused_rather_than_gathered(strict):
+    form = b"--b\r\n\r\n\r\n" * 1000 + HEAD + b"a,b\n1,2\n\r\n--b--\r\n"
+    assert "no name" in problem(strict.client.post("/v1/datasets", content=form, headers=FORM), 422)
+
+
 def test_an_unreadable_file_leaves_nothing(strict):
     problem(upload(strict, b"PAR1 not really PAR1"), 422)
 
