@@ -78,6 +78,8 @@ class Child:
         """Run `module:name` with JSON arguments. Cancelling the call kills the child."""
         call = {"function": function, "arguments": arguments, "progress": progress is not None}
         try:
+            if self._socket.fileno() < 0:  # It died in an earlier call, such as its warm-up.
+                raise ConnectionResetError
             line = json.dumps(call).encode() + b"\n"
             await asyncio.get_running_loop().sock_sendall(self._socket, line)
             while "progress" in (reply := await self._receive()):

@@ -65,6 +65,10 @@ def answer(call: dict[str, Any], channel: Channel) -> dict[str, Any]:
 
 
 def peak_memory_bytes() -> int:
+    # Linux's ru_maxrss starts from the parent's peak, so a large server's children would all
+    # look worn out.
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak if sys.platform == "darwin" else peak * 1024
 

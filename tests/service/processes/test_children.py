@@ -1,15 +1,17 @@
 import asyncio
 import os
+import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
 
 from tests.service.harness import is_gone, wait_until
 from tests.service.tables import ENDLESS, QUICK, parcels
-from wagwalsh_service.processes.children import ChildFailedError, ChildPool
-from wagwalsh_service.settings import Settings
+from wagwalsh_service.processes import children
+from wagwalsh_service.processes.children import Child, ChildFailedError, ChildPool
+from wagwalsh_service.settings import MEGABYTE, Settings
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's scheduler")
 
@@ -35,6 +37,29 @@ def test_an_unexpected_error_is_logged_without_its_text(tmp_path, caplog, capfd)
         asyncio.run(fail())
     assert "in ip_address" in caplog.text
     assert "private cell" not in caplog.text + "".join(capfd.readouterr())
+
+
+def test_a_child_that_died_warming_up_still_gives_the_reason(tmp_path):
+    async def call_twice():
+        child = Child(Settings(data_dir=tmp_path), "normal")
+        os.kill(child.pid, signal.SIGKILL)
+        for _ in range(2):
+            with pytest.raises(ChildFailedError, match="memory"):
+                await child.call("os:getpid")
+
+    asyncio.run(call_twice())
+
+
+@linux_only
+def test_a_small_child_of_a_large_server_is_used_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(children, "RETIRE_ABOVE_BYTES", 80 * MEGABYTE)
+    bytearray(b"x") * (100 * MEGABYTE)  # Raises this process's peak.
+
+    async def pids():
+        with closing(ChildPool(Settings(data_dir=tmp_path, job_priority="normal"))) as pool:
+            return {await pool.call("os:getpid") for _ in range(2)}
+
+    assert len(asyncio.run(pids())) == 1
 
 
 def test_a_killed_reader_is_replaced(server):
