@@ -54,6 +54,16 @@ class Settings(BaseSettings):
     def _absolute(cls, folder: Path) -> Path:
         return folder.expanduser().resolve()
 
+    @field_validator("api_key", "predict_key", "database_url")
+    @classmethod
+    def _unpadded(cls, secret: SecretStr | None) -> SecretStr | None:
+        """A secret made from a file ends in a line break, which no header could carry."""
+        if secret is None:
+            return None
+        if text := secret.get_secret_value().strip():
+            return SecretStr(text)
+        raise ValueError("it is blank")
+
     @field_validator("root_path", mode="before")
     @classmethod
     def _one_leading_slash(cls, prefix: str) -> str:

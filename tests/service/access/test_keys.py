@@ -17,7 +17,8 @@ PREDICTING = {"predict", "get_model_schema"}
 
 @pytest.fixture(scope="module")
 def locked(tmp_path_factory):
-    settings = {"api_key": FULL_KEY, "predict_key": PREDICT_KEY, "log_level": "debug"}
+    # A secret that was made from a file ends in a line break.
+    settings = {"api_key": FULL_KEY, "predict_key": f"{PREDICT_KEY}\n", "log_level": "debug"}
     with closing(Server(tmp_path_factory.mktemp("keys") / "data", worker=False, **settings)) as new:
         yield new.start()
 
@@ -96,6 +97,7 @@ def test_neither_keys_nor_cells_reach_the_log(locked, stranger, model_file):
         ("0.0.0.0", {}, "export WAGWALSH_API_KEY="),
         ("127.0.0.1", {"predict_key": PREDICT_KEY}, "export WAGWALSH_API_KEY="),
         ("127.0.0.1", {"predict_key": FULL_KEY, "api_key": FULL_KEY}, "another value"),
+        ("127.0.0.1", {"api_key": "\n"}, "blank"),
     ],
 )
 def test_open_server_refuses_to_start(tmp_path, host, settings, advice):
