@@ -4,6 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StrictBool, StrictInt
 
+from wagwalsh_service.predictions.options import PositiveClass, Threshold
+
 Datatype = Literal[
     "BOOL",
     "UINT8",
@@ -60,16 +62,8 @@ class InferenceParameters(BaseModel):
         default=False, description="Whether outputs are sent as bytes after the JSON."
     )
     strict: StrictBool = Field(default=False, description="Refuse rows that would get a warning.")
-    positive_class: str | None = Field(
-        default=None, description="The class that `threshold` is on."
-    )
-    threshold: float | None = Field(
-        default=None,
-        ge=0,
-        le=1,
-        strict=True,
-        description="Answer `positive_class` when its probability is at least this.",
-    )
+    positive_class: PositiveClass = None
+    threshold: Threshold = None
 
 
 class InferenceRequest(BaseModel):

@@ -9,6 +9,7 @@ from wagwalsh.tables.scored import ScoringResult
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh_service.jobs.records import JobKind, JobRecord, JobStatus
 from wagwalsh_service.paging import Page
+from wagwalsh_service.predictions.options import PositiveClass, Threshold
 
 EXAMPLE_DATASET = "ds_5f0c1b7e9a3d4c2e8b6a1f04"
 YEAR_SECONDS = 365 * 24 * 3600
@@ -44,15 +45,8 @@ class ScoringCreate(BaseModel):
     )
 
     dataset_id: str = Field(description="The table to score.")
-    positive_class: str | None = Field(
-        default=None, description="The class that `threshold` applies to. By default, the model's."
-    )
-    threshold: float | None = Field(
-        default=None,
-        ge=0,
-        le=1,
-        description="Answer `positive_class` exactly when its probability is at least this.",
-    )
+    positive_class: PositiveClass = None
+    threshold: Threshold = None
     strict: bool = Field(
         default=False,
         description="Fail on a missing, unseen or far-off value, instead of warning about it.",

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import DEFAULT_COVERAGE, Include
 from wagwalsh.model.views import Prediction
+from wagwalsh_service.predictions.options import PositiveClass, Threshold
 
 Cell = float | str | bool | None
 
@@ -46,15 +47,8 @@ class PredictRequest(BaseModel):
         le=1,
         description="The share of rows whose `conformal` set should hold the true class.",
     )
-    positive_class: str | None = Field(
-        default=None, description="The class that `threshold` is on. By default, the model's."
-    )
-    threshold: float | None = Field(
-        default=None,
-        ge=0,
-        le=1,
-        description="Answer `positive_class` exactly when its probability is at least this.",
-    )
+    positive_class: PositiveClass = None
+    threshold: Threshold = None
     strict: bool = Field(
         default=False, description="Refuse the request if any row would get a warning."
     )
