@@ -13,6 +13,13 @@ from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.records import now
 
 
+class UncheckedModelError(Exception):
+    """Check this model's file, which is too slow to do under the alias's lock, and try again."""
+
+    def __init__(self, model_id: str) -> None:
+        self.model_id = model_id
+
+
 def find_alias(session: Session, name: str, *, lock: bool = False) -> AliasRecord:
     alias = session.get(AliasRecord, name, with_for_update=lock) if is_alias_name(name) else None
     if alias is None:
@@ -28,8 +35,10 @@ def point_alias(database: Database, name: str, model_id: str) -> AliasRecord:
         return _point(database, name, model_id)
 
 
-def roll_back(database: Database, name: str, idempotency_key: str | None) -> AliasRecord:
-    """Undo the latest move that has not been undone."""
+def roll_back(
+    database: Database, name: str, idempotency_key: str | None, sound_model_id: str | None
+) -> AliasRecord:
+    """Undo the latest move that has not been undone, if that leads to `sound_model_id`."""
     with database.write() as session:
         alias = find_alias(session, name, lock=True)
         query = select(AliasMoveRecord).where(AliasMoveRecord.name == name)
@@ -48,6 +57,8 @@ def roll_back(database: Database, name: str, idempotency_key: str | None) -> Ali
                 f"Alias {name!r} cannot go back to model {trail[-2]}, which has been deleted. "
                 f"Choose a model with PUT /v1/aliases/{name}."
             )
+        if trail[-2] != sound_model_id:
+            raise UncheckedModelError(trail[-2])
         _move(session, alias, trail[-2], "rollback").idempotency_key = idempotency_key
         return alias
 

@@ -3,7 +3,13 @@
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
-from wagwalsh_service.aliases.moves import find_alias, point_alias, remove_alias, roll_back
+from wagwalsh_service.aliases.moves import (
+    UncheckedModelError,
+    find_alias,
+    point_alias,
+    remove_alias,
+    roll_back,
+)
 from wagwalsh_service.aliases.names import check_alias_name
 from wagwalsh_service.aliases.schemas import Alias, AliasMovePage, AliasName, AliasPage, AliasUpdate
 from wagwalsh_service.idempotency import IdempotencyKey
@@ -37,21 +43,32 @@ async def set_alias(
 ) -> Alias:
     """Create an alias, or move it. The model is loaded first, so a damaged one is refused."""
     check_alias_name(name)
-    models.leases.revoke()  # `model_id` may be an alias that another replica has just moved.
-    model_id, _ = await models.get(update.model_id)
+    # It may be an alias that another replica has just moved.
+    model_id = await models.leases.current_model_id(update.model_id)
+    await models.check_stored(model_id)
     alias = await run_in_threadpool(point_alias, services.database, name, model_id)
     models.leases.revoke()
     return Alias.model_validate(alias)
 
 
-@router.post("/v1/aliases/{name}/rollback", responses=declare(404, 409, 507))
+@router.post("/v1/aliases/{name}/rollback", responses=declare(404, 409, 410, 507))
 async def roll_back_alias(
     name: AliasName, services: ServicesDep, models: ModelsDep, key: IdempotencyKey = None
 ) -> Alias:
-    """Undo the alias's latest move. Each further call goes back one more."""
-    alias = await run_in_threadpool(roll_back, services.database, name, key)
-    models.leases.revoke()
-    return Alias.model_validate(alias)
+    """Undo the alias's latest move, unless its earlier model is damaged.
+
+    Each further call goes back one more.
+    """
+    sound = None
+    while True:
+        try:
+            alias = await run_in_threadpool(roll_back, services.database, name, key, sound)
+        except UncheckedModelError as unchecked:
+            sound = unchecked.model_id
+            await models.check_stored(sound)
+        else:
+            models.leases.revoke()
+            return Alias.model_validate(alias)
 
 
 @router.get("/v1/aliases/{name}/history", responses=declare(404))

@@ -60,12 +60,19 @@ class ModelCache:
                 return model_id, await self._load_once(model_id)
             except DamagedFileError:
                 # Another replica may just have moved the alias and deleted its old model.
-                self.leases.revoke()
-                damaged, model_id = model_id, await self.leases.model_id(ref)
+                damaged, model_id = model_id, await self.leases.current_model_id(ref)
                 if model_id == damaged:
                     raise
         self._models.move_to_end(model_id)
         return model_id, model
+
+    async def check_stored(self, model_id: str) -> None:
+        """Load a model from the store even if it is in memory here, as another replica would."""
+        try:
+            await self._load_once(model_id)
+        except DamagedFileError:
+            await self.leases.current_model_id(model_id)  # One that was just deleted is a 404.
+            raise
 
     def forget(self, model_id: str) -> None:
         self._models.pop(model_id, None)

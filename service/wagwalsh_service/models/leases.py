@@ -45,6 +45,12 @@ class Leases:
         self._granted.clear()
         self._pending.clear()
 
+    async def current_model_id(self, ref: str) -> str:
+        """Ask the database now, and leave the leases of other names alone."""
+        self._granted.pop(ref, None)
+        self._pending.pop(ref, None)
+        return await self.model_id(ref)
+
     def _ask(self, ref: str, now: float) -> Lease:
         pending = self._pending.get(ref)
         if pending is not None and now - pending.asked_at < LEASE_SECONDS:

@@ -88,6 +88,32 @@ def test_named_model_cannot_be_deleted_nor_a_deleted_one_rolled_back_to(
     assert answering(client, name) == wagged
 
 
+def test_alias_never_moves_to_a_damaged_model_though_this_replica_holds_it(
+    server, client, name, wagged, model_file
+):
+    old = upload_model(server, model_file)
+    for model in (old, wagged):
+        point(client, name, model)
+    path = server.data_dir / "files" / "models" / f"{old}.safetensors"
+    path.write_bytes(model_file[:-1])
+
+    for reply in (roll_back(client, name), point(client, name, old)):
+        assert f"model {old} is damaged" in detail(reply, 410)
+    assert answering(client, name) == wagged
+
+    path.write_bytes(model_file)
+    assert roll_back(client, name).json()["model_id"] == old
+
+
+def test_rollbacks_at_the_same_moment_each_go_back_one(server, client, name, model_file):
+    models = [upload_model(server, model_file) for _ in range(4)]
+    for model in models:
+        point(client, name, model)
+    with ThreadPoolExecutor() as pool:
+        replies = list(pool.map(lambda _: roll_back(client, name), range(3)))
+    assert {reply.json()["model_id"] for reply in replies} == set(models[:3])
+
+
 def test_deleted_alias_leaves_its_model_and_no_history(client, name, wagged):
     point(client, name, wagged)
     answering(client, name)
