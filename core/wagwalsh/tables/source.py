@@ -30,8 +30,8 @@ class Source:
         with path.open("rb") as file:
             self.gzip = file.read(2) == b"\x1f\x8b"
         self.head = b""
-        # The first block that is not ASCII: the only kind that tells encodings apart.
-        self._telling = b""
+        # The start, and the first block past ASCII. Empty for plain ASCII, which is also UTF-8.
+        self._sample = b""
         try:
             self._survey(limits)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -39,10 +39,10 @@ class Source:
 
     def _survey(self, limits: ReadLimits) -> None:
         with self.open() as file:
-            while (self.gzip or not self._telling) and (block := file.read(_BLOCK)):
+            while (self.gzip or not self._sample) and (block := file.read(_BLOCK)):
+                if not self._sample and (not block.isascii() or b"\0" in (self.head or block)):
+                    self._sample = self.head + block + file.readline(_BLOCK)
                 self.head = self.head or block
-                if not self._telling and not block.isascii():
-                    self._telling = block + file.readline(_BLOCK)
                 check_bytes(file.tell(), limits)
 
     def open(self) -> io.BufferedReader | gzip.GzipFile:
@@ -56,12 +56,7 @@ class Source:
             return file.read()
 
     def detect_encoding(self) -> str:
-        is_wide = b"\0" in self.head or not self.head.isascii()
-        if not is_wide and not self._telling:
-            return "utf-8"
-        sample = self._telling or self.head
-        sample = sample if sample.startswith(self.head) else self.head + sample
-        found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(sample))
+        found = chardet.detect(self._sample, include_encodings=_ENCODINGS, max_bytes=3 * _BLOCK)
         if found["encoding"] is None:
             raise TableError(
                 f"The file is not a table: it holds binary data ({found['mime_type']}). Use CSV, "
@@ -70,7 +65,7 @@ class Source:
         return found["encoding"].lower()
 
     def non_ascii_words(self, encoding: str) -> list[str]:
-        text = self._telling.decode(encoding, errors="ignore").lstrip("\ufeff")
+        text = self._sample.decode(encoding, errors="ignore").lstrip("\ufeff")
         words = (word[:40] for word in re.split(r'[\s,;|"]+', text) if not word.isascii())
         return list(dict.fromkeys(words))[:5]
 

@@ -203,3 +203,29 @@ def test_a_file_that_is_no_saved_table_does_not_open(tmp_path):
     (tmp_path / "plain.parquet").write_bytes(as_parquet(pl.DataFrame({"a": [1]})))
     with pytest.raises(TableError, match="not a saved table"):
         Table.open(tmp_path / "plain.parquet")
+
+
+@pytest.mark.parametrize(
+    ("line", "cells"),
+    [
+        ("1\xa0200 New\xa0York a", ["1\xa0200", "New\xa0York", "a"]),
+        ("1\xa0200\xa0a", ["1", "200", "a"]),
+        ("\xa01 \xa0 200\xa0\xa0a\xa0", ["1", "200", "a"]),
+    ],
+)
+def test_a_no_break_space_pads_or_joins_cells_between_spaces(read, line, cells):
+    assert rows_of(read("n m y\n" + "3 4 b\n5 6 a\n" * 5 + line))[-1] == cells
+
+
+@pytest.mark.parametrize("separator", ", ")
+@pytest.mark.parametrize(("written", "cell"), [("'Paris, TX'", "Paris, TX"), ("'tis'", "'tis'")])
+def test_rare_single_quotes_enclose_only_a_cell_that_needs_them(read, separator, written, cell):
+    rows = [["n", "city", "y"], *[["3", "Oslo", "a"]] * 15, ["1", written, "b"]]
+    assert rows_of(read("\n".join(map(separator.join, rows))))[-1] == ["1", cell, "b"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("n_before", [2, 70_000])
+def test_an_accent_is_read_wherever_it_first_comes(read, encoding, n_before):
+    content = "BMI,city\n" + "1,x\n" * n_before + "2,Tromsø\n"
+    assert read(content.encode(encoding)).profile.columns[1].samples == ["x", "Tromsø"]

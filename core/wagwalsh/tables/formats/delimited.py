@@ -21,6 +21,7 @@ from wagwalsh.tables.source import Source
 _SEPARATORS = ["\t", ";", "|", ",", WHITESPACE]
 _QUOTES = {"double": '"', "single": "'", "none": None}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_NO_BREAK_PADDING = re.compile("[ \xa0]{2,}")
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 300_000
 _LONGEST_CELL = 2**23
@@ -94,9 +95,17 @@ def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
         ):
             yield "\n"
         elif spaced:
-            yield line.replace("\t", " ").replace("\N{NO-BREAK SPACE}", " ").strip() + "\n"
+            yield _plainly_spaced(line) + "\n"
         else:
             yield padded_quote.sub(r"\1", line) if before_padding in line else line
+
+
+def _plainly_spaced(line: str) -> str:
+    """Beside plain spaces, a lone no-break space joins a cell's parts, such as thousands."""
+    line = line.replace("\t", " ").strip()
+    if line.isascii():
+        return line
+    return _NO_BREAK_PADDING.sub(" ", line) if " " in line else line.replace("\xa0", " ")
 
 
 def _is_frame(line: str) -> bool:
@@ -145,10 +154,12 @@ def _with_quoting(separator: str, sample: list[str], text: str, options: ReadOpt
     if options.quote is None:
         edge = r"\s" if separator == WHITESPACE else re.escape(separator) + r"\n"
         wrapped = len(re.findall(rf"(?:^|[{edge}]) ?'[^'\n]*'(?=[{edge}]|$)", text))
-        # One cell between apostrophes is text. Quoting is a habit of the whole file.
-        is_habit = wrapped >= max(len(sample) / 4, 2)
-        if is_habit and 2 * wrapped >= 0.9 * text.count("'") and '"' not in text:
-            return Dialect(separator, "'")
+        if wrapped and 2 * wrapped >= 0.9 * text.count("'") and '"' not in text:
+            # A few cells between apostrophes are text, unless their rows are too long otherwise.
+            single = Dialect(separator, "'")
+            is_habit = wrapped >= max(len(sample) / 4, 2)
+            if is_habit or _n_even(sample, single) > _n_even(sample, dialect):
+                return single
     if dialect.quote and f"\\{dialect.quote}" in text:
         escaped = replace(dialect, escape="\\")
         if len(_split_sample(sample, escaped)) > len(_split_sample(sample, dialect)):
@@ -165,6 +176,11 @@ def _split_sample(sample: list[str], dialect: Dialect) -> list[list[str]]:
     except TableError:
         pass
     return [cells for cells in rows if cells]
+
+
+def _n_even(sample: list[str], dialect: Dialect) -> int:
+    """How many rows have the commonest length."""
+    return max(Counter(map(len, _split_sample(sample, dialect))).values(), default=0)
 
 
 def _merit(sample: list[str], dialect: Dialect) -> float:
