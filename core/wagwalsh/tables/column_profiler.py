@@ -12,7 +12,7 @@ from wagwalsh.notices import Notice
 from wagwalsh.tables.categories import boolean_pair, category_key, group_spellings, usual_spelling
 from wagwalsh.tables.cells import NEVER_A_VALUE, NO_NUMBER, clean, counted, fold, listed, quoted
 from wagwalsh.tables.conventions import Conventions
-from wagwalsh.tables.dates import date_readings, iso_date, serial_days
+from wagwalsh.tables.dates import FIRST_SHORT_YEAR, date_readings, iso_date, serial_days
 from wagwalsh.tables.kinds import PLAIN_INTEGER, kind_of_numbers, kind_of_texts, mostly_values
 from wagwalsh.tables.names import words
 from wagwalsh.tables.numerals import CURRENCIES, Readings, number_readings
@@ -25,6 +25,9 @@ from wagwalsh.tables.targets import MAX_CLASSES
 _N_SAMPLES = 5
 MOST_STRAYS = 200
 _TRIAL_CELLS = 100
+_FEWEST_LABEL_ROWS = 3
+# 1960 and 2030, in days since 1970. Between them, a two-digit year's century is not in doubt.
+_PLAIN_CENTURY = -3653, 21915
 _SPELLED_LIKE_NAMES = {"Nan", "Nat", "NAT", "nat"}
 
 
@@ -44,9 +47,16 @@ def stray_notice(column: ColumnProfile, n_cells: int, first: str, place: str) ->
 class ColumnProfiler:
     """Tries numbers, then dates, then text. Raises `Undecided` if it needs the other columns."""
 
-    def __init__(self, name: str, tally: Tally, kind: Kind | None, conventions: Conventions):
+    def __init__(
+        self,
+        name: str,
+        tally: Tally,
+        kind: Kind | None,
+        conventions: Conventions,
+        is_index: bool = False,
+    ):
         self._tally, self._wanted, self._conventions = tally, kind, conventions
-        self._options = conventions.options
+        self._options, self._is_index = conventions.options, is_index
         self._marked = tally.is_marked(self._options.missing)
         self.column = ColumnProfile(name=name, kind=kind or "numeric", n_missing=0, n_distinct=0)
         self.notices: list[Notice] = []
@@ -73,7 +83,9 @@ class ColumnProfiler:
         readable = readings.readable
         numbers = filled.where(readable)
         readings = ColumnReadings(readings.first[readable], readings.second[readable])
-        kind = self._wanted or kind_of_numbers(self.column.name, numbers, readings.values())
+        kind = self._wanted or kind_of_numbers(
+            self.column.name, numbers, readings.values(), self._is_index
+        )
         if kind is None or (kind == "id" and not readable.all()):
             self._as_text(kind)
             return True
@@ -85,12 +97,21 @@ class ColumnProfiler:
         if self.column.is_integer and self._options.missing is None:
             markers = self.column.missing_markers
             self.column.possible_labels = [m for m in markers if fold(m) in ("none", "unknown")]
+        if self.column.is_integer:
+            # Such as the grade `K` before 1 to 12.
+            recurring = filled.where(~readable & (filled.rows >= _FEWEST_LABEL_ROWS))
+            strays = self.column.unreadable
+            self.column.possible_labels += [text for text in recurring.text if text in strays]
         self._doubt_numbers(numbers, values)
         return True
 
     def _are_dates_in_digits(self, filled: Tally) -> bool:
         """`20240131` and a spreadsheet's `45322` are dates if the column's name says so."""
-        if not {"date", "datum", "dob"}.intersection(words(self.column.name)):
+        parts = words(self.column.name)
+        is_running_total = len(parts) > 2 and parts[-2:] == ["to", "date"]
+        if is_running_total and not filled.matches("^[0-9]{8}$").all():
+            return False
+        if not {"date", "datum", "dob"}.intersection(parts):
             return False
         compact = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
         return bool(filled.matches(rf"{compact}|^[1-5][0-9]{{4}}(?:[.,][0-9]+)?$").all())
@@ -116,7 +137,19 @@ class ColumnProfiler:
         self.notices += notices
         self._describe_values("date", filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = iso_date(values.min()), iso_date(values.max())
+        self._doubt_century(filled.where(readable), values)
         return True
+
+    def _doubt_century(self, dates: Tally, values: Floats) -> None:
+        early, late = _PLAIN_CENTURY
+        doubtful = ((values < early) | (values >= late)) & ~dates.matches("[0-9]{4}")
+        if doubtful.any():
+            self._notice(
+                "century_assumed",
+                f"has {self._first(dates, doubtful)}, which was read as "
+                f"{iso_date(values[doubtful.argmax()])}. Two-digit years run from "
+                f"{FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}; write others with four digits.",
+            )
 
     def _read(
         self, filled: Tally, readings: ColumnReadings, read: Callable[[str], Readings], what: str

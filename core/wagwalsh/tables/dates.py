@@ -8,6 +8,9 @@ from wagwalsh.tables.cells import Unreadable
 from wagwalsh.tables.numerals import NEITHER, Readings
 from wagwalsh.tables.options import DateOrder
 
+# Births reach further back than plans reach ahead.
+FIRST_SHORT_YEAR = 1940
+
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _DAY = dt.timedelta(days=1)
 _SERIAL_OF_EPOCH = 25569
@@ -79,7 +82,7 @@ def date_readings(text: str, year_first: bool = False) -> Readings:
 
 
 def _days(year: str, month: str, day: str, time: re.Match[str] | None) -> float:
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000
+    century = 0 if len(year) == 4 else 1900 if int(year) >= FIRST_SHORT_YEAR % 100 else 2000
     try:
         moment = dt.datetime(century + int(year), _MONTHS.get(month) or int(month), int(day))
         since_epoch = moment.replace(tzinfo=dt.UTC) - _EPOCH

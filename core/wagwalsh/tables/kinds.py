@@ -33,7 +33,7 @@ def mostly_values(tally: Tally, readable: Mask) -> bool:
     return share <= 0.6 and len(strays) <= 6  # Such as `<0.1` or `refused` among measurements.
 
 
-def kind_of_numbers(name: str, tally: Tally, values: Floats) -> Kind | None:
+def kind_of_numbers(name: str, tally: Tally, values: Floats, is_index: bool) -> Kind | None:
     """`numeric` or `id`, or None for codes, which are then judged as text."""
     if not np.array_equal(values, np.rint(values)):
         return "numeric"
@@ -48,7 +48,8 @@ def kind_of_numbers(name: str, tally: Tally, values: Floats) -> Kind | None:
         return "id"  # It starts again where two files were joined.
     if n_distinct < 0.98 * n_cells or n_cells < 3:
         return None if is_named else "numeric"
-    if is_named or is_counter(values):
+    is_index = is_index and n_cells >= 10 and 0 <= values.min() <= values.max() / 4
+    if is_named or is_index or is_counter(values):
         return "id"
     return "id" if parts and parts[-1] in _KEY_WORDS and n_cells >= 10 else "numeric"
 

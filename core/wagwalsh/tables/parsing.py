@@ -97,6 +97,9 @@ def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Floats, dict[str,
             values[readings.ambiguous & (np.abs(values) >= 1000)] = np.nan
         values[np.isin(values, reader.missing_numbers)] = np.nan
 
+    if column.missing:
+        values = np.where(text.is_in(column.missing).to_numpy(), np.nan, values)
+
     refused: dict[str, Unreadable] = {}
 
     def read(cell: str) -> float:

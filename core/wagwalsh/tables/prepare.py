@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wagwalsh.errors import TrainingError
 from wagwalsh.notices import Notice
-from wagwalsh.tables.categories import group_spellings, in_order, usual_spelling
+from wagwalsh.tables.categories import category_key, group_spellings, in_order, usual_spelling
 from wagwalsh.tables.cells import clean, counted, fold, listed, quoted
 from wagwalsh.tables.column_reader import ColumnReader
 from wagwalsh.tables.dates import iso_date
@@ -25,6 +25,7 @@ Codes = NDArray[np.int64]
 
 # What an upload says about a column also concerns a model that uses it.
 _CARRIED_NOTICES = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
+_CARRIED_NOTICES |= {"number_style_assumed", "date_order_assumed", "century_assumed", "maybe_dates"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def prepare(
     time = None if time_column is None else find_column(profile, time_column, "time_column")
     inputs = check_target(profile, target, columns, [group.name] if group else [])
     label_column = find_column(profile, target, "target")
-    classes, labels = _read_labels(table, label_column)
+    classes, labels, merged = _read_labels(table, label_column)
     labelled = labels >= 0
     fitted, values = read_inputs(table, inputs, labelled)
     schema = Schema(
@@ -70,6 +71,7 @@ def prepare(
         classes=classes,
         row_numbers=np.flatnonzero(labelled),
         notices=_label_notices(label_column, classes, int((~labelled).sum()))
+        + merged
         + _column_notices(table, schema, columns),
         groups=None if group is None else _read_groups(table, group, labelled),
         times=None if time is None else _read_times(table, time, labelled),
@@ -123,7 +125,7 @@ def _categories(text: pl.Series, found: ColumnProfile, missing: set[str]) -> dic
     return {usual_spelling(g): g.total() for g in group_spellings(filled, found.case_sensitive)}
 
 
-def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Codes]:
+def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Codes, list[Notice]]:
     """The classes as they are spelled, and each row's class, or -1 if it has no label."""
     text = table.text([target.name]).to_series().fill_null("")
     rescued = target.possible_labels
@@ -131,7 +133,7 @@ def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Codes]
     as_labels = target.model_copy(update={"missing_markers": blanks})
     column, values = _fit_column(as_labels, text, table.options.missing or [])
     if column.kind == "categorical":
-        return column.categories, np.nan_to_num(values, nan=-1).astype(np.int64)
+        return column.categories, np.nan_to_num(values, nan=-1).astype(np.int64), []
 
     # A class is a value, however it is written. Words such as `None` come after the numbers.
     labelled = ~np.isnan(values)
@@ -143,7 +145,19 @@ def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Codes]
     pairs = pl.DataFrame({"code": codes, "text": text}).filter(codes >= 0)
     for code, spelling, rows in pairs.group_by("code", "text").len().iter_rows():
         spellings[code][clean(spelling)] += rows
-    return [usual_spelling(group) for group in spellings], codes
+    return [usual_spelling(group) for group in spellings], codes, _merged_labels(target, spellings)
+
+
+def _merged_labels(target: ColumnProfile, spellings: list[Counter[str]]) -> list[Notice]:
+    """`1.1` and `1.10` are one number, but may be two codes."""
+    merged = [sorted(group) for group in spellings if len(set(map(category_key, group))) > 1]
+    if not merged:
+        return []
+    message = (
+        f"The labels {listed(merged[0], 4)} in {quoted(target.name)} have one value, and are one "
+        "class. If they are different classes, set the column to categorical in `kinds`."
+    )
+    return [Notice(code="merged_spellings", message=message, column=target.name)]
 
 
 def _read_groups(table: Table, found: ColumnProfile, keep: Mask) -> Codes:
@@ -191,4 +205,6 @@ def _column_notices(table: Table, schema: Schema, chosen: Sequence[str] | None) 
     wanted = profile.columns if chosen is None else [profile.find(name) for name in chosen]
     left_out = [left_out_notice(c) for c in wanted if c and c.left_out and c.name not in used]
     carried = [n for n in profile.warnings if n.code in _CARRIED_NOTICES and n.column in used]
-    return left_out + carried
+    # The target's stray cells are classes or blanks, and have notices of their own.
+    stray_labels = "unreadable_cells", schema.target
+    return left_out + [n for n in carried if (n.code, n.column) != stray_labels]

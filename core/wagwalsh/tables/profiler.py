@@ -95,7 +95,9 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
             name = grid.names[j]
             kind = options.kinds.get(name, grid.declared.get(j))
             try:
-                profiler = ColumnProfiler(name, tally, kind, conventions)
+                profiler = ColumnProfiler(
+                    name, tally, kind, conventions, j == 0 and _has_index(grid)
+                )
             except Undecided:
                 continue
             column, notices = profiler.column, profiler.notices
@@ -119,6 +121,12 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
         preview=_preview(grid.cells),
         warnings=notices,
     )
+
+
+def _has_index(grid: Grid) -> bool:
+    """Frames save their index as a first column with no name, and a split shuffles it."""
+    is_unnamed = grid.names[0] == positional_name(0) and positional_name(1) not in grid.names
+    return is_unnamed and grid.reading.header and grid.reading.format in ("delimited", "xlsx")
 
 
 def _why_left_out(column: ColumnProfile, n_rows: int) -> LeftOut | None:

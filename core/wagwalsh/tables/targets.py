@@ -60,7 +60,7 @@ def _check_classes(target: ColumnProfile, n_rows: int) -> None:
     name = quoted(target.name)
     rescued = target.possible_labels
     n_classes = target.n_distinct + len(set(map(fold, rescued)))
-    n_labelled = n_rows - target.n_missing + sum(target.missing_markers[m] for m in rescued)
+    n_labelled = n_rows - target.n_missing + sum(target.missing_markers.get(m, 1) for m in rescued)
     if n_classes == 0:
         raise TrainingError(f"The target {name} is empty: no row has a label.")
     if n_classes == 1:

@@ -235,3 +235,23 @@ def test_a_long_column_is_profiled_as_exactly_as_a_short_one(monkeypatch):
     monkeypatch.setattr(grid, "BATCH_CELLS", 1000)
     assert Table.from_frame(frame).profile == whole
     assert [column.n_missing for column in whole.columns] == [0, 0, 3, 0, 1, 0]
+
+
+def test_a_frames_shuffled_index_is_an_identifier(read):
+    body = "".join(f"{n * 37 % 150},{n % 7},{n % 2}\n" for n in range(120))
+    assert read(",x,y\n" + body).profile.columns[0].kind == "id"
+    assert read("weight,x,y\n" + body).profile.columns[0].kind == "numeric"
+    assert read("column_1,column_2,y\n" + body).profile.columns[0].kind == "numeric"
+    assert read(body).profile.columns[0].kind == "numeric"
+
+
+def test_two_digit_years_of_birth_are_not_in_the_future(read):
+    profile = read("born,y\n15-Mar-55,a\n03-Feb-68,b\n14-Jul-04,a\n").profile
+    assert (profile.columns[0].minimum, profile.columns[0].maximum) == ("1955-03-15", "2004-07-14")
+    assert [notice.code for notice in profile.warnings] == ["century_assumed"]
+    assert read("born,y\n15-Mar-1955,a\n03-Feb-68,b\n").profile.warnings == []
+
+
+def test_a_running_total_is_not_a_date(read):
+    table = read("sales_to_date,due_date\n12000,45322\n35000,45400\n41000,45322\n")
+    assert [column.kind for column in table.profile.columns] == ["numeric", "date"]

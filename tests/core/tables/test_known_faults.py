@@ -135,3 +135,28 @@ def test_identifiers_do_not_explode_the_encoding(read):
     data = prepare(read(as_csv([["ticket", "x", "y"], *rows])), "y")
     assert data.schema.names == ["x"]
     assert "'ticket'" in warning(data, "column_left_out")
+
+
+def test_a_rare_class_trains_and_probabilities_stay_aligned(read):
+    rows = [[n % 5, "a"] for n in range(20)] + [[50 + n % 5, "c"] for n in range(20)] + [[25, "b"]]
+    model = quick_model(read(as_csv([["x", "y"], *rows])), "y")
+    (rare,) = [notice for notice in model.info.warnings if notice.code == "rare_class"]
+    assert "'b'" in rare.message
+    for x, label in ((2, "a"), (52, "c")):
+        probabilities = model.predict([{"x": x}])[0]["probabilities"]
+        assert list(probabilities) == ["a", "b", "c"]
+        assert probabilities[label] > 0.5
+
+
+def test_a_column_that_gives_away_the_target_is_named(read):
+    rows = ([n % 7, ["no", "yes"][n % 2], ["kept", "sent back"][n % 2]] for n in range(60))
+    model = quick_model(read(as_csv([["x", "refunded", "y"], *rows])), "y")
+    assert [w.column for w in model.info.warnings if w.code == "target_leak"] == ["refunded"]
+
+
+def test_the_label_is_the_likeliest_class_however_unbalanced(read):
+    rows = ([n / 10, "yes" if n in (90, 93, 96, 98, 99) else "no"] for n in range(100))
+    model = quick_model(read(as_csv([["x", "y"], *rows])), "y")
+    for scored in model.predict([{"x": n / 10} for n in range(120)]):
+        probabilities = scored["probabilities"]
+        assert scored["confidence"] == probabilities[scored["label"]] == max(probabilities.values())

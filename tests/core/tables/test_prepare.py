@@ -1,5 +1,6 @@
 """Targets, chosen columns, groups and times."""
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -132,3 +133,26 @@ def test_groups_and_times_follow_the_rows(table):
 def test_a_category_of_unlabelled_rows_only_is_not_in_the_schema(read):
     table = read("x,y\n" + "red,a\nblue,b\n" * 3 + "teal,\n", header=True)
     assert prepare(table, "y").schema.columns[0].categories == ["blue", "red"]
+
+
+def test_a_word_that_recurs_among_numbered_classes_is_a_class(read):
+    grades = [*map(str, range(1, 13)), "K"]
+    rows = "".join(f"{n % 7},{grade}\n" for n, grade in enumerate([*grades * 5, "tbd"]))
+    data = prepare(read("x,y\n" + rows), "y")
+    assert [data.classes[code] for code in data.labels] == grades * 5
+    assert [notice.code for notice in data.notices] == ["missing_labels", "label_looks_missing"]
+    assert prepare(read("x,y\n" + rows, missing=["K"]), "y").classes == grades[:-1]
+
+
+def test_labels_that_are_one_number_do_not_merge_unnoticed(read):
+    table = read("x,y\n" + "1,1.1\n2,1.10\n3,1.2\n" * 5)
+    assert "'1.1', '1.10'" in warning(prepare(table, "y"), "merged_spellings")
+    assert prepare(table.with_kinds({"y": "categorical"}), "y").classes == ["1.1", "1.10", "1.2"]
+    assert prepare(read("x,y\n" + "1,1\n2,1.0\n3,0\n" * 5), "y").notices == []
+
+
+def test_a_time_that_marks_a_missing_value_is_missing_in_training(read):
+    never = "1900-01-01 00:00:00"
+    rows = f"{never},a\n2024-01-01 10:00:00,b\n2024-02-01 10:00:00,a\n" * 5
+    data = prepare(read("seen,y\n" + rows, missing=[never]), "y")
+    assert np.isnan(data.values[:, 0]).tolist() == [True, False, False] * 5
