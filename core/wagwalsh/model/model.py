@@ -14,6 +14,7 @@ from wagwalsh.errors import RowError
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.contributions import Explainer
 from wagwalsh.model.decision import Decision
+from wagwalsh.model.frames import frame_cells
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.members import member_hits, right_choices
 from wagwalsh.model.segments import FEWEST_ROWS, Segments
@@ -105,11 +106,8 @@ class Model:
         `include` adds any of members, agreement, conformal (a set at `coverage`) and contributions.
         With `strict`, a value that would draw a warning raises RowError instead.
         """
-        if hasattr(rows, "notna"):  # pandas has several markers of its own for an empty cell
-            rows = rows.astype(object).where(rows.notna(), None)
-        if hasattr(rows, "columns"):
-            columns = {str(name): rows[name].to_list() for name in rows.columns}
-            decoded = self.decoder.from_columns(columns, strict=strict)
+        if hasattr(type(rows), "columns"):
+            decoded = self.decoder.from_columns(frame_cells(rows, self.schema.names), strict=strict)
         else:
             decoded = self.decoder.from_rows(rows, strict=strict)
         return self.answer(

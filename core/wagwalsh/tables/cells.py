@@ -61,6 +61,8 @@ def cell_text(cell: object) -> str:
                 raise Unreadable("is not UTF-8 text") from None
     if type(cell).__name__ == "NAType":  # pandas.NA, without importing pandas.
         return ""
+    if type(cell).__name__ in ("Interval", "Period", "UUID"):
+        return str(cell)
     raise Unreadable("is not a single number, text or date")
 
 

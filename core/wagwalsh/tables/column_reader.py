@@ -28,6 +28,7 @@ class ColumnReader:
         self.missing_numbers = marker_values(column.missing) if column.kind == "numeric" else []
         usual = NEVER_A_VALUE | {"na"} if column.kind == "categorical" else NO_NUMBER
         self._missing = usual.union(map(category_key, column.missing)) if column.missing else usual
+        self.infinity_is_missing = not self._missing.isdisjoint(("inf", "-inf"))
         self.is_flag = column.range == (0.0, 1.0)
 
     def read(self, cell: object) -> float:

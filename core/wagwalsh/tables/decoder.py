@@ -55,7 +55,10 @@ class Decoder:
         self._missing_notices = [_missing_notice(column) for column in schema.columns]
 
         # Columns where a typed number is its own value. The rest are read cell by cell.
-        direct = [r.column.kind == "numeric" and not r.missing_numbers for r in self._readers]
+        direct = [
+            r.column.kind == "numeric" and not (r.missing_numbers or r.infinity_is_missing)
+            for r in self._readers
+        ]
         self._direct = np.flatnonzero(direct).tolist()
         self._indirect = [j for j, is_direct in enumerate(direct) if not is_direct]
         self._refuses_true = np.array([not self._readers[j].is_flag for j in self._direct], bool)

@@ -12,6 +12,8 @@ from tests.core.training.samples import customers, quickly
 from wagwalsh.errors import RowError
 from wagwalsh.model.model import INCLUDES
 from wagwalsh.model.views import Prediction
+from wagwalsh.tables.options import ReadOptions
+from wagwalsh.tables.table import Table
 
 
 @each_kind
@@ -119,3 +121,23 @@ print(sorted({"numba", "sklearn", "scipy", "polars", "pandas"} & set(sys.modules
 """
     command = [sys.executable, "-c", program, tmp_path / "model"]
     assert subprocess.check_output(command, text=True) == "[]\n"
+
+
+def test_a_frame_that_trained_a_model_is_read_alike_by_it():
+    size = np.array([0.1, 0.2, 0.3] * 20, np.float32)
+    ratio = np.array([*np.linspace(0, 1, 59), np.inf])
+    frame = pd.DataFrame({"size": size, "ratio": ratio, "churn": ["no", "yes", "no"] * 20})
+    frame["band"] = pd.cut(frame["size"], 2)
+    frame["month"] = pd.period_range("2020-01", periods=60, freq="M")
+    model = quickly(Table.from_frame(frame, ReadOptions(kinds={"size": "categorical"}))).model
+    assert model.info.features == ["size", "ratio", "band", "month"]
+
+    answers = model.predict(frame)
+
+    assert [answer["label"] for answer in answers] == frame["churn"].to_list()
+    assert [w["code"] for answer in answers for w in answer["warnings"]] == ["missing_value"]
+    text = {name: [*map(str, frame[name])] for name in ("band", "month")}
+    assert model.predict(pl.LazyFrame({"size": size, "ratio": ratio, **text})) == answers
+    assert model.predict(pd.concat([frame, frame["churn"]], axis=1)) == answers
+    with pytest.raises(RowError, match="more than one column named 'size'"):
+        model.predict(pd.concat([frame, frame["size"]], axis=1))
