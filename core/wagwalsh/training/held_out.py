@@ -20,7 +20,7 @@ def held_out_frame(
         "row": data.row_numbers[rows] + 1,
         "fold": held_out.fold[order] + 1,
         "actual": classes.gather(data.labels[rows]),
-        "label": classes.gather(labels),
+        "prediction": classes.gather(labels),
         "confidence": probabilities[np.arange(len(rows)), labels],
         **{f"probability_{name}": probabilities[:, code] for code, name in enumerate(data.classes)},
     }

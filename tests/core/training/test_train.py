@@ -21,7 +21,7 @@ def test_the_metrics_are_those_of_the_held_out_predictions_and_hold_on_new_rows(
 
     assert held_out["ticket"].equals(frame["ticket"])
     assert held_out["actual"].to_list() == frame["churn"].to_list()
-    assert metrics.accuracy == pytest.approx((held_out["actual"] == held_out["label"]).mean())
+    assert metrics.accuracy == pytest.approx((held_out["actual"] == held_out["prediction"]).mean())
     assert metrics.log_loss == pytest.approx(log_loss(frame["churn"], held_out["probability_yes"]))
     assert metrics.accuracy > 0.83
     assert [w.column for w in result.model.info.warnings] == ["ticket"]
@@ -145,7 +145,7 @@ def test_class_weights_and_thresholds_change_labels_but_not_probabilities():
     for result in (weighted, cut):
         chance = result.held_out["probability_yes"]
         assert chance.equals(plain.held_out["probability_yes"])
-        assert ((result.held_out["label"] == "yes") == (chance >= 0.2)).all()
+        assert ((result.held_out["prediction"] == "yes") == (chance >= 0.2)).all()
         recalls = [run.model.info.metrics.per_class[1].recall for run in (plain, result)]
         assert recalls[0] < recalls[1]
     assert weighted.model.info.decision.class_weight == {"no": 1, "yes": 4}
@@ -158,3 +158,12 @@ def test_held_out_rows_keep_their_numbers_and_identifiers_beside_blank_labels():
     frame[0, "churn"] = None
     held_out = quickly(frame).held_out
     assert held_out.select("row_", "row").row(0) == ("T1", 2)
+
+
+def test_training_from_a_path_tells_what_reading_skipped_and_assumed(tmp_path):
+    path = tmp_path / "orders.csv"
+    path.write_text(
+        "Orders\n\nday,price,churn\n" + '24-01-28,"1,234",no\n23-05-12,"2,500",yes\n' * 9
+    )
+    codes = {notice.code for notice in quickly(path).model.info.warnings}
+    assert codes >= {"skipped_lines", "date_order_assumed", "number_style_assumed"}

@@ -65,7 +65,7 @@ def test_held_out_predictions_give_the_reported_accuracy(client, wagged):
 
     rows = list(csv.DictReader(io.StringIO(reply.content.decode("utf-8-sig"))))
     accuracy = client.get(f"/v1/models/{wagged}").json()["metrics"]["accuracy"]
-    assert np.mean([row["label"] == row["actual"] for row in rows]) == pytest.approx(accuracy)
+    assert np.mean([row["prediction"] == row["actual"] for row in rows]) == pytest.approx(accuracy)
     assert reply.headers["content-type"].startswith("text/csv")
 
 
