@@ -85,7 +85,12 @@ class Store:
         """The file's size and its chunks. A missing file raises now, not at the first chunk."""
         with self._plain_errors(key):
             found = obstore.get(self._objects, key)
-            return found.meta["size"], map(bytes, found.stream(min_chunk_size=MEGABYTE))
+
+        def chunks() -> Iterator[bytes]:
+            with self._plain_errors(key):
+                yield from map(bytes, found.stream(min_chunk_size=MEGABYTE))
+
+        return found.meta["size"], chunks()
 
     def fetch(self, key: str, folder: Path) -> Path:
         """The file on this machine's disk, in `folder`. Do not write to it."""
