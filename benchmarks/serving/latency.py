@@ -8,7 +8,7 @@ import polars as pl
 
 from benchmarks.serving.report import print_table, verdict
 from benchmarks.serving.service import wagwalsh
-from wagwalsh.threads import available_cpus
+from wagwalsh.cpus import available_cpus
 
 TARGET = 3
 

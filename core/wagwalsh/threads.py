@@ -3,20 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import cache
 from threading import Lock
 from typing import Any, TypeVar
 
+import scipy.linalg  # noqa: F401  (its BLAS must be loaded for threadpoolctl to find it)
+from threadpoolctl import ThreadpoolController
+
+from wagwalsh.cpus import available_cpus
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-
-@cache
-def available_cpus() -> int:
-    """The cores that this process may use, by its affinity and its container's limit."""
-    from joblib import cpu_count
-
-    return int(cpu_count())
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -39,9 +35,6 @@ class _BlasLimit:
     def hold(self) -> Iterator[None]:
         with self._lock:
             if self._controller is None:
-                import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be found)
-                from threadpoolctl import ThreadpoolController
-
                 self._controller = ThreadpoolController()
             if not self._holders:
                 self._limit = self._controller.limit(limits=1, user_api="blas")

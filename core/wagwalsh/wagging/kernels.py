@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.arrays import Indices, Singles
+from wagwalsh.kernel_cache import cached
 from wagwalsh.wagging.simd import (
     LANES,
     add_product,
@@ -87,8 +88,8 @@ def _kernel(function: Function) -> Function:
 
 
 def _entry_point(function: Function) -> Function:
-    entry = numba.njit(nogil=True, cache=True, no_cfunc_wrapper=True, **_OPTIONS)
-    return cast(Function, entry(function))
+    entry = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    return cast(Function, cached(entry(function)))
 
 
 @_kernel

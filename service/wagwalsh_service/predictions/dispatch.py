@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from fastapi import Request, Response
 
+from wagwalsh.cpus import available_cpus
 from wagwalsh.errors import LimitError
 from wagwalsh.model.model import Model
-from wagwalsh.threads import available_cpus
 from wagwalsh_service.errors import BusyError
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.elsewhere import run_on_model

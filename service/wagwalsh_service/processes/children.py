@@ -12,8 +12,8 @@ import threading
 from typing import Any
 
 import wagwalsh.errors
+from wagwalsh.cpus import available_cpus
 from wagwalsh.progress import Progress
-from wagwalsh.threads import available_cpus
 from wagwalsh_service import errors
 from wagwalsh_service.settings import MEGABYTE, Settings
 
