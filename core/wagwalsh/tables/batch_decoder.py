@@ -71,6 +71,8 @@ class BatchDecoder:
 
     def _number_style(self, column: Column, found: ColumnProfile) -> NumberStyle:
         if found.number_style is None:
+            if self._table.profile.reading.format != "delimited":
+                return "1234.5"  # Its numbers may be typed, and then follow no convention.
             # The table did not take the column for numbers, so its other columns must speak.
             styles = {c.number_style for c in self._table.profile.columns if c.number_style}
             marks = {style[-2] for style in styles}

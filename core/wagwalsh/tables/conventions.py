@@ -34,9 +34,13 @@ class Conventions:
         if not (has_point.any() or has_comma.any()):
             return readings.values(), []
         own = _proven(readings)
+        is_typed = self.reading.format != "delimited"
+        if is_typed and own == {False} and has_comma.any():
+            # A typed 2.5 says nothing of the text `1,234` beside it.
+            own = own if (readings.only_first & has_comma).any() else set()
         self.decimals |= own
         notices = []
-        if self.reading.format != "delimited" and not has_comma.any():
+        if is_typed and not has_comma.any():
             comma = False  # Numbers that the format stores as numbers are written with a point.
         elif self.options.decimal:
             comma = self.options.decimal == ","

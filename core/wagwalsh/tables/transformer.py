@@ -15,7 +15,7 @@ from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.encoding import Encoding, Feature
 from wagwalsh.encoding_fit import TrainingSet, fit_encoding
 from wagwalsh.errors import RowError, TableError
-from wagwalsh.tables.cells import counted, listed
+from wagwalsh.tables.cells import counted, fold, listed
 from wagwalsh.tables.decoder import Cells, Decoder
 from wagwalsh.tables.formats.frames import as_text, frame_columns, read_columns
 from wagwalsh.tables.names import positional_name, unused_name
@@ -163,7 +163,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                     f"{self.n_features_in_} features as input."
                 )
             X = {positional_name(j): cells for j, cells in enumerate(array.T)}
-        columns = frame_columns(X)
+        known = [] if fitting else self.schema_.columns
+        columns = frame_columns(X, {fold(c.name) for c in known if c.number_style.endswith(",5")})
         if fitting:
             self.n_features_in_ = len(columns)
             self.feature_names_in_ = np.array([name for name, _ in columns], dtype=object)

@@ -1,41 +1,54 @@
 """Typed columns, from Polars and pandas frames or a Parquet file, as text."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from wagwalsh.errors import TableError
-from wagwalsh.tables.cells import Unreadable, cell_text, quoted
+from wagwalsh.tables.cells import Unreadable, cell_text, fold, quoted
 from wagwalsh.tables.grid import LINE, Cells, Grid, batch_rows, column_key
 from wagwalsh.tables.options import Kind
 from wagwalsh.tables.profile import Reading
+from wagwalsh.tables.typed_numbers import LIKE_THOUSANDS, is_comma_number, text_beside_commas
 
 
-def frame_columns(frame: Any) -> list[tuple[str, pl.Series]]:
-    """The named columns of a Polars or pandas frame, or of a mapping of names to sequences."""
+def frame_columns(frame: Any, with_commas: Container[str] = ()) -> list[tuple[str, pl.Series]]:
+    """The named columns of a Polars or pandas frame, or of a mapping of names to sequences.
+
+    `with_commas` has the folded names of columns whose text will be read with a decimal comma.
+    """
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, pl.DataFrame):
-        return [(series.name, series) for series in frame.get_columns()]
+        frame = frame.to_dict()
     if isinstance(frame, Mapping) or (hasattr(frame, "items") and hasattr(frame, "columns")):
-        columns = [(str(name), _series(str(name), cells)) for name, cells in frame.items()]
+        columns = [
+            (str(name), _series(str(name), cells, fold(str(name)) in with_commas))
+            for name, cells in frame.items()
+        ]
         if len({len(series) for _, series in columns}) > 1:
             raise TableError("The columns are not all of one length.")
         return columns
     raise TableError(f"Expected a pandas or Polars DataFrame, but got {type(frame).__name__}.")
 
 
-def _series(name: str, cells: Any) -> pl.Series:
+def _series(name: str, cells: Any, beside_commas: bool = False) -> pl.Series:
     """Convert without pyarrow, which Polars would need for most pandas types."""
     dtype = getattr(cells, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
-        return pl.Series(np.asarray(cells))
+        cells = pl.Series(np.asarray(cells))
+    if isinstance(cells, pl.Series) and cells.dtype != pl.Object:
+        if beside_commas and cells.dtype.is_numeric():
+            return as_text(cells, name).str.replace(LIKE_THOUSANDS, "${0}0")
+        return cells
     if hasattr(cells, "isna"):
         cells = cells.astype(object).where(~cells.isna(), None)
+    cells = list(cells)
+    write = text_beside_commas if beside_commas or any(map(is_comma_number, cells)) else cell_text
     try:
-        text = pl.Series([*map(cell_text, cells)], dtype=pl.String)
+        text = pl.Series([*map(write, cells)], dtype=pl.String)
     except Unreadable as why:
         raise TableError(f"Column {quoted(name)} has a cell that {why}.") from None
     return text.cast(pl.Categorical) if str(dtype) == "category" else text

@@ -13,6 +13,7 @@ from wagwalsh.tables.limits import check_bytes, check_columns
 from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.rows import grid_from_rows
+from wagwalsh.tables.typed_numbers import NumberText, comma_columns, text_beside_commas
 
 Records = Callable[[], Iterable[tuple[int, Any]]]
 """Gives each record with its line or position. It is called twice: for names, then for cells."""
@@ -60,7 +61,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 # Numbers stay as they were written, like those of a CSV file.
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_float=str, parse_int=str, parse_constant=str
+    object_pairs_hook=_object, parse_float=NumberText, parse_int=str, parse_constant=str
 )
 
 
@@ -143,23 +144,31 @@ def _from_records(
     if isinstance(next(iter(records()), (0, None))[1], list):
         return grid_from_rows(_list_rows(records, reading), reading, options, limits)
     names: dict[str, Any] = {}
+    with_commas: set[str] = set()
     for n_rows, (line, record) in enumerate(records(), 1):
         if not isinstance(record, dict):
             raise TableError(f"The JSON at {reading.place(line)} is not an object. {_SHAPES}")
-        names |= _flat(record)
+        cells = _flat(record)
+        names |= cells
+        with_commas |= comma_columns([cells.items()])
         check_columns(len(names), limits)
         check_bytes(n_rows * len(names), limits, "With a cell for every key, the table")
     "".join(names).encode()
     flat = ((line, _flat(record)) for line, record in records())
-    rows = ((line, [_text(record.get(name)) for name in names]) for line, record in flat)
+    columns = [(name, name in with_commas) for name in names]
+    rows = (
+        (line, [_text(record.get(name), beside_commas) for name, beside_commas in columns])
+        for line, record in flat
+    )
     return Grid(list(names), Cells.from_rows(rows, len(names)), reading)
 
 
 def _list_rows(records: Records, reading: Reading) -> Iterator[Row]:
+    with_commas = comma_columns(enumerate(row) for _, row in records() if isinstance(row, list))
     for line, record in records():
         if not isinstance(record, list):
             raise TableError(f"The JSON at {reading.place(line)} is not a list like the first.")
-        yield line, [*map(_text, record)]
+        yield line, [_text(cell, j in with_commas) for j, cell in enumerate(record)]
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
@@ -175,10 +184,10 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     return _object(pairs)
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, beside_commas: bool = False) -> str:
     if isinstance(value, list | dict):
         value = json.dumps(value, ensure_ascii=False)
-    text = cell_text(value)
+    text = text_beside_commas(value) if beside_commas else cell_text(value)
     if not text.isascii():
         text.encode()  # Refuses a lone surrogate.
-    return text
+    return str(text)

@@ -25,6 +25,7 @@ from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.rows import grid_from_rows
 from wagwalsh.tables.source import Source
+from wagwalsh.tables.typed_numbers import comma_columns, text_beside_commas
 
 # calamine holds a sheet as a full rectangle at this cost for a cell, however few are filled.
 _BYTES_PER_CELL = 32
@@ -74,9 +75,13 @@ def _opened(content: Path | bytes) -> IO[bytes]:
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+    with_commas = comma_columns(map(enumerate, sheet.iter_rows()))
     # Rows are counted from the top of the sheet, empty ones included.
     for number, cells in enumerate(sheet.iter_rows(), 1):
-        yield number, [*map(cell_text, cells)]
+        texts = [*map(cell_text, cells)]
+        for j in with_commas:
+            texts[j] = text_beside_commas(cells[j])
+        yield number, texts
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Notice]]:
