@@ -9,7 +9,7 @@ from wagwalsh.tables.cells import clean, fold
 
 _WHOLE_WITH_POINT = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,40}(?:[.,][0-9]{1,40})?(?:e[-+][0-9]{2,3})?")
-_PADDED = re.compile(r"0[0-9]+")
+_PADDED = re.compile(r"0[0-9]+(?:\.[0-9]+)?")
 _BOOLEAN_PAIRS = [("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("0", "1")]
 
 
@@ -71,7 +71,8 @@ class CategoryIndex:
 
         # Spreadsheets and JSON numbers lose leading zeros. Codes of one width can get them back.
         self._padded = any(map(_PADDED.fullmatch, keys))
-        one_width = len({len(key) for key in keys if key.isdigit()}) == 1
+        stems = (key.partition(".")[0] for key in keys)
+        one_width = len({len(stem) for stem in stems if stem.isdigit()}) == 1
         self._by_value = _unique(
             (value, code)
             for code, key in enumerate(keys)

@@ -13,7 +13,14 @@ from wagwalsh.tables.categories import boolean_pair, category_key, group_spellin
 from wagwalsh.tables.cells import NEVER_A_VALUE, NO_NUMBER, clean, counted, fold, listed, quoted
 from wagwalsh.tables.conventions import Conventions
 from wagwalsh.tables.dates import FIRST_SHORT_YEAR, date_readings, iso_date, serial_days
-from wagwalsh.tables.kinds import PLAIN_INTEGER, kind_of_numbers, kind_of_texts, mostly_values
+from wagwalsh.tables.kinds import (
+    PADDED_FRACTION,
+    PLAIN_INTEGER,
+    are_seasons,
+    kind_of_numbers,
+    kind_of_texts,
+    mostly_values,
+)
 from wagwalsh.tables.names import words
 from wagwalsh.tables.numerals import CURRENCIES, Readings, number_readings
 from wagwalsh.tables.options import Kind
@@ -117,6 +124,8 @@ class ColumnProfiler:
         return bool(filled.matches(rf"{compact}|^[1-5][0-9]{{4}}(?:[.,][0-9]+)?$").all())
 
     def _as_dates(self, filled: Tally, is_blank: Mask) -> bool:
+        if self._wanted is None and are_seasons(filled):
+            return False
         read = partial(date_readings, year_first=self._options.date_order == "year_first")
 
         def read_with_serials(text: str) -> Readings:
@@ -206,6 +215,12 @@ class ColumnProfiler:
                     f"mixes units, as in {self._first(numbers, has_unit)}. Currency signs are "
                     "ignored, and 12% is 0.12.",
                 )
+        elif self._wanted is None and (padded := numbers.matches(PADDED_FRACTION)).any():
+            self._notice(
+                "maybe_codes",
+                f"is read as numbers, but {self._first(numbers, padded)} could be a code. "
+                "If it is, set the column to categorical in `kinds`.",
+            )
         elif self._wanted is None and len(values) >= 10 and (values // 10_000 == 4).all():
             self._notice(
                 "maybe_dates",

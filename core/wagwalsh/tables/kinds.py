@@ -8,6 +8,7 @@ from wagwalsh.tables.parsing import Floats, Mask
 from wagwalsh.tables.tally import Tally
 
 PLAIN_INTEGER = r"^(?:0|-?[1-9][0-9]{0,17})$"
+PADDED_FRACTION = r"^0[0-9]{2,}\.[0-9]+$"
 
 _CODE_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "plz"}
 _KEY_WORDS = {"no", "nr", "number", "key", "code", "phone", "#"}
@@ -35,6 +36,8 @@ def mostly_values(tally: Tally, readable: Mask) -> bool:
 
 def kind_of_numbers(name: str, tally: Tally, values: Floats, is_index: bool) -> Kind | None:
     """`numeric` or `id`, or None for codes, which are then judged as text."""
+    if _are_pointed_codes(tally, values):
+        return None
     if not np.array_equal(values, np.rint(values)):
         return "numeric"
     if _are_padded_codes(tally, values) or tally.matches(r"^[0-9]{16,}$").any():
@@ -66,6 +69,27 @@ def _are_padded_codes(tally: Tally, values: Floats) -> bool:
         return False
     # A field of amounts is wider than any of them needs, and zero is an amount but seldom a code.
     return not (padded.all() and len(values) > 20 and tally.rows[values == 0].sum() > 1)
+
+
+def _are_pointed_codes(tally: Tally, values: Floats) -> bool:
+    """Whether zeros in front, as in the diagnosis `038.9`, do more than fill a field of amounts."""
+    padded = tally.matches(r"^0[0-9]+\.[0-9]+$")
+    if not padded.any() or not tally.matches(r"^[0-9]+(?:\.[0-9]+)?$").all():
+        return False
+    if np.isin(values[padded], values[~tally.matches(r"^0[0-9]")]).any():
+        return True
+    # Amounts are padded to one length. Codes are padded up to the point, and branch after it.
+    stems = tally.text.str.extract(r"^([0-9]+)").str.len_bytes()
+    is_branching = stems.n_unique() == 1 < tally.text.str.len_bytes().n_unique()
+    return is_branching and bool(tally.matches(PADDED_FRACTION).any())
+
+
+def are_seasons(tally: Tally) -> bool:
+    """Whether texts such as `2010-11` are pairs of years: in each, the second follows the first."""
+    pairs = tally.text.filter(tally.matches(r"^[0-9]{4}-[0-9]{2}$"))
+    if len(pairs) < max(2, len(tally) / 2):
+        return False
+    return all((int(pair[:4]) + 1) % 100 == int(pair[5:]) for pair in pairs)
 
 
 def is_counter(values: Floats) -> bool:

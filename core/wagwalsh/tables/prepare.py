@@ -25,7 +25,8 @@ Codes = NDArray[np.int64]
 
 # What an upload says about a column also concerns a model that uses it.
 _CARRIED_NOTICES = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
-_CARRIED_NOTICES |= {"number_style_assumed", "date_order_assumed", "century_assumed", "maybe_dates"}
+_CARRIED_NOTICES |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
+_CARRIED_NOTICES |= {"maybe_dates", "maybe_codes"}
 
 
 @dataclass(frozen=True)

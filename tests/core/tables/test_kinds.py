@@ -10,6 +10,7 @@ from tests.core.tables.samples import as_csv, as_xlsx, one_column, warning
 from wagwalsh.errors import TableError
 from wagwalsh.tables import grid, tally
 from wagwalsh.tables.dates import iso_date
+from wagwalsh.tables.decoder import Decoder
 from wagwalsh.tables.prepare import prepare
 from wagwalsh.tables.table import Table
 
@@ -255,3 +256,39 @@ def test_two_digit_years_of_birth_are_not_in_the_future(read):
 def test_a_running_total_is_not_a_date(read):
     table = read("sales_to_date,due_date\n12000,45322\n35000,45400\n41000,45322\n")
     assert [column.kind for column in table.profile.columns] == ["numeric", "date"]
+
+
+@pytest.mark.parametrize(
+    "codes", [["038.9", "38.9", "401.9"], ["038.9", "250.01", "486"], ["03.0", "3.1", "03.1"]]
+)
+def test_padded_codes_with_a_point_are_categories(read, codes):
+    data = prepare(read(one_column(codes * 4)), "y")
+    assert sorted(data.schema.columns[0].categories) == sorted(codes)
+    assert len(np.unique(data.values)) == 3
+
+
+def test_padded_codes_are_found_by_value_only_if_they_have_one_width(read):
+    def found(codes, cell):
+        decoder = Decoder(prepare(read(one_column(codes * 4)), "y").schema)
+        return not decoder.from_rows([{"x": cell}]).notices
+
+    assert found(["038.9", "250.01"], 38.9)
+    assert not found(["038.9", "38.9", "41.1"], "041.1")
+
+
+def test_padded_amounts_stay_numbers_with_a_word_of_doubt(read):
+    data = prepare(read(one_column(["012.5", "103.0", "007.1"])), "y")
+    assert data.values[:, 0].tolist() == [12.5, 103, 7.1]
+    assert "'012.5' at line 2" in warning(data, "maybe_codes")
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        (["2010-11", "2011-12", "2012-13"], "categorical"),
+        (["1999-00", "2000-01", "2001-02", "2002-03", "2003-04"], "categorical"),
+        (["2010-11", "2010-12", "2011-12"], "date"),
+    ],
+)
+def test_seasons_are_not_months(read, cells, kind):
+    assert read(one_column(cells)).profile.columns[0].kind == kind
