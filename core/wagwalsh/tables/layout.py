@@ -17,6 +17,7 @@ from wagwalsh.tables.options import ReadOptions
 
 _MOST_LEADING_ROWS = 50
 _ROWS_TO_TYPE = 40
+_ROW_COUNT = re.compile(r"\([0-9]+ rows?(?: affected)?\)")
 
 
 @dataclass
@@ -43,6 +44,11 @@ def is_word(text: str) -> bool:
     return text.casefold() not in NO_NUMBER and not is_value(text)
 
 
+def is_row_count(cells: list[str]) -> bool:
+    """Whether this is the line, such as `(2 rows)`, with which a database ends its output."""
+    return _ROW_COUNT.fullmatch(" ".join(cells).strip()) is not None
+
+
 def n_filled(cells: list[str]) -> int:
     return len(cells) - cells.count("")
 
@@ -56,6 +62,8 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
     """Lay out a table from its first rows, of which at least one is not empty."""
     rows = [(line, [*map(clean, cells)]) for line, cells in sample]
     rows = [row for row in rows if any(row[1])]
+    if len(rows) > 1 and is_row_count(rows[-1][1]):
+        rows.pop()
     lengths = Counter(len(cells) for _, cells in rows if n_filled(cells) > 1)
     n_fields = lengths.most_common(1)[0][0] if lengths else len(rows[0][1])
     if rows[0][1][0] == "#" and len(rows[0][1]) == n_fields + 1:
@@ -82,6 +90,8 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
         top, body = lower, body_below(lower)
 
     has_header = body.has_header(rows[top][1]) if options.header is None else options.header
+    if may_move and top and _names_a_series(rows[top - 1], rows[top], body):
+        top, has_header = top - 1, True
     if not has_header and options.start_line is None:
         while top and body.is_data(above := rows[top - 1][1]):
             if len(above) == 1 < n_fields:
@@ -175,6 +185,16 @@ class _Body:
         steps = {a < b for a, b in pairwise(numbers)}
         in_order = len(set(values)) == len(values) and len(steps) <= 1
         return in_order and bool(misplaced or self.categories) and not self.n_recurring(row, 1)
+
+
+def _names_a_series(above: Row, top: Row, body: _Body) -> bool:
+    """An unnamed index and one name, as in `,x`, fill no more cells than a title does."""
+    names, first = above[1], top[1]
+    if above[0] + 1 != top[0] or not len(names) == len(first) == 2:
+        return False
+    if names[0] or not is_word(names[1]) or body.is_data(names):
+        return False
+    return is_value(first[0]) or not body.has_header(first)
 
 
 def _true_top(rows: list[Row], top: int, body: _Body, fullest: int) -> int:

@@ -8,7 +8,15 @@ from wagwalsh.errors import TableError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.cells import clean, counted, fold, quoted
 from wagwalsh.tables.grid import Cells, Grid, Row
-from wagwalsh.tables.layout import Layout, extent, find_layout, is_word, n_filled
+from wagwalsh.tables.layout import (
+    Layout,
+    extent,
+    find_layout,
+    is_row_count,
+    is_value,
+    is_word,
+    n_filled,
+)
 from wagwalsh.tables.limits import check_columns
 from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
@@ -16,7 +24,12 @@ from wagwalsh.tables.profile import Reading
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 300_000
 _MOST_HELD = 20
-_TOTALS = {
+_AVERAGES = {
+    word + colon
+    for word in ("average", "avg", "mean", "median", "mittelwert", "durchschnitt")
+    for colon in ("", ":")
+}
+_TOTALS = _AVERAGES | {
     word + colon
     for word in ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
     for colon in ("", ":")
@@ -114,18 +127,22 @@ class _RowSorter:
         # Rows that are titles if a header follows, or notes if nothing does; else data.
         held: list[tuple[Row, bool]] = []
         after_gap = False
+        averages: Counter[str] = Counter()
         for row in rows:
             cells = row[1]
             if (
                 len(cells) == n_fields == width
                 and not (held or after_gap)
                 and cells[last].strip()
+                and not cells[last].endswith(("rows)", "row)", "affected)"))
                 and cells[0].strip().lower() not in telling
             ):
                 yield row
                 continue
             texts = [*map(str.strip, cells)]
             first = next(filter(None, texts), "")
+            if first.lower() in _AVERAGES:
+                averages[first.lower()] += 1
             if not clean(first) and not any(map(clean, texts)):
                 after_gap = True
             elif self._is_header(row[0], first, texts):
@@ -149,7 +166,8 @@ class _RowSorter:
                 after_gap = False
                 yield from self._fitted(row)
         for row, is_apart in held:
-            if is_apart:
+            # An `Average` that comes more than once is a rating.
+            if is_apart and averages[next(filter(str.strip, row[1])).strip().lower()] < 2:
                 self._not_data.add(row)
             else:
                 yield from self._fitted(row)
@@ -166,6 +184,10 @@ class _RowSorter:
         return names == self._header
 
     def _is_total(self, first: str, texts: list[str]) -> bool:
+        if first.startswith("("):
+            return is_row_count(texts)
+        if first.lower() in _AVERAGES and not any(is_value(clean(text)) for text in texts):
+            return False
         return first.lower() in self._totals and sum(is_word(clean(t)) for t in texts) == 1
 
     def _is_note(self, first: str, texts: list[str]) -> bool:

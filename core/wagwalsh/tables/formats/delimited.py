@@ -1,6 +1,7 @@
 """CSV, TSV and whitespace-separated text."""
 
 import csv
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,9 +10,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from wagwalsh.errors import TableError
-from wagwalsh.tables.cells import clean
+from wagwalsh.tables.cells import clean, quoted
+from wagwalsh.tables.dates import date_readings
 from wagwalsh.tables.grid import Grid, Row
-from wagwalsh.tables.layout import is_value
+from wagwalsh.tables.layout import is_row_count, is_value
 from wagwalsh.tables.options import WHITESPACE, ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.rows import grid_from_rows
@@ -133,6 +135,8 @@ def _first_lines(lines: Iterable[str]) -> list[str]:
 
 
 def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
+    if len(sample) > 1 and is_row_count(sample[-1:]):
+        sample = sample[:-1]
     text = "".join(sample)
     hint = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
     given = options.separator or (hint[1] if hint and hint[1] in _SEPARATORS else None)
@@ -144,9 +148,32 @@ def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
     if given:
         return dialects[0]
     merits = [_merit(sample, dialect) for dialect in dialects]
-    if max(merits) <= 0.3:
+    best = dialects[merits.index(max(merits))]
+    if max(merits) <= 0.3 or (best.separator == WHITESPACE and _is_one_column(sample, best)):
         return _with_quoting(",", sample, text, options)
-    return dialects[merits.index(max(merits))]
+    return best
+
+
+def _is_one_column(sample: list[str], spaced: Dialect) -> bool:
+    """Whether single spaces are inside cells such as `New York`, and not between them."""
+    lines = [line.strip() for line in sample if not _is_frame(line)]
+    if len(lines) < 2 or any(re.search(r'\s\s|[\t"]', line) for line in lines):
+        return False
+    has_one_name = " " not in lines[0]
+    if all(not all(map(math.isnan, date_readings(line))) for line in lines[has_one_name:]):
+        return True
+    rows = _split_sample(sample, spaced)
+    lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if max(lengths, key=lambda length: lengths[length], default=0) != 2:
+        return False
+    if any(is_value(cell) for cells in rows for cell in cells):
+        return False
+    if not has_one_name:
+        raise TableError(
+            f"The line {quoted(lines[0])} and those below it could be one column or two. "
+            "Set `separator` to `comma` for one, or to `whitespace` for two."
+        )
+    return True
 
 
 def _with_quoting(separator: str, sample: list[str], text: str, options: ReadOptions) -> Dialect:
