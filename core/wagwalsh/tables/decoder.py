@@ -16,7 +16,7 @@ from wagwalsh.errors import LimitError, RowError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.cells import Unreadable, counted, quoted
 from wagwalsh.tables.column_reader import UNSEEN, ColumnReader
-from wagwalsh.tables.names import describe_absent, match_names
+from wagwalsh.tables.names import describe_absent, match_names, nested_names, unnested
 from wagwalsh.tables.schema import Column, Schema
 
 Values = NDArray[np.float64]
@@ -50,6 +50,7 @@ class Decoder:
         self._warn = warn
         self._names = schema.names
         self._pick = _picker(self._names)
+        self._nested = nested_names(self._names)
         self._readers = [ColumnReader(column) for column in schema.columns]
         self._low, self._high = np.array([_usual_range(c) for c in schema.columns]).T
         self._missing_notices = [_missing_notice(column) for column in schema.columns]
@@ -88,11 +89,12 @@ class Decoder:
             try:
                 records.append(self._pick(row))
             except KeyError:
+                flat = unnested(row, self._nested) if self._nested else row
                 try:  # Rows tend to spell their names like the row before.
-                    records.append(pick(row))
+                    records.append(pick(flat))
                 except KeyError:
-                    pick = _picker(self._match(row, request_row(number).capitalize()))
-                    records.append(pick(row))
+                    pick = _picker(self._match(flat, request_row(number).capitalize()))
+                    records.append(pick(flat))
         return self._from_records(records, strict, max_notices)
 
     def from_matrix(

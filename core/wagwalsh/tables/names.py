@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from wagwalsh.tables.cells import fold, quoted
 
@@ -26,6 +27,32 @@ def _by_folded(names: Iterable[str]) -> dict[str, list[str]]:
     for name in names:
         groups.setdefault(fold(str(name)), []).append(name)
     return groups
+
+
+def nested_names(names: Iterable[str]) -> dict[str, list[str]]:
+    """Each folded prefix, such as `address`, with the names that are under it."""
+    under: dict[str, list[str]] = {}
+    for name in names:
+        for point in re.finditer(r"\.", name):
+            under.setdefault(fold(name[: point.start()]), []).append(name)
+    return under
+
+
+def unnested(
+    row: Mapping[str, Any], under: Mapping[str, list[str]], prefix: str = ""
+) -> dict[str, Any]:
+    """Name a row's nested keys as a JSON file's are. A null object has null for all its keys."""
+    flat: dict[str, Any] = {}
+    inner: dict[str, Any] = {}
+    for key, cell in row.items():
+        name = f"{prefix}{key}"
+        flat[name] = cell
+        if isinstance(cell, dict) and fold(name) in under:
+            inner |= unnested(cell, under, f"{name}.")
+        elif cell is None:
+            inner |= dict.fromkeys(under.get(fold(name), ()))
+    sent = set(map(fold, flat))
+    return flat | {name: cell for name, cell in inner.items() if fold(name) not in sent}
 
 
 def nearest(name: str, others: Iterable[str]) -> str | None:

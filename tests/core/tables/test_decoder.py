@@ -1,6 +1,7 @@
 """Requests are held to the schema, and a cell means the same however it is sent."""
 
 import datetime as dt
+import json
 import math
 
 import numpy as np
@@ -221,3 +222,19 @@ def test_the_json_schema_describes_a_row_and_its_example_is_one():
     assert described["properties"]["joined"]["x-range"] == ["2022-01-08", "2024-10-04"]
     decoded = Decoder(SCHEMA).from_rows(described["examples"], strict=True)
     assert decoded.values.tolist() == [[40, 1, 19753, 0]]
+
+
+def test_nested_rows_are_read_as_in_training(read):
+    rows = [
+        {"address": {"city": "Oslo", "geo": {"lat": 59.9}}, "y": "a"},
+        {"address": {"city": "Rome", "geo": {"lat": 41.9}}, "y": "b"},
+        {"address": {"city": "Rome", "geo": None}, "y": "b"},
+        {"address": None, "y": "a"},
+    ]
+    data = prepare(read(json.dumps(rows)), "y")
+    decoder = Decoder(data.schema)
+    flat = {"Address.City": "Oslo", "address.geo.lat": 59.9}
+    decoded = decoder.from_rows([flat, *rows, flat])
+    np.testing.assert_array_equal(decoded.values, data.values[[0, 0, 1, 2, 3, 0]])
+    with pytest.raises(RowError, match=r"'address.city' \(the nearest name sent is 'address.cty'"):
+        decoder.from_rows([{"address": {"cty": "Oslo", "geo": {"lat": 1}}}])
