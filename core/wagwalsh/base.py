@@ -80,10 +80,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
         """Probabilities, in the order of `classes_`. Class weights do not change them."""
-        check_is_fitted(self, "classifier_")
-        values = validate_data(
-            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
-        )
+        values = self._checked_values(X)
         return self.classifier_.probabilities(values)
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -95,6 +92,13 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+    def _checked_values(self, X: ArrayLike) -> Doubles:
+        check_is_fitted(self, "classifier_")
+        values: Doubles = validate_data(
+            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
+        )
+        return values
 
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None

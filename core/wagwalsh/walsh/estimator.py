@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.base import ClassWeight, EnsembleClassifier, Seed
@@ -20,6 +20,7 @@ from wagwalsh.threads import single_threaded_blas
 from wagwalsh.walsh.ensemble import EnsembleTrainer, TrainedMembers
 from wagwalsh.walsh.params import PAPER_SETTINGS, Activation, WalshParams
 from wagwalsh.walsh.results import WEIGHTINGS, Weighting
+from wagwalsh.walsh.scorer import NetworkScorer
 from wagwalsh.walsh.weighing import spectrum_of, weigh
 
 FELL_BACK = Notice(
@@ -83,6 +84,15 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
             return [{}, {"n_hidden": 64, "max_epochs": 400}]
         return [{}]
 
+    def predict_proba(self, X: ArrayLike) -> Doubles:
+        """Probabilities, in the order of `classes_`. Class weights do not change them."""
+        # scikit-learn wants a row's answer to hold to 1e-7 in any batch, which takes doubles.
+        blocks = self._feature_blocks(X)
+        scorer = cast(NetworkScorer, self.classifier_.scorer)
+        return np.concatenate(
+            [scorer.decode(scorer.networks.margins(block.astype(np.float64))) for block in blocks]
+        )
+
     def staged_fit(
         self, X: ArrayLike, y: ArrayLike, epochs: Sequence[int], groups: ArrayLike | None = None
     ) -> Iterator[Self]:
@@ -113,13 +123,8 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
 
     def member_margins(self, X: ArrayLike) -> Singles:
         """(rows, members) for every trained member. Above 0 is side 1 of `spectrum_.sides`."""
-        check_is_fitted(self, "classifier_")
-        values = validate_data(
-            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
-        )
-        transform, networks = self.classifier_.encoding.transform, self.members_.networks
-        blocks = np.array_split(values, len(values) // 4096 + 1)
-        return np.concatenate([networks.decisive_margins(transform(block)) for block in blocks])
+        blocks = self._feature_blocks(X)
+        return np.concatenate([self.members_.networks.decisive_margins(block) for block in blocks])
 
     def labels_by_vote(self, margins: Singles) -> dict[Weighting, NDArray[Any]]:
         """What `predict` would say under each of the five weightings, given `member_margins`."""
@@ -151,6 +156,11 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         pieces = default_pieces(max(len(values), 1000), n_numeric)
         data = self._encode(values, labels, groups, seed, self.params_.encoding, pieces=pieces)
         return EnsembleTrainer(data, self.params_, seed, self.n_jobs)
+
+    def _feature_blocks(self, X: ArrayLike) -> Iterator[Singles]:
+        values = self._checked_values(X)
+        blocks = np.array_split(values, len(values) // 4096 + 1)
+        return map(self.classifier_.encoding.transform, blocks)
 
     def _changed(self, **changes: Any) -> Self:
         other: Self = copy(self).set_params(**changes)

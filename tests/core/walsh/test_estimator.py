@@ -113,7 +113,7 @@ def test_many_classes(n_classes, n_members):
 
 def test_confidence_matches_accuracy_with_few_rows_in_each_of_many_classes():
     X, y = make_blobs(2600, 6, centers=26, cluster_std=3, random_state=0)
-    probabilities = fit(X[:600], y[:600], n_members=325).predict_proba(X[600:])
+    probabilities = fit(X[:600], y[:600]).predict_proba(X[600:])
     accuracy = np.mean(probabilities.argmax(axis=1) == y[600:])
     assert probabilities.max(axis=1).mean() == pytest.approx(accuracy, abs=0.08)
 
