@@ -91,6 +91,7 @@ def _figure_1(study, run):
         last.plot(shown + run["epochs"] - len(shown), run["last_epochs"])
         first.set(title="The first epochs on bc", ylabel="Training accuracy (%)")
         last.set(title="The last epochs")
+        last.xaxis.set_major_formatter("{x:,.0f}")
         for plot in (first, last):
             plot.axhline(run["top_training"][0], color="C1", ls="--", label="Best of the run")
             plot.set(xlabel="Epoch")
