@@ -46,14 +46,7 @@ def wagging(study, name, fold, folds, members, epochs):
 
 
 def measure(study):
-    return study.measure(
-        wagging,
-        study.tables(published.TABLE_3),
-        study.n_folds,
-        folds=study.n_folds,
-        members=study.n_members,
-        epochs=study.max_epochs,
-    )
+    return study.measure_folds(wagging, members=study.n_members, epochs=study.max_epochs)
 
 
 def report(study):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from benchmarks.papers import published
 from benchmarks.papers.bagging_vs_wagging import answers, paper_perceptrons, percent_right
 from benchmarks.papers.plots import figure
 from benchmarks.papers.study import markdown, mean_of
@@ -41,13 +40,7 @@ def _covariance(first, second):
 
 
 def report(study):
-    results = study.measure(
-        long_run,
-        study.tables(published.TABLE_3),
-        study.n_folds,
-        folds=study.n_folds,
-        epochs=study.long_epochs,
-    )
+    results = study.measure_folds(long_run, epochs=study.long_epochs)
     runs = [run for folds in results.values() for run in folds]
     top_test = mean_of(runs, "top_test")
     peaks = [mean_of(folds, "top_test").argmax() for folds in results.values()]

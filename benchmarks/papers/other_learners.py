@@ -39,7 +39,7 @@ def other_learners(study, name, fold, folds):
 
 def report(study):
     wagged = bagging_vs_wagging.measure(study)
-    others = study.measure(other_learners, list(wagged), study.n_folds, folds=study.n_folds)
+    others = study.measure_folds(other_learners)
     accuracy = {"Wagged": [mean_of(folds, "wag") for folds in wagged.values()]}
     for title in counterparts(0):
         accuracy[title] = [mean_of(folds, title) for folds in others.values()]

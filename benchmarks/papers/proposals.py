@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from sklearn.preprocessing import minmax_scale, scale
 
-from benchmarks.papers import published
 from benchmarks.papers.bagging_vs_wagging import paper_perceptrons
 from benchmarks.papers.confidence import wilcoxon_confidence
 from benchmarks.papers.study import markdown, mean_of
@@ -80,13 +79,8 @@ def report(study):
 
 
 def _accuracy(study):
-    results = study.measure(
-        variants,
-        study.tables(published.TABLE_3),
-        study.n_folds,
-        folds=study.n_folds,
-        members=study.proposal_members,
-        epochs=study.proposal_epochs,
+    results = study.measure_folds(
+        variants, members=study.proposal_members, epochs=study.proposal_epochs
     )
     rows, plain = [], [mean_of(folds, "Plain wagging") for folds in results.values()]
     for title, changes in VARIANTS.items():

@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.progress import track
 from sklearn.model_selection import StratifiedKFold
 
+from benchmarks.papers import published
+
 # The Walsh paper gives heart 35 inputs, so these number codes get one indicator per value.
 CODED_COLUMNS = {"heart": ["chest_pain_type", "resting_ecg", "slope", "thal"]}
 
@@ -77,6 +79,11 @@ class Study:
         for name, run in track(units, title, console=Console(stderr=True)):
             results[name].append(self.saved(measurement, name, run, **settings))
         return results
+
+    def measure_folds(self, measurement, **settings):
+        """`measure` on every fold of the wagging paper's tables."""
+        names = self.tables(published.TABLE_3)
+        return self.measure(measurement, names, self.n_folds, folds=self.n_folds, **settings)
 
     def saved(self, measurement, name, run, **settings):
         """`measurement(self, name, run, **settings)`, read from disk if it was made before."""
