@@ -17,7 +17,7 @@ AMBIGUOUS = "day,y\n" + "".join(
 
 
 def test_from_a_sample_to_a_scored_file(tab, client):
-    tab.visit().page.get_by_role("button", name="Wine").click()
+    tab.visit().page.get_by_role("button", name="Wine 178 wines").click()
     expect(tab.heading).to_have_text("wine.csv")
     expect(tab.field("Column to predict")).to_have_value("target")
     expect(tab.card("How it was read")).to_contain_text("Comma")
