@@ -32,7 +32,9 @@ class TensorQuery:
         self._model = model
         self._context = context
         split = _header_length(context.header_length, body)
-        self._request = parse(body[:split], InferenceRequest)
+        header = body[:split]
+        # Only a BYTES tensor may hold an integer past 64 bits. One byte is far quicker to look for.
+        self._request = parse(header, InferenceRequest, plain_numbers=b"Y" not in header)
         self._raw = memoryview(body)[split:]
         self._options = self._request.parameters or _NO_PARAMETERS
         self._decision = model.decision(self._options.positive_class, self._options.threshold)

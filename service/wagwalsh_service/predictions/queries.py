@@ -5,9 +5,11 @@ Nothing here knows of HTTP, since large requests are answered in a child process
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar
 
+import orjson
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
@@ -56,12 +58,9 @@ class Query(Protocol):
         """Raises LimitError, before the work, if the rows would get more warnings than that."""
 
 
-def parse(body: bytes, shape: type[Message]) -> Message:
-    try:
-        # Unlike orjson, it keeps long integers exact, reads NaN, and stops at 200 levels.
-        document = from_json(body.removeprefix(b"\xef\xbb\xbf"))
-    except ValueError as error:
-        raise InvalidRequestError(f"The body is not valid JSON: {error}.") from None
+def parse(body: bytes, shape: type[Message], *, plain_numbers: bool = False) -> Message:
+    """`plain_numbers` says that no cell can be a code too long for 64 bits."""
+    document = _document(body.removeprefix(b"\xef\xbb\xbf"), plain_numbers)
     if not isinstance(document, dict):
         raise InvalidRequestError("The body must be a JSON object. /docs shows examples.")
     try:
@@ -70,6 +69,17 @@ def parse(body: bytes, shape: type[Message]) -> Message:
         faults = error.errors(include_url=False, include_input=False)[:MAX_LISTED_FIELDS]
         named = [(".".join(map(str, fault["loc"]))[:80], fault["msg"]) for fault in faults]
         raise InvalidRequestError(" ".join(f"{field}: {why}." for field, why in named)) from None
+
+
+def _document(body: bytes, plain_numbers: bool) -> object:
+    if plain_numbers:
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(body)
+    try:
+        # Slower than orjson, but it keeps long integers exact, reads NaN, and stops at 200 levels.
+        return from_json(body)
+    except ValueError as error:
+        raise InvalidRequestError(f"The body is not valid JSON: {error}.") from None
 
 
 def check_reply_size(n_rows: int, per_row: int, noun: str, limit: int, setting: str) -> int:

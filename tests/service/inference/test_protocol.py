@@ -191,3 +191,15 @@ def test_any_bytes_get_probabilities_or_a_400(infer, datatype, data):
         np.testing.assert_allclose(outputs(reply)["probabilities"].sum(axis=1), 1)
     else:
         assert error(reply)
+
+
+@pytest.mark.parametrize(
+    ("cell", "status"),
+    [("1", 200), ("NaN", 200), ("[" * 1000 + "]" * 1000, 400), ("[" * 5000 + "]" * 5000, 400)],
+    ids=["number", "NaN", "deep", "deeper"],
+)
+def test_a_matrix_of_numbers_alone_is_parsed_as_safely(client, wagged, cell, status):
+    width = len(client.get(f"/v1/models/{wagged}").json()["features"])
+    body = json.dumps({"inputs": [tensor("rows", ["CELL"] + [None] * (width - 1))]})
+    reply = client.post(f"/v2/models/{wagged}/infer", content=body.replace('"CELL"', cell))
+    assert reply.status_code == status, reply.text
