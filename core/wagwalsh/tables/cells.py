@@ -8,6 +8,8 @@ from decimal import Decimal
 import numpy as np
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff"))
+# East Asian keyboards type full-width twins of the ASCII letters, digits and signs.
+_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 
 NEVER_A_VALUE = frozenset(
     ["", "?", "n/a", "nan", "null", "<na>", "nat", "\\n", "(null)", "#n/a", "#na", "#div/0!"]
@@ -34,7 +36,8 @@ def clean(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    return clean(text).casefold()
+    text = clean(text)
+    return (text if text.isascii() else text.translate(_NARROW)).casefold()
 
 
 def cell_text(cell: object) -> str:

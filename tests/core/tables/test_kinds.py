@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from tests.core.tables.samples import as_csv, as_xlsx, one_column, warning
+from wagwalsh import read_table
 from wagwalsh.errors import TableError
 from wagwalsh.tables import grid, tally
 from wagwalsh.tables.dates import iso_date
@@ -292,3 +293,10 @@ def test_padded_amounts_stay_numbers_with_a_word_of_doubt(read):
 )
 def test_seasons_are_not_months(read, cells, kind):
     assert read(one_column(cells)).profile.columns[0].kind == kind
+
+
+def test_full_width_letters_are_the_same_category(tmp_path):
+    wide = "".join(chr(ord(letter) + 0xFEE0) for letter in "Oslo")
+    path = tmp_path / "cities.csv"
+    path.write_text("city,n\n" + "Oslo,1\nBern,2\n" * 10 + f"{wide},3\n", encoding="utf-8")
+    assert read_table(path).profile.columns[0].value_counts == {"Oslo": 11, "Bern": 10}
