@@ -6,15 +6,14 @@ rows of class 0 come negated, so that a positive product with the weights is alw
 `weights` is (vectors, width): one vector per member, or one per class for a lone member.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.arrays import Indices, Singles
-from wagwalsh.kernel_cache import cached
+from wagwalsh.compiled import Function, cached
 from wagwalsh.wagging.simd import (
     LANES,
     add_product,
@@ -29,7 +28,6 @@ from wagwalsh.wagging.simd import (
 )
 
 Order = NDArray[np.uint32]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # With no more members than this still training, eight lanes cost more than they save.
 FEW_MEMBERS = 2

@@ -14,8 +14,8 @@ Biases come last. All arrays share one floating type.
 import numpy as np
 
 from wagwalsh.arrays import Indices
-from wagwalsh.walsh.compiled import kernel
-from wagwalsh.walsh.lapack import Reals, gram, solve
+from wagwalsh.compiled import kernel
+from wagwalsh.lapack import Reals, gram, solve
 
 DAMPING_FACTOR = 10.0
 LEAST_DAMPING = 1e-20

@@ -7,7 +7,7 @@ import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.errors import TrainingError
-from wagwalsh.walsh.lapack import Reals
+from wagwalsh.lapack import Reals
 from wagwalsh.walsh.levenberg_marquardt import LEAST_DAMPING, forward, train
 from wagwalsh.walsh.panels import Pool
 from wagwalsh.walsh.params import WalshParams

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wagwalsh.arrays import Doubles, Singles
-from wagwalsh.walsh.compiled import kernel
+from wagwalsh.compiled import kernel
 
 
 def nguyen_widrow_start(

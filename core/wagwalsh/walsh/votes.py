@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices, Mask, Singles
-from wagwalsh.walsh.compiled import kernel
+from wagwalsh.compiled import kernel
 from wagwalsh.walsh.results import WEIGHTINGS
 from wagwalsh.walsh.spectrum import ClassCounts, class_counts
 

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import get_cython_function_address
 from numpy.typing import NDArray
 
-from wagwalsh.walsh.compiled import kernel
+from wagwalsh.compiled import kernel
 
 Reals = NDArray[np.floating[Any]]
 

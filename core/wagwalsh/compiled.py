@@ -1,13 +1,19 @@
-"""How the Walsh kernels are compiled."""
+"""How kernels are compiled, and kept on disk between processes."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 from numba import njit
 
-from wagwalsh.kernel_cache import cached
-
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def cached(dispatcher: Any) -> Any:
+    """As numba's `cache=True`, except that with no writable folder each process compiles anew."""
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return dispatcher
 
 
 def kernel(function: Function) -> Function:
