@@ -3,6 +3,13 @@
 import errno
 import traceback
 
+_SHORTAGES = {
+    errno.ENOMEM: "It is out of memory. Give it more",
+    errno.EAGAIN: "It is at its limit of processes. Raise that (ulimit -u, or the container's)",
+    errno.EMFILE: "It is at its limit of open files. Raise that (ulimit -n)",
+    errno.ENFILE: "Its machine is at its limit of open files. Raise that (fs.file-max)",
+}
+
 
 class ServiceError(Exception):
     """Its message is shown to the client: it names the cause and what to do."""
@@ -29,7 +36,7 @@ class BusyError(ServiceError):
 
 
 class UnavailableError(ServiceError):
-    """The database or the store cannot be used just now."""
+    """The database, the store or a new process cannot be had just now."""
 
 
 class StoreUnavailableError(UnavailableError):
@@ -60,6 +67,12 @@ def means_disk_full(error: BaseException) -> bool:
     return any(
         f"(os error {number})" in str(error) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     )
+
+
+def shortage(error: BaseException) -> str | None:
+    """What the system ran out of, and the cure, if that is what the error means."""
+    cure = _SHORTAGES.get(error.errno or 0) if isinstance(error, OSError) else None
+    return cure and f"{cure}, or try again when it is less busy."
 
 
 def trace_without_text(error: BaseException) -> str:

@@ -39,13 +39,15 @@ MEANINGS = {
     401: "The API key is missing or wrong.",
     403: "The key, host or origin may not make this call.",
     404: "Nothing has that id or name.",
+    408: "The request's body stopped arriving.",
     409: "The present state of a dataset, job or model forbids this.",
     410: "A stored file is damaged or gone.",
     413: "The request is past a size limit.",
     422: "The request cannot be carried out. `detail` names the cause.",
     429: "Too much work is waiting. Try again after `Retry-After` seconds.",
     501: "An optional package is not installed.",
-    503: "The database or the store cannot be reached. Try again after `Retry-After` seconds.",
+    503: "The database or the store cannot be reached, or the server is short of memory, processes "
+    "or open files. Try again after `Retry-After` seconds.",
     507: "The server's disk is full.",
 }
 
@@ -103,6 +105,8 @@ def describe(error: Exception) -> tuple[int, str]:
         return 400, "The client left before it had sent the whole request."
     if errors.means_disk_full(error):
         return describe(errors.DiskFullError())
+    if cause := errors.shortage(error):
+        return 503, f"The server cannot do the work just now. {cause}"
     logger.error("Unexpected error\n%s", errors.trace_without_text(error))
     return 500, f"The server met an unexpected {type(error).__name__}. Its log has the stack."
 

@@ -8,14 +8,14 @@ import orjson
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import Message
 
-from wagwalsh_service.errors import InvalidRequestError
 from wagwalsh_service.problems import declare
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
 MAX_JSON_BYTES = MEGABYTE
-STALL_SECONDS = 60
 
 # The entry in `responses` for a reply that points to what the request made.
 LOCATION: dict[str, Any] = {
@@ -37,21 +37,32 @@ async def limited_stream(request: Request, limit: int, advice: str = "") -> Asyn
     refusal = HTTPException(413, f"The request is larger than {limit:,} bytes. {advice}".strip())
     if int(request.headers.get("content-length", 0)) > limit:
         raise refusal
-    received = 0
-    async for chunk in request.stream():
-        received += len(chunk)
+    received, more = 0, True
+    while more:
+        message = await next_message(request)
+        received += len(message["body"])
         if received > limit:
             raise refusal
-        yield chunk
+        more = message.get("more_body", False)
+        yield message["body"]
 
 
-async def unless_stalled(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """For a request that holds one of a few slots, which a vanished client would keep for ever."""
+async def next_message(request: Request) -> Message:
+    """The next part of the body. A client that stops sending gets a 408."""
+    seconds = request.app.state.services.settings.max_stall_seconds
     try:
-        while chunk := await asyncio.wait_for(anext(chunks, b""), STALL_SECONDS):
-            yield chunk
+        async with asyncio.timeout(seconds):
+            message = await request.receive()
     except TimeoutError:
-        raise InvalidRequestError(f"The request sent nothing for {STALL_SECONDS} s.") from None
+        raise HTTPException(
+            408,
+            f"The request sent nothing for {seconds:g} s (WAGWALSH_MAX_STALL_SECONDS), and its "
+            "body is not complete. Check its Content-Length, then send it again.",
+            {"Connection": "close"},
+        ) from None
+    if message["type"] != "http.request":
+        raise ClientDisconnect
+    return message
 
 
 class _SmallJsonRequest(Request):

@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     max_upload_bytes: int = Field(default=1024 * MEGABYTE, ge=1)
     max_columns: int = Field(default=5000, ge=1)
     max_concurrent_uploads: int = Field(default=32, ge=1)
+    max_stall_seconds: float = Field(default=60, gt=0)
     max_children: int = Field(default=2, ge=1)
     max_child_seconds: float = Field(default=1800, gt=0)
     max_predict_bytes: int = Field(default=64 * MEGABYTE, ge=1)

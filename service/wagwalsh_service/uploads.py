@@ -14,7 +14,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
 from wagwalsh_service.errors import BusyError, InvalidRequestError, TooLargeError
-from wagwalsh_service.routing import limited_stream, unless_stalled
+from wagwalsh_service.routing import limited_stream
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
@@ -85,7 +85,7 @@ class _Form:
                     "on_end": self._on_end,
                 },
             )
-            async for chunk in unless_stalled(chunks):
+            async for chunk in chunks:
                 await asyncio.to_thread(parser.write, chunk)
         except FormParserError as error:
             raise InvalidRequestError(f"The form cannot be parsed. {HOW_TO_SEND}") from error

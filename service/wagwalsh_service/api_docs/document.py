@@ -97,7 +97,7 @@ def _declare_shared_errors(path: str, operation: dict[str, Any]) -> None:
     if clearance_needed(path) is not Clearance.PUBLIC:
         statuses.append(401)
     if "requestBody" in operation:
-        statuses.append(413)
+        statuses += [408, 413]
     for status in statuses:
         responses.setdefault(
             str(status), {"description": problems.MEANINGS[status], "content": content}

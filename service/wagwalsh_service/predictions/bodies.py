@@ -2,13 +2,13 @@
 
 import zlib
 from collections.abc import AsyncIterator
+from typing import Any
 
 from fastapi import Request
-from starlette.requests import ClientDisconnect
-from starlette.types import Receive
+from starlette.types import Message, Receive
 
 from wagwalsh_service.errors import InvalidRequestError, TooLargeError, shown
-from wagwalsh_service.routing import limited_stream
+from wagwalsh_service.routing import limited_stream, next_message
 from wagwalsh_service.settings import MEGABYTE
 
 _ADVICE = (
@@ -22,11 +22,15 @@ async def read_start(
     request: Request, headers: dict[bytes, bytes], enough: int, limit: int
 ) -> tuple[bytes, AsyncIterator[bytes] | None]:
     """The body, or its start if it is longer than `enough` bytes, and then also its rest."""
-    encoding = headers.get(b"content-encoding", b"identity").lower()
     length = None if b"transfer-encoding" in headers else headers.get(b"content-length")
-    if encoding == b"identity" and length and int(length) <= min(enough, limit):
-        return await _read_whole(request.receive), None
+    is_small = length and (size := int(length)) <= enough and size <= limit
+    if is_small and b"content-encoding" not in headers:
+        message = _already_here(request.receive) or await next_message(request)
+        if not message.get("more_body"):
+            return message["body"], None
+        return await _read_rest(request, message), None
     chunks = limited_stream(request, limit, _ADVICE)
+    encoding = headers.get(b"content-encoding", b"identity").lower()
     if encoding in (b"gzip", b"deflate"):
         chunks = _inflate(chunks, limit)
     elif encoding != b"identity":
@@ -48,14 +52,24 @@ async def gather(chunks: AsyncIterator[bytes], enough: int) -> bytes:
     return b"".join(parts)
 
 
-async def _read_whole(receive: Receive) -> bytes:
-    """`Request.body`, without its asynchronous generator, which is slow to set up."""
-    parts = []
-    while (message := await receive())["type"] == "http.request":
+def _already_here(receive: Receive) -> Message | None:
+    """The body's next part, if it needs no waiting: a timer would slow a one-row request."""
+    attempt: Any = receive()
+    try:
+        attempt.send(None)
+    except StopIteration as done:
+        message: Message = done.value
+        return message if "body" in message else None
+    attempt.close()  # Like cancelling it, this loses nothing.
+    return None
+
+
+async def _read_rest(request: Request, message: Message) -> bytes:
+    parts = [message["body"]]
+    while message.get("more_body"):
+        message = _already_here(request.receive) or await next_message(request)
         parts.append(message["body"])
-        if not message.get("more_body"):
-            return b"".join(parts)
-    raise ClientDisconnect
+    return b"".join(parts)
 
 
 async def _inflate(chunks: AsyncIterator[bytes], limit: int) -> AsyncIterator[bytes]:

@@ -21,7 +21,6 @@ from wagwalsh_service.models.elsewhere import run_on_model
 from wagwalsh_service.observability.metrics import Metrics
 from wagwalsh_service.predictions.bodies import gather, read_start
 from wagwalsh_service.predictions.queries import Context, Limits, Query, Reply
-from wagwalsh_service.routing import unless_stalled
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
@@ -109,7 +108,6 @@ class Dispatcher:
                 f"{self._large_requests} large prediction requests are under way, which is the "
                 "limit (WAGWALSH_MAX_CONCURRENT_UPLOADS). Try again shortly, or send fewer rows."
             )
-        rest = rest and unless_stalled(rest)
         self._large_requests += 1
         try:
             with self._services.scratch.folder() as folder:
