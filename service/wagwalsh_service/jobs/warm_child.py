@@ -28,17 +28,18 @@ class WarmChild:
         self._settings = settings
         self._raised_until = 0.0
         self._in_use = asyncio.Lock()
-        self._start()
+        self._child: Child | None = None
+        self._priority = self._wanted_priority()
         self._warming = asyncio.create_task(self._warm_up())
         self._keeper = asyncio.create_task(self._keep())
 
     @property
     def is_ready(self) -> bool:
-        return self._warming.done() and self._child.is_usable
+        return self._warming.done() and self._child is not None and self._child.is_usable
 
     async def ready(self) -> None:
         await asyncio.wait([self._warming])
-        if not self._child.is_usable:
+        if not self.is_ready:
             self._replace()
             await asyncio.wait([self._warming])
 
@@ -53,26 +54,34 @@ class WarmChild:
     def close(self) -> None:
         self._keeper.cancel()
         self._warming.cancel()
-        self._child.kill()
+        self._discard()
 
     def _wanted_priority(self) -> str:
         return "low" if time.monotonic() < self._raised_until else self._settings.job_priority
 
-    def _start(self) -> None:
-        self._priority = self._wanted_priority()
-        self._child = Child(self._settings, self._priority)
+    def _started(self) -> Child:
+        """Only a call starts a child, so that a failure to start is that call's error."""
+        if self._child is None:
+            self._priority = self._wanted_priority()
+            self._child = Child(self._settings, self._priority)
+        return self._child
+
+    def _discard(self) -> None:
+        if self._child is not None:
+            self._child.kill()
+            self._child = None
 
     def _replace(self) -> None:
-        self._child.kill()
-        self._start()
+        self._discard()
         self._warming = asyncio.create_task(self._warm_up())
 
     async def _call(self, function: str, progress: Progress | None = None, **arguments: Any) -> Any:
-        call = self._child.call(f"{WORK}:{function}", progress, **arguments)
+        child = self._started()
+        call = child.call(f"{WORK}:{function}", progress, **arguments)
         if self._priority != "idle" or sys.platform != "linux":
             return await call
         try:
-            return await unless_starved(self._child.pid, call)
+            return await unless_starved(child.pid, call)
         except StarvedError:
             logger.warning("No core is idle, so the work starts again at a higher priority")
             self._raised_until = time.monotonic() + RAISED_PRIORITY_SECONDS
@@ -82,12 +91,12 @@ class WarmChild:
         try:
             await self._call("warm_up")
         except StarvedError:
-            self._start()
+            self._discard()
             return await self._warm_up()
         except (ServiceError, WagwalshError) as error:
             logger.warning("The child for jobs did not warm up. %s", error)
             return False
-        logger.info("Ready for jobs", extra={"pid": self._child.pid})
+        logger.info("Ready for jobs", extra={"pid": self._started().pid})
         return True
 
     async def _keep(self) -> None:
@@ -96,5 +105,5 @@ class WarmChild:
             # One that cannot even warm up is tried again only when a job comes.
             if not self._warming.done() or not self._warming.result() or self._in_use.locked():
                 continue
-            if not self._child.is_usable or self._priority != self._wanted_priority():
+            if not self.is_ready or self._priority != self._wanted_priority():
                 self._replace()

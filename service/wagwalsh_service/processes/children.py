@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from typing import Any
 
 import wagwalsh.errors
@@ -49,21 +50,17 @@ class Child:
             # Each library would otherwise size its pool for the host, not for the container.
             **dict.fromkeys(THREAD_VARIABLES, str(child_threads(settings))),
         }
-        self._socket, theirs = socket.socketpair()
+        try:
+            self._socket, self._process = _spawn(priority, environment)
+        except OSError as error:
+            cause = errors.shortage(error) or f"The system says: {error.strerror}."
+            logger.error("A child process did not start. %s", cause)
+            raise errors.UnavailableError(
+                f"The server cannot start a process for the work. {cause}"
+            ) from error
         self._socket.setblocking(False)
         self._unread = bytearray()
         self._worn = False
-        with theirs:
-            runner = ["-P", "-m", "wagwalsh_service.processes.runner"]
-            self._process = subprocess.Popen(
-                [sys.executable, *runner, str(theirs.fileno()), priority],
-                stdin=subprocess.PIPE,
-                # A library's warnings and panics may quote cells.
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=environment,
-            )
 
     @property
     def pid(self) -> int:
@@ -103,7 +100,8 @@ class Child:
         self._socket.close()
         assert self._process.stdin is not None
         self._process.stdin.close()
-        threading.Thread(target=self._process.wait, daemon=True).start()
+        with suppress(RuntimeError):  # With no thread to be had, the next `Popen` reaps it.
+            threading.Thread(target=self._process.wait, daemon=True).start()
 
     async def _receive(self) -> dict[str, Any]:
         while (end := self._unread.find(b"\n")) < 0:
@@ -160,6 +158,27 @@ class ChildPool:
     def _retire(self, child: Child) -> None:
         self._idle.pop(child).cancel()
         child.kill()
+
+
+def _spawn(
+    priority: str, environment: dict[str, str]
+) -> tuple[socket.socket, subprocess.Popen[bytes]]:
+    ours, theirs = socket.socketpair()
+    runner = ["-P", "-m", "wagwalsh_service.processes.runner"]
+    with theirs:
+        try:
+            return ours, subprocess.Popen(
+                [sys.executable, *runner, str(theirs.fileno()), priority],
+                stdin=subprocess.PIPE,
+                # A library's warnings and panics may quote cells.
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env=environment,
+            )
+        except OSError:
+            ours.close()
+            raise
 
 
 def _is_secret(variable: str) -> bool:

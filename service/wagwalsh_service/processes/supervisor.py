@@ -5,7 +5,6 @@ import logging
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 
 logger = logging.getLogger(__name__)
@@ -33,8 +32,10 @@ class Supervisor:
             pause = CHECK_SECONDS if was_healthy else min(2 * pause, LONGEST_PAUSE_SECONDS)
             await asyncio.sleep(pause)
             self.ask_to_stop()
-            with suppress(OSError):  # With no memory for a process, the next round tries again.
+            try:
                 self._start()
+            except OSError as error:  # The next round tries again.
+                logger.error("The worker did not start: %s", error.strerror)
 
     def ask_to_stop(self) -> None:
         assert self._process.stdin is not None
