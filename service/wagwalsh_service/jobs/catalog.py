@@ -11,7 +11,7 @@ from wagwalsh.tables.profile import TableProfile
 from wagwalsh.tables.scored import check_scorable
 from wagwalsh.training.spec import check_spec
 from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
-from wagwalsh_service.errors import BusyError, ConflictError, NotFoundError, shown
+from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.idempotency import Once
 from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.jobs.records import UNFINISHED, JobKind, JobRecord, ResultFormat
@@ -20,6 +20,8 @@ from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import stream_checked
+
+POSTGRES_QUEUE_LOCK_ID = int.from_bytes(b"wagqueue")
 
 
 def find_job(session: Session, job_id: str, *, lock: bool = False) -> JobRecord:
@@ -88,7 +90,11 @@ def open_result(
     if job.result is None:
         raise ConflictError(f"The job {job.id} has no scored file: its status is {job.status}.")
     file = job.result["files"][file_format]
-    return stream_checked(services.store, file["key"], file["sha256"])
+    try:
+        return stream_checked(services.store, file["key"], file["sha256"])
+    except DamagedFileError:
+        read_job(services, job_id)  # One that was just deleted is a 404.
+        raise
 
 
 def _profile(services: Services, dataset_id: str) -> TableProfile:
@@ -113,6 +119,9 @@ def _enqueue(services: Services, job: JobRecord) -> JobRecord:
         find_dataset(session, job.dataset_id, lock=True)
         if job.model_id is not None:
             find_model(session, job.model_id, lock=True)
+        if not services.database.is_sqlite:
+            # One at a time, as on SQLite: the count cannot see a job that is not yet committed.
+            session.execute(select(func.pg_advisory_xact_lock(POSTGRES_QUEUE_LOCK_ID)))
         session.add(job)
         if (session.scalar(select(func.count()).where(JobRecord.status == "queued")) or 0) > limit:
             raise BusyError(

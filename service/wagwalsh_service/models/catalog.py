@@ -1,18 +1,21 @@
 """Finding, listing and deleting the records of models. These calls block."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
 from wagwalsh_service.aliases.names import is_alias_name
-from wagwalsh_service.errors import ConflictError, NotFoundError, shown
+from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.ids import is_id
 from wagwalsh_service.jobs.records import UNFINISHED, JobRecord
 from wagwalsh_service.models.records import AliasRecord, ModelRecord
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
 from wagwalsh_service.paging import Paging
 from wagwalsh_service.services import Services
+
+Result = TypeVar("Result")
 
 
 def find_model_id(session: Session, ref: str) -> str:
@@ -46,6 +49,18 @@ def find_model(
 def read_model(services: Services, ref: str) -> ModelRecord:
     with services.database.read() as session:
         return find_model(session, ref)
+
+
+def read_files(services: Services, ref: str, read: Callable[[ModelRecord], Result]) -> Result:
+    """`read(record)`, where a file counts as lost only if `ref` still stands for its model."""
+    record = read_model(services, ref)
+    while True:
+        try:
+            return read(record)
+        except DamagedFileError:
+            tried, record = record, read_model(services, ref)
+            if record.id == tried.id:
+                raise
 
 
 def describe_model(services: Services, ref: str) -> ModelDetail:

@@ -8,7 +8,7 @@ from wagwalsh_service.api_docs.bodies import BINARY, file_reply
 from wagwalsh_service.errors import NotFoundError
 from wagwalsh_service.idempotency import IdempotencyKey, Once
 from wagwalsh_service.models.cache import ModelsDep, parse_stored
-from wagwalsh_service.models.catalog import describe_model, read_model
+from wagwalsh_service.models.catalog import describe_model, read_files
 from wagwalsh_service.models.elsewhere import run_on_model
 from wagwalsh_service.models.records import ModelRecord, new_model
 from wagwalsh_service.models.schemas import ModelDetail, ModelRef
@@ -66,10 +66,13 @@ async def upload_model(
 )
 def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
     """The file that `wagwalsh.load` reads, and that another server accepts."""
-    record = read_model(services, ref)
-    data = services.store.read(record.file_key)
-    parse_stored(record.id, data)
-    return Response(data, media_type=BYTES, headers=_saved_as(f"{record.id}.safetensors"))
+
+    def read(record: ModelRecord) -> Response:
+        data = services.store.read(record.file_key)
+        parse_stored(record.id, data)
+        return Response(data, media_type=BYTES, headers=_saved_as(f"{record.id}.safetensors"))
+
+    return read_files(services, ref, read)
 
 
 @router.get(
@@ -79,15 +82,18 @@ def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
 )
 def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
     """The cross-validation's predictions, from which the model's metrics were computed."""
-    record = read_model(services, ref)
-    if record.held_out_sha256 is None:
-        raise NotFoundError(
-            f"Model {record.id} was uploaded, and a model file holds no held-out predictions. "
-            "The server that trained it has them."
-        )
-    size, chunks = stream_checked(services.store, record.held_out_key, record.held_out_sha256)
-    headers = {"Content-Length": str(size), **_saved_as(f"{record.id}.held-out.csv")}
-    return StreamingResponse(chunks, media_type="text/csv", headers=headers)
+
+    def read(record: ModelRecord) -> Response:
+        if record.held_out_sha256 is None:
+            raise NotFoundError(
+                f"Model {record.id} was uploaded, and a model file holds no held-out predictions. "
+                "The server that trained it has them."
+            )
+        size, chunks = stream_checked(services.store, record.held_out_key, record.held_out_sha256)
+        headers = {"Content-Length": str(size), **_saved_as(f"{record.id}.held-out.csv")}
+        return StreamingResponse(chunks, media_type="text/csv", headers=headers)
+
+    return read_files(services, ref, read)
 
 
 @router.get(

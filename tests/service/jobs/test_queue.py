@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.service.harness import problem
 from tests.service.tables import QUICK, parcels
 
@@ -36,3 +38,20 @@ def test_jobs_wait_in_a_bounded_queue(start_server, database):
     assert list(totals.values()) == [0, 3, 0]
     assert client.delete(dataset_path).status_code == 204
     assert post("same").json()["id"] == first["id"]
+
+
+@pytest.mark.integration
+def test_the_bound_holds_for_posts_that_share_no_dataset(start_server, postgres):
+    server = start_server(worker=False, max_queued_jobs=1, database_url=postgres.new_database())
+    datasets = [server.upload(parcels()) for _ in range(8)]
+
+    def post(dataset):
+        return server.client.post(
+            "/v1/jobs", json={"dataset_id": dataset["id"], "target": "target"}
+        )
+
+    with ThreadPoolExecutor(len(datasets)) as pool:
+        for _ in range(10):
+            replies = sorted(pool.map(post, datasets), key=lambda reply: reply.status_code)
+            assert [reply.status_code for reply in replies] == [202] + [429] * 7
+            server.client.post(f"/v1/jobs/{replies[0].json()['id']}/cancel")
