@@ -146,6 +146,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
             style=style,
             groups=groups,
             seed=seed,
+            n_jobs=self.n_jobs,
             **options,
         )
 

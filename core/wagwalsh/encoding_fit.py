@@ -11,6 +11,7 @@ from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.category_rates import fit_rates
 from wagwalsh.encoding import SCORE_LIMIT, Encoding
 from wagwalsh.errors import TrainingError
+from wagwalsh.threads import spread
 
 EncodingStyle = Literal["piecewise", "standard"]
 
@@ -25,6 +26,8 @@ MOST_STANDARD_FEATURES = 10_000
 SCORE_CLIP = 3.0
 # Squares of values up to here still fit a double.
 LARGEST_VALUE = 1e150
+# Means are summed over about this many features at a time.
+SUMMED_CELLS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,7 @@ def fit_encoding(
     scores: bool = True,
     groups: Indices | None = None,
     seed: int = 0,
+    n_jobs: int | None = None,
 ) -> TrainingSet:
     """Fit an encoding to `values`, whose `categorical` columns hold codes.
 
@@ -139,7 +143,7 @@ def fit_encoding(
         scale=np.concatenate([_field(ramps, 3, np.float32), np.ones(n_unit_features, np.float32)]),
     )
     if not standard:
-        means = encoding.transform(sample).mean(axis=0, dtype=np.float64) / encoding.scale
+        means = _feature_means(encoding, sample, n_jobs) / encoding.scale
         encoding = replace(encoding, centre=means.astype(np.float32))
     if labels is None:
         labels = np.zeros(n_rows, np.int64)
@@ -152,6 +156,16 @@ def default_pieces(n_rows: int, n_numeric: int) -> int:
     """More rows support more pieces: 4 at 250 rows, 8 at 2,000, 16 from 16,000."""
     by_rows = min(16, round(np.cbrt(n_rows / 4)))
     return int(max(1, min(by_rows, RAMP_BUDGET // max(1, n_numeric))))
+
+
+def _feature_means(encoding: Encoding, values: Doubles, n_jobs: int | None) -> Doubles:
+    step = max(256, SUMMED_CELLS // max(1, encoding.n_features))
+
+    def sums_from(start: int) -> Doubles:
+        features = encoding.transform(values[start : start + step])
+        return np.asarray(features.sum(axis=0, dtype=np.float64))
+
+    return np.asarray(sum(spread(sums_from, range(0, len(values), step), n_jobs))) / len(values)
 
 
 def _field(records: Sequence[tuple[Any, ...]], index: int, dtype: DTypeLike) -> NDArray[Any]:

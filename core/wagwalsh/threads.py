@@ -1,5 +1,7 @@
 """Work spread over threads, with results that do not depend on how many there are."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -52,18 +54,36 @@ single_threaded_blas = _BlasLimit().hold
 """A context in which sums run in one order, whatever the machine's size."""
 
 
+# Starting threads takes as long as a whole step of a small fit, so pools wait here between steps,
+# by size and by process: threads do not survive a fork.
+_idle_pools: defaultdict[tuple[int, int], list[ThreadPoolExecutor]] = defaultdict(list)
+
+
+@contextmanager
+def _own_pool(size: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool that no one else is using, so that nested and overlapping work cannot deadlock."""
+    idle = _idle_pools[size, os.getpid()]
+    try:
+        pool = idle.pop()
+    except IndexError:
+        pool = ThreadPoolExecutor(size, "wagwalsh")
+    try:
+        yield pool
+    except BaseException:
+        pool.shutdown(cancel_futures=True)
+        raise
+    idle.append(pool)
+
+
 def spread(
     work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order, computed on up to `n_jobs` threads."""
-    threads = min(thread_count(n_jobs), len(items))
+    threads = thread_count(n_jobs)
     with single_threaded_blas():
-        if threads <= 1:
+        if min(threads, len(items)) <= 1:
             yield from map(work, items)
             return
         # joblib's dispatcher polls every 10 ms, which is longer than many whole fits.
-        pool = ThreadPoolExecutor(threads)
-        try:
+        with _own_pool(threads) as pool:
             yield from pool.map(work, items)
-        finally:
-            pool.shutdown(cancel_futures=True)

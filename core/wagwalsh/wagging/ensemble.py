@@ -2,29 +2,28 @@
 
 import numpy as np
 
-from wagwalsh.arrays import Singles
+from wagwalsh.arrays import Indices, Singles
 from wagwalsh.calibration import Calibration
 from wagwalsh.encoding_fit import TrainingSet
 from wagwalsh.progress import Progress, silent
 from wagwalsh.threads import spread
 from wagwalsh.wagging.params import WaggedParams
-from wagwalsh.wagging.pool import Pool, padded
+from wagwalsh.wagging.pool import Pool
 from wagwalsh.wagging.sampling import N_FOLDS, assign_folds, shards
 from wagwalsh.wagging.scorer import LinearScorer, choose
-from wagwalsh.wagging.team import Member, Recipe, form_teams, train_team
+from wagwalsh.wagging.sharding import Shards, count_shards
+from wagwalsh.wagging.team import Member, Recipe, draw_team, form_teams, train_team
 from wagwalsh.wagging.trials import calibrate, choose_rates
 from wagwalsh.walsh.spectrum import Spectrum, analyse
 
-# A large table is cut into shards, each for its own members. A shard has about this many cells
-# (128 MB), but enough rows to learn from however wide they are.
-SHARD_CELLS = 1 << 25
-FEWEST_SHARD_ROWS, MOST_SHARD_ROWS = 20_000, 125_000
 # By default a member sees about this many rows, in 6 to 32 epochs.
 MEMBER_STEPS = 100_000
 # Trial runs need no more rows than this.
 TRIAL_ROWS = 16_000
 # The spectrum is counted on at most this many votes.
 SPECTRUM_VOTES = 1 << 24
+# Members vote on about this many cells at a time.
+VOTING_CELLS = 1 << 19
 
 
 class Ensemble:
@@ -36,14 +35,13 @@ class Ensemble:
         self._training, self._seed, self._n_jobs = training, seed, n_jobs
         rng = np.random.default_rng(seed)
         labels, n_classes = training.labels, training.n_classes
-        self._folds = assign_folds(labels, training.groups, rng)
+        folds = assign_folds(labels, training.groups, rng)
 
-        n_shards = _count_shards(training) if params.sampling == "folds" else 1
+        n_shards = count_shards(training) if params.sampling == "folds" else 1
         n_members = params.n_members or _default_members(n_shards, n_classes)
         # Every shard gets a team, so that every row is learnt from.
         n_shards = min(n_shards, len(form_teams(n_members, n_classes)))
-        self._shards = shards(labels, n_shards, rng)
-        self._pool = Pool.encode(training, self._folds, self._shards[0], n_jobs)
+        self._shards = Shards(training, folds, shards(labels, n_shards, rng), n_jobs)
         n_epochs = params.max_epochs or _default_epochs(len(self._pool.rows))
 
         trial_pool = self._pool
@@ -53,14 +51,20 @@ class Ensemble:
         resolved = {"n_members": n_members, "max_epochs": n_epochs, "learning_rate": rate}
         self.params = params.model_copy(update=resolved)
         self._n_members = n_members
-        self._recipe = Recipe(self.params, n_epochs, shares * np.float32(rate), (seed, 0))
+        self._recipe = Recipe(self.params, n_epochs, shares * np.float32(rate))
+
+    @property
+    def _pool(self) -> Pool:
+        """The rows that set the steps, calibrate, and give the spectrum."""
+        return self._shards[0]
 
     def train(self, progress: Progress) -> list[Member]:
-        return self._train(self._recipe, self._n_members, progress)
+        return self._train(self._recipe, (self._seed, 0), self._n_members, progress)
 
     def trace(self) -> Member:
         """The first member alone, with its vector after every epoch."""
-        return train_team(self._pool, self._recipe, range(1), record_path=True)[0]
+        team = draw_team(self._pool, self.params.sampling, (self._seed, 0), range(1))
+        return train_team(self._pool, self._recipe, team, record_path=True)[0]
 
     def scorer(self, members: list[Member]) -> LinearScorer:
         """The members and their mean (Eq. 6), scaled and shifted to give logits."""
@@ -81,8 +85,14 @@ class Ensemble:
         pool, (n_members, _, n_outputs) = self._pool, members.shape
         stacked = np.concatenate(list(members), axis=1)
         stride = -(-len(pool.rows) * n_members * n_outputs // SPECTRUM_VOTES)
-        rows = slice(None, None, stride)
-        choices = choose(pool.scores(stacked, rows).reshape(-1, n_members, n_outputs))
+        span = stride * max(64, VOTING_CELLS // pool.n_inputs)
+
+        def choices_from(start: int) -> Indices:
+            scores = pool.scores(stacked, slice(start, start + span, stride))
+            return choose(scores.reshape(-1, n_members, n_outputs))
+
+        starts = range(0, len(pool.rows), span)
+        choices = np.concatenate(list(spread(choices_from, starts, self._n_jobs)))
         if n_outputs == 1:
             # The paper's class 0 is the commoner one.
             asked = np.array([1 - np.bincount(self._training.labels).argmax()])
@@ -91,23 +101,27 @@ class Ensemble:
         votes = (choices[:, :, None] == asked).reshape(len(choices), -1)
         sides = np.where(asked[:, None] == np.arange(pool.n_classes), 1, -1)
         indices = np.repeat(np.arange(n_members), len(asked))
-        return analyse(votes, pool.labels[rows], np.tile(sides, (n_members, 1)), indices=indices)
+        labels = pool.labels[::stride]
+        return analyse(votes, labels, np.tile(sides, (n_members, 1)), indices=indices)
 
-    def _train(self, recipe: Recipe, n_members: int, progress: Progress) -> list[Member]:
-        teams = form_teams(n_members, self._training.n_classes)
+    def _train(
+        self, recipe: Recipe, seed: tuple[int, int], n_members: int, progress: Progress
+    ) -> list[Member]:
+        teams, n_shards = form_teams(n_members, self._training.n_classes), len(self._shards)
 
-        def train(index: int) -> list[Member]:
-            pool = self._pool
-            if shard := index % len(self._shards):
-                pool = Pool.encode(self._training, self._folds, self._shards[shard])
-            return train_team(pool, recipe, teams[index])
+        def train(index: int) -> dict[int, Member]:
+            pool = self._shards[index % n_shards]
+            team = draw_team(pool, recipe.params.sampling, seed, teams[index])
+            return dict(zip(team.members, train_team(pool, recipe, team), strict=True))
 
-        members: list[Member] = []
+        members: dict[int, Member] = {}
         progress("members", 0, n_members)
-        for finished in spread(train, range(len(teams)), self._n_jobs):
-            members += finished
-            progress("members", len(members), n_members)
-        return members
+        for held in self._shards.rounds():
+            playing = [index for index in range(len(teams)) if index % n_shards in held]
+            for finished in spread(train, playing, self._n_jobs):
+                members |= finished
+                progress("members", len(members), n_members)
+        return [members[index] for index in range(n_members)]
 
     def _vectors(self, members: list[Member]) -> Singles:
         vectors = np.array([member.kept for member in members])
@@ -120,17 +134,10 @@ class Ensemble:
         if self.params.sampling != "folds" or len(vectors) < N_FOLDS:
             # No member held out some of the rows, so stand-ins are trained that do.
             on_folds = self.params.model_copy(update={"sampling": "folds"})
-            recipe = self._recipe._replace(
-                params=on_folds, seed=(self._seed, 2), count_errors=False
-            )
+            recipe = self._recipe._replace(params=on_folds, count_errors=False)
             n_stand_ins = N_FOLDS * -(-min(len(vectors), 4 * N_FOLDS) // N_FOLDS)
-            vectors = self._vectors(self._train(recipe, n_stand_ins, silent))
+            vectors = self._vectors(self._train(recipe, (self._seed, 2), n_stand_ins, silent))
         return calibrate(self._pool, vectors)
-
-
-def _count_shards(training: TrainingSet) -> int:
-    affordable = SHARD_CELLS // padded(training.encoding.n_features + 1)
-    return -(-len(training.labels) // min(max(affordable, FEWEST_SHARD_ROWS), MOST_SHARD_ROWS))
 
 
 def _default_members(n_shards: int, n_classes: int) -> int:

@@ -12,7 +12,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.arrays import Indices, Singles
+from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.compiled import Function, cached
 from wagwalsh.wagging.simd import (
     LANES,
@@ -298,3 +298,11 @@ def train(
             for vector in range(path.shape[1]):
                 for place in range(rows.shape[1]):
                     path[epoch, vector, place] = offered[vector, place]
+
+
+@_entry_point
+def score_rows(rows: Singles, vectors: Singles, firsts: Indices, out: Doubles) -> None:
+    """Each row's products with its own run of `vectors`, which starts at `firsts[row]`."""
+    for row in range(len(rows)):
+        for output in range(out.shape[1]):
+            out[row, output] = dot(rows, row, vectors, firsts[row] + output)

@@ -9,6 +9,7 @@ from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.encoding_fit import TrainingSet
 from wagwalsh.scoring import BLOCK_CELLS
 from wagwalsh.threads import spread
+from wagwalsh.wagging.kernels import score_rows
 from wagwalsh.wagging.sampling import Sample
 from wagwalsh.wagging.simd import LANES
 
@@ -62,10 +63,23 @@ class Pool:
             stands_for=self.stands_for[sample.rows] * sample.weights,
         )
 
-    def scores(self, vectors: Singles, rows: Indices | slice = slice(None)) -> Singles:
+    def scores(self, vectors: Singles, rows: slice = slice(None)) -> Singles:
         """The rows' products with each column of `vectors`, which is (inputs, any)."""
         products = self.rows[rows, : self.n_inputs] @ vectors
         products *= _signs(self.labels[rows], self.n_classes)
+        return products
+
+    def scores_by_fold(self, judges: Singles) -> Doubles:
+        """Each row's products with its fold's judge. The last is for rows never held out.
+
+        `judges` is (folds + 1, inputs, outputs).
+        """
+        n_judges, _, n_outputs = judges.shape
+        vectors = aligned_zeros(n_judges * n_outputs, self.rows.shape[1])
+        vectors[:, : self.n_inputs] = judges.transpose(0, 2, 1).reshape(len(vectors), -1)
+        products = np.empty((len(self.rows), n_outputs))
+        score_rows(self.rows, vectors, self.folds % n_judges * n_outputs, products)
+        products *= _signs(self.labels, self.n_classes)
         return products
 
     def mean_squares(self) -> Singles:

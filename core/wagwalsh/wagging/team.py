@@ -1,7 +1,7 @@
 """Members that train side by side in one kernel call: eight with two classes, else one."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +27,20 @@ class Recipe(NamedTuple):
     n_epochs: int
     rates: Singles
     """(folds, inputs) Each weight's step, for the members that hold out each fold."""
-    seed: tuple[int, ...]
     count_errors: bool = True
+
+    @property
+    def is_counted(self) -> bool:
+        params = self.params
+        return self.count_errors or params.keep == "best" or params.error_threshold is not None
+
+
+class Team(NamedTuple):
+    """Some members and their random draws. Training leaves it as it is, so trials can share one."""
+
+    members: range
+    order: kernels.Order
+    streams: NDArray[np.uint64]
 
 
 class Member(NamedTuple):
@@ -48,7 +60,15 @@ def form_teams(n_members: int, n_classes: int) -> list[range]:
     return [range(first, min(first + size, n_members)) for first in range(0, n_members, size)]
 
 
-def train_team(pool: Pool, recipe: Recipe, team: range, record_path: bool = False) -> list[Member]:
+def draw_team(pool: Pool, sampling: str, seed: tuple[int, ...], members: range) -> Team:
+    """Each member's rows. These follow from the seed and the members alone."""
+    rng = np.random.default_rng([*seed, members.start])
+    streams = rng.integers(2**64, size=LANES, dtype=np.uint64)
+    chosen = [member_rows(sampling, pool.folds, member, rng) for member in members]
+    return Team(members, _side_by_side(chosen, LANES if pool.n_classes == 2 else 1, rng), streams)
+
+
+def train_team(pool: Pool, recipe: Recipe, team: Team, record_path: bool = False) -> list[Member]:
     """Train these members from zero weights. Only a lone member can record its path."""
     params, n_epochs = recipe.params, recipe.n_epochs
     rule = kernels.Rule(
@@ -61,8 +81,7 @@ def train_team(pool: Pool, recipe: Recipe, team: range, record_path: bool = Fals
     )
     state = starting_state(pool, recipe, team)
     n_outputs = pool.n_classes if pool.n_classes > 2 else 1
-    counted = recipe.count_errors or params.keep == "best" or params.error_threshold is not None
-    errors = np.zeros((n_epochs * counted, LANES), np.int32)
+    errors = np.zeros((n_epochs * recipe.is_counted, LANES), np.int32)
     path = np.zeros((n_epochs * record_path, n_outputs, pool.rows.shape[1]), np.float32)
     step = max(1, CELLS_PER_CALL // (pool.rows.size * n_outputs))
     for done in range(0, n_epochs, step):
@@ -85,45 +104,38 @@ def train_team(pool: Pool, recipe: Recipe, team: range, record_path: bool = Fals
             path=path[:epochs, :, : pool.n_inputs].transpose(0, 2, 1),
         )
 
-    return [finished(lane) for lane in range(len(team))]
+    return [finished(lane) for lane in range(len(team.members))]
 
 
-def starting_state(pool: Pool, recipe: Recipe, team: range) -> kernels.State:
-    """Zero weights, and each member's rows. These follow from the seed and the team alone."""
-    params, two_classes = recipe.params, pool.n_classes == 2
-    rng = np.random.default_rng([*recipe.seed, team.start])
-    streams = rng.integers(2**64, size=LANES, dtype=np.uint64)
-    chosen = [member_rows(params.sampling, pool.folds, member, rng) for member in team]
-    order = _side_by_side(chosen, LANES if two_classes else 1, rng)
-    draws = np.zeros((len(pool.rows), LANES), np.int32)
-    for lane in range(len(team)):
-        draws[:, lane] = np.bincount(order[lane], minlength=len(draws))
+def starting_state(pool: Pool, recipe: Recipe, team: Team) -> kernels.State:
+    """Zero weights, with the team's draws."""
+    params, two_classes, size = recipe.params, pool.n_classes == 2, len(team.members)
+    draws = np.zeros((len(pool.rows) * recipe.is_counted, LANES), np.int32)
+    for lane in range(size * recipe.is_counted):
+        draws[:, lane] = np.bincount(team.order[lane], minlength=len(draws))
 
     width, n_vectors = pool.rows.shape[1], padded(pool.n_classes)
     matrices = aligned_zeros(5 * n_vectors, width).reshape(5, n_vectors, width)
     weights, local_mean, smoothed, kept, rates = matrices
-    rates[: len(team), : pool.n_inputs] = recipe.rates[np.array(team) % N_FOLDS]
-    noise = _noise(two_classes, n_vectors) * np.float32(params.margin * params.margin_noise)
-    if two_classes:
-        noise += np.float32(params.margin)
-    else:
+    rates[:size, : pool.n_inputs] = recipe.rates[np.array(team.members) % N_FOLDS]
+    if not two_classes:
         rates[1] = -rates[0]
     # Written at every step, so on cache lines that no other thread's memory shares.
     scratch = aligned_zeros(1, n_vectors + 3 * LANES)[0]
     return kernels.State(
-        order=order,
+        order=team.order.copy(),
         draws=draws,
-        streams=streams,
+        streams=team.streams.copy(),
         weights=weights,
         local_mean=local_mean,
         smoothed=smoothed,
         kept=kept,
-        running=np.arange(LANES) < len(team),
+        running=np.arange(LANES) < size,
         epochs=np.zeros(LANES, np.int64),
         errors=scratch[:LANES].view(np.int32),
         fewest_errors=np.full(LANES, np.iinfo(np.int32).max, np.int32),
         scores=scratch[LANES : LANES + n_vectors],
-        noise=noise,
+        noise=_noise(two_classes, n_vectors, params.margin, params.margin_noise),
         rates=rates,
     )
 
@@ -140,9 +152,9 @@ def _side_by_side(
     return order
 
 
-@cache
-def _noise(two_classes: bool, n_vectors: int) -> Singles:
-    """Logistic quantiles, or Gumbel ones for many classes, in a fixed random order.
+@lru_cache(maxsize=16)
+def _noise(two_classes: bool, n_vectors: int, margin: float, margin_noise: float) -> Singles:
+    """Logistic quantiles around the margin, or Gumbel ones for many classes, in a fixed order.
 
     With these, the chance of an update is the gradient of a log loss.
     """
@@ -150,4 +162,5 @@ def _noise(two_classes: bool, n_vectors: int) -> Singles:
     levels = np.tile((np.arange(n_levels)[:, None] + 0.5) / n_levels, LANES)
     levels = np.random.default_rng(0).permuted(levels, axis=0).ravel()
     quantiles = np.log(levels / (1 - levels)) if two_classes else -np.log(-np.log(levels))
-    return np.asarray(quantiles, np.float32)
+    noise = np.asarray(quantiles, np.float32) * np.float32(margin * margin_noise)
+    return noise + np.float32(margin) if two_classes else noise

@@ -7,8 +7,8 @@ from wagwalsh.calibration import Calibration, fit_calibration
 from wagwalsh.threads import spread
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.pool import Pool
-from wagwalsh.wagging.sampling import N_FOLDS, NEVER_HELD_OUT
-from wagwalsh.wagging.team import Recipe, form_teams, train_team
+from wagwalsh.wagging.sampling import N_FOLDS
+from wagwalsh.wagging.team import Recipe, draw_team, form_teams, train_team
 
 # A run's strength is how far all its epochs could move one typical row's score, in units of the
 # margin and its noise. It plays the part of a support vector machine's C.
@@ -46,22 +46,26 @@ def calibrate(pool: Pool, vectors: Singles) -> Calibration:
     Each row is scored by the mean of the members that did not see it. Only a class that no member
     could do without is scored by members that did.
     """
-    scores: Doubles = np.empty((len(pool.rows), vectors.shape[2]))
+    judging = np.ones((N_FOLDS + 1, len(vectors)), np.float32)
+    judging[:N_FOLDS] = np.arange(N_FOLDS)[:, None] == np.arange(len(vectors)) % N_FOLDS
+    judging /= np.maximum(judging.sum(axis=1, keepdims=True), 1)
+    scores = pool.scores_by_fold(np.tensordot(judging, vectors, axes=1))
     scored = pool.folds < len(vectors)
-    for fold in range(NEVER_HELD_OUT, min(N_FOLDS, len(vectors))):
-        judges = vectors if fold == NEVER_HELD_OUT else vectors[fold::N_FOLDS]
-        rows = np.flatnonzero(pool.folds == fold)
-        scores[rows] = pool.scores(judges.mean(axis=0), rows)
     return fit_calibration(scores[scored], pool.labels[scored], pool.stands_for[scored])
 
 
 class _Trials:
     def __init__(self, pool: Pool, params: WaggedParams, seed: int, n_jobs: int | None) -> None:
-        self._pool, self._seed, self._n_jobs = pool, seed, n_jobs
+        self._pool, self._n_jobs = pool, n_jobs
         self._params = WaggedParams(margin=params.margin, margin_noise=params.margin_noise)
         self._focus = params.focus
         self._n_epochs = int(np.clip(round(TRIAL_STEPS / len(pool.rows)), 4, 8))
         self._squares = pool.mean_squares()
+        # The same draws for every trial: their differences then come from the strength alone.
+        self._teams = [
+            draw_team(pool, "folds", (seed, 1), members)
+            for members in form_teams(N_FOLDS, pool.n_classes)
+        ]
 
     def rate(self, strength: float, n_epochs: int) -> float:
         unit = (self._params.margin or 1.0) * (1 + self._params.margin_noise)
@@ -105,9 +109,8 @@ class _Trials:
 
     def _run(self, strength: float, shares: Singles, n_members: int) -> Singles:
         rates = shares * np.float32(self.rate(strength, self._n_epochs))
-        # One seed for every trial: their differences then come from the strength alone.
-        recipe = Recipe(self._params, self._n_epochs, rates, (self._seed, 1), count_errors=False)
-        teams = form_teams(n_members, self._pool.n_classes)
+        recipe = Recipe(self._params, self._n_epochs, rates, count_errors=False)
+        teams = [team for team in self._teams if team.members.start < n_members]
         return np.array(
             [run.kept for team in teams for run in train_team(self._pool, recipe, team)]
         )

@@ -17,7 +17,7 @@ from wagwalsh.wagging import team as team_module
 from wagwalsh.wagging.params import PAPER_SETTINGS, WaggedParams
 from wagwalsh.wagging.pool import Pool
 from wagwalsh.wagging.sampling import N_FOLDS, assign_folds, shards
-from wagwalsh.wagging.team import Recipe, starting_state, train_team
+from wagwalsh.wagging.team import Recipe, draw_team, starting_state, train_team
 
 
 def make_problem(n_rows, n_columns, n_classes, *, whole_numbers, noise=1.0):
@@ -39,7 +39,11 @@ def make_recipe(pool, n_epochs, *, uneven_rates=False, **settings):
     rates = np.ones((N_FOLDS, pool.n_inputs), np.float32)
     if uneven_rates:
         rates *= np.random.default_rng(0).uniform(0.02, 0.2, rates.shape)
-    return Recipe(WaggedParams(**PAPER_SETTINGS | settings), n_epochs, rates, (7,))
+    return Recipe(WaggedParams(**PAPER_SETTINGS | settings), n_epochs, rates)
+
+
+def drawn(pool, recipe, members):
+    return draw_team(pool, recipe.params.sampling, (7,), members)
 
 
 def shuffled(rows, stream):
@@ -60,7 +64,7 @@ def slow_member(inputs, pool, recipe, team, lane):
     params, labels, start = recipe.params, pool.labels, starting_state(pool, recipe, team)
     order, stream = start.order[lane].tolist(), int(start.streams[lane])
     first_stream, noise = int(start.streams[0]), start.noise
-    rates = recipe.rates[team[lane] % N_FOLDS].astype(float)
+    rates = recipe.rates[team.members[lane] % N_FOLDS].astype(float)
     weights = np.zeros((inputs.shape[1], pool.n_classes if pool.n_classes > 2 else 1))
     end, epoch_means, offers, errors = weights.copy(), [], [], []
     for epoch in range(1, recipe.n_epochs + 1):
@@ -95,6 +99,7 @@ def slow_member(inputs, pool, recipe, team, lane):
 
 
 def assert_matches_slow_members(inputs, pool, recipe, team, tolerance):
+    team = drawn(pool, recipe, team)
     members = train_team(pool, recipe, team)
     for lane, member in enumerate(members):
         kept, last, errors = slow_member(inputs, pool, recipe, team, lane)
@@ -161,16 +166,18 @@ def test_members_of_a_team_stop_one_by_one(threshold):
 def test_pausing_between_epochs_changes_nothing(monkeypatch):
     pool, _ = make_problem(60, 5, 2, whole_numbers=False)
     recipe = make_recipe(pool, 10, keep="mean", margin=1.0, momentum=0.5, error_threshold=None)
-    whole = train_team(pool, recipe, range(8))
+    team = drawn(pool, recipe, range(8))
+    whole = train_team(pool, recipe, team)
     monkeypatch.setattr(team_module, "CELLS_PER_CALL", 3 * pool.rows.size)
-    for paused, member in zip(train_team(pool, recipe, range(8)), whole, strict=True):
+    for paused, member in zip(train_team(pool, recipe, team), whole, strict=True):
         np.testing.assert_array_equal(paused.kept, member.kept)
         np.testing.assert_array_equal(paused.errors, member.errors)
 
 
 def test_every_member_draws_its_own_uniform_order_in_every_epoch():
     pool, _ = make_problem(4, 1, 2, whole_numbers=False)
-    state = starting_state(pool, make_recipe(pool, 1), range(8))
+    recipe = make_recipe(pool, 1)
+    state = starting_state(pool, recipe, drawn(pool, recipe, range(8)))
     zero, one = np.float32(0), np.float32(1)
     rule = kernels.Rule(zero, one, zero, 1, kernels.KEEP_LAST, -1)
     no_errors, no_path = np.zeros((0, 8), np.int32), np.zeros((0, 1, 8), np.float32)

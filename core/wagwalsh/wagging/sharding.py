@@ -1,0 +1,50 @@
+"""A large table is cut into shards, each for its own members, and only a few are held at once."""
+
+from collections.abc import Iterator, Sequence
+
+from wagwalsh.arrays import Indices
+from wagwalsh.encoding_fit import TrainingSet
+from wagwalsh.threads import thread_count
+from wagwalsh.wagging.pool import Pool, padded
+from wagwalsh.wagging.sampling import Sample
+
+# A shard has about this many cells (128 MB), but enough rows to learn from however wide they are.
+SHARD_CELLS = 1 << 25
+FEWEST_SHARD_ROWS, MOST_SHARD_ROWS = 20_000, 125_000
+
+
+def count_shards(training: TrainingSet) -> int:
+    affordable = SHARD_CELLS // padded(training.encoding.n_features + 1)
+    return -(-len(training.labels) // min(max(affordable, FEWEST_SHARD_ROWS), MOST_SHARD_ROWS))
+
+
+class Shards:
+    """Encodes each shard when it is asked for, and holds one for each thread."""
+
+    def __init__(
+        self, training: TrainingSet, folds: Indices, samples: Sequence[Sample], n_jobs: int | None
+    ) -> None:
+        self._training, self._folds, self._samples, self._n_jobs = training, folds, samples, n_jobs
+        self._held: dict[int, Pool] = {}
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def __getitem__(self, index: int) -> Pool:
+        self._hold(index)
+        return self._held[index]
+
+    def rounds(self) -> Iterator[range]:
+        """Hold a few shards at a time, and yield their indices. The first shard is left held."""
+        step = thread_count(self._n_jobs)
+        for stop in range(len(self), 0, -step):
+            wanted = range(max(0, stop - step), stop)
+            self._held = {index: self._held[index] for index in wanted if index in self._held}
+            for index in wanted:
+                self._hold(index)
+            yield wanted
+
+    def _hold(self, index: int) -> None:
+        if index not in self._held:
+            sample = self._samples[index]
+            self._held[index] = Pool.encode(self._training, self._folds, sample, self._n_jobs)
