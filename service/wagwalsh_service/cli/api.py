@@ -67,6 +67,11 @@ class Api:
         return self.call("GET", *path, params=_given(query))
 
     def send(self, method: str, *path: str, **body: Any) -> Json:
+        for name, value in body.items():
+            try:
+                json.dumps(value, allow_nan=False)
+            except ValueError:
+                raise Failure(f"{flag_for(name)}Input should be a finite number.") from None
         headers = {"Content-Type": "application/json"}
         return self.call(method, *path, content=json.dumps(_given(body)), headers=headers)
 

@@ -1,7 +1,9 @@
 """What all client commands share: the connection's options, paging, and how they fail."""
 
 import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any
@@ -96,6 +98,10 @@ def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(failure.code) from None
         except KeyboardInterrupt:
             raise typer.Exit(Exit.INTERRUPTED) from None
+        except BrokenPipeError:  # Typer's own code for it is that of a failed job.
+            raise typer.Exit(Exit.PIPE_CLOSED) from None
+        finally:
+            _drop_unwritable_output()
 
     flat = [Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)]
     for parameter in parameters:
@@ -105,6 +111,16 @@ def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
+
+
+def _drop_unwritable_output() -> None:
+    """Python would try it again at exit, print that error, and change the exit code."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            with suppress(OSError):
+                stream.close()
 
 
 def delete_each(api: Api, collection: str, names: list[str]) -> None:

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 import typer
 
+from wagwalsh_service.cli.failures import errors_of
 from wagwalsh_service.cli.flags import with_flags
 
 Json = dict[str, Any]
@@ -24,7 +25,7 @@ def plain(text: object) -> str:
 
 
 def say(text: str = "", bold: bool = False) -> None:
-    typer.echo(typer.style(plain(text), bold=True) if bold else plain(text))
+    _print_result(typer.style(plain(text), bold=True) if bold else plain(text))
 
 
 def note(text: str) -> None:
@@ -37,7 +38,12 @@ def heading(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    typer.echo(json.dumps(value, indent=2))
+    _print_result(json.dumps(value, indent=2))
+
+
+def _print_result(text: str) -> None:
+    with errors_of("write to standard output"):
+        typer.echo(text)
 
 
 def print_table(rows: Sequence[Json]) -> None:
@@ -61,7 +67,11 @@ def print_warnings(warnings: Sequence[Json]) -> None:
 
 
 def percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
+    """Never rounds "nearly always" to 100%, or "rarely" to 0%."""
+    if share is None:
+        return "-"
+    text = f"{share:.1%}"
+    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < share < 1 else text
 
 
 def local_time(moment: str) -> str:

@@ -1,5 +1,7 @@
 """How a command ends when it cannot do what was asked."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 
 
@@ -12,6 +14,7 @@ class Exit(IntEnum):
     NO_ACCESS = 6
     UNAVAILABLE = 7
     INTERRUPTED = 130
+    PIPE_CLOSED = 141
 
 
 class Failure(Exception):
@@ -20,3 +23,13 @@ class Failure(Exception):
     def __init__(self, message: str, code: Exit = Exit.USAGE) -> None:
         super().__init__(message)
         self.code = code
+
+
+@contextmanager
+def errors_of(action: str) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # The reader has seen enough, as `head` does, and the command ends quietly.
+    except OSError as error:
+        raise Failure(f"Cannot {action}: {error.strerror or error}.") from error

@@ -6,8 +6,8 @@ import secrets
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -15,9 +15,10 @@ import typer
 
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.display import Bar, Json, note, plain, print_json, progress_bar
-from wagwalsh_service.cli.failures import Failure
+from wagwalsh_service.cli.failures import Failure, errors_of
 
 STANDARD_STREAM = "-"
+NAMES_OF_STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
 
 Output = Annotated[
     str,
@@ -27,7 +28,7 @@ Output = Annotated[
 
 def upload(api: Api, collection: str, source: str, fields: Json | None = None) -> Json:
     name = "stdin" if source == STANDARD_STREAM else Path(source).name
-    with _errors_of(f"read {source}"), _open(source) as file, progress_bar() as bar:
+    with errors_of(f"read {source}"), _open(source) as file, progress_bar() as bar:
         part = (os.fsencode(name).decode(errors="replace"), _Watched(file, name, bar))
         return api.call("POST", collection, files={"file": part}, data=fields)
 
@@ -62,19 +63,23 @@ class Destination:
     """Where a download will go, checked before any work is done for it."""
 
     def __init__(self, api: Api, name: str, is_text: bool, source: str | None = None) -> None:
-        self._api, self.name = api, name
-        if name == STANDARD_STREAM:
+        # By such a name, a file that the shell appends to would be replaced.
+        self._api, self.name = api, STANDARD_STREAM if name in NAMES_OF_STDOUT else name
+        if self.name == STANDARD_STREAM:
             if api.as_json:
                 raise Failure("--json takes standard output, so name a file with --output.")
             if sys.stdout.isatty() and not is_text:
                 raise Failure("This file is not text. Name a file to save it in with --output.")
             return
-        with _errors_of(f"write {name}"):
+        with errors_of(f"write {name}"):
             path = Path(name)
             if path.is_dir() or name.endswith(("/", os.sep)):
                 raise Failure(f"{name} is a folder. --output takes the name of a file.")
             if source is not None and path.is_file() and _is_same_file(path, source):
                 raise Failure(f"{name} is the input file. Give --output another name.")
+            # A rename would replace it all the same.
+            if path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+                raise Failure(f"{name} is read-only. Give --output another name.")
             # A device or a pipe, such as /dev/null, is written to and never replaced.
             self._in_place = path.exists() and not path.is_file()
             self._path = path if self._in_place else Path(os.path.realpath(path))
@@ -88,7 +93,7 @@ class Destination:
             if self.name == STANDARD_STREAM:
                 _print(reply.iter_bytes())
                 return
-            with _errors_of(f"write {self.name}"):
+            with errors_of(f"write {self.name}"):
                 self._save(reply.iter_bytes())
 
     def confirm(self) -> None:
@@ -124,16 +129,6 @@ def _print(chunks: Iterable[bytes]) -> None:
         for text in codecs.iterdecode(chunks, "utf-8-sig", errors="replace"):
             sys.stdout.write("\n".join(map(plain, text.replace("\r\n", "\n").split("\n"))))
         return
-    with _errors_of("write to standard output"):
+    with errors_of("write to standard output"):
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()
-
-
-@contextmanager
-def _errors_of(action: str) -> Iterator[None]:
-    try:
-        yield
-    except BrokenPipeError:
-        raise  # The reader has seen enough, as `head` does. Typer ends quietly.
-    except OSError as error:
-        raise Failure(f"Cannot {action}: {error.strerror or error}.") from error

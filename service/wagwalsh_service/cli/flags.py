@@ -19,6 +19,7 @@ FLAGS = {name: f"--{name.replace('_', '-')}" for name in _SAME_NAME.split()} | {
 def with_flags(message: str) -> str:
     message = re.sub(r"GET /v1/(\w+)(?= lists)", r"'wagwalsh \1 list'", message)
     message = re.sub(r"PUT /v1/aliases/([\w.-]*\w)", r"'wagwalsh aliases set \1 MODEL'", message)
+    message = message.replace("leave it out with `columns`", "leave it out with --drop")
     return re.sub(r"`(\w+)`", lambda found: FLAGS.get(found[1], found[0]), message)
 
 

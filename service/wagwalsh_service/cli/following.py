@@ -23,7 +23,12 @@ def follow(api: Api, job: Json) -> Json:
         while job["status"] in UNFINISHED:
             bar(**job["progress"])
             job = _poll(api, job["id"], wait)
-            if job["status"] == "queued" and hint_at and time.monotonic() > hint_at:
+            # A worker that has taken the job, and is getting ready, gives it another stage.
+            if (
+                job["progress"]["stage"] == "queued" == job["status"]
+                and hint_at
+                and time.monotonic() > hint_at
+            ):
                 note(
                     "The job is still queued: other jobs are ahead of it, or no worker is running."
                 )

@@ -8,7 +8,7 @@ from typer import Option
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import ModelRef, TimeLimit
 from wagwalsh_service.cli.display import note, print_warnings
-from wagwalsh_service.cli.failures import Failure
+from wagwalsh_service.cli.failures import Exit, Failure
 from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
 from wagwalsh_service.cli.following import follow_or_cancel
 from wagwalsh_service.cli.jobs import ScoredFormat, scored_format
@@ -59,14 +59,20 @@ def predict(
         )
         job = follow_or_cancel(api, job)
         destination.download("jobs", job["id"], "result", format=chosen)
+    except Failure as failure:
+        if job is None or failure.code in (Exit.JOB_FAILED, Exit.NOT_FOUND):
+            raise
+        keep = True  # The table may have come from a pipe, and scoring it may have taken long.
+        advice = f"The job is kept: 'wagwalsh jobs result {job['id']} -o FILE' saves its file."
+        raise Failure(f"{failure} {advice}", failure.code) from failure
     finally:
         if not keep:
             if job is not None:
                 with suppress(Failure):
                     api.delete("jobs", job["id"])
             discard_upload(api, data, dataset)
-    if output == STANDARD_STREAM:
+    if destination.name == STANDARD_STREAM:
         print_warnings(job["result"]["warnings"])
         return
     api.show(job, lambda job: print_scores(job["result"]))
-    note(f"Saved {output}.")
+    note(f"Saved {destination.name}.")

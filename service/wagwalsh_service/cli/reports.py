@@ -1,6 +1,7 @@
 """Datasets, models and jobs, written out for a person."""
 
 import json
+from collections.abc import Callable
 
 from wagwalsh_service.cli.display import (
     Json,
@@ -19,7 +20,7 @@ MOST_CLASSES = 30
 MOST_MATRIX_CLASSES = 10
 MOST_COLUMNS = 10
 LONGEST_SAMPLE = 24
-VOTES = ("base", "maj", "w1d", "w1p", "ada", "lin")
+VOTES = ("maj", "w1d", "w1p", "ada", "lin")
 
 
 def note_reading(dataset: Json) -> None:
@@ -95,7 +96,7 @@ def print_model(model: Json) -> None:
             for entry in report["importance"][:MOST_COLUMNS]
         ]
     )
-    _print_walsh_studies(report)
+    _print_walsh_studies(report, len(model["classes"]))
     if model["warnings"]:
         heading("Warnings")
         for warning in model["warnings"]:
@@ -115,20 +116,21 @@ def _print_decision(decision: Json) -> None:
 
 def _print_metrics(metrics: Json) -> None:
     errors = metrics["standard_errors"]
+    decimal: Callable[[float], str] = "{:.3f}".format
     rows = [
-        ("Accuracy", "accuracy", ".1%"),
-        ("Always the commonest class", "baseline_accuracy", ".1%"),
-        ("Balanced accuracy", "balanced_accuracy", ".1%"),
-        ("AUC", "auc", ".3f"),
-        ("Average precision", "average_precision", ".3f"),
-        ("Log loss", "log_loss", ".3f"),
+        ("Accuracy", "accuracy", percent),
+        ("Always the commonest class", "baseline_accuracy", percent),
+        ("Balanced accuracy", "balanced_accuracy", percent),
+        ("AUC", "auc", decimal),
+        ("Average precision", "average_precision", decimal),
+        ("Log loss", "log_loss", decimal),
     ]
     print_table(
         [
             {
                 "Measure": title,
-                "Value": format(metrics[key], style),
-                "Standard error": "" if errors.get(key) is None else format(errors[key], style),
+                "Value": style(metrics[key]),
+                "Standard error": "" if errors.get(key) is None else style(errors[key]),
             }
             for title, key, style in rows
             if metrics[key] is not None
@@ -148,14 +150,20 @@ def _print_classes(metrics: Json) -> None:
         rows.append([entry["label"], entry["support"], *shares, *answers[: len(labels)]])
     say()
     print_grid(rows)
-    if len(classes) > MOST_CLASSES:
-        say(f"--json has the other {len(classes) - MOST_CLASSES:,} classes.")
+    _print_classes_left_out(len(classes))
 
 
-def _print_walsh_studies(report: Json) -> None:
+def _print_classes_left_out(n_classes: int) -> None:
+    if n_classes > MOST_CLASSES:
+        say(f"--json has the other {n_classes - MOST_CLASSES:,} classes.")
+
+
+def _print_walsh_studies(report: Json, n_classes: int) -> None:
     if votes := report["votes"]:
-        heading("Held-out error of one member (BASE) and of each vote")
-        print_table([{vote.upper(): percent(votes[vote]) for vote in VOTES}])
+        # With more classes a member answers an easier question than the vote does.
+        alone = ["base"] if n_classes == 2 else []
+        heading(f"Held-out error of {'one member (BASE) and of ' if alone else ''}each vote")
+        print_table([{vote.upper(): percent(votes[vote]) for vote in (*alone, *VOTES)}])
     if report["sweep"]:
         heading("Held-out error by hidden nodes and epochs")
         rows: dict[int, Json] = {}
@@ -199,7 +207,7 @@ def print_job(job: Json) -> None:
 def job_status(job: Json) -> str:
     done, total = job["progress"]["done"], job["progress"]["total"]
     is_measured = job["status"] == "running" and total
-    return f"running ({done / total:.0%})" if is_measured else str(job["status"])
+    return f"running ({100 * done // total}%)" if is_measured else str(job["status"])
 
 
 def print_scores(result: Json) -> None:
@@ -207,6 +215,7 @@ def print_scores(result: Json) -> None:
     _print_decision(result["decision"])
     counts = sorted(result["label_counts"].items(), key=lambda entry: -entry[1])
     print_table([{"Label": label, "Rows": f"{n:,}"} for label, n in counts[:MOST_CLASSES]])
+    _print_classes_left_out(len(counts))
     if result["metrics"]:
         heading("Against the table's own labels")
         _print_metrics(result["metrics"])

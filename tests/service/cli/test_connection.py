@@ -1,11 +1,13 @@
+import os
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import pytest
 
 import wagwalsh
-from tests.service.cli.terminal import Cli
+from tests.service.cli.terminal import Cli, finished
 
 KEY = "the-key-of-this-server"
 
@@ -83,6 +85,17 @@ def test_download_that_breaks_off_leaves_the_earlier_file(other_server):
 
     assert "was lost" in cli.error(7, "models", "download", "m", "-o", "model")
     assert [path.read_text() for path in cli.folder.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize("command", [("jobs", "list", "--json"), ("datasets", "sample", "iris")])
+def test_output_that_cannot_be_written_is_not_called_a_failed_job(cli, command):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as closed, Path("/dev/full").open("w") as full:
+        assert finished(cli.spawn(*command, stdout=closed), 141).stderr == ""
+        assert finished(cli.spawn(*command, stdout=full), 2).stderr == (
+            "Error: Cannot write to standard output: No space left on device.\n"
+        )
 
 
 @pytest.mark.integration

@@ -1,12 +1,14 @@
 import csv
 import io
 import os
+import re
 import stat
 
 import polars as pl
 import pytest
 
 from tests.service.churn import churn_csv, predictions
+from tests.service.cli.terminal import finished
 
 
 def rows_of(text):
@@ -103,3 +105,28 @@ def test_output_that_is_no_file_is_written_to_and_not_replaced(cli, wagged, chur
 
         assert len(rows_of(reader.read())) == churn["n_rows"]
     assert pipe.is_fifo()
+
+
+def test_read_only_file_is_not_replaced(offline):
+    (offline.folder / "kept.csv").touch(0o444)
+
+    assert "read-only" in offline.error(2, "predict", "m", "churn.csv", "-o", "kept.csv")
+
+
+@pytest.mark.integration
+def test_standard_output_by_name_is_appended_to(cli, wagged, churn):
+    with (cli.folder / "all.csv").open("a") as file:
+        print("earlier", file=file, flush=True)
+        finished(cli.spawn("predict", wagged, churn["id"], "-o", "/dev/stdout", stdout=file), 0)
+
+    earlier, scored = (cli.folder / "all.csv").read_text().split("\n", 1)
+    assert (earlier, len(rows_of(scored))) == ("earlier", churn["n_rows"])
+
+
+@pytest.mark.integration
+def test_scores_that_cannot_be_saved_are_not_lost(cli, wagged):
+    message = cli.error(2, "predict", wagged, "-", "-o", "/dev/full", stdin=churn_csv(20))
+
+    assert "No space left" in message
+    command = re.search(r"'wagwalsh (jobs result \w+) -o FILE'", message)[1]
+    assert len(rows_of(cli(*command.split()).stdout)) == 20

@@ -55,6 +55,7 @@ def test_refused_job_names_the_cause_and_leaves_no_dataset(cli, totals):
     [
         (["--cv-folds", "1"], 3, "--cv-folds: Input should be greater"),
         ([*QUICK, "--param", "n_hidden=3"], 3, "--param n_hidden: "),
+        (["--time-limit", "inf"], 2, "--time-limit: Input should be a finite number"),
         (["--drop", "incme"], 2, "The nearest name is 'income'"),
         ([*QUICK, "--time-limit", "0.000001"], 1, "time limit"),
         (["--separator", ";"], 2, "has been read already"),
@@ -94,6 +95,30 @@ def test_walsh_report_has_the_votes_the_sweep_and_the_threshold(cli, churn):
     assert re.search(r"Nodes +Epoch 1\n2 +\S+%\n4 +\S+%\n", report)
     assert re.search(r"Vote +Bias +Variance\nmajority", report)
     assert "The label is yes when its probability is at least 0.3." in report
+
+
+@pytest.mark.integration
+def test_nearly_perfect_is_not_shown_as_perfect(cli):
+    rows = [f"{'ab'[n % 2]},{'xy'[n % 2]}" for n in range(4000)]
+    table = "\n".join(["leak,y", *rows, "a,y"])
+
+    report = cli("train", "-", "-t", "y", *QUICK, stdin=table).stdout
+
+    assert re.search(r"\nAccuracy +>99.9% +<0.1%", report)
+    assert "leave it out with --drop" in report
+
+
+@pytest.mark.integration
+def test_many_classes_get_no_member_error_and_no_silent_cut(cli):
+    rows = [f"{n % 32 + n / 1000},c{n % 32}" for n in range(320)]
+    (cli.folder / "many.csv").write_text("\n".join(["x,y", *rows]))
+    walsh = ("--algorithm", "walsh_mlp", "--param", "n_members=64", "--cv-folds", 2)
+
+    report = cli("train", "many.csv", "-t", "y", *walsh, "--alias", "many").stdout
+
+    assert "\nMAJ " in report
+    assert "BASE" not in report
+    assert "the other 2 classes" in cli("predict", "many", "many.csv", "-o", "out.csv").stdout
 
 
 @pytest.mark.integration
