@@ -119,8 +119,10 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
                     f"categorical_features holds {column!r}, which is not a column index "
                     f"from 0 to {values.shape[1] - 1}."
                 )
-        self.class_weight_ = compute_class_weight(
-            self.class_weight, classes=self.classes_, y=targets
+        self.class_weight_ = (
+            np.ones(len(self.classes_))
+            if self.class_weight is None
+            else compute_class_weight(self.class_weight, classes=self.classes_, y=targets)
         )
         self.notices_ = []
         group_codes = None

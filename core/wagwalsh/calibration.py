@@ -74,7 +74,7 @@ def _fit(scores: Doubles, labels: Indices, weights: Doubles) -> tuple[float, Dou
         prior[code] = math.log((sizes[code] + 0.5) / (total + 0.5 * n_classes))
     standard, means, spread = _standardised(scores, weights, total)
     point, summed_loss = _minimum(_Problem(standard, labels, weights, doubt, prior))
-    slope = point[n_classes] / spread
+    slope = float(point[n_classes]) / spread
     for code in range(n_classes):
         point[code] -= slope * means[code]
     return slope, point[:n_classes], summed_loss / total
@@ -98,12 +98,15 @@ def _standardised(
             means[code] += weights[row] * centred[row, code]
     for code in range(n_classes):
         means[code] /= total
-    squares = 0.0
+    squares = largest = 0.0
     for row in range(n_rows):
         for code in range(n_classes):
+            largest = max(largest, abs(centred[row, code]))
             centred[row, code] -= means[code]
             squares += centred[row, code] * centred[row, code]
-    spread = math.sqrt(squares / centred.size) if squares else 1.0
+    spread = math.sqrt(squares / centred.size)
+    if spread <= 1e-9 * largest:  # Only rounding is left, which must not become a steep slope.
+        spread = max(largest, 1.0)
     for row in range(n_rows):
         for code in range(n_classes):
             centred[row, code] /= spread

@@ -11,7 +11,7 @@ from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.category_rates import fit_rates
 from wagwalsh.encoding import SCORE_LIMIT, Encoding
 from wagwalsh.errors import TrainingError
-from wagwalsh.threads import spread
+from wagwalsh.threads import row_blocks, spread
 
 EncodingStyle = Literal["piecewise", "standard"]
 
@@ -26,8 +26,6 @@ MOST_STANDARD_FEATURES = 10_000
 SCORE_CLIP = 3.0
 # Squares of values up to here still fit a double.
 LARGEST_VALUE = 1e150
-# Means are summed over about this many features at a time.
-SUMMED_CELLS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -159,13 +157,11 @@ def default_pieces(n_rows: int, n_numeric: int) -> int:
 
 
 def _feature_means(encoding: Encoding, values: Doubles, n_jobs: int | None) -> Doubles:
-    step = max(256, SUMMED_CELLS // max(1, encoding.n_features))
+    def sums(rows: slice) -> Doubles:
+        return np.asarray(encoding.transform(values[rows]).sum(axis=0, dtype=np.float64))
 
-    def sums_from(start: int) -> Doubles:
-        features = encoding.transform(values[start : start + step])
-        return np.asarray(features.sum(axis=0, dtype=np.float64))
-
-    return np.asarray(sum(spread(sums_from, range(0, len(values), step), n_jobs))) / len(values)
+    blocks = row_blocks(len(values), encoding.n_features)
+    return np.asarray(sum(spread(sums, blocks, n_jobs), np.zeros(1)) / len(values))
 
 
 def _field(records: Sequence[tuple[Any, ...]], index: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -203,7 +199,7 @@ def _piecewise(
     knots = np.unique(inner[np.linspace(0, len(inner) - 1, pieces + 1).round().astype(int)])
     if len(knots) <= pieces:
         # Ties used up some quantiles, as in a column of mostly zeros: cut the rest of it too.
-        rest = inner[~np.isin(inner, knots)]
+        rest = inner[knots[np.searchsorted(knots, inner)] != inner]
         spare = min(len(rest), (pieces + 2 - len(knots)) // 2)
         places = (np.arange(spare) + 0.5) * len(rest) / max(1, spare)
         knots = np.union1d(knots, rest[places.astype(int)])

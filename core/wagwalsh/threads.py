@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import pairwise
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -16,12 +17,22 @@ from wagwalsh.cpus import available_cpus
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# On blocks of fewer cells, NumPy's calls are so short that threads queue for the GIL.
+BLOCK_CELLS = 1 << 19
+
 
 def thread_count(n_jobs: int | None) -> int:
     """Read `n_jobs` as scikit-learn does: None is one thread, -1 all cores, -2 all but one."""
     if n_jobs is None:
         return 1
     return n_jobs if n_jobs > 0 else max(1, available_cpus() + 1 + n_jobs)
+
+
+def row_blocks(n_rows: int, width: int) -> list[slice]:
+    """Rows cut into even blocks to `spread`. The cuts do not depend on the number of threads."""
+    n_blocks = max(1, -(-n_rows // max(64, BLOCK_CELLS // max(1, width))))
+    cuts = [n_rows * index // n_blocks for index in range(n_blocks + 1)]
+    return [slice(start, stop) for start, stop in pairwise(cuts)]
 
 
 class _BlasLimit:

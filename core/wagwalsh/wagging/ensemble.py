@@ -6,7 +6,7 @@ from wagwalsh.arrays import Indices, Singles
 from wagwalsh.calibration import Calibration
 from wagwalsh.encoding_fit import TrainingSet
 from wagwalsh.progress import Progress, silent
-from wagwalsh.threads import spread
+from wagwalsh.threads import row_blocks, spread
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.pool import Pool
 from wagwalsh.wagging.sampling import N_FOLDS, assign_folds, shards
@@ -22,8 +22,6 @@ MEMBER_STEPS = 100_000
 TRIAL_ROWS = 16_000
 # The spectrum is counted on at most this many votes.
 SPECTRUM_VOTES = 1 << 24
-# Members vote on about this many cells at a time.
-VOTING_CELLS = 1 << 19
 
 
 class Ensemble:
@@ -85,14 +83,14 @@ class Ensemble:
         pool, (n_members, _, n_outputs) = self._pool, members.shape
         stacked = np.concatenate(list(members), axis=1)
         stride = -(-len(pool.rows) * n_members * n_outputs // SPECTRUM_VOTES)
-        span = stride * max(64, VOTING_CELLS // pool.n_inputs)
+        labels = pool.labels[::stride]
 
-        def choices_from(start: int) -> Indices:
-            scores = pool.scores(stacked, slice(start, start + span, stride))
+        def choices_in(block: slice) -> Indices:
+            scores = pool.scores(stacked, slice(block.start * stride, block.stop * stride, stride))
             return choose(scores.reshape(-1, n_members, n_outputs))
 
-        starts = range(0, len(pool.rows), span)
-        choices = np.concatenate(list(spread(choices_from, starts, self._n_jobs)))
+        blocks = row_blocks(len(labels), pool.n_inputs)
+        choices = np.concatenate(list(spread(choices_in, blocks, self._n_jobs)))
         if n_outputs == 1:
             # The paper's class 0 is the commoner one.
             asked = np.array([1 - np.bincount(self._training.labels).argmax()])
@@ -101,7 +99,6 @@ class Ensemble:
         votes = (choices[:, :, None] == asked).reshape(len(choices), -1)
         sides = np.where(asked[:, None] == np.arange(pool.n_classes), 1, -1)
         indices = np.repeat(np.arange(n_members), len(asked))
-        labels = pool.labels[::stride]
         return analyse(votes, labels, np.tile(sides, (n_members, 1)), indices=indices)
 
     def _train(

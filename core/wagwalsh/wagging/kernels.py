@@ -306,3 +306,11 @@ def score_rows(rows: Singles, vectors: Singles, firsts: Indices, out: Doubles) -
     for row in range(len(rows)):
         for output in range(out.shape[1]):
             out[row, output] = dot(rows, row, vectors, firsts[row] + output)
+
+
+@_entry_point
+def count_draws(order: Order, n_members: int, draws: NDArray[np.int32]) -> None:
+    """Add up how often each row is in each member's order."""
+    for member in range(n_members):
+        for step in range(order.shape[1]):
+            draws[order[member, step], member] += 1

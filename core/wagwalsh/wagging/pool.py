@@ -1,16 +1,16 @@
 """Training rows laid out for the kernels."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.encoding_fit import TrainingSet
-from wagwalsh.scoring import BLOCK_CELLS
-from wagwalsh.threads import spread
+from wagwalsh.threads import row_blocks, spread
 from wagwalsh.wagging.kernels import score_rows
-from wagwalsh.wagging.sampling import Sample
+from wagwalsh.wagging.sampling import N_FOLDS, Sample, rows_outside
 from wagwalsh.wagging.simd import LANES
 
 CACHE_LINE = 64
@@ -37,19 +37,21 @@ class Pool:
         n_features = training.encoding.n_features
         labels = training.labels[sample.rows]
         rows = aligned_zeros(len(labels), padded(n_features + 1))
-        step = max(64, 2 * BLOCK_CELLS // rows.shape[1])
 
-        def fill(start: int) -> None:
-            block = slice(start, start + step)
+        def fill(block: slice) -> None:
             signs = _signs(labels[block], training.n_classes)
             np.multiply(training.features(sample.rows[block]), signs, out=rows[block, :n_features])
             rows[block, n_features] = signs[:, 0]
 
-        for _ in spread(fill, range(0, len(labels), step), n_jobs):
+        for _ in spread(fill, row_blocks(*rows.shape), n_jobs):
             pass
         return cls(
             rows, n_features + 1, training.n_classes, labels, folds[sample.rows], sample.weights
         )
+
+    @cached_property
+    def rows_by_fold_left_out(self) -> list[Indices]:
+        return [rows_outside(self.folds, fold) for fold in range(N_FOLDS)]
 
     def subset(self, sample: Sample) -> Self:
         """A copy of some rows. `sample` counts within this pool."""

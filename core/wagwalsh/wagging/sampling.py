@@ -58,14 +58,11 @@ def shards(labels: Indices, n_shards: int, rng: np.random.Generator) -> list[Sam
     return samples
 
 
-def member_rows(sampling: str, folds: Indices, member: int, rng: np.random.Generator) -> Indices:
-    """One member's rows, among those that `folds` describes."""
+def rows_outside(folds: Indices, fold: int) -> Indices:
+    """The rows of a member that holds out `fold`."""
+    rows = np.flatnonzero(folds != fold)
     # A shard can lie within one huge group. A member then has nothing else to learn from.
-    if sampling == "folds" and (seen := folds != member % N_FOLDS).any():
-        return np.flatnonzero(seen)
-    if sampling == "bootstrap":
-        return rng.integers(len(folds), size=len(folds))
-    return np.arange(len(folds))
+    return rows if len(rows) else np.arange(len(folds))
 
 
 def _deal(strata: Indices, rng: np.random.Generator) -> Indices:

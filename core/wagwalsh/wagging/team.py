@@ -11,7 +11,7 @@ from wagwalsh.arrays import Indices, Singles
 from wagwalsh.wagging import kernels
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.pool import Pool, aligned_zeros, padded
-from wagwalsh.wagging.sampling import N_FOLDS, member_rows
+from wagwalsh.wagging.sampling import N_FOLDS
 from wagwalsh.wagging.simd import LANES
 
 KEEP = {"last": kernels.KEEP_LAST, "best": kernels.KEEP_BEST, "mean": kernels.KEEP_MEAN}
@@ -64,7 +64,13 @@ def draw_team(pool: Pool, sampling: str, seed: tuple[int, ...], members: range) 
     """Each member's rows. These follow from the seed and the members alone."""
     rng = np.random.default_rng([*seed, members.start])
     streams = rng.integers(2**64, size=LANES, dtype=np.uint64)
-    chosen = [member_rows(sampling, pool.folds, member, rng) for member in members]
+    n_rows = len(pool.rows)
+    if sampling == "folds":
+        chosen = [pool.rows_by_fold_left_out[member % N_FOLDS] for member in members]
+    elif sampling == "bootstrap":
+        chosen = [rng.integers(n_rows, size=n_rows) for _ in members]
+    else:
+        chosen = [np.arange(n_rows)] * len(members)
     return Team(members, _side_by_side(chosen, LANES if pool.n_classes == 2 else 1, rng), streams)
 
 
@@ -111,8 +117,8 @@ def starting_state(pool: Pool, recipe: Recipe, team: Team) -> kernels.State:
     """Zero weights, with the team's draws."""
     params, two_classes, size = recipe.params, pool.n_classes == 2, len(team.members)
     draws = np.zeros((len(pool.rows) * recipe.is_counted, LANES), np.int32)
-    for lane in range(size * recipe.is_counted):
-        draws[:, lane] = np.bincount(team.order[lane], minlength=len(draws))
+    if recipe.is_counted:
+        kernels.count_draws(team.order, size, draws)
 
     width, n_vectors = pool.rows.shape[1], padded(pool.n_classes)
     matrices = aligned_zeros(5 * n_vectors, width).reshape(5, n_vectors, width)

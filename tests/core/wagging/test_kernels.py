@@ -163,6 +163,13 @@ def test_members_of_a_team_stop_one_by_one(threshold):
         assert member.errors[-1] <= threshold < member.errors[:-1].min(initial=threshold + 1)
 
 
+def test_a_bootstrap_sample_draws_with_replacement():
+    pool, _ = make_problem(10_000, 1, 2, whole_numbers=False)
+    rows = draw_team(pool, "bootstrap", (0,), range(1)).order[0]
+    assert len(rows) == 10_000
+    assert 6200 < len(set(rows)) < 6450
+
+
 def test_pausing_between_epochs_changes_nothing(monkeypatch):
     pool, _ = make_problem(60, 5, 2, whole_numbers=False)
     recipe = make_recipe(pool, 10, keep="mean", margin=1.0, momentum=0.5, error_threshold=None)

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wagwalsh.wagging.sampling import N_FOLDS, NEVER_HELD_OUT, assign_folds, member_rows, shards
+from wagwalsh.wagging.sampling import N_FOLDS, NEVER_HELD_OUT, assign_folds, rows_outside, shards
 
 class_sizes = st.lists(st.integers(1, 300), min_size=2, max_size=6)
 
@@ -30,7 +30,7 @@ def test_groups_stay_whole_and_every_member_sees_every_class(sizes, n_groups):
     for group in np.unique(groups):
         assert len(set(folds[groups == group]) - {NEVER_HELD_OUT}) <= 1
     for member in range(N_FOLDS):
-        assert len(set(labels[member_rows("folds", folds, member, rng)])) == len(sizes)
+        assert len(set(labels[rows_outside(folds, member)])) == len(sizes)
 
 
 @given(class_sizes, st.integers(1, 12))
@@ -41,9 +41,3 @@ def test_shards_cover_every_row_and_their_weights_restore_the_class_sizes(sizes,
     for rows, weights in samples:
         assert len(set(rows)) == len(rows)
         np.testing.assert_allclose(np.bincount(labels[rows], weights), sizes)
-
-
-def test_a_bootstrap_sample_draws_with_replacement():
-    rows = member_rows("bootstrap", np.zeros(10_000, int), 0, np.random.default_rng(0))
-    assert len(rows) == 10_000
-    assert 6200 < len(set(rows)) < 6450
