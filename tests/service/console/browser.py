@@ -5,7 +5,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from tests.service.harness import PATIENCE
+from tests.service.harness import PATIENCE, wait_until
 
 FLAGS = [
     "--disable-background-networking",
@@ -105,6 +105,24 @@ class Tab:
         with self.page.expect_download() as started:
             control.click()
         return started.value.path()
+
+    def hold_next(self, method, pattern):
+        """Keep the next such request from the server. Returns a function that lets it go."""
+        held = []
+
+        def hold(route):
+            if held or route.request.method != method:
+                route.fallback()
+            else:
+                held.append(route)
+
+        def release():
+            wait_until(lambda: self.page.evaluate("true") and held)
+            held[0].continue_()
+            held[0].request.response()
+
+        self.page.route(pattern, hold)
+        return release
 
     def trained_model(self):
         """Wait for a training job's page to give way to its model's, and return the model's id."""

@@ -1,5 +1,6 @@
 """From a file to a model."""
 
+import os
 import re
 
 import pytest
@@ -112,6 +113,19 @@ def test_an_ambiguous_file_is_settled_by_the_option_that_the_refusal_names(open_
     tab.button("Read “days.csv” again").click()
     expect(tab.card("Columns")).to_contain_text("2024-01-01 to 2024-09-02")
     assert cells(tab.card("Columns"))[1][3] == "10 50.0%"
+
+
+def test_a_file_that_was_mended_on_disk_is_asked_for_again(open_tab, server, tmp_path):
+    path = tmp_path / "ragged.csv"
+    path.write_text(f"{churn_csv()}\n1,2")
+    tab = open_tab(server, refusals=[422]).visit()
+    tab.page.locator("input[type=file]").set_input_files(path)
+    expect(tab.alert).to_contain_text("ragged")
+
+    path.write_text(churn_csv())
+    os.utime(path, (0, 1))
+    tab.button("Read “ragged.csv” again").click()
+    expect(tab.alert).to_contain_text("has changed since it was chosen")
 
 
 def test_refusals_appear_where_they_were_caused(open_tab, server, churn):

@@ -65,6 +65,30 @@ def test_a_wagged_model_shows_its_weights_and_its_training(tab, client, wagged):
     assert any(name.startswith("joined: 2024-01") for name in names)
 
 
+def test_narrow_ranges_can_be_told_apart(tab, server):
+    rows = [f"{51.5 + n / 1e5:.5f},2024-03-01T{n % 24:02}:00,{n // 30 % 2}" for n in range(300)]
+    dataset = server.upload("\n".join(["lat,seen,target", *rows]))
+    expect(tab.visit(f"/datasets/{dataset['id']}").card("Columns")).to_contain_text("to 51.50299")
+
+    model_id = server.train(dataset, cv_folds=2)
+    names = [row[0] for row in tab.visit(f"/models/{model_id}/weights").figures("Averaged weights")]
+    assert len(set(names)) == len(names) > 4
+
+    tab.visit(f"/models/{model_id}/try").field("lat").fill("51.50123")
+    tab.button("Predict").click()
+    expect(tab.field("curl command")).to_contain_text("51.50123")
+    assert "lat = 51.50123" in [row[0] for row in tab.figures("Columns that moved it")]
+
+
+def test_a_side_of_many_classes_is_named(tab, server):
+    rows = [f"{n % 30 + n / 1000},c{n % 30}" for n in range(300)]
+    dataset = server.upload("\n".join(["x,target", *rows]))
+    model_id = server.train(dataset, algorithm="walsh_mlp", cv_folds=2, params={"n_members": 30})
+    options = tab.visit(f"/models/{model_id}/members").field("Question").get_by_role("option")
+    assert all(name.startswith("“c") for name in options.all_text_contents())
+    assert options.count() > 1
+
+
 def test_a_walsh_model_shows_its_members_pairs_and_votes(tab, client, walsh):
     view = client.get(f"/v1/models/{walsh}/walsh", params={"pairs": True}).json()
     votes = client.get(f"/v1/models/{walsh}").json()["report"]["votes"]
@@ -112,12 +136,16 @@ def test_a_typed_row_gets_the_api_s_answer(open_tab, server, walsh):
     tab.button("Use a row of the table").click()
     expect(tab.card("Row")).to_contain_text("From row 1 of the training table")
     expect(answer).to_be_visible()
+    tab.field("age").fill("20")
+    expect(tab.card("Row")).not_to_contain_text("From row 1")
 
 
 def test_many_classes_are_shown_one_question_at_a_time(tab, client, alphabet):
     members = client.get(f"/v1/models/{alphabet}/walsh").json()["members"]
     tab.visit(f"/models/{alphabet}")
     assert np.shape(cells(tab.card("Confusion matrix"))) == (26, 26)
+    rows = tab.card("By class").get_by_role("group")
+    assert rows.evaluate("box => box.scrollHeight - box.clientHeight") == 0
     expect(tab.field("Class of the ROC curve").get_by_role("option")).to_have_count(26)
 
     tab.visit(f"/models/{alphabet}/members")

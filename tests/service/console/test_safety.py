@@ -129,3 +129,10 @@ def test_text_that_looks_like_code_stays_text(open_tab, server):
     for path in ("/", "/jobs", "/models"):
         tab.visit(path)
         check(f"{MARKUP}.csv")
+
+
+def test_a_right_to_left_value_keeps_its_count_after_it(tab, server):
+    dataset = server.upload("city,y\n" + "חיפה,a\nYork,b\n" * 12)
+    chip = tab.visit(f"/datasets/{dataset['id']}").card("Columns").get_by_title("חיפה")
+    whole, count = chip.bounding_box(), chip.get_by_text("12").bounding_box()
+    assert count["x"] > whole["x"] + whole["width"] / 2

@@ -1,8 +1,10 @@
 // Calls to /v1, which ask for the key when the server wants one.
 
+import { quoted } from "./format.js";
 import { exchange } from "./http.js";
 import { askForKey, currentKey } from "./key.js";
 import { h } from "./ui/dom.js";
+import { InputError } from "./ui/forms.js";
 
 export const LARGEST_PAGE = 1000;
 const BLOB_LIFETIME = 60_000;
@@ -29,7 +31,15 @@ export async function datasetNames(signal) {
   return new Map((await newest("datasets", signal)).map(({ id, name }) => [id, name]));
 }
 
-export function upload(collection, file, fields = [], options = {}) {
+export async function upload(collection, file, fields = [], options = {}) {
+  // A browser refuses a file that was edited since it was chosen, as if the server were away.
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch {
+    throw new InputError(
+      `${quoted(file.name)} has changed since it was chosen, or is not a file. Choose it again.`,
+    );
+  }
   const body = new FormData();
   for (const [name, value] of fields) body.append(name, value);
   body.append("file", file);

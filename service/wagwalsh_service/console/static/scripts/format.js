@@ -17,12 +17,6 @@ export const signed = formatter({ ...digits(3), signDisplay: "exceptZero" });
 export const roundPercent = formatter({ style: "percent", maximumFractionDigits: 1 });
 const plainPercent = formatter({ style: "percent", ...digits(1) });
 const tenths = formatter(digits(1));
-const plainQuantity = formatter({
-  maximumSignificantDigits: 4,
-  maximumFractionDigits: 0,
-  roundingPriority: "morePrecision",
-  useGrouping: "min2",
-});
 
 /** Never rounds "nearly always" to 100%, or "rarely" to 0%. */
 export function percent(share) {
@@ -33,10 +27,23 @@ export function percent(share) {
 
 export const points = (share) => tenths(100 * share);
 
-/** A cell's value, of any magnitude. */
-export function quantity(value) {
-  const size = Math.abs(value);
-  return size >= 1e12 || (size > 0 && size < 1e-5) ? value.toExponential(2) : plainQuantity(value);
+/** Two dates as they are, or two numbers of any magnitude with the digits that tell them apart. */
+export function range(low, high) {
+  if (typeof low === "string") return `${low} to ${high}`;
+  const shared = Math.ceil(Math.log10(Math.max(-low, high) / (high - low))) || 0;
+  const significant = Math.min(Math.max(4, shared + 2), 15);
+  const plain = formatter({
+    maximumSignificantDigits: significant,
+    maximumFractionDigits: 0,
+    roundingPriority: "morePrecision",
+    useGrouping: "min2",
+  });
+  const show = (end) => {
+    const size = Math.abs(end);
+    const isFar = size >= 1e12 || (size > 0 && size < 1e-5);
+    return isFar ? end.toExponential(significant - 2) : plain(end);
+  };
+  return `${show(low)} to ${show(high)}`;
 }
 
 export const counted = (count, noun, plural = `${noun}s`) =>

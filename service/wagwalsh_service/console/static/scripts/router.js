@@ -22,6 +22,9 @@ export function go(path, { replace = false } = {}) {
 
 export const refresh = () => show({ inPlace: true });
 
+/** Aborted once the user has left the present page. A late reply must not move them then. */
+export const currentVisit = () => visit.signal;
+
 async function show({ inPlace = false } = {}) {
   const isFirst = visit === null;
   visit?.abort();

@@ -1,7 +1,7 @@
 // Each column's profile, its kind, and whether training uses it.
 
 import { call } from "../api.js";
-import { percent, quantity, quoted, shortened, whole } from "../format.js";
+import { percent, quoted, range, shortened, whole } from "../format.js";
 import { fill, h } from "../ui/dom.js";
 import { checkbox, select } from "../ui/forms.js";
 import { badge, card, toast } from "../ui/parts.js";
@@ -128,10 +128,7 @@ function valuesCell({ kind, minimum, maximum, value_counts, samples }) {
     .slice(0, SHOWN_VALUES)
     .map((text) => shortened(text, 18))
     .join(" · ");
-  if (minimum !== null) {
-    const show = kind === "numeric" ? quantity : String;
-    return [`${show(minimum)} to ${show(maximum)} `, h("span.note", `such as ${sampled}`)];
-  }
+  if (minimum !== null) return [range(minimum, maximum), " ", h("span.note", `such as ${sampled}`)];
   if (kind !== "categorical" || !value_counts) return h("span.note", sampled);
   const counts = commonestFirst(value_counts);
   const chip = ([value, count]) =>

@@ -1,13 +1,13 @@
 // One job: its progress while it runs, then what came of it.
 
 import { call, datasetNames, get } from "../api.js";
-import { ALGORITHMS, duration, moment, roundPercent } from "../format.js";
+import { ALGORITHMS, duration, moment } from "../format.js";
 import { go, refresh } from "../router.js";
 import { fill, h } from "../ui/dom.js";
 import { card, page } from "../ui/parts.js";
 import { actionButton, empty, errorSlot, failure } from "../ui/states.js";
 import { scoredFile } from "./scored.js";
-import { isUnfinished, jobTitle, pause, shareDone, statusBadge } from "./status.js";
+import { isUnfinished, jobTitle, pause, percentDone, statusBadge } from "./status.js";
 
 const POLL_SECONDS = 0.4;
 const RETRY_INTERVAL = 2000;
@@ -42,17 +42,12 @@ function progressCard(job, status, signal) {
   );
 
   function paint(latest) {
-    const done = shareDone(latest);
+    const { stage: doing, done, total } = latest.progress;
     const waiting = "Waiting for a worker. If none takes it, check that one is running.";
-    fill(
-      stage,
-      latest.status === "queued"
-        ? waiting
-        : latest.progress.stage.replace(/^./, (first) => first.toUpperCase()),
-    );
-    fill(share, done !== null && roundPercent(Math.floor(100 * done) / 100));
-    if (done === null) bar.removeAttribute("value");
-    else bar.value = done;
+    fill(stage, doing === "queued" ? waiting : doing.replace(/^./, (first) => first.toUpperCase()));
+    fill(share, percentDone(latest));
+    if (total) bar.value = done / total;
+    else bar.removeAttribute("value");
     if (latest.status !== job.status) fill(status, statusBadge(latest));
     job = latest;
   }

@@ -1,13 +1,14 @@
 // Every job, kept up to date while any is unfinished.
 
-import { datasetNames } from "../api.js";
-import { duration, moment, roundPercent } from "../format.js";
+import { datasetNames, get } from "../api.js";
+import { duration, moment } from "../format.js";
+import { refresh } from "../router.js";
 import { deleteButton } from "../ui/deleting.js";
 import { fill, h } from "../ui/dom.js";
 import { page } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { fetchPage, pager, table, unseen } from "../ui/table.js";
-import { isUnfinished, jobTitle, pause, shareDone, statusBadge } from "./status.js";
+import { isUnfinished, jobTitle, pause, percentDone, statusBadge } from "./status.js";
 
 const REFRESH_INTERVAL = 1500;
 
@@ -52,8 +53,8 @@ export async function jobsPage({ query, signal }) {
 }
 
 function paint({ job, status, took, actions }) {
-  const share = job.status === "running" ? shareDone(job) : null;
-  fill(status, statusBadge(job), share !== null && h("span.note", ` ${roundPercent(share)}`));
+  const share = job.status === "running" ? percentDone(job) : null;
+  fill(status, statusBadge(job), share && h("span.note", ` ${share}`));
   if (isUnfinished(job)) return;
   const consequence =
     job.kind === "training"
@@ -71,11 +72,17 @@ async function keepFresh(rows, query, signal) {
   while (waiting().length && !signal.aborted) {
     await pause(REFRESH_INTERVAL);
     // The list is still right as of its last refresh, so a failed one only waits for the next.
-    const listing = await fetchPage("jobs", query, signal).catch((error) => error);
-    if (listing.status === 401) return;
-    for (const row of waiting()) {
-      row.job = listing.items?.find(({ id }) => id === row.job.id) ?? row.job;
-      paint(row);
+    try {
+      const { items } = await fetchPage("jobs", query, signal);
+      for (const row of waiting()) {
+        // Newer jobs may have pushed it to a later page.
+        const { id } = row.job;
+        row.job = items.find((job) => job.id === id) ?? (await get(`jobs/${id}`, signal));
+        paint(row);
+      }
+    } catch ({ status }) {
+      if (status === 401) return;
+      if (status === 404) return refresh();
     }
   }
 }

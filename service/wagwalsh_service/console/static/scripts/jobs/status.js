@@ -1,6 +1,6 @@
 // A job's state, in words.
 
-import { quoted } from "../format.js";
+import { quoted, roundPercent } from "../format.js";
 import { badge } from "../ui/parts.js";
 
 const STATUSES = {
@@ -15,7 +15,9 @@ export const statusBadge = ({ status }) => badge(...STATUSES[status]);
 
 export const isUnfinished = ({ status }) => status === "queued" || status === "running";
 
-export const shareDone = ({ progress }) => (progress.total ? progress.done / progress.total : null);
+/** Rounded down, so that a job that is still running never shows 100%. */
+export const percentDone = ({ progress: { done, total } }) =>
+  total ? roundPercent(Math.floor((100 * done) / total) / 100) : null;
 
 export const jobTitle = ({ kind, spec }) =>
   kind === "training" ? `Training for ${quoted(spec.target)}` : "Scoring a file";

@@ -2,7 +2,7 @@
 
 import { call, newest } from "../api.js";
 import { algorithmOf, percent, quoted, shortId } from "../format.js";
-import { refresh } from "../router.js";
+import { currentVisit, refresh } from "../router.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { field, select, suggestions, textInput } from "../ui/forms.js";
@@ -18,10 +18,11 @@ export const describeModel = (model) =>
 
 /** Runs `move`, which resolves to the alias, once the user confirms. */
 export async function confirmMove({ move, ...dialog }) {
+  const visit = currentVisit();
   let alias;
   if (!(await formDialog({ ...dialog, submit: async () => (alias = await move()) }))) return;
   toast(`${quoted(alias.name)} now names ${shortId(alias.model_id)}.`);
-  refresh();
+  if (!visit.aborted) refresh();
 }
 
 const point = (name, modelId) => call("PUT", `aliases/${name}`, { body: { model_id: modelId } });

@@ -2,16 +2,7 @@
 
 import { barPlot } from "../charts/bars.js";
 import { axis, faded, plot, plotCard, tooltip, zeroLine } from "../charts/plot.js";
-import {
-  brief,
-  counted,
-  percent,
-  quantity,
-  quoted,
-  roundPercent,
-  signed,
-  whole,
-} from "../format.js";
+import { brief, counted, percent, quoted, roundPercent, signed, whole } from "../format.js";
 import { h } from "../ui/dom.js";
 import { facts, notices, shares } from "../ui/parts.js";
 import { sideName } from "./pairs.js";
@@ -55,9 +46,8 @@ export function labelCard(
 }
 
 export function contributionsCard({ label, contributions: { against, columns, exact } }, row) {
-  const shown = (value) => (typeof value === "number" ? quantity(value) : (value ?? "missing"));
   const bars = columns.map(({ column, contribution }) => ({
-    label: `${column} = ${shown(row[column])}`,
+    label: `${column} = ${row[column] ?? "missing"}`,
     value: contribution,
   }));
   const cut =

@@ -53,9 +53,6 @@ export function classesCard({ per_class: classes }) {
       title: "By class",
       hint: "Precision is how often a label is right, and recall is how much of a class is found.",
     },
-    h(
-      "div.figures",
-      figures("By class", ["Class", "Rows", "Precision", "Recall", "F1", "AUC"], classes.map(row)),
-    ),
+    figures("By class", ["Class", "Rows", "Precision", "Recall", "F1", "AUC"], classes.map(row)),
   );
 }

@@ -2,11 +2,11 @@
 
 import { datasetNames, upload } from "../api.js";
 import { algorithmOf, counted, decimal, moment, percent, shortId } from "../format.js";
-import { go } from "../router.js";
+import { currentVisit, go } from "../router.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { checkbox, field } from "../ui/forms.js";
-import { badge, isSerious, page } from "../ui/parts.js";
+import { badge, isSerious, page, toast } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { fetchPage, pager, table } from "../ui/table.js";
 import { modelName } from "./actions.js";
@@ -111,6 +111,7 @@ function picker(picked) {
 
 async function uploadModel() {
   const input = h("input", { type: "file", required: true });
+  const visit = currentVisit();
   let model;
   const uploaded = await formDialog({
     title: "Upload a model file",
@@ -118,5 +119,7 @@ async function uploadModel() {
     confirm: "Upload",
     submit: async () => (model = await upload("models", input.files[0])),
   });
-  if (uploaded) go(`/models/${model.id}`);
+  if (!uploaded) return;
+  if (visit.aborted) toast(`The model ${shortId(model.id)} is uploaded.`);
+  else go(`/models/${model.id}`);
 }

@@ -13,12 +13,14 @@ const MOST_AS_TABLE = 8;
 // Drawing time grows with the square of the members, so a large ensemble starts as a sample.
 const SAMPLED = 80;
 const MOST_MAPPED = 250;
+const MOST_NAMED = 4;
 const TITLE = "Second-order coefficients";
 
-export const sideName = (labels) =>
-  labels.length > 3
-    ? `${labels.length} other classes`
-    : labels.map((label) => quoted(shortened(label, 24))).join(", ");
+export function sideName(labels) {
+  const named = labels.length > MOST_NAMED ? labels.slice(0, 2) : labels;
+  const rest = named === labels ? "" : ` and ${whole(labels.length - named.length)} more`;
+  return named.map((label) => quoted(shortened(label, 24))).join(", ") + rest;
+}
 
 export const questionName = ({ side0, side1 }) => `${sideName(side1)} against ${sideName(side0)}`;
 

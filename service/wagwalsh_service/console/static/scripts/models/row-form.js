@@ -1,6 +1,6 @@
 // The fields of one row, built from a model's JSON Schema.
 
-import { quantity } from "../format.js";
+import { range } from "../format.js";
 import { h } from "../ui/dom.js";
 import { field, select, suggestions, textInput } from "../ui/forms.js";
 
@@ -23,8 +23,7 @@ function columnField(name, property) {
   const control = isListed
     ? select([...categories.map((category) => [category, category]), ["", "(missing)"]])
     : textInput({ placeholder: "Missing" });
-  const range = property["x-range"]?.map(kind === "numeric" ? quantity : String).join(" to ");
-  const element = field(name, control, range);
+  const element = field(name, control, property["x-range"] && range(...property["x-range"]));
   if (categories && !isListed) element.append(suggestions(control, categories));
   let given = null;
   return {

@@ -11,6 +11,7 @@ import { curlCard } from "./curl.js";
 import { previewRow, rowForm } from "./row-form.js";
 
 const INCLUDE = ["members", "agreement", "conformal", "contributions"];
+const EMPTY_FIELDS = "An empty field is a missing value.";
 
 export async function tryTab(model, signal, hasDataset) {
   const [schema, wasAsked] = await Promise.all([
@@ -21,18 +22,24 @@ export async function tryTab(model, signal, hasDataset) {
   const fields = rowForm(model.features, schema);
   const button = h("button.primary", "Predict");
   const errors = errorSlot();
-  const origin = h("p.hint", "It starts as a typical row. An empty field is a missing value.");
+  const origin = h("p.hint", `It starts as a typical row. ${EMPTY_FIELDS}`);
   const spoken = h("p.unseen", { role: "status" });
   const answer = h("div.stack.answer", loading("Predicting…"));
 
+  let latest = null;
   async function predict() {
+    // Two buttons predict, and the reply for an earlier row must not replace a later one's.
+    latest?.abort();
+    const turn = (latest = new AbortController());
     const row = fields.row();
     const body = { rows: [row], include: INCLUDE };
     answer.classList.add("stale");
     let prediction;
     try {
-      [prediction] = (await call("POST", path, { body, signal })).predictions;
+      const wanted = AbortSignal.any([signal, turn.signal]);
+      [prediction] = (await call("POST", path, { body, signal: wanted })).predictions;
     } catch (error) {
+      if (turn.signal.aborted) return;
       fill(
         answer,
         empty("No answer for this row", "See the message in the form, then predict again."),
@@ -79,7 +86,10 @@ export async function tryTab(model, signal, hasDataset) {
     errors,
     h("div.actions", button, hasDataset && fromTable),
   );
-  element.oninput = () => answer.classList.add("stale");
+  element.oninput = () => {
+    answer.classList.add("stale");
+    if (dataset) fill(origin, `This is no longer a row of the table. ${EMPTY_FIELDS}`);
+  };
   fields.setRow(schema.examples[0]);
   attempt(button, errors, predict);
   return h("div.try", card({ title: "Row" }, origin, element), answer, spoken);

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { barPlot } from "../charts/bars.js";
 import { line, linePlot, zip } from "../charts/lines.js";
 import { axis, faded, plotCard } from "../charts/plot.js";
-import { brief, percent, quantity, quoted, roundPercent, whole } from "../format.js";
+import { brief, percent, quoted, range, roundPercent, whole } from "../format.js";
 import { select } from "../ui/forms.js";
 
 const SHOWN_WEIGHTS = 18;
@@ -37,11 +37,11 @@ function featureName(entry, siblings, schema) {
   if (isTrend(entry, siblings)) return `${column}: overall trend`;
   const isDate = schema.properties[column]["x-kind"] === "date";
   // The ends are stored in single precision, so a zero can come back as a speck.
-  const number = (end) => quantity(Math.abs(end) < 1e-5 * (high - low) ? 0 : end);
-  const show = isDate
-    ? (days) => new Date(Math.round(days) * DAY).toISOString().slice(0, 10)
-    : number;
-  return `${column}: ${show(low)} to ${show(high)}`;
+  const number = (end) => (Math.abs(end) < 1e-5 * (high - low) ? 0 : end);
+  const iso = (days) => new Date(days * DAY).toISOString();
+  const date = (days) =>
+    high - low < 1 ? `${iso(days).slice(0, 16)}Z` : iso(Math.round(days)).slice(0, 10);
+  return `${column}: ${range(...[low, high].map(isDate ? date : number))}`;
 }
 
 function weightsCard({ classes, entries, link }, schema) {

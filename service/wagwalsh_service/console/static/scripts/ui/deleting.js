@@ -1,7 +1,7 @@
 // Deleting, which always asks first.
 
 import { call } from "../api.js";
-import { refresh } from "../router.js";
+import { currentVisit, refresh } from "../router.js";
 import { formDialog } from "./dialog.js";
 import { h } from "./dom.js";
 import { toast } from "./parts.js";
@@ -9,6 +9,7 @@ import { toast } from "./parts.js";
 /** `what` names the thing in a sentence. `inRow` gives the small button that tables use. */
 export function deleteButton({ path, what, consequence, then = refresh, inRow = false }) {
   async function onclick() {
+    const visit = currentVisit();
     const deleted = await formDialog({
       title: `Delete ${what}?`,
       body: h("p", `${consequence} This cannot be undone.`),
@@ -18,7 +19,7 @@ export function deleteButton({ path, what, consequence, then = refresh, inRow = 
     });
     if (!deleted) return;
     toast(`Deleted ${what}.`);
-    then();
+    if (!visit.aborted) then();
   }
   const selector = inRow ? "button.quiet.small" : "button";
   return h(selector, { type: "button", "aria-label": `Delete ${what}`, onclick }, "Delete");

@@ -3,7 +3,8 @@
 import { percent, quoted } from "../format.js";
 import { h, newId, withCode } from "./dom.js";
 
-const TOAST_LIFETIME = 5000;
+const SHORTEST_TOAST = 5000;
+const TOAST_TIME_PER_LETTER = 80;
 const SHOWN_WARNINGS = 5;
 const SHOWN_NAMES = 8;
 
@@ -84,5 +85,5 @@ export const disclosure = (summary, ...body) =>
 export function toast(message) {
   const note = h("div.toast", message);
   document.getElementById("toasts").replaceChildren(note);
-  setTimeout(() => note.remove(), TOAST_LIFETIME);
+  setTimeout(() => note.remove(), Math.max(SHORTEST_TOAST, TOAST_TIME_PER_LETTER * message.length));
 }

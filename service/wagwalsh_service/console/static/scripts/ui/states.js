@@ -1,6 +1,7 @@
 // What stands in for content that is empty, on its way, or failed.
 
 import { fill, h, withCode } from "./dom.js";
+import { toast } from "./parts.js";
 
 export const loading = (text = "Loading…") =>
   h("div.state.loading", { role: "status" }, h("span.spinner"), text);
@@ -43,6 +44,8 @@ export async function attempt(button, errors, work) {
   } catch (error) {
     if (error.name === "AbortError") return;
     fill(errors, failure(error)).scrollIntoView({ block: "nearest" });
+    // Its page or dialog has gone, and the user would take silence for success.
+    if (!errors.isConnected) toast(`That did not work. ${error.message}`);
   } finally {
     button.ariaDisabled = null;
   }
