@@ -43,11 +43,3 @@ def predictions(client, ref, rows=(ROW,), **options):
 
 def chances(answers):
     return np.array([list(answer["probabilities"].values()) for answer in answers])
-
-
-def detail(reply, status):
-    """The message of an error, once its status and shape are checked."""
-    assert reply.status_code == status, reply.text
-    assert reply.headers["content-type"] == "application/problem+json"
-    assert reply.json()["status"] == status
-    return reply.json()["detail"]

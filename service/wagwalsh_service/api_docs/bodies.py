@@ -10,7 +10,16 @@ BINARY = {"type": "string", "format": "binary"}
 def json_body(shape: type[BaseModel]) -> dict[str, Any]:
     """A route's `openapi_extra`. The document later moves the schema among the named ones."""
     schema = shape.model_json_schema(ref_template="#/components/schemas/{model}")
-    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
+    return _required_body("application/json", schema)
+
+
+def form_body(schema: dict[str, Any]) -> dict[str, Any]:
+    """The `openapi_extra` of an upload."""
+    return _required_body("multipart/form-data", schema)
+
+
+def _required_body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
 
 
 def file_reply(description: str, media_type: str) -> dict[int | str, dict[str, Any]]:

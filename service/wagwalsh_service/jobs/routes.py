@@ -10,6 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic.json_schema import SkipJsonSchema
 from sqlalchemy import select
 
+from wagwalsh_service.api_docs.bodies import BINARY
 from wagwalsh_service.idempotency import IdempotencyKey
 from wagwalsh_service.jobs import catalog
 from wagwalsh_service.jobs.records import UNFINISHED, JobKind, JobRecord, JobStatus, ResultFormat
@@ -110,10 +111,7 @@ def cancel_job(job_id: JobId, services: ServicesDep) -> Job:
     responses={
         200: {
             "description": "The dataset's rows in their order, each with its prediction.",
-            "content": {
-                media_type: {"schema": {"type": "string", "format": "binary"}}
-                for media_type in reversed(MEDIA_TYPES.values())
-            },
+            "content": {kind: {"schema": BINARY} for kind in reversed(MEDIA_TYPES.values())},
         },
         **declare(404, 409, 410),
     },

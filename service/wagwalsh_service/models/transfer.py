@@ -4,7 +4,7 @@ from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from wagwalsh_service.api_docs.bodies import BINARY, file_reply
+from wagwalsh_service.api_docs.bodies import BINARY, file_reply, form_body
 from wagwalsh_service.errors import NotFoundError
 from wagwalsh_service.idempotency import IdempotencyKey, Once
 from wagwalsh_service.models.cache import ModelsDep, parse_stored
@@ -33,12 +33,7 @@ router = new_router("models")
     "/v1/models",
     status_code=201,
     responses={201: LOCATION, **declare(413, 429, 507)},
-    openapi_extra={
-        "requestBody": {
-            "required": True,
-            "content": {"multipart/form-data": {"schema": UPLOAD_FORM}},
-        }
-    },
+    openapi_extra=form_body(UPLOAD_FORM),
 )
 async def upload_model(
     request: Request, response: Response, services: ServicesDep, key: IdempotencyKey = None

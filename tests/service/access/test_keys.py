@@ -6,8 +6,8 @@ from contextlib import closing
 import httpx
 import pytest
 
-from tests.service.churn import ROW, ask, churn_csv, detail, upload_model
-from tests.service.harness import Server, environment
+from tests.service.churn import ROW, ask, churn_csv, upload_model
+from tests.service.harness import Server, environment, problem
 from tests.service.observability.scraping import logged_request
 
 FULL_KEY, PREDICT_KEY = "key-for-everything", "key-for-predictions"
@@ -56,7 +56,7 @@ def test_every_call_needs_the_key_that_it_should(stranger):
 def test_refusal_says_how_to_send_the_key(stranger):
     reply = stranger.get("/v1/models", headers={"Authorization": FULL_KEY})
 
-    assert "Authorization: Bearer" in detail(reply, 401)
+    assert "Authorization: Bearer" in problem(reply, 401)
     assert reply.headers["www-authenticate"] == "Bearer"
     assert "Authorization: Bearer" in stranger.get("/v2").json()["error"]
 

@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.service.churn import ROW, detail
-from tests.service.harness import Server
+from tests.service.churn import ROW
+from tests.service.harness import Server, problem
 
 
 @pytest.fixture(scope="module")
@@ -41,4 +41,4 @@ def test_only_the_listed_hosts_are_admitted(behind):
     origin = {"Origin": "https://ml.example.com"}
     assert behind.get("/v1/models", headers=origin).is_success
     assert behind.get("/v1/models", headers=origin | {"Host": "ml.example.com:443"}).is_success
-    assert "Host" in detail(behind.get("/v1/models", headers={"Host": "example.com"}), 403)
+    assert "Host" in problem(behind.get("/v1/models", headers={"Host": "example.com"}), 403)

@@ -6,8 +6,8 @@ from uuid import uuid4
 
 import pytest
 
-from tests.service.churn import ask, detail, upload_model
-from tests.service.harness import wait_until
+from tests.service.churn import ask, upload_model
+from tests.service.harness import problem, wait_until
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def test_each_rollback_undoes_one_more_move(server, client, name, wagged, walsh,
     for expected in (walsh, wagged):
         assert roll_back(client, name).json()["model_id"] == expected
         assert answering(client, name) == expected
-    assert "no earlier model" in detail(roll_back(client, name), 409)
+    assert "no earlier model" in problem(roll_back(client, name), 409)
 
     history = client.get(f"/v1/aliases/{name}/history").json()["items"]
     assert [(move["action"], move["previous_model_id"], move["model_id"]) for move in history] == [
@@ -79,12 +79,12 @@ def test_named_model_cannot_be_deleted_nor_a_deleted_one_rolled_back_to(
     old = upload_model(server, model_file)
     point(client, name, old)
     for ref in (old, name):
-        assert repr(name) in detail(client.delete(f"/v1/models/{ref}"), 409)
+        assert repr(name) in problem(client.delete(f"/v1/models/{ref}"), 409)
 
     point(client, name, wagged)
     assert client.delete(f"/v1/models/{old}").status_code == 204
 
-    assert old in detail(roll_back(client, name), 409)
+    assert old in problem(roll_back(client, name), 409)
     assert answering(client, name) == wagged
 
 
@@ -98,7 +98,7 @@ def test_alias_never_moves_to_a_damaged_model_though_this_replica_holds_it(
     path.write_bytes(model_file[:-1])
 
     for reply in (roll_back(client, name), point(client, name, old)):
-        assert f"model {old} is damaged" in detail(reply, 410)
+        assert f"model {old} is damaged" in problem(reply, 410)
     assert answering(client, name) == wagged
 
     path.write_bytes(model_file)
@@ -127,7 +127,7 @@ def test_deleted_alias_leaves_its_model_and_no_history(client, name, wagged):
         client.delete(path),
         roll_back(client, name),
     ):
-        assert name in detail(reply, 404)
+        assert name in problem(reply, 404)
     point(client, name, wagged)
     assert client.get(f"{path}/history").json()["total"] == 1
 
@@ -136,12 +136,12 @@ def test_deleted_alias_leaves_its_model_and_no_history(client, name, wagged):
     "bad", [f"mdl_{'0' * 24}", f"JOB_{'a' * 24}", "a b", "-a", "a%0A", "a" * 65]
 )
 def test_name_is_plain_and_never_like_an_id(client, wagged, bad):
-    assert "cannot be an alias" in detail(point(client, bad, wagged), 422)
+    assert "cannot be an alias" in problem(point(client, bad, wagged), 422)
 
 
 def test_alias_needs_a_model(client, name):
-    assert "'nothing'" in detail(point(client, name, "nothing"), 404)
-    assert "model_id" in detail(client.put(f"/v1/aliases/{name}", json={}), 422)
+    assert "'nothing'" in problem(point(client, name, "nothing"), 404)
+    assert "model_id" in problem(client.put(f"/v1/aliases/{name}", json={}), 422)
 
 
 def test_other_replica_follows_within_a_second_and_fails_no_request(

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import wagwalsh
-from tests.service.churn import COLUMNS, ROWS, ask, detail, predictions, upload_model
+from tests.service.churn import COLUMNS, ROWS, ask, predictions, upload_model
+from tests.service.harness import problem
 from wagwalsh.model.file import loads
 from wagwalsh.model.views import walsh_view, weights_view
 
@@ -37,7 +38,7 @@ def test_weights_are_the_librarys_and_only_a_wagged_model_has_them(
     weights = client.get(f"/v1/models/{wagged}/weights").json()
 
     assert weights == weights_view(loads(model_file)).model_dump()
-    assert "wagged_slp" in detail(client.get(f"/v1/models/{walsh}/weights"), 422)
+    assert "wagged_slp" in problem(client.get(f"/v1/models/{walsh}/weights"), 422)
 
 
 def test_walsh_gives_pairs_on_request(client, walsh):
@@ -47,7 +48,7 @@ def test_walsh_gives_pairs_on_request(client, walsh):
     assert [member["index"] for member in plain["members"]] == list(range(8))
     assert plain["s2"] is None
     assert np.shape(full["s2"]) == np.shape(full["added_error"]) == (8, 8)
-    assert "question" in detail(client.get(f"{path}?question=5"), 422)
+    assert "question" in problem(client.get(f"{path}?question=5"), 422)
 
 
 def test_pairs_of_a_large_ensemble_are_the_librarys_too(server, client, churn):
@@ -80,7 +81,7 @@ def test_file_predicts_in_the_library_and_once_uploaded(client, wagged, model_fi
     copy = reply.json()["id"]
     assert predictions(client, copy, ROWS) == expected
     assert client.get(f"/v1/models/{copy}/file").content == model_file
-    assert "uploaded" in detail(client.get(f"/v1/models/{copy}/held-out"), 404)
+    assert "uploaded" in problem(client.get(f"/v1/models/{copy}/held-out"), 404)
 
 
 def test_retried_upload_makes_one_model(server, model_file):
@@ -97,8 +98,8 @@ def test_deleted_model_is_gone_at_once_with_its_files(server, client, churn):
 
     assert client.delete(f"/v1/models/{model}").status_code == 204
 
-    assert model in detail(ask(client, model), 404)
+    assert model in problem(ask(client, model), 404)
     for part in ("", "/schema", "/weights", "/walsh", "/file", "/held-out", "/onnx"):
-        assert model in detail(client.get(f"/v1/models/{model}{part}"), 404)
-    assert model in detail(client.delete(f"/v1/models/{model}"), 404)
+        assert model in problem(client.get(f"/v1/models/{model}{part}"), 404)
+    assert model in problem(client.delete(f"/v1/models/{model}"), 404)
     assert not list(server.data_dir.glob(f"files/models/{model}*"))

@@ -6,7 +6,8 @@ import pytest
 
 from tests.onnx_runs import Exported
 from tests.pages import code_block
-from tests.service.churn import chances, churn_csv, detail, predictions, upload_model
+from tests.service.churn import chances, churn_csv, predictions, upload_model
+from tests.service.harness import problem
 
 # Numbers and categories with gaps, and two classes or three.
 TABLES = ["papers/credit.csv", "papers/sick.csv", "wider/penguins.csv", "wider/titanic.csv"]
@@ -61,5 +62,5 @@ def test_server_without_the_extra_names_the_install_command(start_server, model_
     server = start_server(worker=False, env={"PYTHONPATH": str(tmp_path)})
     model = upload_model(server, model_file)
 
-    assert 'pip install ".[onnx]"' in detail(server.client.get(f"/v1/models/{model}/onnx"), 501)
+    assert 'pip install ".[onnx]"' in problem(server.client.get(f"/v1/models/{model}/onnx"), 501)
     assert predictions(server.client, model)

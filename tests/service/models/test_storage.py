@@ -5,8 +5,8 @@ from sqlite3 import connect
 
 import pytest
 
-from tests.service.churn import ask, churn_csv, detail, predictions, upload_model
-from tests.service.harness import Server
+from tests.service.churn import ask, churn_csv, predictions, upload_model
+from tests.service.harness import Server, problem
 from tests.service.observability.scraping import scrape
 from wagwalsh.model.file import loads
 
@@ -71,7 +71,7 @@ def test_damaged_file_spoils_only_its_model_and_only_until_it_is_restored(small,
         client.get(f"/v1/models/{damaged}/file"),
         client.put("/v1/aliases/broken", json={"model_id": damaged}),
     ):
-        assert f"model {damaged} is damaged" in detail(reply, 410)
+        assert f"model {damaged} is damaged" in problem(reply, 410)
     assert damaged in [model["id"] for model in client.get("/v1/models").json()["items"]]
     expected = predictions(client, sound)
 
@@ -83,7 +83,7 @@ def test_model_whose_file_is_gone_can_be_deleted(small, model_file):
     model = upload_model(small, model_file)
     stored_file(small, model).unlink()
 
-    assert "missing from the store" in detail(ask(small.client, model), 410)
+    assert "missing from the store" in problem(ask(small.client, model), 410)
     assert small.client.delete(f"/v1/models/{model}").status_code == 204
 
 
@@ -93,7 +93,7 @@ def test_database_outage_is_a_503_until_it_ends(small, model_file):
 
     with table_away(small, "models"), table_away(small, "jobs"):
         time.sleep(1)
-        assert "database" in detail(ask(small.client, model), 503)
+        assert "database" in problem(ask(small.client, model), 503)
         assert small.client.get(f"/v2/models/{model}/ready").status_code == 503
         assert scrape(small.client)("database_up") == 0
 
@@ -105,7 +105,7 @@ def test_model_that_a_job_will_score_with_is_not_deleted(small, model_file):
     body = {"dataset_id": small.upload(churn_csv())["id"]}
     job = client.post(f"/v1/models/{model}/score", json=body).json()
 
-    assert job["id"] in detail(client.delete(f"/v1/models/{model}"), 409)
+    assert job["id"] in problem(client.delete(f"/v1/models/{model}"), 409)
     assert scrape(client)("queue_depth") == 1
 
     client.post(f"/v1/jobs/{job['id']}/cancel")
@@ -115,7 +115,7 @@ def test_model_that_a_job_will_score_with_is_not_deleted(small, model_file):
 
 def test_upload_past_its_limit_is_refused(small, model_file):
     reply = small.client.post("/v1/models", files={"file": model_file + b" "})
-    assert "WAGWALSH_MAX_MODEL_BYTES" in detail(reply, 413)
+    assert "WAGWALSH_MAX_MODEL_BYTES" in problem(reply, 413)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_bad_file_is_not_stored(small, model_file, spoil):
     server, client = small, small.client
     before = set(server.data_dir.glob("files/models/*")), client.get("/v1/models").json()["total"]
 
-    assert "damaged" in detail(client.post("/v1/models", files={"file": spoil(model_file)}), 422)
+    assert "damaged" in problem(client.post("/v1/models", files={"file": spoil(model_file)}), 422)
 
     after = set(server.data_dir.glob("files/models/*")), client.get("/v1/models").json()["total"]
     assert after == before

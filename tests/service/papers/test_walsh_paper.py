@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.service.churn import detail
+from tests.service.harness import problem
 
 SMALL = {"n_members": 15, "n_hidden": 8}
 WEIGHTINGS = ["maj", "w1d", "w1p", "ada", "lin"]
@@ -126,7 +126,7 @@ def test_a_job_splits_the_members_error_into_bayes_bias_and_variance(experiments
 )
 def test_an_experiment_that_cannot_run_is_refused_before_it_is_queued(client, wine, spec, cause):
     reply = client.post("/v1/jobs", json={"dataset_id": wine["id"], "target": "target", **spec})
-    assert cause in detail(reply, 422)
+    assert cause in problem(reply, 422)
 
 
 def test_weights_that_are_all_zero_fall_back_to_the_majority_and_say_so(server):

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.service.churn import COLUMNS, ROW, ask, detail, predictions, upload_model
-from tests.service.harness import Server, wait_until
+from tests.service.churn import COLUMNS, ROW, ask, predictions, upload_model
+from tests.service.harness import Server, problem, wait_until
 
 MAX_BYTES = 9_000_000
 
@@ -42,7 +42,7 @@ def test_body_past_the_limit_is_refused_and_leaves_nothing(limited, model, form)
         return limited.client.post(f"/v1/models/{model}/predict", content=content, headers=headers)
 
     assert post(padded(MAX_BYTES)).json() == ask(limited.client, model).json()
-    assert "WAGWALSH_MAX_PREDICT_BYTES" in detail(post(padded(MAX_BYTES + 1)), 413)
+    assert "WAGWALSH_MAX_PREDICT_BYTES" in problem(post(padded(MAX_BYTES + 1)), 413)
     assert not list(limited.data_dir.glob("scratch/*"))
 
 
@@ -58,14 +58,14 @@ def test_reply_past_a_limit_is_refused_with_the_rows_that_fit(
     limited, model, include, most_rows, setting
 ):
     assert len(predictions(limited.client, model, [ROW] * most_rows, include=include)) == most_rows
-    message = detail(ask(limited.client, model, [ROW] * (most_rows + 1), include=include), 413)
+    message = problem(ask(limited.client, model, [ROW] * (most_rows + 1), include=include), 413)
     assert f"at most {most_rows} rows" in message
     assert setting in message
 
 
 def test_warnings_are_bounded(limited, model):
     assert len(predictions(limited.client, model, [ROW | {"age": None}] * 3)) == 3
-    assert "'age'" in detail(ask(limited.client, model, [ROW | {"age": None}] * 4), 413)
+    assert "'age'" in problem(ask(limited.client, model, [ROW | {"age": None}] * 4), 413)
 
 
 def test_protocol_has_the_same_limits(limited, model):
@@ -90,6 +90,6 @@ def test_large_requests_queue_only_so_deep_and_small_ones_pass_them(limited, mod
 
     assert limited.client.post(path, content=stalling()).status_code == 200
     large, small = replies
-    assert "large prediction requests" in detail(large, 429)
+    assert "large prediction requests" in problem(large, 429)
     assert "retry-after" in large.headers
     assert small.status_code == 200

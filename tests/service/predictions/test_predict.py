@@ -5,7 +5,8 @@ import zlib
 import numpy as np
 import pytest
 
-from tests.service.churn import COLUMNS, ROW, ROWS, ask, chances, detail, predictions
+from tests.service.churn import COLUMNS, ROW, ROWS, ask, chances, predictions
+from tests.service.harness import problem
 from wagwalsh.model.file import loads
 from wagwalsh.model.model import INCLUDES
 from wagwalsh_service.predictions.schemas import PredictResponse
@@ -73,7 +74,7 @@ def test_spellings_of_one_value_give_one_answer(client, wagged):
 
 def test_missing_column_is_named_with_the_nearest_that_was_sent(client, wagged):
     row = {name.replace("income", "incme"): value for name, value in ROW.items()}
-    message = detail(ask(client, wagged, [ROW, row]), 422)
+    message = problem(ask(client, wagged, [ROW, row]), 422)
     assert all(part in message for part in ("'income'", "'incme'", "Row 1"))
 
 
@@ -92,13 +93,13 @@ def test_unusual_value_is_scored_with_a_warning_unless_strict(client, model, cel
     assert usual["warnings"] == []
     assert [(entry["code"], entry["column"]) for entry in unusual["warnings"]] == [(code, column)]
     assert sum(unusual["probabilities"].values()) == pytest.approx(1)
-    assert column in detail(ask(client, model, [ROW | cell], strict=True), 422)
+    assert column in problem(ask(client, model, [ROW | cell], strict=True), 422)
 
 
 @pytest.mark.parametrize("cell", ['"old"', "1e999", "-Infinity", "true", "[1]", "9" * 400])
 def test_unreadable_value_names_its_row_and_column(post, cell):
     body = json.dumps({"rows": [ROW, ROW | {"age": "?"}]}).replace('"?"', cell)
-    message = detail(post(body), 422)
+    message = problem(post(body), 422)
     assert "'age'" in message
     assert "row 1" in message
 
@@ -133,7 +134,7 @@ def test_bare_nan_as_python_writes_it_is_a_missing_value(client, wagged, post):
     ids=lambda value: str(value)[:50],
 )
 def test_bad_body_is_a_422_that_names_the_cause(post, body, cause):
-    assert cause in detail(post(body), 422)
+    assert cause in problem(post(body), 422)
 
 
 def test_no_rows_give_no_predictions(client, model):
@@ -141,8 +142,8 @@ def test_no_rows_give_no_predictions(client, model):
 
 
 def test_unknown_model_is_named(client):
-    assert "'nobody'" in detail(ask(client, "nobody"), 404)
-    assert "No model" in detail(ask(client, "%00"), 404)
+    assert "'nobody'" in problem(ask(client, "nobody"), 404)
+    assert "No model" in problem(ask(client, "%00"), 404)
 
 
 def test_threshold_changes_the_label_only_and_is_stated(client, wagged):
@@ -171,8 +172,8 @@ def test_body_may_be_compressed_or_start_with_a_byte_order_mark(client, wagged, 
     assert post(gzip.compress(body), **{"Content-Encoding": "gzip"}).json() == expected
     assert post(zlib.compress(body), **{"Content-Encoding": "deflate"}).json() == expected
     for broken in (body, gzip.compress(body)[:-9]):
-        assert "gzip" in detail(post(broken, **{"Content-Encoding": "gzip"}), 422)
-    assert "'br'" in detail(post(body, **{"Content-Encoding": "br"}), 422)
+        assert "gzip" in problem(post(broken, **{"Content-Encoding": "gzip"}), 422)
+    assert "'br'" in problem(post(body, **{"Content-Encoding": "br"}), 422)
 
 
 @pytest.mark.parametrize(
@@ -193,5 +194,5 @@ def test_answer_does_not_depend_on_the_size_of_the_request(client, model, n_rows
 
 def test_error_in_a_large_request_names_its_row_and_leaves_nothing(server, client, wagged):
     rows = [ROW] * 100_000 + [ROW | {"age": "old"}]
-    assert "row 100000" in detail(ask(client, wagged, rows), 422)
+    assert "row 100000" in problem(ask(client, wagged, rows), 422)
     assert not list(server.data_dir.glob("scratch/*/body"))
