@@ -91,9 +91,10 @@ def test_download_that_breaks_off_leaves_the_earlier_file(other_server):
 def test_output_that_cannot_be_written_is_not_called_a_failed_job(cli, command):
     reader, writer = os.pipe()
     os.close(reader)
+    buffered = {"PYTHONUNBUFFERED": ""}
     with os.fdopen(writer, "w") as closed, Path("/dev/full").open("w") as full:
-        assert finished(cli.spawn(*command, stdout=closed), 141).stderr == ""
-        assert finished(cli.spawn(*command, stdout=full), 2).stderr == (
+        assert finished(cli.spawn(*command, env=buffered, stdout=closed), 141).stderr == ""
+        assert finished(cli.spawn(*command, env=buffered, stdout=full), 2).stderr == (
             "Error: Cannot write to standard output: No space left on device.\n"
         )
 
