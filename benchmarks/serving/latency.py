@@ -1,6 +1,7 @@
 """One row's latency while a training job uses every core, against an idle server."""
 
 import time
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -11,36 +12,43 @@ from benchmarks.serving.service import wagwalsh
 from wagwalsh.cpus import available_cpus
 
 TARGET = 3
+# The pause between a reply and the next request, in ms.
+TRAFFIC = {"Without a pause": 0, "With pauses of 2 ms": 2}
 
 
 def measure(folder, rounds, seconds):
+    idle, busy, left = ({name: [] for name in TRAFFIC} for _ in range(3))
     with wagwalsh(folder) as ours:
         ours.publish("wagged_slp")
         call = ours.one_row("wagged_slp")
         dataset_id = ours.upload(_hard_table())
+        ours.server.wait_until_quiet(patience=600)
         call.repeat(1)
-        idle, busy, cores = [], [], []
+        cores = []
         for _ in range(rounds):
-            idle.append(call.repeat(seconds, connections=1))
+            for name, pause in TRAFFIC.items():
+                idle[name].append(call.repeat(seconds, 1, pause))
             job_id = _start_long_job(ours, dataset_id)
-            cores.append(_cores_in_use(ours.server))
-            busy.append(call.repeat(seconds, connections=1))
+            for name, pause in TRAFFIC.items():
+                cores.append(_job_cores(ours.server, partial(time.sleep, 1))[0])
+                share, run = _job_cores(ours.server, partial(call.repeat, seconds, 1, pause))
+                busy[name].append(run)
+                left[name].append(share)
             _stop(ours, job_id)
-    ratio = median(b.p99_us / i.p99_us for b, i in zip(busy, idle, strict=True))
+    rows = []
+    for name in TRAFFIC:
+        ratio = median(b.p99_us / i.p99_us for b, i in zip(busy[name], idle[name], strict=True))
+        result = "not tested: the job did not have the cores"
+        if median(cores) >= 0.75 * available_cpus():
+            result = verdict(f"at most {TARGET}x", ratio <= TARGET)
+        figures = [*_percentiles(idle[name]), *_percentiles(busy[name])]
+        rows.append([name, *figures, f"{median(left[name]):.1f}", f"{ratio:.2f}x", result])
+    headings = ["Requests", "Idle median", "Idle p99", "Busy median", "Busy p99"]
     print_table(
-        f"One row's latency (one connection, medians of {rounds} alternating runs)",
-        ["Server", "Median", "p99", "p99 against idle", "Target"],
-        [
-            ["Idle", *_percentiles(idle), "", ""],
-            [
-                f"A job using {median(cores):.1f} of {available_cpus()} cores",
-                *_percentiles(busy),
-                f"{ratio:.2f}x",
-                verdict(f"at most {TARGET}x", ratio <= TARGET)
-                if median(cores) >= 0.75 * available_cpus()
-                else "not tested: the job did not have the cores",
-            ],
-        ],
+        f"One row's latency beside a job that uses {median(cores):.1f} of {available_cpus()} cores "
+        f"(one connection, medians of {rounds} alternating runs)",
+        [*headings, "Cores left to the job", "p99 against idle", "Target"],
+        rows,
     )
 
 
@@ -60,10 +68,15 @@ def _start_long_job(ours, dataset_id):
     raise RuntimeError(f"The job ended before the measurement began: {job}")
 
 
-def _cores_in_use(server):
-    before, started = server.cpu_seconds(), time.perf_counter()
-    time.sleep(1)
-    return (server.cpu_seconds() - before) / (time.perf_counter() - started)
+def _job_cores(server, action):
+    """The cores that the server's children use during `action`, and what that returns."""
+
+    def used():
+        return server.cpu_seconds() - sum(server.process.cpu_times()[:2])
+
+    before, started = used(), time.perf_counter()
+    result = action()
+    return (used() - before) / (time.perf_counter() - started), result
 
 
 def _stop(ours, job_id):

@@ -1,9 +1,14 @@
--- wrk script. Arguments: a file with the body to post, then headers as NAME VALUE pairs.
+-- wrk script. Arguments: a file with the body to post, the pause before each request in ms, then
+-- headers as NAME VALUE pairs.
 function init(args)
   local file = assert(io.open(args[1], "rb"))
   wrk.method = "POST"
   wrk.body = file:read("*a")
-  for i = 2, #args, 2 do
+  local pause = tonumber(args[2])
+  if pause > 0 then
+    delay = function() return pause end
+  end
+  for i = 3, #args, 2 do
     wrk.headers[args[i]] = args[i + 1]
   end
 end

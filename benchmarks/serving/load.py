@@ -38,12 +38,12 @@ class Call:
         reply = httpx.post(self.server.url + self.path, content=self.body, headers=self.headers)
         return reply.raise_for_status()
 
-    def repeat(self, seconds, connections=8):
+    def repeat(self, seconds, connections=8, pause_ms=0):
         with tempfile.NamedTemporaryFile() as body:
             body.write(self.body)
             body.flush()
             command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s"]
-            command += ["-s", SCRIPT, self.server.url + self.path, "--", body.name]
+            command += ["-s", SCRIPT, self.server.url + self.path, "--", body.name, str(pause_ms)]
             command += [part for header in self.headers.items() for part in header]
             before = self.server.cpu_seconds()
             output = subprocess.run(command, check=True, capture_output=True, text=True).stdout

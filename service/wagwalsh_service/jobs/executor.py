@@ -32,9 +32,10 @@ STORE_PATIENCE_SECONDS = 600
 
 
 class Executor:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, api_pid: int | None) -> None:
+        """`api_pid` is the API process that shares this worker's cores, if one does."""
         self._services = services
-        self._warm = WarmChild(services.settings)
+        self._warm = WarmChild(services.settings, api_pid)
         self._turn = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
         self._attempt: Attempt | None = None

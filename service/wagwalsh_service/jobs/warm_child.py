@@ -11,6 +11,7 @@ from wagwalsh.errors import WagwalshError
 from wagwalsh.progress import Progress
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.processes.children import Child
+from wagwalsh_service.processes.headroom import making_room
 from wagwalsh_service.processes.starvation import StarvedError, unless_starved
 from wagwalsh_service.settings import Settings
 
@@ -24,8 +25,8 @@ RAISED_PRIORITY_SECONDS = 300
 class WarmChild:
     """Replaces its child whenever that is killed, worn out or starved."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, api_pid: int | None) -> None:
+        self._settings, self._api_pid = settings, api_pid
         self._raised_until = 0.0
         self._in_use = asyncio.Lock()
         self._child: Child | None = None
@@ -81,7 +82,8 @@ class WarmChild:
         if self._priority != "idle" or sys.platform != "linux":
             return await call
         try:
-            return await unless_starved(child.pid, call)
+            with making_room(self._api_pid, child.pid):
+                return await unless_starved(child.pid, call)
         except StarvedError:
             logger.warning("No core is idle, so the work starts again at a higher priority")
             self._raised_until = time.monotonic() + RAISED_PRIORITY_SECONDS

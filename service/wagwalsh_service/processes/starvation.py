@@ -1,10 +1,10 @@
 """Notices that a child at idle priority gets no processor time."""
 
 import asyncio
-import os
 from collections.abc import Coroutine
-from pathlib import Path
 from typing import Any, TypeVar
+
+from wagwalsh_service.processes.usage import usage
 
 Result = TypeVar("Result")
 
@@ -23,11 +23,11 @@ async def unless_starved(pid: int, call: Coroutine[Any, Any, Result]) -> Result:
     It is tried once the wait has been as long as that work, so a short burst loses nothing.
     """
     task = asyncio.create_task(call)
-    first = last = _cpu_seconds(pid)
+    first = last = usage(pid).cpu_seconds
     starved_seconds = 0
     try:
         while (await asyncio.wait([task], timeout=1))[1]:
-            before, last = last, _cpu_seconds(pid)
+            before, last = last, usage(pid).cpu_seconds
             starved_seconds = starved_seconds + 1 if last - before < STARVED_SHARE else 0
             if starved_seconds >= max(LEAST_STARVED_SECONDS, last - first):
                 raise StarvedError
@@ -35,11 +35,3 @@ async def unless_starved(pid: int, call: Coroutine[Any, Any, Result]) -> Result:
     finally:
         task.cancel()
         await asyncio.wait([task])
-
-
-def _cpu_seconds(pid: int) -> float:
-    try:
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    except OSError:
-        return 0  # It has just died, which the call is about to report.
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")

@@ -29,15 +29,15 @@ def work(settings: Settings, supervised: bool) -> None:
     configure_logging(settings.log_level)
     services = Services(settings)
     services.open()
-    asyncio.run(_work(services))
+    asyncio.run(_work(services, os.getppid() if supervised else None))
 
 
-async def _work(services: Services) -> None:
+async def _work(services: Services, api_pid: int | None) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     worker_id = new_id("wrk")
-    executor = Executor(services)
+    executor = Executor(services, api_pid)
     recovery = Recovery(services, worker_id, lambda: executor.job_id)
     try:
         with services.database.plain_errors():
