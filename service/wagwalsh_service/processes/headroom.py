@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from wagwalsh.cpus import available_cpus
 from wagwalsh_service.processes.usage import usage
@@ -50,7 +51,7 @@ async def _watch(api_pid: int, job_pid: int, cores: set[int]) -> None:
 def _confine(pid: int, cores: set[int]) -> None:
     """Each thread has cores of its own. The process or any thread may end meanwhile."""
     with suppress(OSError):
-        for thread in map(int, os.listdir(f"/proc/{pid}/task")):
+        for thread in [int(entry.name) for entry in Path(f"/proc/{pid}/task").iterdir()]:
             with suppress(OSError):
                 if os.sched_getaffinity(thread) != cores:
                     os.sched_setaffinity(thread, cores)
