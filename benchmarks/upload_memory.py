@@ -1,6 +1,6 @@
 """The memory that a 100 MB CSV upload takes, beside pandas, while predictions are answered.
 
-Run as `python -m benchmarks.upload_memory`. Takes about three minutes.
+Run as `python -m benchmarks.upload_memory`. Takes about four minutes.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from string import ascii_lowercase
 
 import httpx
 import numpy as np
@@ -22,6 +23,9 @@ from benchmarks.serving.service import TABLE, wagwalsh
 
 LIMIT_MEGABYTES = 600
 BLOCK_CELLS = 500_000
+BLOCK_BYTES = 10_000_000
+_LETTERS = np.random.default_rng(0).choice(list(ascii_lowercase), (5000, 9))
+WORDS = np.array(["".join(letters[: 3 + n % 7]) for n, letters in enumerate(_LETTERS)])
 
 
 def measurements(rng, rows):
@@ -50,12 +54,25 @@ def wide(rng, rows):
     return {f"x{j}": rng.normal(size=len(rows)).round(2) for j in range(4999)}
 
 
-SHAPES = {shape.__name__: shape for shape in (measurements, digits, orders, long, wide)}
+def wide_words(rng, rows):
+    return {f"x{j}": WORDS[rng.integers(150, size=len(rows))] for j in range(4999)}
+
+
+def reviews(rng, rows):
+    words = WORDS[rng.integers(len(WORDS), size=(len(rows), 140))].tolist()
+    return {"review": [f'{" ".join(review)}, "really".' for review in words]}
+
+
+SHAPES = {
+    shape.__name__: shape
+    for shape in (measurements, digits, orders, long, wide, wide_words, reviews)
+}
 
 
 def write_table(path, shape, megabytes):
     rng = np.random.default_rng(0)
-    step = BLOCK_CELLS // (len(shape(rng, range(1))) + 1)
+    row = pl.DataFrame(shape(rng, range(1)))
+    step = min(BLOCK_CELLS // (row.width + 1), BLOCK_BYTES // row.estimated_size())
     with path.open("wb") as file:
         start = 0
         while file.tell() < megabytes * 1e6:

@@ -1,88 +1,115 @@
 """The cells of a table as text, kept compressed and handed out in batches of bounded size."""
 
-import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from itertools import groupby
 
 import numpy as np
 import polars as pl
 
-from wagwalsh.errors import TableError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.options import Kind
 from wagwalsh.tables.profile import Reading
-from wagwalsh.tables.writing import write_parquet
+from wagwalsh.tables.tiles import Tiles
 
 Row = tuple[int, list[str]]
 """A row's line in the file, from 1, and its cells."""
 
 LINE = "line"
 BATCH_CELLS = 1_000_000
-_PYTHON_CELLS = 100_000
+BATCH_BYTES = 4_000_000
+_PYTHON_CELLS = 50_000
+_PYTHON_BYTES = 1_000_000
 
 
 def column_key(index: int) -> str:
-    """Columns are stored by position: Polars would read names such as `*` as patterns."""
+    """Frames have columns by position: Polars would read names such as `*` as patterns."""
     return f"c{index}"
 
 
 class Cells:
-    """Text columns and each row's line, in a Parquet file or in Parquet parts in memory.
+    """Text columns and each row's line. `positions` gives each column's place in the tiles.
 
     Polars needs 16 bytes for each cell of text, which is up to eight times a CSV file's size.
     """
 
-    def __init__(self, source: Path | list[bytes], keys: list[str], n_rows: int) -> None:
-        self._source = source
-        self.keys = keys
-        self.n_rows = n_rows
+    def __init__(self, tiles: Tiles, positions: Sequence[int] | None = None) -> None:
+        self.tiles = tiles
+        self.positions = list(range(len(tiles.column_bytes)) if positions is None else positions)
+        self.n_rows = sum(run.n_rows for run in tiles.runs)
 
     @classmethod
     def from_frames(cls, frames: Iterable[pl.DataFrame], width: int) -> "Cells":
-        """Store frames that have `LINE` and a text column for each key."""
-        parts, n_rows = [], 0
-        for frame in frames:
-            part = io.BytesIO()
-            frame.write_parquet(part, compression="zstd", compression_level=1, statistics=False)
-            parts.append(part.getvalue())
-            n_rows += frame.height
-            del frame  # Or it would live on while the next one is built.
-        return cls(parts, [column_key(j) for j in range(width)], n_rows)
+        """Store frames that have `width` text columns, then `LINE`."""
+        tiles = Tiles.empty(width)
+        for frame in frames if width else ():
+            n_runs = 1 + int(frame.estimated_size()) // (4 * BATCH_BYTES)
+            for run in frame.iter_slices(frame.height // n_runs + 1):
+                *columns, lines = run.get_columns()
+                tiles.append(pl.concat(columns), lines)
+        return cls(tiles)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Row], width: int) -> "Cells":
         """Store rows of exactly `width` cells, without their padding."""
-        return cls.from_frames(_frames(rows, width), width)
+        tiles, run = Tiles.empty(width), _GrowingRun()
+        lines, loose = run.lines, run.loose
+        most_rows, most_loose = _run_rows(width), 1
+        for line, cells in rows:
+            lines.append(line)
+            loose += cells
+            if len(lines) == most_rows or len(loose) >= most_loose:
+                most_loose = run.pack()
+                if len(lines) == most_rows or run.n_bytes >= BATCH_BYTES:
+                    run.move_to(tiles)
+        if lines:
+            run.pack()
+            run.move_to(tiles)
+        return cls(tiles)
+
+    @classmethod
+    def from_columns(cls, columns: Iterable[pl.Series], n_rows: int, width: int) -> "Cells":
+        """Store about `width` whole columns of text, without their padding."""
+        stripped = (column.str.strip_chars() for column in columns)
+        return cls(Tiles.of_columns(stripped, n_rows, _run_rows(width)))
 
     def only(self, indices: Sequence[int]) -> "Cells":
-        return Cells(self._source, [self.keys[j] for j in indices], self.n_rows)
+        return Cells(self.tiles, [self.positions[j] for j in indices])
+
+    def n_bytes(self, index: int) -> int:
+        return self.tiles.column_bytes[self.positions[index]]
 
     def batches(
         self, indices: Sequence[int], most_rows: int | None = None
     ) -> Iterator[pl.DataFrame]:
         """Consecutive rows of these columns, followed by `LINE`."""
-        keys = [*(self.keys[j] for j in indices), LINE]
-        if isinstance(self._source, Path):
-            scan = pl.scan_parquet(self._source, glob=False).select(keys)
-            step = batch_rows(len(keys))
-            frames = (scan.slice(start, step).collect() for start in range(0, self.n_rows, step))
-        else:
-            frames = (pl.read_parquet(part, columns=keys) for part in self._source)
-        for frame in frames:
-            yield from frame.iter_slices(most_rows) if most_rows else [frame]
+        most_rows = min(batch_rows(len(indices) + 1), most_rows or self.n_rows)
+        runs: list[pl.DataFrame] = []
+        n_rows, n_bytes = 0, 0.0
+        for number, run in enumerate(self.tiles.runs):
+            if runs and (n_rows + run.n_rows > most_rows or n_bytes >= BATCH_BYTES):
+                yield from _joined(runs).iter_slices(most_rows)
+                n_rows, n_bytes = 0, 0.0
+            runs.append(self._run(number, indices))
+            n_rows, n_bytes = n_rows + run.n_rows, n_bytes + runs[-1].estimated_size()
+        if runs:
+            yield from _joined(runs).iter_slices(most_rows)
 
-    def column_groups(self, indices: Sequence[int]) -> Iterator[Sequence[int]]:
-        """Split columns into groups that fit in memory with all their rows."""
-        step = 1 if 2 * self.n_rows > BATCH_CELLS else 2 * BATCH_CELLS // max(self.n_rows, 1)
-        return (indices[start : start + step] for start in range(0, len(indices), step))
+    def column_groups(self, indices: Sequence[int]) -> Iterator[list[int]]:
+        """Split columns into groups of neighbours that fit in memory with all their rows."""
+        group_of, group, filled = [], 0, 0.0
+        for n_bytes in self.tiles.column_bytes:
+            share = max(self.n_rows / BATCH_CELLS, n_bytes / (2 * BATCH_BYTES))
+            if filled + share > 1:
+                group, filled = group + 1, 0.0
+            group_of.append(group)
+            filled += share
+        return (list(js) for _, js in groupby(indices, lambda j: group_of[self.positions[j]]))
 
-    def save(self, path: Path, metadata: dict[str, str]) -> None:
-        if isinstance(self._source, Path) and path.exists() and path.samefile(self._source):
-            raise TableError("A table cannot be saved over the file that it is read from.")
-        renamed = [pl.col(key).alias(column_key(j)) for j, key in enumerate(self.keys)]
-        scan = pl.scan_parquet(self._source, glob=False, low_memory=True).select(*renamed, LINE)
-        write_parquet(scan, path, batch_rows(len(self.keys) + 1), metadata)
+    def _run(self, number: int, indices: Sequence[int]) -> pl.DataFrame:
+        columns = self.tiles.columns(number, [self.positions[j] for j in indices])
+        named = {column_key(k): text for k, text in enumerate(columns)}
+        return pl.DataFrame(named | {LINE: self.tiles.lines(number)})
 
 
 @dataclass
@@ -97,37 +124,43 @@ class Grid:
 
 
 def batch_rows(width: int) -> int:
-    """Rows in a batch. Very wide tables get more cells, as each column of each costs kilobytes."""
+    """Rows in a batch. Very wide tables get more cells, as each column of each costs time."""
     return max(BATCH_CELLS // width, 800)
 
 
-def _frames(rows: Iterable[Row], width: int) -> Iterator[pl.DataFrame]:
-    lines: list[int] = []
-    loose: list[str] = []
-    packed: list[pl.Series] = []
+def _run_rows(width: int) -> int:
+    return max(BATCH_CELLS // (width + 1), 1)
 
-    def pack() -> None:
-        packed.append(pl.Series(loose, dtype=pl.String).str.strip_chars())
-        loose.clear()
 
-    def frame() -> pl.DataFrame:
-        pack()
-        n_rows = len(lines)
-        by_column = np.arange(n_rows * width, dtype=np.uint32).reshape(n_rows, width).T.ravel()
-        flat = pl.concat(packed).gather(by_column)
-        packed.clear()
-        columns = {column_key(j): flat.slice(j * n_rows, n_rows) for j in range(width)}
-        columns[LINE] = pl.Series(lines, dtype=pl.UInt32)
-        lines.clear()
-        return pl.DataFrame(columns)
+def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """One frame of these, which leave the list."""
+    joined = pl.concat(frames)
+    frames.clear()
+    return joined
 
-    most_rows = batch_rows(width + 1)
-    for line, cells in rows:
-        lines.append(line)
-        loose += cells
-        if len(lines) == most_rows:
-            yield frame()
-        elif len(loose) >= _PYTHON_CELLS:
-            pack()
-    if lines:
-        yield frame()
+
+class _GrowingRun:
+    """Rows on their way into tiles. Python's strings are large, so they are packed as they come."""
+
+    def __init__(self) -> None:
+        self.lines: list[int] = []
+        self.loose: list[str] = []
+        self.n_bytes = 0
+        self._packed: list[pl.Series] = []
+
+    def pack(self) -> int:
+        """Pack the loose cells, and return how many cells like them to gather next."""
+        cells = pl.Series(self.loose, dtype=pl.String).str.strip_chars()
+        n_bytes = int(cells.estimated_size())
+        self.loose.clear()
+        self._packed.append(cells)
+        self.n_bytes += n_bytes
+        return min(_PYTHON_CELLS, 16 * len(cells), len(cells) * _PYTHON_BYTES // (n_bytes + 1))
+
+    def move_to(self, tiles: Tiles) -> None:
+        by_row = pl.concat(self._packed, rechunk=True)
+        self._packed.clear()
+        order = np.arange(len(by_row), dtype=np.uint32).reshape(len(self.lines), -1).T.ravel()
+        tiles.append(by_row.gather(order), pl.Series(self.lines, dtype=pl.UInt32))
+        self.lines.clear()
+        self.n_bytes = 0

@@ -10,6 +10,7 @@ from wagwalsh.tables.tally import Tally
 PLAIN_INTEGER = r"^(?:0|-?[1-9][0-9]{0,17})$"
 PADDED_FRACTION = r"^0[0-9]{2,}\.[0-9]+$"
 
+_BLOCK = 2**18
 _CODE_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "plz"}
 _KEY_WORDS = {"no", "nr", "number", "key", "code", "phone", "#"}
 _COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index level 0"}
@@ -98,12 +99,13 @@ def is_counter(values: Floats) -> bool:
     span = values.max() - low + 1
     if span > 2 * n:
         return False
-    steps = np.diff(values)
-    is_sorted = bool((steps > 0).all() or (steps < 0).all())
+    is_sorted = bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
     if span == n:
         return n >= (10 if is_sorted else 30) if low in (0, 1) else n >= 100 and is_sorted
     # Some rows were filtered out after they were numbered.
-    return is_sorted and n >= 100 and 2 * int(((steps == 1) | (steps == -1)).sum()) >= n
+    blocks = (values[start : start + _BLOCK + 1] for start in range(0, n, _BLOCK))
+    n_next = sum(np.count_nonzero(np.abs(np.diff(block)) == 1) for block in blocks)
+    return is_sorted and n >= 100 and 2 * int(n_next) >= n
 
 
 def kind_of_texts(tally: Tally) -> Kind:

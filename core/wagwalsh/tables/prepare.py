@@ -85,9 +85,10 @@ def read_inputs(
     """Describe these columns by the rows to keep, and read those rows' values."""
     values = np.empty((int(keep.sum()), len(inputs)))
     fitted: list[Column] = []
-    for group in table.cells.column_groups(range(len(inputs))):
-        texts = table.text([inputs[j].name for j in group]).fill_null("").filter(keep)
-        for j, text in zip(group, texts.get_columns(), strict=True):
+    position = {name: j for j, name in enumerate(table.profile.names)}
+    for group in table.cells.column_groups([position[found.name] for found in inputs]):
+        *texts, _ = pl.concat(table.cells.batches(group)).filter(keep).get_columns()
+        for j, text in enumerate(texts, len(fitted)):
             column, values[:, j] = _fit_column(inputs[j], text, table.options.missing or [])
             fitted.append(column)
     return fitted, values

@@ -23,6 +23,8 @@ from wagwalsh.tables.recount import recount
 from wagwalsh.tables.tally import tally_columns
 
 _PREVIEW_ROWS = 10
+# A profile is stored and sent whole, so the columns of a very wide table get fewer counts each.
+_VALUE_COUNTS_BYTES = 4_000_000
 
 
 def name_columns(grid: Grid, options: ReadOptions) -> Grid:
@@ -104,6 +106,8 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
             if tally.is_sample:
                 notices = [notice for notice in notices if notice.code != "unreadable_cells"]
                 notices += recount(column, grid.cells, j, grid.reading, options)
+            if _size(column.value_counts) > _VALUE_COUNTS_BYTES / len(grid.names):
+                column.value_counts = None
             found[j] = column, notices
 
     columns, notices = [], list(grid.notices)
@@ -121,6 +125,10 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
         preview=_preview(grid.cells),
         warnings=notices,
     )
+
+
+def _size(value_counts: dict[str, int] | None) -> int:
+    return sum(len(text) + 16 for text in value_counts or ())
 
 
 def _has_index(grid: Grid) -> bool:
@@ -146,5 +154,5 @@ def _with_decimal(reading: Reading, columns: list[ColumnProfile], options: ReadO
 
 
 def _preview(cells: Cells) -> list[list[str | None]]:
-    first = next(cells.batches(range(len(cells.keys)), _PREVIEW_ROWS))
+    first = next(cells.batches(range(len(cells.positions)), _PREVIEW_ROWS))
     return [[shortened(text) or None for text in row[:-1]] for row in first.iter_rows()]

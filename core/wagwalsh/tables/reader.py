@@ -1,13 +1,14 @@
 """Read a file of any supported format as a table."""
 
 from contextlib import closing
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 from wagwalsh.errors import TableError
 from wagwalsh.tables.formats.arff import looks_like_arff, read_arff
 from wagwalsh.tables.formats.delimited import read_delimited
-from wagwalsh.tables.formats.json_records import looks_like_json, read_json
+from wagwalsh.tables.formats.json_shapes import looks_like_json, read_json
 from wagwalsh.tables.formats.parquet import read_parquet
 from wagwalsh.tables.formats.workbook import read_workbook
 from wagwalsh.tables.grid import Grid
@@ -16,7 +17,6 @@ from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.source import Source
 from wagwalsh.tables.table import Table
 
-_HEAD_CHARACTERS = 200_000
 _NOT_READ = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as xlsx or CSV",
     b"%PDF-": "a PDF document. Export the table as CSV or xlsx",
@@ -61,14 +61,14 @@ def _read_grid(source: Source, suffix: str, options: ReadOptions, limits: ReadLi
 
     encoding = reading.encoding = options.encoding or source.detect_encoding()
     reading.non_ascii_samples = source.non_ascii_words(encoding)
-    head = source.text(encoding, _HEAD_CHARACTERS)
+    head = next(source.blocks(encoding), "")
     start = head.lstrip()[:20].lower()
     if start.startswith(("<!doctype", "<html", "<?xml")):
         raise TableError("The file is a web page or XML, not a table. Export it as CSV or xlsx.")
     if options.separator is None:
         if looks_like_json(head) or (suffix in (".json", ".jsonl") and start[:1] in ("[", "{")):
             reading.format = "json"
-            return read_json(source.text(encoding), reading, options, limits)
+            return read_json(partial(source.blocks, encoding), reading, options, limits)
         if looks_like_arff(head):
             reading.format = "arff"
             with closing(source.lines(encoding)) as lines:

@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import chardet
@@ -89,16 +89,20 @@ class Source:
         except UnicodeError:
             raise _undecodable(number + 1, encoding) from None
 
-    def text(self, encoding: str, most: int = -1) -> str:
-        """The text, or its start, however long its lines are."""
+    def blocks(self, encoding: str) -> Iterator[str]:
+        """The text in pieces, however long its lines are."""
+        line = 1
         try:
             with io.TextIOWrapper(self.open(), encoding, errors="surrogateescape") as file:
-                text = file.read(most)
+                text = file.read(_BLOCK).lstrip("\ufeff")
+                while text:
+                    if not text.isascii() and (bad := _UNDECODED.search(text)):
+                        raise _undecodable(line + text.count("\n", 0, bad.start()), encoding)
+                    line += text.count("\n")
+                    yield text
+                    text = file.read(_BLOCK)
         except UnicodeError:
-            raise _undecodable(1, encoding) from None
-        if not text.isascii() and (bad := _UNDECODED.search(text)):
-            raise _undecodable(text.count("\n", 0, bad.start()) + 1, encoding)
-        return text.lstrip("\ufeff")
+            raise _undecodable(line, encoding) from None
 
 
 def _undecodable(line: int, encoding: str) -> TableError:

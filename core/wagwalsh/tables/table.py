@@ -1,5 +1,6 @@
 """A table: the text of its cells, and what that text was found to mean."""
 
+import zipfile
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -11,12 +12,11 @@ from pydantic import BaseModel, ValidationError
 from wagwalsh.errors import TableError
 from wagwalsh.notices import Notice
 from wagwalsh.tables.formats.frames import frame_columns, read_columns
-from wagwalsh.tables.grid import Cells, Grid, column_key
+from wagwalsh.tables.grid import Cells, Grid
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import TableProfile, no_such_column
 from wagwalsh.tables.profiler import name_columns, profile_grid, resolve_kinds
-
-_METADATA_KEY = "wagwalsh.table"
+from wagwalsh.tables.tiles import Tiles
 
 
 class _Description(BaseModel):
@@ -26,6 +26,7 @@ class _Description(BaseModel):
     options: ReadOptions
     reading_notices: list[Notice]
     declared: dict[int, Kind]
+    positions: list[int]
 
 
 class Table:
@@ -57,6 +58,7 @@ class Table:
             options=options,
             reading_notices=grid.notices,
             declared=grid.declared,
+            positions=grid.cells.positions,
         )
         return cls(grid.cells, description)
 
@@ -69,21 +71,18 @@ class Table:
         return self._profiled(grid, self.options, self.options.kinds | changed)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one Parquet file for `Table.open`, other than the one it was opened from."""
-        self.cells.save(Path(path), {_METADATA_KEY: self._description.model_dump_json()})
+        """Write one file for `Table.open`, other than the one it was opened from."""
+        self.cells.tiles.save(Path(path), self._description.model_dump_json())
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
         """Open a saved table. Cells are read when they are needed, so the file must stay."""
-        with Path(path).open("rb") as file:
-            try:
-                stored = pl.read_parquet_metadata(file)[_METADATA_KEY]
-                description = _Description.model_validate_json(stored)
-            except (pl.exceptions.PolarsError, OSError, KeyError, ValidationError):
-                raise TableError("The file is not a saved table, or it is damaged.") from None
-        profile = description.profile
-        keys = [column_key(j) for j in range(len(profile.columns))]
-        return cls(Cells(Path(path), keys, profile.n_rows), description)
+        try:
+            tiles, stored = Tiles.open(Path(path))
+            description = _Description.model_validate_json(stored)
+        except (zipfile.BadZipFile, KeyError, ValidationError):
+            raise TableError("The file is not a saved table, or it is damaged.") from None
+        return cls(Cells(tiles, description.positions), description)
 
     def index(self, name: str) -> int:
         names = self.profile.names

@@ -14,6 +14,8 @@ from wagwalsh.tables.parsing import Mask, plain_numbers
 
 MOST_DISTINCT = 300_000
 """A column with more different texts than this is judged from a sample of its rows."""
+MOST_DISTINCT_BYTES = 12_000_000
+"""So is one whose different texts are this large together."""
 
 _COULD_BE_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
 
@@ -81,21 +83,28 @@ def tally_batches(cells: Cells, index: int) -> Iterator[Tally]:
 
 
 def _tally_long_column(cells: Cells, index: int) -> Tally:
+    return _whole_tally(cells, index) or _sampled_tally(cells, index)
+
+
+def _whole_tally(cells: Cells, index: int) -> Tally | None:
     whole = None
     for part in _merged_batches(cells, index):
         whole = part if whole is None else _merged(pl.concat([whole, part]))
-        if whole.height > MOST_DISTINCT:
-            break
-    else:
-        if whole is not None:
-            return _tally(whole)
-    random, share = np.random.default_rng(0), MOST_DISTINCT / cells.n_rows
+        if whole.height > MOST_DISTINCT or whole["text"].estimated_size() > MOST_DISTINCT_BYTES:
+            return None
+    return None if whole is None else _tally(whole)
+
+
+def _sampled_tally(cells: Cells, index: int) -> Tally:
+    random = np.random.default_rng(0)
+    share = min(MOST_DISTINCT / cells.n_rows, MOST_DISTINCT_BYTES / cells.n_bytes(index))
     sample: list[pl.DataFrame] = []
-    for batch in cells.batches([index]):
+    for batch in cells.batches([index], MOST_DISTINCT):
         keep = random.random(batch.height) < share
         keep[:100] |= not sample
-        sample.append(batch.filter(keep))
-    return _tally(_merged(_one_each(*pl.concat(sample).get_columns())), is_sample=True)
+        text, line = batch.filter(keep).get_columns()
+        sample.append(_one_each(text + "", line))  # A copy, which lets go of the batch's text.
+    return _tally(_merged(pl.concat(sample)), is_sample=True)
 
 
 def _merged_batches(cells: Cells, index: int) -> Iterator[pl.DataFrame]:

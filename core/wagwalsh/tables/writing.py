@@ -34,18 +34,13 @@ def write_csv(
         file.write(rows.write_csv(include_header=False).encode())
 
 
-def write_parquet(
-    frame: pl.LazyFrame, path: Path, row_group_size: int, metadata: dict[str, str] | None = None
-) -> None:
+def write_parquet(frame: pl.LazyFrame, path: Path, row_group_size: int) -> None:
     """Stream a frame to a file. A full disk is an `OSError`, not a fault of the Parquet format."""
     with path.open("wb") as file:
         watched = _WatchedFile(file)
         try:
             frame.sink_parquet(
-                cast(IO[bytes], watched),
-                metadata=metadata,
-                statistics=False,
-                row_group_size=row_group_size,
+                cast(IO[bytes], watched), statistics=False, row_group_size=row_group_size
             )
         finally:
             if watched.failure:

@@ -41,7 +41,7 @@ async def add_dataset(
     once = Once(idempotency_key, [upload.sha256, given])
     if earlier := await run_in_threadpool(once.earlier, services.database, DatasetRecord):
         return earlier
-    table = upload.path.with_name("table.parquet")
+    table = upload.path.with_name("table.zip")
     parsed = await services.readers.call(
         f"{PARSING}:parse",
         source=str(upload.path),
@@ -71,7 +71,7 @@ async def change_kinds(
     before = await run_in_threadpool(read_dataset, services, dataset_id)
     with services.scratch.folder() as folder:
         source = await run_in_threadpool(services.store.fetch, before.table_key, folder)
-        table = folder / "table.parquet"
+        table = folder / "table.zip"
         parsed = await services.readers.call(
             f"{PARSING}:change_kinds",
             source=str(source),
@@ -118,7 +118,7 @@ def _lock_unused(session: Session, dataset_id: str) -> DatasetRecord:
 
 
 def _new_table_key(dataset_id: str) -> str:
-    return f"datasets/{dataset_id}.{secrets.token_hex(4)}.parquet"
+    return f"datasets/{dataset_id}.{secrets.token_hex(4)}.zip"
 
 
 def _describe(record: DatasetRecord, key: str, parsed: dict[str, Any]) -> None:

@@ -225,7 +225,9 @@ def _merit(sample: list[str], dialect: Dialect) -> float:
     evenness = n_even / (len(rows) - first + min(first, 0.1 * len(rows)))
     even = [cells for cells in rows if len(cells) == length]
     cells = [clean(cell) for row in even[:1] + even[-20:] for cell in row[:50]]
-    marked = [cell for cell in cells if re.search(r"[,;|]", cell)]
+    # A cell that holds the separator was in quotes, so its marks are its own.
+    own = " " if dialect.separator == WHITESPACE else dialect.separator
+    marked = [cell for cell in cells if re.search(r"[,;|]", cell) and own not in cell]
     unsplit = sum(not is_value(cell) and not _is_prose(cell) for cell in marked)
     tidiness = 1 - 0.5 * unsplit / len(cells)
     if dialect.separator == WHITESPACE:

@@ -1,0 +1,142 @@
+"""Cells at rest: compressed tiles, each a run of rows of a few columns.
+
+A Parquet file with a column for each of the table's costs Polars kilobytes for every column of
+every row group. A tile has one column, in which the table's follow each other.
+"""
+
+import io
+import zipfile
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+from pydantic import BaseModel, Field
+
+from wagwalsh.errors import TableError
+
+_TILE_CELLS = 32_000
+_INDEX, _DESCRIPTION = "tiles.json", "table.json"
+
+
+class Run(BaseModel):
+    """Consecutive rows, whose tiles have `band` columns each."""
+
+    n_rows: int
+    band: int
+
+
+class _Index(BaseModel):
+    runs: list[Run] = Field(default_factory=list)
+    column_bytes: list[int]
+
+
+class Tiles:
+    """The tiles of a table, in memory or in a zip file."""
+
+    def __init__(self, index: _Index, parts: dict[str, bytes] | zipfile.ZipFile) -> None:
+        self._index, self._parts = index, parts
+
+    @classmethod
+    def empty(cls, width: int) -> Self:
+        return cls(_Index(column_bytes=[0] * width), {})
+
+    @classmethod
+    def of_columns(cls, columns: Iterator[pl.Series], n_rows: int, run_rows: int) -> Self:
+        """Tile whole columns as they come, with rows numbered from 1."""
+        band, starts = max(_TILE_CELLS // run_rows, 1), range(0, n_rows, run_rows)
+        index, parts = _Index(column_bytes=[]), {}
+        for number, start in enumerate(starts):
+            lines = pl.int_range(start, min(start + run_rows, n_rows), dtype=pl.UInt32, eager=True)
+            index.runs.append(Run(n_rows=len(lines), band=band))
+            parts[_name(number, "lines")] = _packed_lines(lines + 1)
+        for tile, members in enumerate(iter(lambda: [*islice(columns, band)], [])):
+            index.column_bytes += [int(column.estimated_size()) for column in members]
+            for number, start in enumerate(starts):
+                cells = pl.concat([column.slice(start, run_rows) for column in members])
+                parts[_name(number, tile)] = _packed(cells)
+        return cls(index, parts)
+
+    @property
+    def runs(self) -> list[Run]:
+        return self._index.runs
+
+    @property
+    def column_bytes(self) -> list[int]:
+        """The size of each column's text."""
+        return self._index.column_bytes
+
+    def append(self, by_column: pl.Series, lines: pl.Series) -> None:
+        """Add a run, given as all cells of the first column, then of the second, and so on."""
+        assert isinstance(self._parts, dict)
+        number, n_rows = len(self.runs), len(lines)
+        run = Run(n_rows=n_rows, band=max(_TILE_CELLS // n_rows, 1))
+        self._parts[_name(number, "lines")] = _packed_lines(lines)
+        for tile, start in enumerate(range(0, len(by_column), run.band * n_rows)):
+            self._parts[_name(number, tile)] = _packed(by_column.slice(start, run.band * n_rows))
+        sizes = by_column.str.len_bytes().to_numpy().reshape(-1, n_rows).sum(axis=1, dtype=np.int64)
+        self._index.column_bytes = (sizes + self.column_bytes).tolist()
+        self.runs.append(run)
+
+    def lines(self, number: int) -> pl.Series:
+        return self._unpacked(_name(number, "lines")).cum_sum()
+
+    def columns(self, number: int, positions: Sequence[int]) -> Iterator[pl.Series]:
+        """These columns of a run, in the order asked for."""
+        n_rows, band = self.runs[number].n_rows, self.runs[number].band
+        wanted: dict[int, list[int]] = {}
+        for position in sorted(set(positions)):
+            wanted.setdefault(position // band, []).append(position)
+        found: dict[int, pl.Series] = {}
+        for tile, members in wanted.items():
+            cells = self._unpacked(_name(number, tile))
+            if len(members) * n_rows < len(cells):  # A slice would keep the whole tile alive.
+                starts = np.array(members) % band * n_rows
+                cells = cells.gather((starts[:, None] + np.arange(n_rows)).ravel())
+            found |= {p: cells.slice(k * n_rows, n_rows) for k, p in enumerate(members)}
+        return (found[position] for position in positions)
+
+    def save(self, path: Path, description: str) -> None:
+        opened_from = None if isinstance(self._parts, dict) else self._parts.filename
+        if opened_from and path.exists() and path.samefile(opened_from):
+            raise TableError("A table cannot be saved over the file that it is read from.")
+        names = self._parts if isinstance(self._parts, dict) else self._parts.namelist()
+        with path.open("wb") as file, zipfile.ZipFile(file, "w") as archive:
+            archive.writestr(_DESCRIPTION, description)
+            archive.writestr(_INDEX, self._index.model_dump_json())
+            for name in names:
+                if name not in (_DESCRIPTION, _INDEX):
+                    archive.writestr(name, self._read(name))
+
+    @classmethod
+    def open(cls, path: Path) -> tuple[Self, bytes]:
+        """The tiles of a saved table, and the description that was saved with them."""
+        archive = zipfile.ZipFile(path)
+        index = _Index.model_validate_json(archive.read(_INDEX))
+        return cls(index, archive), archive.read(_DESCRIPTION)
+
+    def _read(self, name: str) -> bytes:
+        try:
+            return self._parts[name] if isinstance(self._parts, dict) else self._parts.read(name)
+        except zipfile.BadZipFile:
+            raise TableError("The saved table is damaged.") from None
+
+    def _unpacked(self, name: str) -> pl.Series:
+        return pl.read_parquet(self._read(name)).to_series()
+
+
+def _name(run: int, tile: int | str) -> str:
+    return f"{run}/{tile}.parquet"
+
+
+def _packed_lines(lines: pl.Series) -> bytes:
+    """The steps from line to line are nearly all 1, so they pack to nothing."""
+    return _packed(pl.Series(np.diff(lines.to_numpy(), prepend=np.uint32(0))))
+
+
+def _packed(cells: pl.Series) -> bytes:
+    file = io.BytesIO()
+    cells.to_frame("cells").write_parquet(file, compression_level=1, statistics=False)
+    return file.getvalue()
