@@ -14,7 +14,13 @@ _BOOLEAN_PAIRS = [("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("0"
 
 
 def category_key(text: str, keep_case: bool = False) -> str:
-    """What the spellings of one category share. `2.0` is `2`, but `02` is not."""
+    """What the spellings of one category share. A closing full stop is no part of it."""
+    key = marker_key(text, keep_case)
+    return marker_key(key[:-1], True) if key.endswith(".") and key[-2:-1].isalnum() else key
+
+
+def marker_key(text: str, keep_case: bool = False) -> str:
+    """What the spellings of one missing marker share. `2.0` is `2`, but `02` is not."""
     key = clean(text) if keep_case else fold(text)
     whole = _WHOLE_WITH_POINT.fullmatch(key)
     return whole[1] if whole else key

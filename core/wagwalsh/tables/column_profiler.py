@@ -3,9 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from wagwalsh.errors import TableError
 from wagwalsh.notices import Notice
@@ -28,10 +30,12 @@ from wagwalsh.tables.parsing import ColumnReadings, Floats, Mask, plain_dates, p
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.tally import Tally
 from wagwalsh.tables.targets import MAX_CLASSES
+from wagwalsh.tables.units import common_unit, without_unit
 
 _N_SAMPLES = 5
 MOST_STRAYS = 200
 _TRIAL_CELLS = 100
+_UNIT_TRIAL_CELLS = 20
 _FEWEST_LABEL_ROWS = 3
 # 1960 and 2030, in days since 1970. Between them, a two-digit year's century is not in doubt.
 _PLAIN_CENTURY = -3653, 21915
@@ -84,15 +88,16 @@ class ColumnProfiler:
             self._wanted = "date"
         if self._wanted == "date":
             return False
-        readings = self._read(filled, plain_numbers(filled.text), number_readings, "numbers")
+        unit, bare = _split_unit(filled)
+        readings = self._read(bare, plain_numbers(bare.text), number_readings, "numbers")
         if readings is None:
             return False
         readable = readings.readable
-        numbers = filled.where(readable)
+        numbers = bare.where(readable)
+        self.column.unit = unit
         readings = ColumnReadings(readings.first[readable], readings.second[readable])
-        kind = self._wanted or kind_of_numbers(
-            self.column.name, numbers, readings.values(), self._is_index
-        )
+        kind: Kind | None = "numeric" if unit else self._wanted
+        kind = kind or kind_of_numbers(self.column.name, numbers, readings.values(), self._is_index)
         if kind is None or (kind == "id" and not readable.all()):
             self._as_text(kind)
             return True
@@ -100,7 +105,7 @@ class ColumnProfiler:
         self.notices += notices
         self._describe_values(kind, filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = float(values.min()), float(values.max())
-        self.column.is_integer = bool(numbers.matches(PLAIN_INTEGER).all())
+        self.column.is_integer = not unit and bool(numbers.matches(PLAIN_INTEGER).all())
         if self.column.is_integer and self._options.missing is None:
             markers = self.column.missing_markers
             self.column.possible_labels = [m for m in markers if fold(m) in ("none", "unknown")]
@@ -109,7 +114,8 @@ class ColumnProfiler:
             recurring = filled.where(~readable & (filled.rows >= _FEWEST_LABEL_ROWS))
             strays = self.column.unreadable
             self.column.possible_labels += [text for text in recurring.text if text in strays]
-        self._doubt_numbers(numbers, values)
+        if not unit:
+            self._doubt_numbers(numbers, values)
         return True
 
     def _are_dates_in_digits(self, filled: Tally) -> bool:
@@ -295,6 +301,16 @@ class ColumnProfiler:
         name = self.column.name
         message = f"Column {quoted(name)} {predicate}"
         self.notices.append(Notice(code=code, message=message, column=name))
+
+
+def _split_unit(filled: Tally) -> tuple[str | None, Tally]:
+    """The unit that nearly all cells share, if there is one, and the cells without it."""
+    unit = common_unit(map(clean, filled.text.head(_UNIT_TRIAL_CELLS)))
+    if unit is None:
+        return None, filled
+    bare = replace(filled, text=pl.Series([without_unit(clean(t), unit) for t in filled.text]))
+    n_worded = bare.where(bare.matches(r"[^0-9.,' +\-\u2212]")).n_cells
+    return (unit, bare) if n_worded <= max(0.05 * bare.n_cells, 1) else (None, filled)
 
 
 def _case_matters(groups: list[Counter[str]]) -> bool:

@@ -1,15 +1,18 @@
 """One cell to one number. Training, requests and scored files all go through this."""
 
 import math
+import re
 
-from wagwalsh.tables.categories import CategoryIndex, category_key
+from wagwalsh.tables.categories import CategoryIndex, marker_key
 from wagwalsh.tables.cells import NEVER_A_VALUE, NO_NUMBER, Unreadable, cell_text, clean
 from wagwalsh.tables.dates import read_date
 from wagwalsh.tables.numerals import number_readings, read_number
 from wagwalsh.tables.schema import Column
+from wagwalsh.tables.units import without_unit
 
 UNSEEN = -1.0
 _FLAGS = {"false": 0.0, "true": 1.0}
+_WORD = re.compile(r"[^\W\d_eE]|%")
 
 
 def marker_values(markers: list[str]) -> list[float]:
@@ -27,7 +30,7 @@ class ColumnReader:
         self.index = CategoryIndex(column.categories)
         self.missing_numbers = marker_values(column.missing) if column.kind == "numeric" else []
         usual = NEVER_A_VALUE | {"na"} if column.kind == "categorical" else NO_NUMBER
-        self._missing = usual.union(map(category_key, column.missing)) if column.missing else usual
+        self._missing = usual.union(map(marker_key, column.missing)) if column.missing else usual
         self.infinity_is_missing = not self._missing.isdisjoint(("inf", "-inf"))
         self.is_flag = column.range == (0.0, 1.0)
 
@@ -48,6 +51,10 @@ class ColumnReader:
             if self.is_flag:
                 return _FLAGS[text.lower()]
             raise Unreadable("is not a number")
+        if column.unit:
+            text = without_unit(text, column.unit)
+            if _WORD.search(text):
+                raise Unreadable(f"is not a number in {column.unit}")
         # Only text can follow the training file's style: a typed 1.234 is never 1234.
         value = read_number(
             text, column.number_style if isinstance(cell, str | bytes) else "1234.5"
@@ -55,4 +62,4 @@ class ColumnReader:
         return math.nan if value in self.missing_numbers else value
 
     def _is_missing(self, text: str) -> bool:
-        return category_key(text) in self._missing
+        return marker_key(text) in self._missing

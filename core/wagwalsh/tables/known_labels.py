@@ -39,7 +39,7 @@ class KnownLabels:
             self._kept.append((codes[keep], probabilities[keep], predicted[keep]))
 
     def _code(self, text: str) -> int:
-        # Some files end each row, and so its label, with a full stop.
+        # Some files end each row with a full stop, also after a label such as `(b)` or `+`.
         for spelling in (text, text.removesuffix("."), text + "."):
             if (code := self._index.find(spelling)) is not None:
                 return code

@@ -228,6 +228,8 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
     could_be_names = len(set(cells) - {""}) == layout.n_fields
     is_bracketed = any(re.fullmatch(r"\(.*\)|\[.*\]", cell) for cell in cells)
     if could_be_names and not is_bracketed:
+        if len(body.over_numbers(cells)[0]) == 1 and not body.categories:
+            return  # Nothing speaks for names but one word, and that is reported as a stray.
         if options.start_line is None:
             raise TableError(
                 f"Lines {layout.start_line} and {line} both look like column names. "

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from decimal import Decimal
 from typing import Literal
 
 from wagwalsh.tables.cells import Unreadable
@@ -24,6 +25,7 @@ _POINT = re.compile(
     r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?"
 )
 _COMMA = re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+)(?:,[0-9]+)?")
+_DURATION = re.compile(r"(-?\d{1,9}) days \+?(\d\d):(\d\d):(\d\d(?:\.\d{1,9})?)", re.ASCII)
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
 _AS_POINT = str.maketrans("", "", ",' ")
 _AS_COMMA = str.maketrans(",", ".", ".' ")
@@ -45,7 +47,7 @@ def number_readings(text: str) -> Readings:
     bracketed = text.startswith("(") and text.endswith(")")
     found = _DECORATED.fullmatch(text[1:-1] if bracketed else text)
     if not found or not found["digits"].strip(".,' "):
-        return NEITHER
+        return _duration_readings(text) if " days " in text else NEITHER
     sign = found["before"] + (found["inside"] or "") + found["after"] + "-" * bracketed
     if len(sign) > 1:
         return NEITHER
@@ -60,6 +62,15 @@ def number_readings(text: str) -> Readings:
     point = read(_POINT, _AS_POINT)
     # Nobody groups thousands in front of an exponent.
     return point, math.nan if found["exponent"] and "." in text else read(_COMMA, _AS_COMMA)
+
+
+def _duration_readings(text: str) -> Readings:
+    """pandas writes `0 days 23:00:00` for what a frame or a Parquet file gives in seconds."""
+    if not (found := _DURATION.fullmatch(text)):
+        return NEITHER
+    days, hours, minutes, seconds = map(Decimal, found.groups())
+    total = float(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
+    return total, total
 
 
 def read_number(text: str, style: NumberStyle) -> float:

@@ -72,6 +72,9 @@ class ColumnProfile(BaseModel):
     number_style: NumberStyle | None = Field(
         default=None, description="How numbers are written, if any has a point or comma."
     )
+    unit: str | None = Field(
+        default=None, description="The unit that the numbers are written with, such as `kg`."
+    )
     style_assumed: bool = Field(
         default=False, description="Whether nothing in the file confirms `number_style`."
     )
@@ -94,6 +97,7 @@ class ColumnProfile(BaseModel):
             kind="date" if self.kind == "date" else "numeric",
             missing=missing,
             number_style=self.number_style or "1234.5",
+            unit=self.unit,
             date_order=self.date_order,
             serial_dates=self.serial_dates,
         )

@@ -30,6 +30,9 @@ class Column(BaseModel):
     number_style: NumberStyle = Field(
         default="1234.5", description="Settles numbers sent as text, such as `1,234`."
     )
+    unit: str | None = Field(
+        default=None, description="A unit such as `kg`, which may follow a number sent as text."
+    )
     date_order: DateOrder | None = Field(
         default=None, description="Settles dates such as `01/02/2024`."
     )
@@ -58,6 +61,7 @@ class Column(BaseModel):
             described["description"] = "A category. Any other is scored with a warning."
         else:
             noun = "An ISO 8601 date or time" if self.kind == "date" else "A number"
+            noun += f" in {self.unit}" if self.unit else ""
             described["type"] = ["string" if self.kind == "date" else "number", "null"]
             described["description"] = f"{noun}."
             if self.range:

@@ -1,6 +1,6 @@
 """The request and reply of a prediction."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
@@ -27,10 +27,10 @@ class PredictRequest(BaseModel):
     )
 
     # The decoder checks the cells. pydantic would take ten times as long, and say less.
-    rows: SkipValidation[list[dict[str, Cell]] | None] = Field(
+    rows: SkipValidation[list[dict[str, Cell | dict[str, Any]]] | None] = Field(
         default=None,
         description="One object per row, with every column of the model. null is a missing value. "
-        "Other keys are ignored.",
+        "A nested object gives columns such as `address.city`. Other keys are ignored.",
     )
     columns: Annotated[list[str], Field(fail_fast=True)] | None = Field(
         default=None, description="The names of the columns of `data`, in any order."
