@@ -6,6 +6,7 @@ import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices
 from wagwalsh.model.members import member_hits, right_choices
+from wagwalsh.threads import spread
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.report import MemberAccuracy
 from wagwalsh.training.validation import Fold
@@ -38,12 +39,18 @@ def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | N
 
 def five_votes(fitter: Fitter, folds: Sequence[Fold]) -> VoteErrors | None:
     """Each fold's one set of members, under each way of weighing them."""
-    errors, sizes = [], []
-    for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True):
-        if isinstance(model.estimator, WalshEnsembleClassifier):
-            errors.append(compare_votes(model.estimator, fitter.values[rows], fitter.labels[rows]))
-            sizes.append(len(rows))
-    return pool_votes(errors, sizes) if errors else None
+    judged = [
+        (model.estimator, rows)
+        for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True)
+        if isinstance(model.estimator, WalshEnsembleClassifier)
+    ]
+
+    def errors_of(fold: tuple[WalshEnsembleClassifier, Indices]) -> VoteErrors:
+        estimator, rows = fold
+        return compare_votes(estimator, fitter.values[rows], fitter.labels[rows])
+
+    errors = list(spread(errors_of, judged, fitter.n_jobs))
+    return pool_votes(errors, [len(rows) for _, rows in judged]) if errors else None
 
 
 def _held_out_rows(folds: Sequence[Fold]) -> list[Indices]:

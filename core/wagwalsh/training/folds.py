@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.strata import shuffled_by_class
 
 # Holding two blocks out of fewer than this would leave too little to train on.
 FEWEST_BLOCKS_FOR_PAIRS = 4
@@ -28,9 +29,8 @@ class Folds:
     @classmethod
     def stratified(cls, labels: Indices, n_folds: int, seed: int) -> Self:
         """Deal each class round the folds in turn, which works however rare it is."""
-        shuffled = np.random.default_rng(seed).permutation(len(labels))
         block = np.empty(len(labels), np.int64)
-        block[shuffled[np.argsort(labels[shuffled], kind="stable")]] = (
+        block[shuffled_by_class(labels, np.random.default_rng(seed))] = (
             np.arange(len(labels)) % n_folds
         )
         return cls(block)

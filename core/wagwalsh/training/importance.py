@@ -1,10 +1,14 @@
 """Column importance: the rise in held-out log loss when a column is taken from other rows."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.strata import places_in_class, shuffled_by_class
+from wagwalsh.threads import spread
 from wagwalsh.training.fitting import Fitter, FoldModel
 from wagwalsh.training.folds import Split
 from wagwalsh.training.metrics import log_losses
@@ -18,21 +22,27 @@ MOST_REPEATS = 5
 SMALLEST_PROBABILITY = 1e-6
 
 
+class _Swaps(NamedTuple):
+    model: FoldModel
+    rows: Indices
+    donors: Indices
+    """(rows, repeats)"""
+
+
 def column_importance(
     fitter: Fitter, folds: Sequence[tuple[Split, FoldModel]], names: Sequence[str]
 ) -> list[ColumnImportance]:
     """Most important first. Columns that repeat each other share their importance."""
     rng = np.random.default_rng(fitter.seed)
     quota = max(FEWEST_ROWS, min(MOST_ROWS, SWAPS // len(names)) // len(folds))
-    fold_rises, fold_weights = [], []
+    swaps, fold_weights = [], []
     for (train, test), model in folds:
         picked, weights = sample_by_class(fitter.labels[test], quota, rng)
         repeats = min(MOST_REPEATS, max(1, quota // len(picked)))
-        rows = np.repeat(test[picked], repeats)
-        rises = _rises(fitter, model, rows, donors=rng.choice(train, len(rows)))
-        fold_rises.append(rises.reshape(len(names), len(picked), repeats).mean(axis=2))
+        swaps.append(_Swaps(model, test[picked], rng.choice(train, (len(picked), repeats))))
         fold_weights.append(weights)
-    rises, shares = np.hstack(fold_rises), np.concatenate(fold_weights)
+    rises = np.hstack(list(spread(partial(_rises, fitter), swaps, fitter.n_jobs)))
+    shares = np.concatenate(fold_weights)
     shares /= shares.sum()
     means = rises @ shares
     errors = np.sqrt(np.square((rises - means[:, None]) * shares).sum(axis=1))
@@ -48,16 +58,15 @@ def sample_by_class(
     """Positions in `labels` that keep rare classes whole, and how many rows each stands for."""
     counts = np.bincount(labels)
     limit = max(1, about // int(np.count_nonzero(counts))) if len(labels) > about else len(labels)
-    shuffled = rng.permutation(len(labels))
-    by_class = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    place_in_class = np.arange(len(labels)) - np.repeat(np.cumsum(counts) - counts, counts)
-    picked = by_class[place_in_class < limit]
+    picked = shuffled_by_class(labels, rng)[places_in_class(counts) < limit]
     return picked, np.maximum(counts / limit, 1.0)[labels[picked]]
 
 
-def _rises(fitter: Fitter, model: FoldModel, rows: Indices, donors: Indices) -> Doubles:
-    """(columns, rows) Each row's loss with its donor's cell in one column, less its own loss."""
-    rises = np.zeros((fitter.values.shape[1], len(rows)))
+def _rises(fitter: Fitter, swaps: _Swaps) -> Doubles:
+    """(columns, rows) Each row's loss with its donors' cells in one column, less its own loss."""
+    model, repeats = swaps.model, swaps.donors.shape[1]
+    rows, donors = np.repeat(swaps.rows, repeats), swaps.donors.ravel()
+    rises = np.zeros((fitter.values.shape[1], len(swaps.rows)))
     if model.estimator is None:
         return rises
     encoding, scorer = model.estimator.classifier_.encoding, model.estimator.classifier_.scorer
@@ -71,6 +80,6 @@ def _rises(fitter: Fitter, model: FoldModel, rows: Indices, donors: Indices) -> 
     for column in np.unique(encoding.feature_columns):
         features = np.flatnonzero(encoding.feature_columns == column)
         mixed[:, features] = donated[:, features]
-        rises[column] = losses() - intact
+        rises[column] = (losses() - intact).reshape(-1, repeats).mean(axis=1)
         mixed[:, features] = own[:, features]
     return rises

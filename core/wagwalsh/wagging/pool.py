@@ -43,8 +43,7 @@ class Pool:
             np.multiply(training.features(sample.rows[block]), signs, out=rows[block, :n_features])
             rows[block, n_features] = signs[:, 0]
 
-        for _ in spread(fill, row_blocks(*rows.shape), n_jobs):
-            pass
+        list(spread(fill, row_blocks(*rows.shape), n_jobs))
         return cls(
             rows, n_features + 1, training.n_classes, labels, folds[sample.rows], sample.weights
         )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.strata import shuffled_by_class
 from wagwalsh.wagging.simd import LANES
 
 # One fold for each lane of a team, so that a single team holds out every row once.
@@ -44,7 +45,7 @@ def shards(labels: Indices, n_shards: int, rng: np.random.Generator) -> list[Sam
     if n_shards == 1:
         return [Sample(np.arange(len(labels)), np.ones(len(labels)))]
     sizes = np.bincount(labels)
-    by_class = np.split(_shuffled_by_stratum(labels, rng), np.cumsum(sizes)[:-1])
+    by_class = np.split(shuffled_by_class(labels, rng), np.cumsum(sizes)[:-1])
     fewest = max(N_FOLDS, len(labels) // (4 * n_shards * len(sizes)))
     taken = np.minimum(sizes, np.maximum(-(-sizes // n_shards), fewest))
     samples = []
@@ -67,12 +68,5 @@ def rows_outside(folds: Indices, fold: int) -> Indices:
 
 def _deal(strata: Indices, rng: np.random.Generator) -> Indices:
     folds = np.empty(len(strata), np.int64)
-    folds[_shuffled_by_stratum(strata, rng)] = np.arange(len(strata)) % N_FOLDS
+    folds[shuffled_by_class(strata, rng)] = np.arange(len(strata)) % N_FOLDS
     return folds
-
-
-def _shuffled_by_stratum(strata: Indices, rng: np.random.Generator) -> Indices:
-    shuffled = rng.permutation(len(strata))
-    # NumPy sorts small integers in linear time.
-    small = strata.astype(np.min_scalar_type(strata.max()))
-    return shuffled[np.argsort(small[shuffled], kind="stable")]

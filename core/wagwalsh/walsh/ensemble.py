@@ -61,7 +61,9 @@ class EnsembleTrainer:
             min(wanted_panels, self.n_members // len(questions)) if params.holdout else 1
         )
         limited = params.max_rows is not None
-        pool = gather_pool(data, self.n_panels, holdout=params.holdout, limited=limited, rng=rng)
+        pool = gather_pool(
+            data, self.n_panels, holdout=params.holdout, limited=limited, rng=rng, n_jobs=n_jobs
+        )
         self.shop = Workshop(pool, questions, params, self.n_nodes)
         self.encoding, self.seed, self.n_jobs = data.encoding, seed, n_jobs
         self.members: list[Member] = []

@@ -11,6 +11,8 @@ import numpy as np
 
 from wagwalsh.arrays import Doubles, Indices, Singles
 from wagwalsh.encoding_fit import TrainingSet
+from wagwalsh.strata import places_in_class, shuffled_by_class
+from wagwalsh.threads import row_blocks, spread
 
 FOLDS = 10
 # Members draw from a pool of at most this many rows, and of this many cells on wide tables.
@@ -42,7 +44,13 @@ class Pool:
 
 
 def gather_pool(
-    data: TrainingSet, n_panels: int, *, holdout: bool, limited: bool, rng: np.random.Generator
+    data: TrainingSet,
+    n_panels: int,
+    *,
+    holdout: bool,
+    limited: bool,
+    rng: np.random.Generator,
+    n_jobs: int | None = None,
 ) -> Pool:
     labels, n_features = data.labels, data.encoding.n_features
     sizes = np.bincount(labels)
@@ -51,25 +59,20 @@ def gather_pool(
     if limited and len(rows) > limit:
         # Each class keeps its share, or a fair part of the pool if that is more.
         quotas = np.maximum(sizes * limit // len(rows), limit // (4 * len(sizes)) + 1)
-        order, ranks = _shuffled_by_class(labels, rng)
-        rows = np.sort(order[ranks < quotas[labels[order]]])
+        order = shuffled_by_class(labels, rng)
+        rows = np.sort(order[places_in_class(sizes) < quotas[labels[order]]])
     inputs = np.ones((len(rows), n_features + 1), np.float32)
-    for start in range(0, len(rows), 4096):
-        inputs[start : start + 4096, :-1] = data.features(rows[start : start + 4096])
+
+    def fill(block: slice) -> None:
+        inputs[block, :-1] = data.features(rows[block])
+
+    list(spread(fill, row_blocks(*inputs.shape), n_jobs))
     folds = np.full(len(rows), -1)
     if holdout:
         groups = None if data.groups is None else data.groups[rows]
         folds = _folds(labels[rows], groups, rng)
         folds[folds >= n_panels] = -1
     return Pool(inputs, labels[rows], sizes, folds)
-
-
-def _shuffled_by_class(labels: Indices, rng: np.random.Generator) -> tuple[Indices, Indices]:
-    """Rows in order of class and at random within it, and each one's place within its class."""
-    shuffled = rng.permutation(len(labels))
-    order = shuffled[np.argsort(labels[shuffled], kind="stable")]
-    sizes = np.bincount(labels)
-    return order, np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
 
 def _folds(labels: Indices, groups: Indices | None, rng: np.random.Generator) -> Indices:
@@ -82,8 +85,7 @@ def _folds(labels: Indices, groups: Indices | None, rng: np.random.Generator) ->
     owner_labels = np.empty(owners.max() + 1, np.int64)
     commonest_first = np.argsort(-sizes[labels], kind="stable")
     owner_labels[owners[commonest_first]] = labels[commonest_first]
-    order, ranks = _shuffled_by_class(owner_labels, rng)
-    folds = np.empty(len(order), np.int64)
-    folds[order] = ranks % FOLDS
+    folds = np.empty(len(owner_labels), np.int64)
+    folds[shuffled_by_class(owner_labels, rng)] = places_in_class(np.bincount(owner_labels)) % FOLDS
     # A class's only row teaches more than it could test.
     return np.where(sizes[labels] > 1, folds[owners], -1)
