@@ -199,3 +199,15 @@ def test_empty_waiting_and_failing_pages_say_what_to_do(open_tab, start_server):
     server.start()
     tab.button("Try again").click()
     expect(tab.link("table.csv")).to_be_visible()
+
+
+def test_a_table_past_the_first_page_is_not_called_deleted(tab, server):
+    model = server.train(server.upload(churn_csv(), "older.csv"), "churn", cv_folds=2)
+    server.upload(churn_csv(), "newer.csv")
+
+    def shorten(route):
+        route.continue_(url=route.request.url.replace("limit=1000", "limit=1"))
+
+    tab.page.route(re.compile(r"/v1/datasets\?"), shorten)
+    tab.visit(f"/models/{model}")
+    expect(tab.page.get_by_role("link", name="older.csv")).to_be_visible()

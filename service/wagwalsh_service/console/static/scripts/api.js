@@ -28,7 +28,13 @@ export const newest = async (collection, signal) =>
 
 /** File names by dataset id. A dataset that was deleted is absent. */
 export async function datasetNames(signal) {
-  return new Map((await newest("datasets", signal)).map(({ id, name }) => [id, name]));
+  const names = new Map();
+  for (let offset = 0; ; ) {
+    const { items, total } = await get(`datasets?limit=${LARGEST_PAGE}&offset=${offset}`, signal);
+    for (const { id, name } of items) names.set(id, name);
+    offset += items.length;
+    if (!items.length || offset >= total) return names;
+  }
 }
 
 export async function upload(collection, file, fields = [], options = {}) {
