@@ -1,7 +1,7 @@
 """A column as its different texts. All that is inferred about a column is inferred from this."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wagwalsh.tables.cells import fold
 from wagwalsh.tables.column_reader import marker_values
-from wagwalsh.tables.grid import LINE, Cells
+from wagwalsh.tables.grid import Cells
 from wagwalsh.tables.parsing import Mask, plain_numbers
 
 MOST_DISTINCT = 300_000
@@ -71,56 +71,48 @@ class Tally:
 def tally_columns(cells: Cells, indices: Sequence[int]) -> Iterator[tuple[int, Tally]]:
     for group in cells.column_groups(indices):
         if len(group) == 1:
-            yield group[0], _tally_long_column(cells, group[0])
+            yield group[0], _whole_tally(cells, group[0]) or _sampled_tally(cells, group[0])
         else:
             *columns, line = pl.concat(cells.batches(group)).get_columns()
             for j, text in zip(group, columns, strict=True):
-                yield j, _tally(_merged(_one_each(text, line)))
+                yield j, _merged([_one_each(text, line)])
 
 
 def tally_batches(cells: Cells, index: int) -> Iterator[Tally]:
-    return map(_tally, _merged_batches(cells, index))
-
-
-def _tally_long_column(cells: Cells, index: int) -> Tally:
-    return _whole_tally(cells, index) or _sampled_tally(cells, index)
+    for batch in cells.batches([index], MOST_DISTINCT):
+        yield _merged([_one_each(*batch.get_columns())])
 
 
 def _whole_tally(cells: Cells, index: int) -> Tally | None:
     whole = None
-    for part in _merged_batches(cells, index):
-        whole = part if whole is None else _merged(pl.concat([whole, part]))
-        if whole.height > MOST_DISTINCT or whole["text"].estimated_size() > MOST_DISTINCT_BYTES:
+    for part in tally_batches(cells, index):
+        whole = part if whole is None else _merged([whole, part])
+        if len(whole) > MOST_DISTINCT or whole.text.estimated_size() > MOST_DISTINCT_BYTES:
             return None
-    return None if whole is None else _tally(whole)
+    return whole
 
 
 def _sampled_tally(cells: Cells, index: int) -> Tally:
     random = np.random.default_rng(0)
     share = min(MOST_DISTINCT / cells.n_rows, MOST_DISTINCT_BYTES / cells.n_bytes(index))
-    sample: list[pl.DataFrame] = []
+    sample: list[Tally] = []
     for batch in cells.batches([index], MOST_DISTINCT):
         keep = random.random(batch.height) < share
         keep[:100] |= not sample
         text, line = batch.filter(keep).get_columns()
         sample.append(_one_each(text + "", line))  # A copy, which lets go of the batch's text.
-    return _tally(_merged(pl.concat(sample)), is_sample=True)
+    return replace(_merged(sample), is_sample=True)
 
 
-def _merged_batches(cells: Cells, index: int) -> Iterator[pl.DataFrame]:
-    for batch in cells.batches([index], MOST_DISTINCT):
-        yield _merged(_one_each(*batch.get_columns()))
+def _one_each(text: pl.Series, line: pl.Series) -> Tally:
+    return Tally(text, np.ones(len(text), np.uint32), line.to_numpy())
 
 
-def _one_each(text: pl.Series, line: pl.Series) -> pl.DataFrame:
-    return pl.DataFrame({"text": text, "rows": np.ones(len(text), np.uint32), LINE: line})
-
-
-def _merged(frame: pl.DataFrame) -> pl.DataFrame:
-    groups = frame.lazy().group_by("text", maintain_order=True)
-    return groups.agg(pl.col("rows").sum(), pl.col(LINE).first()).collect(engine="in-memory")
-
-
-def _tally(merged: pl.DataFrame, is_sample: bool = False) -> Tally:
-    text, rows, line = merged.get_columns()
-    return Tally(text, rows.to_numpy(), line.to_numpy(), is_sample)
+def _merged(parts: list[Tally]) -> Tally:
+    """Join equal texts by their 64-bit hashes, which takes half the memory of Polars' grouping."""
+    text = pl.concat([part.text for part in parts], rechunk=True)
+    _, first, codes = np.unique(text.hash().to_numpy(), return_index=True, return_inverse=True)
+    rows = np.bincount(codes, np.concatenate([part.rows for part in parts])).astype(np.uint32)
+    order = first.argsort()
+    line = np.concatenate([part.line for part in parts])
+    return Tally(text.gather(first[order]), rows[order], line[first[order]])
