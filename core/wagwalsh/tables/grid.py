@@ -18,6 +18,8 @@ Row = tuple[int, list[str]]
 LINE = "line"
 BATCH_CELLS = 1_000_000
 BATCH_BYTES = 4_000_000
+# Each column of each batch costs time, so very wide tables get larger batches.
+_LEAST_ROWS, _LEAST_COLUMN_BYTES = 800, 6400
 _PYTHON_CELLS = 50_000
 _PYTHON_BYTES = 1_000_000
 
@@ -84,10 +86,11 @@ class Cells:
     ) -> Iterator[pl.DataFrame]:
         """Consecutive rows of these columns, followed by `LINE`."""
         most_rows = min(batch_rows(len(indices) + 1), most_rows or self.n_rows)
+        most_bytes = max(BATCH_BYTES, _LEAST_COLUMN_BYTES * len(indices))
         runs: list[pl.DataFrame] = []
         n_rows, n_bytes = 0, 0.0
         for number, run in enumerate(self.tiles.runs):
-            if runs and (n_rows + run.n_rows > most_rows or n_bytes >= BATCH_BYTES):
+            if runs and (n_rows + run.n_rows > most_rows or n_bytes >= most_bytes):
                 yield from _joined(runs).iter_slices(most_rows)
                 n_rows, n_bytes = 0, 0.0
             runs.append(self._run(number, indices))
@@ -124,8 +127,7 @@ class Grid:
 
 
 def batch_rows(width: int) -> int:
-    """Rows in a batch. Very wide tables get more cells, as each column of each costs time."""
-    return max(BATCH_CELLS // width, 800)
+    return max(BATCH_CELLS // width, _LEAST_ROWS)
 
 
 def _run_rows(width: int) -> int:
