@@ -10,6 +10,10 @@ import numpy as np
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff"))
 # East Asian keyboards type full-width twins of the ASCII letters, digits and signs.
 _NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+# Word processors and phones curl quotes and lengthen hyphens as they are typed.
+_PLAIN = _NARROW | str.maketrans(
+    "\u2018\u2019\u02bc\u201c\u201d\u201e\u2010\u2011\u2013\u2014\u2212", "'''" + '"""' + "-----"
+)
 
 NEVER_A_VALUE = frozenset(
     ["", "?", "n/a", "nan", "null", "<na>", "nat", "\\n", "(null)", "#n/a", "#na", "#div/0!"]
@@ -37,7 +41,7 @@ def clean(text: str) -> str:
 
 def fold(text: str) -> str:
     text = clean(text)
-    return (text if text.isascii() else text.translate(_NARROW)).casefold()
+    return (text if text.isascii() else text.translate(_PLAIN)).casefold()
 
 
 def cell_text(cell: object) -> str:

@@ -1,4 +1,4 @@
-"""Numbers written with a unit, durations, and a full stop after a category."""
+"""Cells with more than their value: a unit, a closing full stop, typeset punctuation."""
 
 import pandas as pd
 import polars as pl
@@ -84,6 +84,16 @@ def test_a_closing_full_stop_makes_no_other_category_or_class(read):
     assert data.classes == ["<=50K", ">50K"]
     assert {notice.column for notice in data.notices} == {"city", "y"}
     assert Decoder(data.schema).from_rows([{"city": "oslo."}]).values.item() == 1
+
+
+@pytest.mark.parametrize(
+    ("plain", "typeset"),
+    [("Children's", "Children\u2019s"), ('"A"', "\u201cA\u201d"), ("18-25", "18\u201325")],
+)
+def test_curled_quotes_and_long_dashes_make_no_other_category(read, plain, typeset):
+    data = prepare(read(one_column([plain, "other"] * 5 + [typeset])), "y")
+    assert set(data.schema.columns[0].categories) == {plain, "other"}
+    assert Decoder(data.schema).from_rows([{"x": typeset}]).notices == {}
 
 
 def test_a_stray_with_a_full_stop_does_not_make_its_number_missing(read):
