@@ -92,9 +92,10 @@ class Tiles:
         found: dict[int, pl.Series] = {}
         for tile, members in wanted.items():
             cells = self._unpacked(_name(number, tile))
-            if len(members) * n_rows < len(cells):  # A slice would keep the whole tile alive.
+            if len(members) * n_rows < len(cells):
                 starts = np.array(members) % band * n_rows
-                cells = cells.gather((starts[:, None] + np.arange(n_rows)).ravel())
+                # Adding nothing makes a copy. A view would keep the whole tile's text alive.
+                cells = cells.gather((starts[:, None] + np.arange(n_rows)).ravel()) + ""
             found |= {p: cells.slice(k * n_rows, n_rows) for k, p in enumerate(members)}
         return (found[position] for position in positions)
 
