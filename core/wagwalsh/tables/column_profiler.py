@@ -30,7 +30,7 @@ from wagwalsh.tables.parsing import ColumnReadings, Floats, Mask, plain_dates, p
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.tally import Tally
 from wagwalsh.tables.targets import MAX_CLASSES
-from wagwalsh.tables.units import common_unit, without_unit
+from wagwalsh.tables.units import common_unit, could_multiply, without_unit
 
 _N_SAMPLES = 5
 MOST_STRAYS = 200
@@ -309,6 +309,8 @@ def _split_unit(filled: Tally) -> tuple[str | None, Tally]:
     if unit is None:
         return None, filled
     bare = replace(filled, text=pl.Series([without_unit(clean(t), unit) for t in filled.text]))
+    if could_multiply(unit) and filled.matches(r"[1-9][^A-Za-z]*$").any():
+        return None, filled
     n_worded = bare.where(bare.matches(r"[^0-9.,' +\-\u2212]")).n_cells
     return (unit, bare) if n_worded <= max(0.05 * bare.n_cells, 1) else (None, filled)
 

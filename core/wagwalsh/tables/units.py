@@ -10,6 +10,9 @@ _WITH_UNIT = re.compile(
     r"(?P<unit>° ?[CF]?|[^\W\d_]{1,12}(?:/[^\W\d_]{1,6})?[23]?)"
 )
 _ORDINALS = ("st", "nd", "rd", "th")
+_MULTIPLIER = re.compile(
+    r"k|m|mn|mio|b|bn|(?:thousand|million|billion|lakh|crore)s?", re.IGNORECASE
+)
 
 
 def common_unit(texts: Iterable[str]) -> str | None:
@@ -21,6 +24,11 @@ def common_unit(texts: Iterable[str]) -> str | None:
     ((unit, _),) = Counter(named).most_common(1)
     n_alike = sum(_ending(unit).search(f"0{other}") is not None for other in named)
     return unit if n_alike >= 3 and 2 * n_alike > len(units) else None
+
+
+def could_multiply(unit: str) -> bool:
+    """Beside `1.2k`, a plain `900` is not 900 of that unit."""
+    return _MULTIPLIER.fullmatch(unit) is not None
 
 
 def without_unit(text: str, unit: str) -> str:

@@ -36,6 +36,8 @@ def test_the_unit_may_be_singular_absent_or_in_capitals(read):
         ["4th", "5th", "6th"],
         ["50 kg", "60 kg", "70 kg", "120 lb"],
         ["1 m", "2 m", "3 m", "4 ms"],
+        ["1.2k", "3k", "15k", "900"],
+        ["1.5 million", "2 million", "3 million", "900,000"],
         ["2 years", "3 years", "4 years", "10+ years"],
         ["007 AB", "008 AB", "009 AB"],
         ["36 months", "60 months"],
@@ -105,3 +107,9 @@ def test_one_stray_word_in_the_first_row_is_no_second_header(read):
     table = read("name,age\nAnn,forty\n" + "".join(f"P{n}x,{20 + n % 9}\n" for n in range(30)))
     assert (table.profile.names, table.profile.n_rows) == (["name", "age"], 31)
     assert "'forty' at line 2" in warning(table, "unreadable_cells")
+
+
+def test_labels_with_a_unit_keep_their_spelling(read):
+    labels = ["1 year", "2 years", "3 years"]
+    table = read("x,y\n" + "".join(f"{n % 7},{labels[n % 3]}\n" for n in range(30)))
+    assert prepare(table, "y").classes == labels
