@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session, undefer
 
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh_service.datasets.records import DatasetRecord
-from wagwalsh_service.errors import ConflictError, NotFoundError, shown
+from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.idempotency import Once
 from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.jobs.records import UNFINISHED, JobRecord
@@ -70,15 +70,19 @@ async def change_kinds(
 ) -> DatasetRecord:
     before = await run_in_threadpool(read_dataset, services, dataset_id)
     with services.scratch.folder() as folder:
-        source = await run_in_threadpool(services.store.fetch, before.table_key, folder)
         table = folder / "table.zip"
-        parsed = await services.readers.call(
-            f"{PARSING}:change_kinds",
-            source=str(source),
-            sha256=before.table_sha256,
-            out=str(table),
-            kinds=kinds,
-        )
+        try:
+            source = await run_in_threadpool(services.store.fetch, before.table_key, folder)
+            parsed = await services.readers.call(
+                f"{PARSING}:change_kinds",
+                source=str(source),
+                sha256=before.table_sha256,
+                out=str(table),
+                kinds=kinds,
+            )
+        except DamagedFileError:  # A file that another request has just removed is not lost.
+            _check_unchanged(before, await run_in_threadpool(read_dataset, services, dataset_id))
+            raise
         return await run_in_threadpool(_replace_table, services, before, table, parsed)
 
 
@@ -96,12 +100,16 @@ def _replace_table(
     key = _new_table_key(before.id)
     with services.files.adding({key: table}) as session:
         record = _lock_unused(session, before.id)
-        if record.table_key != before.table_key:
-            raise ConflictError(f"Another request has just changed {record.id}. Try again.")
+        _check_unchanged(before, record)
         services.files.release(session, [record.table_key])
         _describe(record, key, parsed)
     services.files.remove_released()
     return record
+
+
+def _check_unchanged(before: DatasetRecord, now: DatasetRecord) -> None:
+    if now.table_key != before.table_key:
+        raise ConflictError(f"Another request has just changed {now.id}. Try again.")
 
 
 def _lock_unused(session: Session, dataset_id: str) -> DatasetRecord:

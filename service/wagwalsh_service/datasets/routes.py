@@ -6,6 +6,7 @@ from fastapi import Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
+from wagwalsh_service.api_docs.bodies import form_body
 from wagwalsh_service.datasets import catalog
 from wagwalsh_service.datasets.records import DatasetRecord
 from wagwalsh_service.datasets.schemas import (
@@ -30,12 +31,7 @@ DatasetId = Annotated[str, Path(description="The dataset's id.")]
     "/v1/datasets",
     status_code=201,
     responses={201: LOCATION, **declare(413, 429, 507)},
-    openapi_extra={
-        "requestBody": {
-            "required": True,
-            "content": {"multipart/form-data": {"schema": upload_form_schema()}},
-        }
-    },
+    openapi_extra=form_body(upload_form_schema()),
 )
 async def upload_dataset(
     request: Request, response: Response, services: ServicesDep, key: IdempotencyKey = None

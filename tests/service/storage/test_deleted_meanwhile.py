@@ -1,4 +1,4 @@
-"""A download that a delete overtakes, between the read of its record and that of its file."""
+"""A request that a delete overtakes, between the read of its record and that of its file."""
 
 import fcntl
 import signal
@@ -13,13 +13,13 @@ from tests.service.tables import QUICK, parcels
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs file leases")
 
 
-def overtaken(server, path, stored, overtake):
-    """GET `path`. A lease holds up the server's `open` of a stored file while `overtake` runs."""
+def overtaken(server, path, stored, overtake, method="GET", body=None):
+    """Call `path`. A lease holds up the server's `open` of a stored file while `overtake` runs."""
     (file_path,) = server.data_dir.glob(f"files/{stored}")
     with ThreadPoolExecutor(1) as pool, file_path.open("r+b") as file:
         fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # Unlike the default, it is ignored.
         fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
-        download = pool.submit(server.client.get, path)
+        download = pool.submit(server.client.request, method, path, json=body)
         wait_until(lambda: fcntl.fcntl(file, fcntl.F_GETLEASE) != fcntl.F_WRLCK)
         overtake().raise_for_status()
         file.truncate()  # Or the waiting `open` would still get all of the deleted file.
@@ -44,6 +44,14 @@ def test_a_deleted_job_is_not_found(server, client, wagged, churn):
     path = f"/v1/jobs/{job}"
     reply = overtaken(server, f"{path}/result", f"results/{job}.*.csv", lambda: client.delete(path))
     assert job in problem(reply, 404)
+
+
+def test_a_deleted_dataset_is_not_found(server, client):
+    dataset = server.upload(parcels())["id"]
+    path, kinds = f"/v1/datasets/{dataset}", {"kinds": {"weight": "categorical"}}
+    stored = f"datasets/{dataset}.*"
+    reply = overtaken(server, path, stored, lambda: client.delete(path), "PATCH", kinds)
+    assert dataset in problem(reply, 404)
 
 
 def test_an_alias_that_has_moved_on_gives_its_new_model(server, client, wagged, model_file):
