@@ -1,4 +1,4 @@
-"""Measure the server on loopback and print Markdown tables. Needs wrk, and about 5 minutes."""
+"""Measure the server on loopback and print Markdown tables. Needs wrk, and about 15 minutes."""
 
 import argparse
 import platform
@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.serving import latency, memory, reactions, startup, throughput
+from benchmarks.serving import jobs, latency, memory, reactions, startup, throughput
 from wagwalsh.cpus import available_cpus
 
 PARTS = {
@@ -17,6 +17,8 @@ PARTS = {
     "memory": lambda folder, _: memory.measure(folder),
     "startup": lambda folder, options: startup.measure(folder, options.rounds),
     "reactions": lambda folder, options: reactions.measure(folder, options.rounds),
+    "job-threads": lambda folder, options: jobs.two_threads(folder, options.rounds),
+    "job-rows": lambda folder, _: jobs.growing_rows(folder),
 }
 
 

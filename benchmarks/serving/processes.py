@@ -22,6 +22,10 @@ class Server:
     def family(self):
         return [self.process, *self.process.children(recursive=True)]
 
+    def worker(self):
+        (found,) = [child for child in self.process.children() if "worker" in child.cmdline()]
+        return found
+
     def cpu_seconds(self):
         """User and system time of the server and all of its children, living or not."""
         total = 0.0
@@ -51,11 +55,12 @@ def free_port():
 
 
 @contextmanager
-def running(command, port, ready_path, folder):
+def running(command, port, ready_path, folder, **settings):
     """Run a server in `folder`, with its output in a file there, until the block ends."""
     url = f"http://127.0.0.1:{port}"
     log_path = folder / f"server-{port}.log"
     environment = {k: v for k, v in os.environ.items() if not k.startswith("WAGWALSH_")}
+    environment |= {f"WAGWALSH_{name.upper()}": str(value) for name, value in settings.items()}
     with log_path.open("wb") as log, httpx.Client(base_url=url) as client:
         started = time.perf_counter()
         child = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)

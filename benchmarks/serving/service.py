@@ -65,11 +65,12 @@ def _model_file(algorithm):
 
 
 @contextmanager
-def wagwalsh(folder):
+def wagwalsh(folder, **settings):
     port = free_port()
     command = [Path(sys.executable).with_name("wagwalsh"), "serve", "--port", str(port)]
+    command += ["--data-dir", folder / "data"]
     with (
-        running([*command, "--data-dir", folder / "data"], port, "/health/ready", folder) as server,
+        running(command, port, "/health/ready", folder, **settings) as server,
         httpx.Client(base_url=server.url, timeout=120) as client,
     ):
         yield Service(server, client)
