@@ -55,7 +55,7 @@ class Tab:
 
     def close(self):
         self.context.close()
-        assert self.faults == []
+        assert not self.faults, self.faults
         assert [url for url in self.addresses if not url.startswith((self.base, "blob:"))] == []
 
     def visit(self, path="/"):

@@ -14,8 +14,9 @@ def browser():
         yield chromium
 
 
+# Asking for `start_server` makes servers outlive their tabs, whose polls would otherwise fail.
 @pytest.fixture
-def open_tab(browser):
+def open_tab(browser, start_server):
     """`open_tab(server, refusals=[422])`. Any error or outside request in it fails the test."""
     from tests.service.console.browser import Tab
 
