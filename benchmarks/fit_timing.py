@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from rich.console import Console
 from rich.progress import track
+from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
 from benchmarks.papers.study import Data, markdown
@@ -60,6 +61,23 @@ def synthetic_table(n_rows, n_columns=20):
     values = rng.normal(size=(n_rows, n_columns))
     scores = values @ np.linspace(-1, 1, n_columns) + values[:, 0] ** 2 - 1
     return values, (scores + rng.logistic(size=n_rows) > 0).astype(int)
+
+
+def default_fit(estimator, peer, tables, repeats):
+    """Our fit includes encoding and calibration. The peer is handed encoded rows."""
+    rows = []
+    for name, data in watched((tables["papers"] | tables["wider"]).items(), "default fit"):
+        ours = estimator(categorical_features=data.categorical, random_state=0)
+        jobs = [
+            partial(ours.fit, data.values, data.labels),
+            partial(clone(peer).fit, plain_features(data), data.labels),
+        ]
+        milliseconds = 1000 * alternate(jobs, repeats)
+        ratio = float(np.median(milliseconds[:, 1] / milliseconds[:, 0]))
+        rows.append([name, *np.median(milliseconds, axis=0).tolist(), ratio])
+    means = [geometric_mean([row[column] for row in rows]) for column in range(1, 4)]
+    header = ["Table", "Ours (ms)", "Peer (ms)", "Ratio"]
+    return markdown(header, [*rows, ["**Geometric mean**", *means]])
 
 
 def two_threads(estimator, tables, repeats):

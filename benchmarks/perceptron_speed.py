@@ -9,10 +9,17 @@ Ratios are medians over runs that take turns. Only `threads` needs a quiet machi
 from functools import partial
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Perceptron
 
-from benchmarks.fit_timing import alternate, geometric_mean, plain_features, run_parts, watched
+from benchmarks.accuracy import make_peer
+from benchmarks.fit_timing import (
+    alternate,
+    default_fit,
+    geometric_mean,
+    plain_features,
+    run_parts,
+    watched,
+)
 from benchmarks.papers.study import markdown
 from wagwalsh import WaggedPerceptronClassifier
 from wagwalsh.wagging.estimator import warm_up
@@ -50,26 +57,12 @@ def epochs(tables, repeats):
     return markdown(header, [*rows, ["**Geometric mean**", "", "", *means]])
 
 
-def default_fit(tables, repeats):
-    """Our fit includes encoding and calibration. The forest is handed encoded rows."""
-    rows = []
-    for name, data in watched((tables["papers"] | tables["wider"]).items(), "default fit"):
-        ours = WaggedPerceptronClassifier(categorical_features=data.categorical, random_state=0)
-        jobs = [
-            partial(ours.fit, data.values, data.labels),
-            partial(RandomForestClassifier(random_state=0).fit, plain_features(data), data.labels),
-        ]
-        milliseconds = 1000 * alternate(jobs, repeats)
-        ratio = float(np.median(milliseconds[:, 1] / milliseconds[:, 0]))
-        rows.append([name, *np.median(milliseconds, axis=0).tolist(), ratio])
-    means = [geometric_mean([row[column] for row in rows]) for column in range(1, 4)]
-    header = ["Table", "Ours (ms)", "Forest (ms)", "Ratio"]
-    return markdown(header, [*rows, ["**Geometric mean**", *means]])
-
-
 if __name__ == "__main__":
     parts = {
         "epochs": ("One row of one epoch, beside `Perceptron(tol=None)`", epochs),
-        "fit": ("Default fit, beside a random forest", default_fit),
+        "fit": (
+            "Default fit, beside a random forest",
+            partial(default_fit, WaggedPerceptronClassifier, make_peer("forest")),
+        ),
     }
     run_parts(__doc__, WaggedPerceptronClassifier, warm_up, parts)

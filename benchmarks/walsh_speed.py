@@ -1,9 +1,9 @@
 """How fast Walsh ensembles train, beside peers in the same run.
 
-    python -m benchmarks.walsh_speed DATA [--parts protocol step threads rows] [--repeats 3]
+    python -m benchmarks.walsh_speed DATA [--parts protocol step fit threads rows] [--repeats 3]
 
 DATA holds CSV files in papers/ and wider/, each with its target in the column `class`.
-Ratios are medians over runs that take turns. benchmarks/accuracy.py times the default fit.
+Ratios are medians over runs that take turns.
 """
 
 import warnings
@@ -15,7 +15,15 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 
-from benchmarks.fit_timing import alternate, geometric_mean, plain_features, run_parts, watched
+from benchmarks.accuracy import make_peer
+from benchmarks.fit_timing import (
+    alternate,
+    default_fit,
+    geometric_mean,
+    plain_features,
+    run_parts,
+    watched,
+)
 from benchmarks.papers.study import Data, markdown
 from tests.core.walsh import textbook
 from wagwalsh import WalshEnsembleClassifier
@@ -94,5 +102,9 @@ if __name__ == "__main__":
     parts = {
         "protocol": ("One member at the paper's protocol, beside bagged MLPs", protocol),
         "step": ("One step, beside Levenberg-Marquardt that forms J'J", step),
+        "fit": (
+            "Default fit, beside CatBoost",
+            partial(default_fit, WalshEnsembleClassifier, make_peer("catboost")),
+        ),
     }
     run_parts(__doc__, WalshEnsembleClassifier, warm_up, parts)
