@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from rich.console import Console
 from rich.progress import track
-from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
+from benchmarks.accuracy import make_peer
 from benchmarks.papers.study import Data, markdown
 from wagwalsh.encoding_fit import fit_encoding
 from wagwalsh.tables.prepare import prepare
@@ -70,7 +70,7 @@ def default_fit(estimator, peer, tables, repeats):
         ours = estimator(categorical_features=data.categorical, random_state=0)
         jobs = [
             partial(ours.fit, data.values, data.labels),
-            partial(clone(peer).fit, plain_features(data), data.labels),
+            partial(make_peer(peer).fit, plain_features(data), data.labels),
         ]
         milliseconds = 1000 * alternate(jobs, repeats)
         ratio = float(np.median(milliseconds[:, 1] / milliseconds[:, 0]))
@@ -111,10 +111,11 @@ def growing_rows(estimator, repeats, sizes=SCALING_ROWS):
     return markdown(header, zip(*columns, strict=True))
 
 
-def run_parts(usage, estimator, warm_up, own_parts):
+def run_parts(usage, estimator, peer, warm_up, own_parts):
     """The command line of a speed benchmark. A part is a title and a function(tables, repeats)."""
     parts = {
         **own_parts,
+        "fit": (f"Default fit, beside `{peer}`", partial(default_fit, estimator, peer)),
         "threads": ("Two threads", partial(two_threads, estimator)),
         "rows": ("Ten times the rows", lambda _, repeats: growing_rows(estimator, repeats)),
     }

@@ -11,15 +11,7 @@ from functools import partial
 import numpy as np
 from sklearn.linear_model import Perceptron
 
-from benchmarks.accuracy import make_peer
-from benchmarks.fit_timing import (
-    alternate,
-    default_fit,
-    geometric_mean,
-    plain_features,
-    run_parts,
-    watched,
-)
+from benchmarks.fit_timing import alternate, geometric_mean, plain_features, run_parts, watched
 from benchmarks.papers.study import markdown
 from wagwalsh import WaggedPerceptronClassifier
 from wagwalsh.wagging.estimator import warm_up
@@ -60,9 +52,5 @@ def epochs(tables, repeats):
 if __name__ == "__main__":
     parts = {
         "epochs": ("One row of one epoch, beside `Perceptron(tol=None)`", epochs),
-        "fit": (
-            "Default fit, beside a random forest",
-            partial(default_fit, WaggedPerceptronClassifier, make_peer("forest")),
-        ),
     }
-    run_parts(__doc__, WaggedPerceptronClassifier, warm_up, parts)
+    run_parts(__doc__, WaggedPerceptronClassifier, "forest", warm_up, parts)

@@ -98,7 +98,7 @@ def upload(url, path):
 def measure_upload(service, path):
     """Sample every process but the job worker's, predicting one row between samples."""
     api, body = service.server.process, {"rows": [TABLE.row(0, named=True)]}
-    (worker,) = [child for child in api.children() if "worker" in " ".join(child.cmdline())]
+    worker = service.server.worker()
     workers = {worker, *worker.children(recursive=True)}
     peak, waits, started = 0.0, [], time.perf_counter()
     with ThreadPoolExecutor(1) as pool:

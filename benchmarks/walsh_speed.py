@@ -15,15 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier
 
-from benchmarks.accuracy import make_peer
-from benchmarks.fit_timing import (
-    alternate,
-    default_fit,
-    geometric_mean,
-    plain_features,
-    run_parts,
-    watched,
-)
+from benchmarks.fit_timing import alternate, geometric_mean, plain_features, run_parts, watched
 from benchmarks.papers.study import Data, markdown
 from tests.core.walsh import textbook
 from wagwalsh import WalshEnsembleClassifier
@@ -102,9 +94,5 @@ if __name__ == "__main__":
     parts = {
         "protocol": ("One member at the paper's protocol, beside bagged MLPs", protocol),
         "step": ("One step, beside Levenberg-Marquardt that forms J'J", step),
-        "fit": (
-            "Default fit, beside CatBoost",
-            partial(default_fit, WalshEnsembleClassifier, make_peer("catboost")),
-        ),
     }
-    run_parts(__doc__, WalshEnsembleClassifier, warm_up, parts)
+    run_parts(__doc__, WalshEnsembleClassifier, "catboost", warm_up, parts)

@@ -47,12 +47,8 @@ def _start(ours, dataset_id, **options):
     job_id = ours.submit(dataset_id, "wagged_slp", **ENDLESS, **options)
     while ours.call("GET", f"/v1/jobs/{job_id}")["status"] == "queued":
         time.sleep(0.01)
-    (child,) = _worker(ours).children()
+    (child,) = ours.server.worker().children()
     return job_id, child
-
-
-def _worker(ours):
-    return next(one for one in ours.server.process.children() if "worker" in one.cmdline())
 
 
 def _seconds_to_cancel(ours, dataset_id):
@@ -83,7 +79,7 @@ def _large_upload(ours, path):
             url = f"{ours.server.url}/v1/datasets"
             httpx.post(url, files={"file": file}, timeout=600).raise_for_status()
 
-    body, worker = {"rows": [TABLE.row(0, named=True)]}, _worker(ours)
+    body, worker = {"rows": [TABLE.row(0, named=True)]}, ours.server.worker()
     ours.call("POST", "/v1/models/wagged_slp/predict", json=body)
     megabytes = slowest = 0
     started = time.perf_counter()

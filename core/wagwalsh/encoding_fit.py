@@ -141,7 +141,7 @@ def fit_encoding(
         scale=np.concatenate([_field(ramps, 3, np.float32), np.ones(n_unit_features, np.float32)]),
     )
     if not standard:
-        means = _feature_means(encoding, sample, n_jobs) / encoding.scale
+        means = feature_means(encoding, sample, n_jobs) / encoding.scale
         encoding = replace(encoding, centre=means.astype(np.float32))
     if labels is None:
         labels = np.zeros(n_rows, np.int64)
@@ -156,7 +156,9 @@ def default_pieces(n_rows: int, n_numeric: int) -> int:
     return int(max(1, min(by_rows, RAMP_BUDGET // max(1, n_numeric))))
 
 
-def _feature_means(encoding: Encoding, values: Doubles, n_jobs: int | None) -> Doubles:
+def feature_means(encoding: Encoding, values: Doubles, n_jobs: int | None = None) -> Doubles:
+    """Each feature's mean over these rows, which are encoded a block at a time."""
+
     def sums(rows: slice) -> Doubles:
         return np.asarray(encoding.transform(values[rows]).sum(axis=0, dtype=np.float64))
 

@@ -306,11 +306,9 @@ class ColumnProfiler:
 def _split_unit(filled: Tally) -> tuple[str | None, Tally]:
     """The unit that nearly all cells share, if there is one, and the cells without it."""
     unit = common_unit(map(clean, filled.text.head(_UNIT_TRIAL_CELLS)))
-    if unit is None:
+    if unit is None or (could_multiply(unit) and filled.matches(r"[1-9][^A-Za-z]*$").any()):
         return None, filled
     bare = replace(filled, text=pl.Series([without_unit(clean(t), unit) for t in filled.text]))
-    if could_multiply(unit) and filled.matches(r"[1-9][^A-Za-z]*$").any():
-        return None, filled
     n_worded = bare.where(bare.matches(r"[^0-9.,' +\-\u2212]")).n_cells
     return (unit, bare) if n_worded <= max(0.05 * bare.n_cells, 1) else (None, filled)
 

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from wagwalsh import __version__
 from wagwalsh.arrays import Doubles, Singles
 from wagwalsh.encoding import Encoding
+from wagwalsh.encoding_fit import feature_means
 from wagwalsh.errors import TrainingError
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.decision import Decision
@@ -145,5 +146,4 @@ def _decision(spec: TrainingSpec, data: TrainingData) -> Decision:
 
 def _mean_features(encoding: Encoding, values: Doubles, seed: int) -> Singles:
     rows = np.random.default_rng(seed).permutation(len(values))[:REFERENCE_ROWS]
-    means: Doubles = encoding.transform(values[rows]).mean(axis=0, dtype=np.float64)
-    return means.astype(np.float32)
+    return feature_means(encoding, values[rows]).astype(np.float32)
