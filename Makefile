@@ -21,7 +21,7 @@ lint: .venv/test.installed .venv/lint.installed
 	$(BIN)/lint-imports --no-cache
 
 openapi: .venv/onnx.installed
-	$(BIN)/python -m wagwalsh_service.api_docs > openapi.json
+	$(BIN)/python -m wagwalsh_service.openapi > openapi.json
 
 # Installs the peers. docs/benchmarks.md has the commands.
 benchmarks: .venv/benchmarks.installed

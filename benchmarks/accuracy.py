@@ -61,8 +61,8 @@ def read_frame(path):
 
 @lru_cache(maxsize=2)
 def read_as_the_product_does(path):
-    from wagwalsh.tables.prepare import prepare
-    from wagwalsh.tables.reader import read_table
+    from wagwalsh.tables.table import read_table
+    from wagwalsh.training.prepare import prepare
 
     return prepare(read_table(path), TARGET)
 
@@ -86,7 +86,7 @@ def fit_peer(method, path, train, test):
 
 def fit_ours(method, path, train, test, conformal):
     """The choice and the final fit of a job on the training rows, without the job's own report."""
-    from wagwalsh.progress import silent
+    from wagwalsh.common.progress import silent
     from wagwalsh.training.plan import Plan
     from wagwalsh.training.spec import TrainingSpec
     from wagwalsh.training.tracker import Tracker

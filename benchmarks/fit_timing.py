@@ -13,9 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.accuracy import make_peer
 from benchmarks.papers.study import Data, markdown
-from wagwalsh.encoding_fit import fit_encoding
-from wagwalsh.tables.prepare import prepare
-from wagwalsh.tables.reader import read_table
+from wagwalsh.features.encoding_fit import fit_encoding
+from wagwalsh.tables.table import read_table
+from wagwalsh.training.prepare import prepare
 
 SCALING_ROWS = (10_000, 100_000, 1_000_000)
 THREADED_TABLES = ["credit", "sick", "spambase", "satimage", "magic", "adult"]

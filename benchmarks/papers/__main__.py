@@ -17,7 +17,7 @@ from benchmarks.papers import (
     published,
 )
 from benchmarks.papers.study import Study
-from wagwalsh.threads import single_threaded_blas
+from wagwalsh.common.threads import single_threaded_blas
 
 RESULTS = Path("benchmarks/results/papers")
 PARTS = {

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.papers import bagging_vs_wagging, published
 from benchmarks.papers.confidence import wilcoxon_confidence
 from benchmarks.papers.study import markdown, mean_of
-from wagwalsh.encoding_fit import fit_encoding
+from wagwalsh.features.encoding_fit import fit_encoding
 
 
 def counterparts(seed):

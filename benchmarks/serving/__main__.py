@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.serving import jobs, latency, memory, reactions, startup, throughput
-from wagwalsh.cpus import available_cpus
+from wagwalsh.common.cpus import available_cpus
 
 PARTS = {
     "throughput": lambda folder, options: throughput.measure(

@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmarks.serving.report import print_table, verdict
 from benchmarks.serving.service import wagwalsh
-from wagwalsh.cpus import available_cpus
+from wagwalsh.common.cpus import available_cpus
 
 TARGET = 3
 # The pause between a reply and the next request, in ms.

@@ -14,7 +14,6 @@ from sklearn.datasets import load_breast_cancer
 from benchmarks.serving.load import Call
 from benchmarks.serving.processes import Server, free_port, running
 from wagwalsh import train
-from wagwalsh.model.file import dumps
 
 # 569 rows of 30 numeric columns, the table that the peer's models are fitted to as well.
 _CANCER = load_breast_cancer()
@@ -61,7 +60,9 @@ class Service:
 
 @cache
 def _model_file(algorithm):
-    return dumps(train(LABELLED, {"target": "target", "algorithm": algorithm, "cv_folds": 2}).model)
+    return train(
+        LABELLED, {"target": "target", "algorithm": algorithm, "cv_folds": 2}
+    ).model.to_bytes()
 
 
 @contextmanager

@@ -7,39 +7,66 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from wagwalsh.errors import (
+    LimitError,
+    MissingExtraError,
+    ModelFileError,
+    RowError,
+    TableError,
+    TrainingError,
+    WagwalshError,
+)
+
 if TYPE_CHECKING:
-    from wagwalsh.errors import WagwalshError
-    from wagwalsh.model.file import load
+    from wagwalsh.model.loading import load
     from wagwalsh.model.model import Model
-    from wagwalsh.model.onnx_export import to_onnx
-    from wagwalsh.tables.reader import read_table
-    from wagwalsh.tables.transformer import TableEncoder
+    from wagwalsh.model.onnx.export import to_onnx
+    from wagwalsh.tables.file_scoring import score_table
+    from wagwalsh.tables.options import ReadLimits, ReadOptions
+    from wagwalsh.tables.table import Table, read_table
+    from wagwalsh.training.spec import TrainingSpec
     from wagwalsh.training.train import train
+    from wagwalsh.training.transformer import TableEncoder
     from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
     from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 
 __version__ = version("wagwalsh")
 __all__ = [
+    "LimitError",
+    "MissingExtraError",
     "Model",
+    "ModelFileError",
+    "ReadLimits",
+    "ReadOptions",
+    "RowError",
+    "Table",
     "TableEncoder",
+    "TableError",
+    "TrainingError",
+    "TrainingSpec",
     "WaggedPerceptronClassifier",
     "WagwalshError",
     "WalshEnsembleClassifier",
     "load",
     "read_table",
+    "score_table",
     "to_onnx",
     "train",
 ]
 
 _MODULES = {
     "Model": "model.model",
-    "TableEncoder": "tables.transformer",
+    "ReadLimits": "tables.options",
+    "ReadOptions": "tables.options",
+    "Table": "tables.table",
+    "TableEncoder": "training.transformer",
+    "TrainingSpec": "training.spec",
     "WaggedPerceptronClassifier": "wagging.estimator",
-    "WagwalshError": "errors",
     "WalshEnsembleClassifier": "walsh.estimator",
-    "load": "model.file",
-    "read_table": "tables.reader",
-    "to_onnx": "model.onnx_export",
+    "load": "model.loading",
+    "read_table": "tables.table",
+    "score_table": "tables.file_scoring",
+    "to_onnx": "model.onnx.export",
     "train": "training.train",
 }
 
@@ -48,3 +75,7 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'wagwalsh' has no attribute {name!r}")
     return getattr(import_module(f"wagwalsh.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

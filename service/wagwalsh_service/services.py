@@ -7,13 +7,13 @@ from contextlib import suppress
 
 from sqlalchemy.exc import DBAPIError
 
+from wagwalsh_service.children.pool import ChildPool
 from wagwalsh_service.errors import ServiceError, StartupError
-from wagwalsh_service.jobs.queue import JobQueue
-from wagwalsh_service.migrations.upgrade import migrate
-from wagwalsh_service.processes.children import ChildPool
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.files import Files
+from wagwalsh_service.storage.migrations.upgrade import migrate
+from wagwalsh_service.storage.queue import JobQueue
 from wagwalsh_service.storage.scratch import Scratch
 from wagwalsh_service.storage.store import Store
 

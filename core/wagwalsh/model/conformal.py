@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.arrays import Arrays, Doubles, Indices, Singles, checked
+from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked
 from wagwalsh.errors import ModelFileError
 
 # Coverage is rounded up to a multiple of 1 / STEPS, which makes the table's size fixed.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles
+from wagwalsh.common.arrays import Doubles
 from wagwalsh.errors import ModelFileError
 from wagwalsh.model.model import Model
 from wagwalsh.walsh.networks import Networks

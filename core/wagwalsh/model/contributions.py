@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.scoring import BLOCK_CELLS, Classifier
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier
 from wagwalsh.wagging.scorer import LinearScorer
 
 SMALLEST_PROBABILITY = 1e-15

@@ -6,8 +6,8 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.training.report import Record, Share
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.records import Record, Share
 
 
 class Decision(Record):

@@ -3,39 +3,25 @@
 docs/model-file.md describes the layout. A change to it needs a new FORMAT.
 """
 
-from collections import defaultdict
 from hashlib import sha256
-from os import PathLike
-from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 import safetensors.numpy
-from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from safetensors import SafetensorError
 
-from wagwalsh.arrays import checked
-from wagwalsh.encoding import Encoding
+from wagwalsh.common.arrays import Arrays
 from wagwalsh.errors import ModelFileError
-from wagwalsh.model.conformal import ConformalSets
-from wagwalsh.model.consistency import check_consistency
 from wagwalsh.model.info import ModelInfo
-from wagwalsh.model.model import Model
-from wagwalsh.scoring import Classifier, Scorer
-from wagwalsh.tables.schema import Schema
-from wagwalsh.training.spec import Algorithm
-from wagwalsh.wagging.scorer import LinearScorer
-from wagwalsh.walsh.scorer import NetworkScorer
-from wagwalsh.walsh.spectrum import Spectrum
+from wagwalsh.schema.columns import Schema
 
 FORMAT = 1
 # One key only: safetensors writes several in a random order, and one seed must give one file.
 HEADER_KEY = "wagwalsh"
 # The checksum covers every byte of the file, with its own digits read as these.
 BLANK_CHECKSUM = "0" * 64
-SCORERS: dict[Algorithm, type[Scorer]] = {"wagged_slp": LinearScorer, "walsh_mlp": NetworkScorer}
 
 
 class _Seal(BaseModel):
@@ -52,52 +38,28 @@ class _Header(_Seal):
     rows: Schema
 
 
-def dumps(model: Model) -> bytes:
+class Contents(NamedTuple):
+    info: ModelInfo
+    schema: Schema
+    arrays: Arrays
+
+
+def pack(contents: Contents) -> bytes:
     """The bytes of a model's file."""
-    header = _Header(sha256=BLANK_CHECKSUM, format=FORMAT, info=model.info, rows=model.schema)
-    arrays = {name: np.asarray(array, order="C") for name, array in model.arrays().items()}
+    header = _Header(sha256=BLANK_CHECKSUM, format=FORMAT, info=contents.info, rows=contents.schema)
+    arrays = {name: np.asarray(array, order="C") for name, array in contents.arrays.items()}
     blank = safetensors.numpy.save(arrays, {HEADER_KEY: header.model_dump_json()})
     return blank.replace(BLANK_CHECKSUM.encode(), sha256(blank).hexdigest().encode(), 1)
 
 
-def save(model: Model, path: str | PathLike[str]) -> None:
-    Path(path).write_bytes(dumps(model))
-
-
-def load(path: str | PathLike[str]) -> Model:
-    """Read a model file. Raises ModelFileError if it is damaged, or is not one."""
-    return loads(Path(path).read_bytes())
-
-
-def loads(data: bytes) -> Model:
-    """Read a model from the bytes of its file, checking all of it first."""
+def unpack(data: bytes) -> Contents:
+    """Raises ModelFileError unless the checksum and the header are sound."""
     header = _read_header(data)
     try:
         arrays = safetensors.numpy.load(data)
     except (SafetensorError, KeyError, ValueError) as error:  # KeyError: a type that NumPy lacks
         raise ModelFileError(f"The model file's arrays cannot be read: {error}.") from None
-    parts: defaultdict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
-    for full_name, array in arrays.items():
-        part, _, name = full_name.partition(".")
-        parts[part][name] = array
-
-    n_classes = len(header.info.classes)
-    encoding = Encoding.from_arrays(parts["encoding"], len(header.rows.columns))
-    scorer_type = SCORERS[header.info.algorithm]
-    model = Model(
-        info=header.info,
-        schema=header.rows,
-        classifier=Classifier(
-            encoding, scorer_type.from_arrays(parts["scorer"], encoding.n_features, n_classes)
-        ),
-        spectrum=Spectrum.from_arrays(parts["spectrum"]),
-        conformal=ConformalSets.from_arrays(parts["conformal"], n_classes),
-        reference=checked(parts["contributions"], "reference", np.float32, (encoding.n_features,)),
-    )
-    if unknown := arrays.keys() - model.arrays().keys():
-        raise ModelFileError(f"The model file holds an unknown array, {min(unknown)[:80]!r}.")
-    check_consistency(model)
-    return model
+    return Contents(header.info, header.rows, arrays)
 
 
 def _read_header(data: bytes) -> _Header:

@@ -4,10 +4,12 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from wagwalsh.common.notices import Notice
+from wagwalsh.common.records import Count, Record
+from wagwalsh.ensembles.metrics import Metrics
+from wagwalsh.model.algorithms import Algorithm, Preset
 from wagwalsh.model.decision import Decision
-from wagwalsh.notices import Notice
-from wagwalsh.training.report import Count, Metrics, Record, Report
-from wagwalsh.training.spec import Algorithm, Preset
+from wagwalsh.model.report import Report
 
 
 class Provenance(Record):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wagwalsh.arrays import Indices, Mask
-from wagwalsh.scoring import Classifier, MemberVotes
+from wagwalsh.common.arrays import Indices, Mask
+from wagwalsh.ensembles.scoring import Classifier, MemberVotes
 
 
 def right_choices(classifier: Classifier, n_classes: int) -> Indices:

@@ -4,24 +4,26 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.ensembles.scoring import Classifier, MemberVotes
+from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import RowError
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.contributions import Explainer
 from wagwalsh.model.decision import Decision
-from wagwalsh.model.frames import frame_cells
+from wagwalsh.model.file import Contents, pack
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.members import member_hits, right_choices
 from wagwalsh.model.segments import FEWEST_ROWS, Segments
-from wagwalsh.scoring import Classifier, MemberVotes
-from wagwalsh.tables.decoder import Decoded, Decoder
-from wagwalsh.tables.schema import Schema
-from wagwalsh.walsh.spectrum import Spectrum
+from wagwalsh.schema.columns import Schema
+from wagwalsh.schema.decoder import Decoded, Decoder
+from wagwalsh.schema.frames import frame_cells
 
 Include = Literal["members", "agreement", "conformal", "contributions"]
 INCLUDES: tuple[Include, ...] = get_args(Include)
@@ -84,11 +86,13 @@ class Model:
         }
         return {f"{part}.{name}": held[name] for part, held in parts.items() for name in held}
 
+    def to_bytes(self) -> bytes:
+        """The contents of the model's file."""
+        return pack(Contents(self.info, self.schema, self.arrays()))
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file that `wagwalsh.load` and the service read."""
-        from wagwalsh.model.file import save  # which imports this module
-
-        save(self, path)
+        Path(path).write_bytes(self.to_bytes())
 
     def predict(
         self,

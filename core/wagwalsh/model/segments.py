@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.encoding import Encoding
-from wagwalsh.scoring import BLOCK_CELLS, Classifier, logits_to_probabilities
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier, logits_to_probabilities
+from wagwalsh.features.encoding import Encoding
 from wagwalsh.wagging.scorer import LinearScorer
 
 # With fewer rows, fewer ramps to a column or more classes, the plain way is as quick.

@@ -6,14 +6,14 @@ from typing import Literal, TypeVar
 import numpy as np
 from pydantic import BaseModel, Field
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.encoding import Feature
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.notices import Notice
+from wagwalsh.ensembles.spectrum import ClassCounts, Spectrum
 from wagwalsh.errors import LimitError, WagwalshError
+from wagwalsh.features.encoding import Feature
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import Model
-from wagwalsh.notices import Notice
 from wagwalsh.wagging.scorer import LinearScorer
-from wagwalsh.walsh.spectrum import ClassCounts, Spectrum
 
 MOST_PAIRED_MEMBERS = 3000
 Cell = TypeVar("Cell", int, float)

@@ -1,1 +1,1 @@
-"""From a file to a typed table, and from rows to the numbers that a model takes."""
+"""From a file to a typed table, and from a table to a scored file."""

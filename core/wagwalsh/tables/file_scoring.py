@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from wagwalsh.common.messages import counted, quoted
+from wagwalsh.common.notices import Notice
+from wagwalsh.common.progress import Progress, silent
 from wagwalsh.model.model import Model
-from wagwalsh.notices import Notice
-from wagwalsh.progress import Progress, silent
-from wagwalsh.tables.batch_decoder import BatchDecoder
-from wagwalsh.tables.cells import counted, quoted
-from wagwalsh.tables.grid import BATCH_CELLS
-from wagwalsh.tables.known_labels import KnownLabels
-from wagwalsh.tables.scored import ScoringResult, check_scorable
-from wagwalsh.tables.scored_files import ScoredFiles
+from wagwalsh.tables.reading.grid import BATCH_CELLS
+from wagwalsh.tables.scoring.batch_decoder import BatchDecoder
+from wagwalsh.tables.scoring.known_labels import KnownLabels
+from wagwalsh.tables.scoring.result import ScoringResult, check_scorable
+from wagwalsh.tables.scoring.scored_files import ScoredFiles
 from wagwalsh.tables.table import Table
 
 _MOST_BATCH_ROWS = 20_000

@@ -5,8 +5,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from wagwalsh.schema.dates import DateOrder
+
 Kind = Literal["numeric", "categorical", "date", "text", "id"]
-DateOrder = Literal["day_first", "month_first", "year_first"]
 
 WHITESPACE = "whitespace"
 _NAMED_SEPARATORS = {

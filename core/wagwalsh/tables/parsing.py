@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wagwalsh.tables.cells import Unreadable, clean
-from wagwalsh.tables.column_reader import ColumnReader
-from wagwalsh.tables.numerals import Readings
+from wagwalsh.schema.cells import Unreadable, clean
+from wagwalsh.schema.column_reader import ColumnReader
+from wagwalsh.schema.numerals import Readings
 
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]

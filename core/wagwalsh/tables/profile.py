@@ -4,15 +4,17 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from wagwalsh.notices import Notice
-from wagwalsh.tables.cells import listed, quoted
-from wagwalsh.tables.names import match_names, nearest
-from wagwalsh.tables.numerals import NumberStyle
-from wagwalsh.tables.options import DateOrder, Kind
-from wagwalsh.tables.schema import Column
+from wagwalsh.common.messages import listed, quoted
+from wagwalsh.common.notices import Notice
+from wagwalsh.schema.columns import Column
+from wagwalsh.schema.dates import DateOrder
+from wagwalsh.schema.names import match_names, nearest
+from wagwalsh.schema.numerals import NumberStyle
+from wagwalsh.tables.options import Kind
 
 Format = Literal["delimited", "xlsx", "parquet", "json", "jsonl", "arff", "frame"]
 LeftOut = Literal["identifier", "free_text", "constant", "empty"]
+MAX_CLASSES = 200
 
 
 class Reading(BaseModel):

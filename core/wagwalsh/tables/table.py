@@ -9,14 +9,15 @@ from typing import Any, Self
 import polars as pl
 from pydantic import BaseModel, ValidationError
 
+from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
-from wagwalsh.notices import Notice
-from wagwalsh.tables.formats.frames import frame_columns, read_columns
-from wagwalsh.tables.grid import Cells, Grid
-from wagwalsh.tables.options import Kind, ReadOptions
+from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
 from wagwalsh.tables.profile import TableProfile, no_such_column
-from wagwalsh.tables.profiler import name_columns, profile_grid, resolve_kinds
-from wagwalsh.tables.tiles import Tiles
+from wagwalsh.tables.profiling.profiler import name_columns, profile_grid, resolve_kinds
+from wagwalsh.tables.reading.formats.frames import frame_columns, read_columns
+from wagwalsh.tables.reading.grid import Cells, Grid
+from wagwalsh.tables.reading.reader import read_grid
+from wagwalsh.tables.reading.tiles import Tiles
 
 
 class _Description(BaseModel):
@@ -97,3 +98,20 @@ class Table:
         indices = [position[name] if name in position else self.index(name) for name in names]
         frame = pl.concat(self.cells.batches(indices)).select(pl.col(pl.String).replace("", None))
         return pl.DataFrame(dict(zip(names, frame.get_columns(), strict=True)))
+
+
+def read_table(
+    path: str | PathLike[str],
+    options: ReadOptions | None = None,
+    limits: ReadLimits | None = None,
+    filename: str | None = None,
+) -> Table:
+    """Read CSV, TSV, whitespace-separated text, xlsx, Parquet, JSON, JSON Lines or ARFF.
+
+    The format is told from the content, gzipped or not. `filename` stands in for the path's name,
+    which only decides whose error a broken file gets. Raises `TableError` for a file that cannot
+    be read or can be read in two ways, and `LimitError` for one that is too large.
+    """
+    options, limits = options or ReadOptions(), limits or ReadLimits()
+    grid = read_grid(Path(path), filename or Path(path).name, options, limits)
+    return Table.from_grid(grid, options)

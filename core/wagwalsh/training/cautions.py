@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.notices import Notice
-from wagwalsh.tables.cells import listed, quoted
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.messages import listed, quoted
+from wagwalsh.common.notices import Notice
+from wagwalsh.ensembles.metrics import Metrics, mean_of
 from wagwalsh.training.copies import Copies
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.importance import sample_by_class
-from wagwalsh.training.metrics import mean_of
 from wagwalsh.training.plan import Plan
-from wagwalsh.training.report import Metrics
 from wagwalsh.training.validation import HeldOut
 
 # A column gives the target away if, alone, it makes under this share of the errors of guessing.

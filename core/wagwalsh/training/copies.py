@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices
 
 # The share of rows that must be repeats, beyond what chance gives, to count as many.
 MANY = 0.1

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.training.metrics import Ranking
-from wagwalsh.training.report import CalibrationCurve, RocCurve
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.ensembles.metrics import Ranking
+from wagwalsh.model.report import CalibrationCurve, RocCurve
 
 ROC_POINTS = 100
 ALL_ROC_POINTS = 1200

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.threads import spread
 from wagwalsh.model.members import member_hits, right_choices
-from wagwalsh.threads import spread
+from wagwalsh.model.report import MemberAccuracy
 from wagwalsh.training.fitting import Fitter
-from wagwalsh.training.report import MemberAccuracy
 from wagwalsh.training.validation import Fold
 from wagwalsh.walsh.comparison import compare_votes, pool_votes, sample_held_out
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier

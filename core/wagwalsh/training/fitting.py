@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.base import EnsembleClassifier
-from wagwalsh.progress import Progress, silent
-from wagwalsh.training.spec import Algorithm, Preset
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.progress import Progress, silent
+from wagwalsh.ensembles.estimator import EnsembleClassifier
+from wagwalsh.model.algorithms import Algorithm, Preset
 from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 

@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.strata import shuffled_by_class
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.features.strata import shuffled_by_class
 
 # Holding two blocks out of fewer than this would leave too little to train on.
 FEWEST_BLOCKS_FOR_PAIRS = 4

@@ -4,8 +4,8 @@ import numpy as np
 import polars as pl
 
 from wagwalsh.model.decision import Decision
-from wagwalsh.tables.prepare import TrainingData
 from wagwalsh.tables.table import Table
+from wagwalsh.training.prepare import TrainingData
 from wagwalsh.training.validation import HeldOut
 
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.strata import places_in_class, shuffled_by_class
-from wagwalsh.threads import spread
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.threads import spread
+from wagwalsh.ensembles.metrics import log_losses
+from wagwalsh.features.strata import places_in_class, shuffled_by_class
+from wagwalsh.model.report import ColumnImportance
 from wagwalsh.training.fitting import Fitter, FoldModel
 from wagwalsh.training.folds import Split
-from wagwalsh.training.metrics import log_losses
-from wagwalsh.training.report import ColumnImportance
 
 # About this many (row, column) swaps are scored, whatever the table's size.
 SWAPS = 40_000

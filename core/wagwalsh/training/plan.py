@@ -6,10 +6,10 @@ from typing import Self
 import numpy as np
 
 from wagwalsh.errors import TrainingError
-from wagwalsh.tables.prepare import TrainingData
 from wagwalsh.training.copies import Copies, find_copies
 from wagwalsh.training.fitting import Candidate, Fitter
 from wagwalsh.training.folds import Folds, deal
+from wagwalsh.training.prepare import TrainingData
 from wagwalsh.training.selection import auto_candidates
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh.training.validation import CrossValidation

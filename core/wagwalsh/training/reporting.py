@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from wagwalsh.base import EnsembleClassifier
+from wagwalsh.ensembles.estimator import EnsembleClassifier
+from wagwalsh.ensembles.metrics import Metrics, measure, rarer_class
 from wagwalsh.model.decision import Decision
+from wagwalsh.model.report import Report, Validation
 from wagwalsh.training.curves import calibration_curve, roc_curves
 from wagwalsh.training.diagnostics import five_votes, member_accuracy
 from wagwalsh.training.importance import column_importance
-from wagwalsh.training.metrics import measure, rarer_class
 from wagwalsh.training.plan import Plan
-from wagwalsh.training.report import Metrics, Report, Validation
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut, Outcome
 from wagwalsh.wagging.estimator import WaggedPerceptronClassifier

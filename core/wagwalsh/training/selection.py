@@ -9,12 +9,12 @@ from itertools import groupby
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.progress import Progress, silent
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.progress import Progress, silent
+from wagwalsh.ensembles.metrics import log_losses, mean_of
+from wagwalsh.model.report import ComparedCandidate, Comparison
 from wagwalsh.training.fitting import ESTIMATORS, Candidate, Fitter
 from wagwalsh.training.folds import Split
-from wagwalsh.training.metrics import log_losses, mean_of
-from wagwalsh.training.report import ComparedCandidate, Comparison
 
 # Evidence is counted in held-out rows outside the commonest class, since those are what an
 # unbalanced table is short of. The race ends with the fold that brings it to this much.

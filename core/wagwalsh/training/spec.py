@@ -13,17 +13,16 @@ from pydantic import (
     model_validator,
 )
 
+from wagwalsh.common.messages import listed, quoted
 from wagwalsh.errors import TrainingError
-from wagwalsh.tables.categories import CategoryIndex
-from wagwalsh.tables.cells import listed, quoted
+from wagwalsh.model.algorithms import Algorithm, Preset
+from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.tables.profile import ColumnProfile, TableProfile
-from wagwalsh.tables.targets import check_target, find_column
+from wagwalsh.training.targets import check_target, find_column
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.results import SweepGrid
 
-Algorithm = Literal["wagged_slp", "walsh_mlp"]
-Preset = Literal["default", "paper"]
 PARAMS_TYPES: dict[Algorithm, type[BaseModel]] = {
     "wagged_slp": WaggedParams,
     "walsh_mlp": WalshParams,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from wagwalsh.progress import Progress
+from wagwalsh.common.progress import Progress
 
 STEPS_PER_FIT = 100
 

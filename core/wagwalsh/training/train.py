@@ -10,22 +10,21 @@ import polars as pl
 from pydantic import ValidationError
 
 from wagwalsh import __version__
-from wagwalsh.arrays import Doubles, Singles
-from wagwalsh.encoding import Encoding
-from wagwalsh.encoding_fit import feature_means
+from wagwalsh.common.arrays import Doubles, Singles
+from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.threads import single_threaded_blas
 from wagwalsh.errors import TrainingError
+from wagwalsh.features.encoding import Encoding
+from wagwalsh.features.encoding_fit import feature_means
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
-from wagwalsh.progress import Progress, silent
-from wagwalsh.tables.prepare import TrainingData, prepare
-from wagwalsh.tables.reader import read_table
-from wagwalsh.tables.table import Table
-from wagwalsh.threads import single_threaded_blas
+from wagwalsh.tables.table import Table, read_table
 from wagwalsh.training import cautions
 from wagwalsh.training.held_out import held_out_frame
 from wagwalsh.training.plan import Plan
+from wagwalsh.training.prepare import TrainingData, prepare
 from wagwalsh.training.reporting import Reporter
 from wagwalsh.training.spec import TrainingSpec, check_spec, find_class
 from wagwalsh.training.tracker import Tracker

@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.model.report import Comparison
 from wagwalsh.training.fitting import Candidate, Fitter, FoldModel, fingerprint
 from wagwalsh.training.folds import Folds, Split
-from wagwalsh.training.report import Comparison
 from wagwalsh.training.selection import Race, folds_to_run
 from wagwalsh.training.tracker import Tracker
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from wagwalsh.arrays import Indices, Singles
-from wagwalsh.calibration import Calibration
-from wagwalsh.encoding_fit import TrainingSet
-from wagwalsh.progress import Progress, silent
-from wagwalsh.threads import row_blocks, spread
+from wagwalsh.common.arrays import Indices, Singles
+from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.ensembles.calibration import Calibration
+from wagwalsh.ensembles.spectrum import Spectrum, analyse
+from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.pool import Pool
 from wagwalsh.wagging.sampling import N_FOLDS, assign_folds, shards
@@ -14,7 +15,6 @@ from wagwalsh.wagging.scorer import LinearScorer, choose
 from wagwalsh.wagging.sharding import Shards, count_shards
 from wagwalsh.wagging.team import Member, Recipe, draw_team, form_teams, train_team
 from wagwalsh.wagging.trials import calibrate, choose_rates
-from wagwalsh.walsh.spectrum import Spectrum, analyse
 
 # By default a member sees about this many rows, in 6 to 32 epochs.
 MEMBER_STEPS = 100_000

@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.base import ClassWeight, EnsembleClassifier, Seed
-from wagwalsh.encoding import Encoding
-from wagwalsh.encoding_fit import EncodingStyle, TrainingSet
-from wagwalsh.progress import Progress
-from wagwalsh.scoring import Classifier
-from wagwalsh.threads import single_threaded_blas
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.progress import Progress
+from wagwalsh.common.threads import single_threaded_blas
+from wagwalsh.ensembles.estimator import ClassWeight, EnsembleClassifier, Seed
+from wagwalsh.ensembles.scoring import Classifier
+from wagwalsh.features.encoding import Encoding
+from wagwalsh.features.encoding_fit import EncodingStyle, TrainingSet
 from wagwalsh.wagging.ensemble import Ensemble
 from wagwalsh.wagging.features import balance_features, choose_pieces
 from wagwalsh.wagging.history import TrainingHistory

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wagwalsh.encoding_fit import RAMP_BUDGET, TrainingSet, default_pieces
+from wagwalsh.features.encoding_fit import RAMP_BUDGET, TrainingSet, default_pieces
 
 # The squared scales of one column's ramps add up to this, against 1 for a category's indicator.
 COLUMN_BUDGET = 8.0

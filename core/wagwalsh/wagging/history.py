@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
-from wagwalsh.arrays import Indices
+from wagwalsh.common.arrays import Indices
 
 # This many epochs are recorded at each end of a run, and as many again spread between them.
 EPOCHS_IN_FULL = 100

@@ -12,8 +12,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.compiled import Function, cached
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.compiled import Function, cached
 from wagwalsh.wagging.simd import (
     LANES,
     add_product,

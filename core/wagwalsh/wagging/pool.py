@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.encoding_fit import TrainingSet
-from wagwalsh.threads import row_blocks, spread
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.wagging.kernels import score_rows
 from wagwalsh.wagging.sampling import N_FOLDS, Sample, rows_outside
 from wagwalsh.wagging.simd import LANES

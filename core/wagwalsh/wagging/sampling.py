@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.strata import shuffled_by_class
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.features.strata import shuffled_by_class
 from wagwalsh.wagging.simd import LANES
 
 # One fold for each lane of a team, so that a single team holds out every row once.

@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.arrays import Arrays, Doubles, Indices, Singles, checked
+from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked
+from wagwalsh.ensembles.scoring import MemberVotes, logits_to_probabilities, sigmoid, softmax
 from wagwalsh.errors import ModelFileError
-from wagwalsh.scoring import MemberVotes, logits_to_probabilities, sigmoid, softmax
 
 # Times any float32 feature, a weight up to here stays far inside a double.
 LARGEST_WEIGHT = 1e38

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from wagwalsh.arrays import Indices
-from wagwalsh.encoding_fit import TrainingSet
-from wagwalsh.threads import thread_count
+from wagwalsh.common.arrays import Indices
+from wagwalsh.common.threads import thread_count
+from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.wagging.pool import Pool, padded
 from wagwalsh.wagging.sampling import Sample
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.arrays import Indices, Singles
+from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.wagging import kernels
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.pool import Pool, aligned_zeros, padded

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Singles
-from wagwalsh.calibration import Calibration, fit_calibration
-from wagwalsh.threads import spread
+from wagwalsh.common.arrays import Doubles, Singles
+from wagwalsh.common.threads import spread
+from wagwalsh.ensembles.calibration import Calibration, fit_calibration
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.pool import Pool
 from wagwalsh.wagging.sampling import N_FOLDS

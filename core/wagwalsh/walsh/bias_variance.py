@@ -10,11 +10,11 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from wagwalsh.arrays import Doubles, Indices, Mask
-from wagwalsh.encoding_fit import fit_encoding
+from wagwalsh.common.arrays import Doubles, Indices, Mask
+from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.threads import single_threaded_blas
 from wagwalsh.errors import TrainingError
-from wagwalsh.progress import Progress, silent
-from wagwalsh.threads import single_threaded_blas
+from wagwalsh.features.encoding_fit import fit_encoding
 from wagwalsh.walsh.comparison import Labels, Marks, Splits, mark_votes, sample_held_out
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 from wagwalsh.walsh.results import BayesEstimate, BiasVariance, Decomposition, Weighting

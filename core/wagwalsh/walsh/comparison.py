@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.arrays import Doubles, Indices, Mask
+from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 from wagwalsh.walsh.results import VoteErrors, Weighting
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.encoding_fit import TrainingSet
-from wagwalsh.progress import Progress
-from wagwalsh.threads import spread
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.progress import Progress
+from wagwalsh.common.threads import spread
+from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.walsh.member import Member, Workshop
 from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.panels import FOLDS, gather_pool

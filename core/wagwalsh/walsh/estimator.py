@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.base import ClassWeight, EnsembleClassifier, Seed
-from wagwalsh.encoding import Encoding
-from wagwalsh.encoding_fit import EncodingStyle, default_pieces
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.notices import Notice
+from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.threads import single_threaded_blas
+from wagwalsh.ensembles.estimator import ClassWeight, EnsembleClassifier, Seed
+from wagwalsh.ensembles.scoring import Classifier
 from wagwalsh.errors import TrainingError
-from wagwalsh.notices import Notice
-from wagwalsh.progress import Progress, silent
-from wagwalsh.scoring import Classifier
-from wagwalsh.threads import single_threaded_blas
+from wagwalsh.features.encoding import Encoding
+from wagwalsh.features.encoding_fit import EncodingStyle, default_pieces
 from wagwalsh.walsh.ensemble import EnsembleTrainer, TrainedMembers
 from wagwalsh.walsh.params import PAPER_SETTINGS, Activation, WalshParams
 from wagwalsh.walsh.results import WEIGHTINGS, Weighting

@@ -13,9 +13,9 @@ Biases come last. All arrays share one floating type.
 
 import numpy as np
 
-from wagwalsh.arrays import Indices
-from wagwalsh.compiled import kernel
-from wagwalsh.lapack import Reals, gram, solve
+from wagwalsh.common.arrays import Indices
+from wagwalsh.common.compiled import kernel
+from wagwalsh.common.lapack import Reals, gram, solve
 
 DAMPING_FACTOR = 10.0
 LEAST_DAMPING = 1e-20

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.lapack import Reals
 from wagwalsh.errors import TrainingError
-from wagwalsh.lapack import Reals
 from wagwalsh.walsh.levenberg_marquardt import LEAST_DAMPING, forward, train
 from wagwalsh.walsh.panels import Pool
 from wagwalsh.walsh.params import WalshParams

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles
 
 # Hidden outputs are made in blocks of about this many, which stay in the processor's cache.
 BLOCK_CELLS = 1 << 18

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.encoding_fit import TrainingSet
-from wagwalsh.strata import places_in_class, shuffled_by_class
-from wagwalsh.threads import row_blocks, spread
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.features.encoding_fit import TrainingSet
+from wagwalsh.features.strata import places_in_class, shuffled_by_class
 
 FOLDS = 10
 # Members draw from a pool of at most this many rows, and of this many cells on wide tables.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wagwalsh.arrays import Indices
+from wagwalsh.common.arrays import Indices
 from wagwalsh.errors import TrainingError
 from wagwalsh.walsh.scorer import Sides
 

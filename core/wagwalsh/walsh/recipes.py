@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Singles
-from wagwalsh.calibration import fit_calibration
-from wagwalsh.encoding import Encoding
-from wagwalsh.threads import spread
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.threads import spread
+from wagwalsh.ensembles.calibration import fit_calibration
+from wagwalsh.features.encoding import Encoding
 from wagwalsh.walsh.member import Member, Recipe, Workshop
 from wagwalsh.walsh.scorer import cast_votes
 from wagwalsh.walsh.styles import FIRST_STYLE, STREAMING_STYLES, STYLES, input_scales, input_use

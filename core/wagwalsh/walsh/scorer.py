@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
+from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
+from wagwalsh.ensembles.scoring import MemberVotes, sigmoid, softmax
 from wagwalsh.errors import ModelFileError
-from wagwalsh.scoring import MemberVotes, sigmoid, softmax
 from wagwalsh.walsh.networks import Networks
 
 Sides = NDArray[np.int8]

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Singles
-from wagwalsh.compiled import kernel
+from wagwalsh.common.arrays import Doubles, Singles
+from wagwalsh.common.compiled import kernel
 
 
 def nguyen_widrow_start(

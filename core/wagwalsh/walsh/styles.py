@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Singles
-from wagwalsh.encoding import Encoding
-from wagwalsh.encoding_fit import SCORE_CLIP
+from wagwalsh.common.arrays import Doubles, Singles
+from wagwalsh.features.encoding import Encoding
+from wagwalsh.features.encoding_fit import SCORE_CLIP
 
 
 class Style(NamedTuple):

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 from sklearn.base import clone
 
-from wagwalsh.arrays import Doubles, Indices
-from wagwalsh.progress import Progress, silent
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.progress import Progress, silent
 from wagwalsh.walsh.comparison import Labels, Splits, compare_votes, pool_votes, sample_held_out
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 from wagwalsh.walsh.results import Sweep, SweepCell, SweepGrid

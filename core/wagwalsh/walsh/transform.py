@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.arrays import Indices, Mask
+from wagwalsh.common.arrays import Indices, Mask
 from wagwalsh.errors import LimitError
 
 # The transform has 2 ** members coefficients: 128 MB at this size.

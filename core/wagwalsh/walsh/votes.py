@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Mask, Singles
-from wagwalsh.compiled import kernel
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
+from wagwalsh.common.compiled import kernel
+from wagwalsh.ensembles.spectrum import ClassCounts, class_counts
 from wagwalsh.walsh.results import WEIGHTINGS
-from wagwalsh.walsh.spectrum import ClassCounts, class_counts
 
 # LIN's work is bounded: with one weight per member, more rows or passes change little.
 LIN_EPOCHS = 20

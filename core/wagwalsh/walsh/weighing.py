@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.arrays import Doubles, Indices, Mask
-from wagwalsh.calibration import fit_calibration
+from wagwalsh.common.arrays import Doubles, Indices, Mask
+from wagwalsh.ensembles.calibration import fit_calibration
+from wagwalsh.ensembles.spectrum import Spectrum, analyse
 from wagwalsh.walsh.ensemble import TrainedMembers
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.scorer import SHARPNESS, NetworkScorer, cast_votes, class_scores
-from wagwalsh.walsh.spectrum import Spectrum, analyse
 from wagwalsh.walsh.votes import vote_weights
 
 # A side with fewer held-out rows than this is judged on all its rows.

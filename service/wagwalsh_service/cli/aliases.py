@@ -4,12 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wagwalsh_service.aliases.names import check_alias_name
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time, say
 from wagwalsh_service.cli.failures import Failure
 from wagwalsh_service.errors import InvalidRequestError
+from wagwalsh_service.models.alias_names import check_alias_name
 
 Name = Annotated[str, Argument(metavar="ALIAS", help="The alias's name.")]
 NewAlias = Annotated[

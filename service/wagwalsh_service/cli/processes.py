@@ -33,7 +33,7 @@ def serve(
     """Start the API and one worker."""
     with _plain_startup_errors():
         settings = _settings(listen_host=host, listen_port=port, data_dir=data_dir)
-        from wagwalsh_service.processes.server import serve
+        from wagwalsh_service.server import serve
 
         serve(settings, with_worker=worker)
 
@@ -45,7 +45,7 @@ def worker(
     """Start a worker alone. It runs the jobs that any server on the same database queues."""
     with _plain_startup_errors():
         settings = _settings(data_dir=data_dir)
-        from wagwalsh_service.processes.worker import work
+        from wagwalsh_service.worker.main import work
 
         work(settings, supervised)
 

@@ -92,7 +92,7 @@ class Training:
 
     def remaining_columns(self, dataset: Json) -> list[str]:
         """What the server would learn from, less the dropped ones."""
-        from wagwalsh.tables.names import match_names, nearest
+        from wagwalsh.schema.names import match_names, nearest
 
         names = [column["name"] for column in dataset["columns"]]
         unwanted = [*(self.drop or ()), self.target, *filter(None, [self.group_column])]

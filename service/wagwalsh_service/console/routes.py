@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Request, Response
 from starlette.staticfiles import StaticFiles
 
 STATIC = Path(__file__).parent / "static"
@@ -34,7 +34,3 @@ async def get_console_file(name: str, request: Request) -> Response:
     response = await _files.get_response(name, request.scope)
     response.headers.update(HEADERS)
     return response
-
-
-def install(app: FastAPI) -> None:
-    app.include_router(router)

@@ -9,13 +9,13 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
 from wagwalsh.tables.options import Kind, ReadOptions
-from wagwalsh_service.datasets.records import DatasetRecord
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
-from wagwalsh_service.idempotency import Once
+from wagwalsh_service.http.idempotency import Once
+from wagwalsh_service.http.uploads import Upload
 from wagwalsh_service.ids import is_id, new_id
-from wagwalsh_service.jobs.records import UNFINISHED, JobRecord
 from wagwalsh_service.services import Services
-from wagwalsh_service.uploads import Upload
+from wagwalsh_service.storage.tables.datasets import DatasetRecord
+from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord
 
 PARSING = "wagwalsh_service.datasets.parsing"
 

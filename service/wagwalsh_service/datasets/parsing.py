@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
-from wagwalsh.tables.reader import read_table
-from wagwalsh.tables.table import Table
+from wagwalsh.tables.table import Table, read_table
 from wagwalsh_service.errors import DamagedFileError
 from wagwalsh_service.storage.checksums import file_sha256
 

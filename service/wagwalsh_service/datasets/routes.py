@@ -6,9 +6,7 @@ from fastapi import Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
-from wagwalsh_service.api_docs.bodies import form_body
 from wagwalsh_service.datasets import catalog
-from wagwalsh_service.datasets.records import DatasetRecord
 from wagwalsh_service.datasets.schemas import (
     Dataset,
     DatasetPage,
@@ -16,11 +14,13 @@ from wagwalsh_service.datasets.schemas import (
     read_options,
     upload_form_schema,
 )
-from wagwalsh_service.idempotency import IdempotencyKey
-from wagwalsh_service.paging import PagingDep
-from wagwalsh_service.problems import declare
-from wagwalsh_service.routing import LOCATION, ServicesDep, link, new_router
-from wagwalsh_service.uploads import receive_upload
+from wagwalsh_service.http.api_docs.bodies import form_body
+from wagwalsh_service.http.idempotency import IdempotencyKey
+from wagwalsh_service.http.paging import PagingDep
+from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.http.uploads import receive_upload
+from wagwalsh_service.storage.tables.datasets import DatasetRecord
 
 router = new_router("datasets")
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import TableProfile
-from wagwalsh_service.datasets.records import DatasetRecord
 from wagwalsh_service.errors import InvalidRequestError, shown
-from wagwalsh_service.paging import Page
+from wagwalsh_service.http.paging import Page
+from wagwalsh_service.storage.tables.datasets import DatasetRecord
 
 _LIST_OPTIONS = ("names", "missing")
 _TEXTS = TypeAdapter(list[str])

@@ -1,1 +1,1 @@
-"""Training and scoring in the background."""
+"""Submitting and following training and scoring jobs."""

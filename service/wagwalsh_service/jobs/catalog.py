@@ -8,18 +8,18 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from wagwalsh.tables.profile import TableProfile
-from wagwalsh.tables.scored import check_scorable
+from wagwalsh.tables.scoring.result import check_scorable
 from wagwalsh.training.spec import check_spec
 from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
 from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
-from wagwalsh_service.idempotency import Once
+from wagwalsh_service.http.idempotency import Once
 from wagwalsh_service.ids import is_id, new_id
-from wagwalsh_service.jobs.records import UNFINISHED, JobKind, JobRecord, ResultFormat
 from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import stream_checked
+from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobKind, JobRecord, ResultFormat
 
 POSTGRES_QUEUE_LOCK_ID = int.from_bytes(b"wagqueue")
 

@@ -10,15 +10,21 @@ from fastapi.responses import StreamingResponse
 from pydantic.json_schema import SkipJsonSchema
 from sqlalchemy import select
 
-from wagwalsh_service.api_docs.bodies import BINARY
-from wagwalsh_service.idempotency import IdempotencyKey
+from wagwalsh_service.http.api_docs.bodies import BINARY
+from wagwalsh_service.http.idempotency import IdempotencyKey
+from wagwalsh_service.http.paging import PagingDep
+from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.routing import LOCATION, ServicesDep, link, new_router
 from wagwalsh_service.jobs import catalog
-from wagwalsh_service.jobs.records import UNFINISHED, JobKind, JobRecord, JobStatus, ResultFormat
 from wagwalsh_service.jobs.schemas import Job, JobCreate, JobPage, ScoringCreate
 from wagwalsh_service.models.cache import ModelsDep
-from wagwalsh_service.paging import PagingDep
-from wagwalsh_service.problems import declare
-from wagwalsh_service.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.storage.tables.jobs import (
+    UNFINISHED,
+    JobKind,
+    JobRecord,
+    JobStatus,
+    ResultFormat,
+)
 
 router = new_router("jobs")
 

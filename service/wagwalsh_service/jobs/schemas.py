@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wagwalsh.tables.scored import ScoringResult
+from wagwalsh.tables.scoring.result import ScoringResult
 from wagwalsh.training.spec import TrainingSpec
-from wagwalsh_service.jobs.records import JobKind, JobRecord, JobStatus
-from wagwalsh_service.paging import Page
+from wagwalsh_service.http.paging import Page
 from wagwalsh_service.predictions.options import PositiveClass, Threshold
+from wagwalsh_service.storage.tables.jobs import JobKind, JobRecord, JobStatus
 
 EXAMPLE_DATASET = "ds_5f0c1b7e9a3d4c2e8b6a1f04"
 YEAR_SECONDS = 365 * 24 * 3600

@@ -1,1 +1,1 @@
-"""Trained models."""
+"""Trained models and their aliases."""

@@ -9,12 +9,12 @@ from fastapi import Depends, Request
 from sqlalchemy import select
 
 from wagwalsh.errors import ModelFileError
-from wagwalsh.model.file import loads
+from wagwalsh.model.loading import loads
 from wagwalsh.model.model import Model
 from wagwalsh_service.errors import DamagedFileError
 from wagwalsh_service.models.leases import Leases
-from wagwalsh_service.models.records import ModelRecord, model_file_key
 from wagwalsh_service.services import Services
+from wagwalsh_service.storage.tables.models import ModelRecord, model_file_key
 
 logger = logging.getLogger(__name__)
 

@@ -6,14 +6,14 @@ from typing import TypeVar
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
-from wagwalsh_service.aliases.names import is_alias_name
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
+from wagwalsh_service.http.paging import Paging
 from wagwalsh_service.ids import is_id
-from wagwalsh_service.jobs.records import UNFINISHED, JobRecord
-from wagwalsh_service.models.records import AliasRecord, ModelRecord
+from wagwalsh_service.models.alias_names import is_alias_name
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
-from wagwalsh_service.paging import Paging
 from wagwalsh_service.services import Services
+from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord
+from wagwalsh_service.storage.tables.models import AliasRecord, ModelRecord
 
 Result = TypeVar("Result")
 

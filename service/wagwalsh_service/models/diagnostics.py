@@ -6,11 +6,11 @@ from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from wagwalsh.model.views import WalshView, WeightsView, question_numbers, walsh_view, weights_view
+from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.routing import ServicesDep, new_router
 from wagwalsh_service.models.cache import ModelsDep
 from wagwalsh_service.models.elsewhere import run_on_model
 from wagwalsh_service.models.schemas import ModelRef
-from wagwalsh_service.problems import declare
-from wagwalsh_service.routing import ServicesDep, new_router
 
 # The matrices of more members than this take too long and too much memory to build here.
 MOST_MEMBERS_PAIRED_HERE = 400

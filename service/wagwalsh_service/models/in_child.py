@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from wagwalsh.model.file import load
+from wagwalsh.model.loading import load
 from wagwalsh.model.views import walsh_view
 
 
@@ -17,6 +17,6 @@ def write_walsh_view(model_path: str, reply_path: str, options: dict[str, Any]) 
 
 
 def write_onnx(model_path: str, reply_path: str) -> None:
-    from wagwalsh.model.onnx_export import to_onnx  # The other calls work without its extra.
+    from wagwalsh.model.onnx.export import to_onnx  # The other calls work without its extra.
 
     Path(reply_path).write_bytes(to_onnx(load(model_path)))

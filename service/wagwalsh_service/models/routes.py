@@ -2,12 +2,12 @@
 
 from fastapi.concurrency import run_in_threadpool
 
+from wagwalsh_service.http.paging import PagingDep
+from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.routing import ServicesDep, new_router
 from wagwalsh_service.models import catalog
 from wagwalsh_service.models.cache import ModelsDep
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, ModelRef
-from wagwalsh_service.paging import PagingDep
-from wagwalsh_service.problems import declare
-from wagwalsh_service.routing import ServicesDep, new_router
 
 router = new_router("models")
 

@@ -7,9 +7,9 @@ from fastapi import Path
 from pydantic import Field
 
 from wagwalsh.model.info import ModelDescription
-from wagwalsh.training.report import Report
-from wagwalsh_service.models.records import ModelRecord
-from wagwalsh_service.paging import Page
+from wagwalsh.model.report import Report
+from wagwalsh_service.http.paging import Page
+from wagwalsh_service.storage.tables.models import ModelRecord
 
 ModelRef = Annotated[str, Path(description="A model's id, or an alias.", examples=["production"])]
 

@@ -4,18 +4,18 @@ from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from wagwalsh_service.api_docs.bodies import BINARY, file_reply, form_body
 from wagwalsh_service.errors import NotFoundError
-from wagwalsh_service.idempotency import IdempotencyKey, Once
+from wagwalsh_service.http.api_docs.bodies import BINARY, file_reply, form_body
+from wagwalsh_service.http.idempotency import IdempotencyKey, Once
+from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.http.uploads import receive_upload
 from wagwalsh_service.models.cache import ModelsDep, parse_stored
 from wagwalsh_service.models.catalog import describe_model, read_files
 from wagwalsh_service.models.elsewhere import run_on_model
-from wagwalsh_service.models.records import ModelRecord, new_model
 from wagwalsh_service.models.schemas import ModelDetail, ModelRef
-from wagwalsh_service.problems import declare
-from wagwalsh_service.routing import LOCATION, ServicesDep, link, new_router
 from wagwalsh_service.storage.checksums import stream_checked
-from wagwalsh_service.uploads import receive_upload
+from wagwalsh_service.storage.tables.models import ModelRecord, new_model
 
 IN_CHILD = "wagwalsh_service.models.in_child"
 BYTES = "application/octet-stream"

@@ -1,1 +1,1 @@
-"""JSON logs and Prometheus metrics."""
+"""Probes, JSON logs and Prometheus metrics."""

@@ -12,9 +12,9 @@ from sqlalchemy import func, select
 
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.ids import is_id
-from wagwalsh_service.jobs.records import JobKind, JobRecord, JobStatus
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.storage.database import Database
+from wagwalsh_service.storage.tables.jobs import JobKind, JobRecord, JobStatus
 
 LATENCY_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})

@@ -4,7 +4,7 @@ from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from wagwalsh_service.routing import new_router
+from wagwalsh_service.http.routing import new_router
 
 router = new_router("health")
 

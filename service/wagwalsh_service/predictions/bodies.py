@@ -8,7 +8,7 @@ from fastapi import Request
 from starlette.types import Message, Receive
 
 from wagwalsh_service.errors import InvalidRequestError, TooLargeError, shown
-from wagwalsh_service.routing import limited_stream, next_message
+from wagwalsh_service.http.routing import limited_stream, next_message
 from wagwalsh_service.settings import MEGABYTE
 
 _ADVICE = (

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from fastapi import Request, Response
 
-from wagwalsh.cpus import available_cpus
+from wagwalsh.common.cpus import available_cpus
 from wagwalsh.errors import LimitError
 from wagwalsh.model.model import Model
 from wagwalsh_service.errors import BusyError

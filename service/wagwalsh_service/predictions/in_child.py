@@ -4,7 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from wagwalsh.model.file import load
+from wagwalsh.model.loading import load
 from wagwalsh_service.predictions.queries import Context, Limits, Query
 
 

@@ -15,7 +15,7 @@ from pydantic_core import from_json
 
 from wagwalsh.errors import LimitError
 from wagwalsh.model.model import Model
-from wagwalsh.tables.decoder import Decoded
+from wagwalsh.schema.decoder import Decoded
 from wagwalsh_service.errors import InvalidRequestError
 
 Message = TypeVar("Message", bound=BaseModel)

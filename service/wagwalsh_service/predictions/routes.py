@@ -2,13 +2,13 @@
 
 from fastapi import Request, Response
 
-from wagwalsh_service.api_docs.bodies import json_body
+from wagwalsh_service.http.api_docs.bodies import json_body
+from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.routing import new_router
 from wagwalsh_service.models.schemas import ModelRef
 from wagwalsh_service.predictions.dispatch import Dispatcher
 from wagwalsh_service.predictions.rows import RowsQuery
 from wagwalsh_service.predictions.schemas import PredictRequest, PredictResponse
-from wagwalsh_service.problems import declare
-from wagwalsh_service.routing import new_router
 
 router = new_router("predictions")
 

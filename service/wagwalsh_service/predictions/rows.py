@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from wagwalsh.errors import RowError
 from wagwalsh.model.model import Model
-from wagwalsh.tables.decoder import Decoded
+from wagwalsh.schema.decoder import Decoded
 from wagwalsh_service.predictions.queries import (
     Context,
     Limits,

@@ -10,7 +10,7 @@ from fastapi import Request
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from wagwalsh_service.access.prefix import route_path
+from wagwalsh_service.http.prefix import route_path
 
 
 class Shortcut:

@@ -15,8 +15,8 @@ from sqlalchemy.orm import Mapped, Session, mapped_column
 
 from wagwalsh_service.errors import ServiceError, UnavailableError
 from wagwalsh_service.storage.database import Database
-from wagwalsh_service.storage.records import Record, now
 from wagwalsh_service.storage.store import Store
+from wagwalsh_service.storage.tables.base import Record, now
 
 # While a backup has a file in this folder of the store, nothing is removed: see docs/backup.md.
 HOLDS = "holds"

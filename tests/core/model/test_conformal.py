@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from wagwalsh.ensembles.scoring import softmax
 from wagwalsh.model.conformal import ConformalSets
-from wagwalsh.scoring import softmax
 
 
 def badly_calibrated(rng, class_rows):

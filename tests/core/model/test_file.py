@@ -14,12 +14,14 @@ import wagwalsh
 from tests.core.model.trained import each_kind, new_rows, trained
 from tests.core.training.samples import ALGORITHMS, customers, quickly
 from wagwalsh.errors import ModelFileError, RowError
-from wagwalsh.model.file import dumps, loads
+from wagwalsh.model.loading import loads
 from wagwalsh.model.model import INCLUDES
 from wagwalsh.model.views import walsh_view, weights_view
 
 files = st.builds(
-    cache(lambda *kind: dumps(trained(*kind))), st.sampled_from(ALGORITHMS), st.sampled_from([2, 4])
+    cache(lambda *kind: trained(*kind).to_bytes()),
+    st.sampled_from(ALGORITHMS),
+    st.sampled_from([2, 4]),
 )
 ROWS = [*new_rows(2), {"spend": 1e300, "plan": "gold", "noise": -1e300, "joined": None}]
 
@@ -55,7 +57,7 @@ def test_a_model_comes_back_from_its_file_unchanged(algorithm, n_classes, tmp_pa
     model.save(tmp_path / "model")
     loaded = wagwalsh.load(tmp_path / "model")
     assert (loaded.info, loaded.schema) == (model.info, model.schema)
-    assert dumps(loaded) == (tmp_path / "model").read_bytes()
+    assert loaded.to_bytes() == (tmp_path / "model").read_bytes()
     for before, after in zip(model.predict(ROWS), loaded.predict(ROWS), strict=True):
         assert after["probabilities"] == pytest.approx(before["probabilities"], abs=1e-6)
 
@@ -84,7 +86,7 @@ def test_other_programs_files_are_not_models(data):
 
 
 def test_a_later_format_is_named():
-    header, arrays = unpack(dumps(trained()))
+    header, arrays = unpack(trained().to_bytes())
     assert loads(seal(header, arrays)).info == trained().info
     with pytest.raises(ModelFileError, match=r"format 2, .* reads format 1"):
         loads(seal({"format": 2}, arrays))
@@ -93,8 +95,8 @@ def test_a_later_format_is_named():
 @pytest.mark.parametrize("part", ["scorer", "spectrum", "conformal"])
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_part_of_another_model_is_caught(algorithm, part):
-    header, arrays = unpack(dumps(trained(algorithm, 2)))
-    _, others = unpack(dumps(trained(algorithm, 4)))
+    header, arrays = unpack(trained(algorithm, 2).to_bytes())
+    _, others = unpack(trained(algorithm, 4).to_bytes())
     swapped = {name: array for name, array in others.items() if name.startswith(part)}
     with pytest.raises(ModelFileError):
         loads(seal(header, arrays | swapped))

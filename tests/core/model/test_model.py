@@ -114,7 +114,7 @@ def test_a_bad_option_is_refused_with_its_cause(options, cause):
 def test_a_saved_model_predicts_with_numpy_alone(tmp_path):
     trained("walsh_mlp").save(tmp_path / "model")
     program = """
-import sys, wagwalsh, wagwalsh.model.views, wagwalsh.training.metrics
+import sys, wagwalsh, wagwalsh.model.views, wagwalsh.ensembles.metrics
 model = wagwalsh.load(sys.argv[1])
 model.predict([model.schema.example()], include=wagwalsh.model.model.INCLUDES)
 print(sorted({"numba", "sklearn", "scipy", "polars", "pandas"} & set(sys.modules)))

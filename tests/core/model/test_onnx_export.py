@@ -9,11 +9,11 @@ import pytest
 from tests.core.model.trained import each_kind, trained
 from tests.core.training.samples import ALGORITHMS, customers, quickly
 from tests.onnx_runs import Exported
+from wagwalsh.ensembles.scoring import Classifier
 from wagwalsh.errors import MissingExtraError
-from wagwalsh.model.onnx_export import to_onnx
-from wagwalsh.scoring import Classifier
+from wagwalsh.model.onnx.export import to_onnx
 from wagwalsh.tables.options import ReadOptions
-from wagwalsh.tables.reader import read_table
+from wagwalsh.tables.table import read_table
 
 PAPER_WALSH = {"max_epochs": 1, "n_members": 8}
 MODES = {

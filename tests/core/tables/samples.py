@@ -9,7 +9,7 @@ import openpyxl
 import polars as pl
 
 from wagwalsh import train
-from wagwalsh.tables.prepare import prepare
+from wagwalsh.training.prepare import prepare
 
 NAMES = ["ticket", "age", "income", "change", "joined", "city", "member", "churn"]
 

@@ -8,7 +8,9 @@ import pytest
 
 from tests.core.tables.samples import as_csv, as_parquet, meaning, one_column
 from wagwalsh.errors import TableError
-from wagwalsh.tables import grid, profiler, source, tally, tiles
+from wagwalsh.tables.profiling import profiler
+from wagwalsh.tables.profiling import value_counts as tally
+from wagwalsh.tables.reading import grid, source, tiles
 from wagwalsh.tables.table import Table
 
 NAMES = [f"x{j}" for j in range(22)] + ["y"]

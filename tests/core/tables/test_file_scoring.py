@@ -21,8 +21,10 @@ from tests.core.tables.samples import (
     spelled,
 )
 from wagwalsh.errors import RowError
-from wagwalsh.tables import file_scoring, grid, known_labels
+from wagwalsh.tables import file_scoring
 from wagwalsh.tables.file_scoring import score_table
+from wagwalsh.tables.reading import grid
+from wagwalsh.tables.scoring import known_labels
 from wagwalsh.tables.writing import write_csv
 
 HEADER, *BODY = spelled()

@@ -9,11 +9,12 @@ import pytest
 from tests.core.tables.samples import as_csv, as_xlsx, one_column, warning
 from wagwalsh import read_table
 from wagwalsh.errors import TableError
-from wagwalsh.tables import grid, tally
-from wagwalsh.tables.dates import iso_date
-from wagwalsh.tables.decoder import Decoder
-from wagwalsh.tables.prepare import prepare
+from wagwalsh.schema.dates import iso_date
+from wagwalsh.schema.decoder import Decoder
+from wagwalsh.tables.profiling import value_counts as tally
+from wagwalsh.tables.reading import grid
 from wagwalsh.tables.table import Table
+from wagwalsh.training.prepare import prepare
 
 PICK = random.Random(0)
 MEASURED = PICK.sample(range(100, 9000), 200)

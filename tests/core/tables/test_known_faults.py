@@ -10,8 +10,8 @@ import pytest
 from tests.core.tables.samples import as_csv, quick_model, warning
 from wagwalsh.errors import RowError, TableError, TrainingError
 from wagwalsh.tables.file_scoring import score_table
-from wagwalsh.tables.prepare import prepare
-from wagwalsh.tables.targets import check_target
+from wagwalsh.training.prepare import prepare
+from wagwalsh.training.targets import check_target
 
 ROW = {"width": 3.5, "age": 40, "kids": 1, "floor": 2, "branch": "07", "country": "NA"}
 ROW |= {"colour": "red", "seen": "2025-03-01T00:00:00Z"}

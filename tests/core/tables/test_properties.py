@@ -13,15 +13,15 @@ from hypothesis import strategies as st
 
 from tests.core.tables.samples import as_csv, as_parquet, as_xlsx, people_frame, spelled
 from wagwalsh.errors import WagwalshError
-from wagwalsh.tables.cells import Unreadable
-from wagwalsh.tables.column_reader import ColumnReader
-from wagwalsh.tables.dates import read_date
-from wagwalsh.tables.decoder import Decoder
-from wagwalsh.tables.numerals import read_number
+from wagwalsh.schema.cells import Unreadable
+from wagwalsh.schema.column_reader import ColumnReader
+from wagwalsh.schema.columns import Column, Schema
+from wagwalsh.schema.dates import read_date
+from wagwalsh.schema.decoder import Decoder
+from wagwalsh.schema.numerals import read_number
 from wagwalsh.tables.options import ReadLimits
 from wagwalsh.tables.parsing import read_cells
-from wagwalsh.tables.prepare import prepare
-from wagwalsh.tables.schema import Column, Schema
+from wagwalsh.training.prepare import prepare
 
 STYLES = st.sampled_from(["1234.5", "1,234.5", "1234,5", "1.234,5"])
 WORDS = st.text(

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from wagwalsh import read_table
-from wagwalsh.tables.prepare import prepare
+from wagwalsh.training.prepare import prepare
 
 # Latin-1 text is also Windows-1252 text.
 ENCODINGS = {"latin-1": "windows-1252"}

@@ -7,10 +7,10 @@ import pytest
 from tests.core.tables.samples import meaning, one_column, quick_model, warning
 from wagwalsh import TableEncoder
 from wagwalsh.errors import RowError
-from wagwalsh.tables.decoder import Decoder
+from wagwalsh.schema.decoder import Decoder
 from wagwalsh.tables.file_scoring import score_table
-from wagwalsh.tables.prepare import prepare
 from wagwalsh.tables.table import Table
+from wagwalsh.training.prepare import prepare
 
 WEIGHTS = [50 + n * 7 % 40 / 2 for n in range(40)]
 IN_KILOGRAMS = [f"{weight:g} kg" for weight in WEIGHTS]

@@ -11,11 +11,11 @@ import pytest
 from tests.core.tables.samples import as_xlsx, one_column
 from wagwalsh import TableEncoder
 from wagwalsh.errors import TableError
-from wagwalsh.tables.batch_decoder import BatchDecoder
-from wagwalsh.tables.decoder import Decoder
+from wagwalsh.schema.decoder import Decoder
 from wagwalsh.tables.options import ReadOptions
-from wagwalsh.tables.prepare import prepare
+from wagwalsh.tables.scoring.batch_decoder import BatchDecoder
 from wagwalsh.tables.table import Table
+from wagwalsh.training.prepare import prepare
 
 GERMAN = ["1.234,5", "2,5", "2.500"]
 

@@ -3,11 +3,11 @@ import pytest
 
 from tests.core.training.samples import QUICK, customers, numbers
 from wagwalsh import train
-from wagwalsh.progress import silent
+from wagwalsh.common.progress import silent
+from wagwalsh.ensembles.metrics import log_losses
 from wagwalsh.training import selection
 from wagwalsh.training.fitting import Candidate, Fitter
 from wagwalsh.training.folds import Folds
-from wagwalsh.training.metrics import log_losses
 from wagwalsh.training.selection import Race
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import CrossValidation

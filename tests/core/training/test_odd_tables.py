@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.core.training.samples import ALGORITHMS, QUICK
 from wagwalsh import train
 from wagwalsh.errors import TrainingError
-from wagwalsh.model.file import dumps, loads
+from wagwalsh.model.loading import loads
 from wagwalsh.model.model import INCLUDES
 from wagwalsh.model.views import walsh_view
 
@@ -51,7 +51,7 @@ def test_any_small_table_is_refused_or_gives_a_file_that_loads_and_answers(job):
         result = train(frame, spec)
     except TrainingError:
         return
-    model = loads(dumps(result.model))
+    model = loads(result.model.to_bytes())
     answers = model.predict(frame, include=INCLUDES)
     json.dumps([answers, walsh_view(model, pairs=True).model_dump()], allow_nan=False)
     assert len(answers) == len(frame)

@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss
 from tests.core.training.samples import ALGORITHMS, QUICK, customers, numbers, quickly, warned
 from wagwalsh import train
 from wagwalsh.errors import TrainingError
-from wagwalsh.model.file import dumps, loads
+from wagwalsh.model.loading import loads
 
 each_algorithm = pytest.mark.parametrize("algorithm", ALGORITHMS)
 
@@ -70,7 +70,7 @@ def test_the_paper_preset_keeps_every_setting_that_is_not_overridden(algorithm):
 def test_one_seed_gives_one_file_on_any_number_of_threads(algorithm):
     spec = {"target": "churn", "algorithm": algorithm, "params": QUICK[algorithm], "cv_folds": 2}
     files = [
-        dumps(train(customers(100), spec | {"seed": seed}, n_jobs=n_jobs).model)
+        train(customers(100), spec | {"seed": seed}, n_jobs=n_jobs).model.to_bytes()
         for seed, n_jobs in [(1, 1), (1, 2), (2, 1)]
     ]
     assert files[0] == files[1] != files[2]
@@ -128,7 +128,7 @@ def test_tiny_tables_and_lone_rows_train_with_aligned_probabilities(algorithm, c
     codes = np.repeat(np.arange(len(counts)), counts)
     values = 10 * codes[:, None] + np.random.default_rng(0).normal(size=(len(codes), 2))
     result = quickly(numbers(values, np.array([*"abc"])[codes]), algorithm)
-    model = loads(dumps(result.model))
+    model = loads(result.model.to_bytes())
     assert model.info.metrics.log_loss < 3
     assert bool(warned(result, "rare_class")) == (min(counts) < 10)
     for code in np.flatnonzero(np.array(counts) >= 10):

@@ -11,7 +11,7 @@ import pytest
 from scipy.stats import chisquare
 
 from wagwalsh import WaggedPerceptronClassifier
-from wagwalsh.encoding_fit import fit_encoding
+from wagwalsh.features.encoding_fit import fit_encoding
 from wagwalsh.wagging import kernels
 from wagwalsh.wagging import team as team_module
 from wagwalsh.wagging.params import PAPER_SETTINGS, WaggedParams

@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from wagwalsh import WalshEnsembleClassifier
+from wagwalsh.ensembles.scoring import sigmoid
 from wagwalsh.errors import TrainingError
-from wagwalsh.scoring import sigmoid
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.results import WEIGHTINGS
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.linalg import hadamard
 
+from wagwalsh.ensembles.spectrum import class_counts
 from wagwalsh.errors import LimitError
-from wagwalsh.walsh.spectrum import class_counts
 from wagwalsh.walsh.transform import unspecified_patterns, walsh_transform
 
 

@@ -8,7 +8,7 @@ import pytest
 import wagwalsh
 from tests.service.churn import COLUMNS, ROWS, ask, predictions, upload_model
 from tests.service.harness import problem
-from wagwalsh.model.file import loads
+from wagwalsh.model.loading import loads
 from wagwalsh.model.views import walsh_view, weights_view
 
 

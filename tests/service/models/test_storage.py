@@ -8,7 +8,7 @@ import pytest
 from tests.service.churn import ask, churn_csv, predictions, upload_model
 from tests.service.harness import Server, problem
 from tests.service.observability.scraping import scrape
-from wagwalsh.model.file import loads
+from wagwalsh.model.loading import loads
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 
 from tests.service.churn import COLUMNS, ROW, ROWS, ask, chances, predictions
 from tests.service.harness import problem
-from wagwalsh.model.file import loads
+from wagwalsh.model.loading import loads
 from wagwalsh.model.model import INCLUDES
 from wagwalsh_service.predictions.schemas import PredictResponse
 

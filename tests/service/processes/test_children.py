@@ -9,8 +9,8 @@ import pytest
 
 from tests.service.harness import is_gone, wait_until
 from tests.service.tables import ENDLESS, QUICK, parcels
-from wagwalsh_service.processes import children
-from wagwalsh_service.processes.children import Child, ChildFailedError, ChildPool
+from wagwalsh_service.children import pool as children
+from wagwalsh_service.children.pool import Child, ChildFailedError, ChildPool
 from wagwalsh_service.settings import MEGABYTE, Settings
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's scheduler")

@@ -77,7 +77,7 @@ def test_it_starts_as_kubernetes_would_start_it_behind_a_prefix(start_server):
 
 
 def test_the_api_and_the_worker_import_nothing_heavy():
-    modules = "wagwalsh_service.processes.server, wagwalsh_service.processes.worker"
+    modules = "wagwalsh_service.server, wagwalsh_service.worker.main"
     code = f"import sys, {modules}; print(*sys.modules)"
     assert not HEAVY & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 

@@ -1,0 +1,1 @@
+"""What both algorithms share: the estimator base, scoring, the spectrum, calibration, metrics."""

@@ -1,0 +1,174 @@
+"""What the two estimators share: scikit-learn's conventions around a fitted `Classifier`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import BaseModel, ValidationError
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils.class_weight import compute_class_weight
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.notices import Notice
+from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.threads import single_threaded_blas
+from wagwalsh.ensembles.scoring import Classifier
+from wagwalsh.ensembles.spectrum import Spectrum
+from wagwalsh.errors import TrainingError
+from wagwalsh.features.encoding_fit import EncodingStyle, TrainingSet, fit_encoding
+
+Params = TypeVar("Params", bound=BaseModel)
+ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
+Seed = int | np.random.RandomState | None
+
+
+class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]):  # type: ignore[misc]
+    """A subclass takes the fields of its `params_type` as arguments, and the four below."""
+
+    params_type: type[Params]
+    paper_settings: ClassVar[Mapping[str, Any]]
+
+    categorical_features: Sequence[int] | None
+    class_weight: ClassWeight
+    random_state: Seed
+    n_jobs: int | None
+
+    classes_: NDArray[Any]
+    class_weight_: Doubles
+    classifier_: Classifier
+    notices_: list[Notice]
+    params_: Params
+    spectrum_: Spectrum
+
+    @classmethod
+    def from_paper(cls, **overrides: Any) -> Self:
+        """An estimator with its paper's settings, apart from `overrides`."""
+        return cls(**{**cls.paper_settings, **overrides})
+
+    @abstractmethod
+    def _fit(
+        self,
+        values: Doubles,
+        labels: Indices,
+        groups: Indices | None,
+        seed: int,
+        progress: Progress,
+    ) -> None:
+        """Set `classifier_` and `spectrum_`, and fill in what `params_` left to the table."""
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        groups: ArrayLike | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Train on numeric `X`, in which NaN is a missing cell.
+
+        Rows of one group stay together when rows are held back for weights and calibration.
+        """
+        prepared = self._prepare(X, y, groups)
+        with single_threaded_blas():
+            self._fit(*prepared, progress or silent)
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Doubles:
+        """Probabilities, in the order of `classes_`. Class weights do not change them."""
+        values = self._checked_values(X)
+        return self.classifier_.probabilities(values)
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        """The most probable class, after multiplying by any class weights."""
+        weighted = self.predict_proba(X) * self.class_weight_
+        return np.asarray(self.classes_[weighted.argmax(axis=1)])
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _checked_values(self, X: ArrayLike) -> Doubles:
+        check_is_fitted(self, "classifier_")
+        values: Doubles = validate_data(
+            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
+        )
+        return values
+
+    def _prepare(
+        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
+    ) -> tuple[Doubles, Indices, Indices | None, int]:
+        """Check parameters and input. Return values, class codes, group codes and a seed."""
+        self.params_ = self._checked_params()
+        values, targets = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
+        check_classification_targets(targets)
+        self.classes_, labels = np.unique(targets, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise TrainingError(
+                f"The target has only one class, {self.classes_.tolist()[0]!r}. "
+                "A classifier needs two or more."
+            )
+        for column in self._categorical():
+            if not isinstance(column, int) or not 0 <= column < values.shape[1]:
+                raise TrainingError(
+                    f"categorical_features holds {column!r}, which is not a column index "
+                    f"from 0 to {values.shape[1] - 1}."
+                )
+        self.class_weight_ = (
+            np.ones(len(self.classes_))
+            if self.class_weight is None
+            else compute_class_weight(self.class_weight, classes=self.classes_, y=targets)
+        )
+        self.notices_ = []
+        group_codes = None
+        if groups is not None:
+            check_consistent_length(values, groups)
+            group_codes = np.unique(groups, return_inverse=True)[1].astype(np.int64)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        return values, labels.astype(np.int64), group_codes, seed
+
+    def _encode(
+        self,
+        values: Doubles,
+        labels: Indices,
+        groups: Indices | None,
+        seed: int,
+        style: EncodingStyle,
+        **options: Any,
+    ) -> TrainingSet:
+        return fit_encoding(
+            values,
+            labels,
+            categorical=self._categorical(),
+            style=style,
+            groups=groups,
+            seed=seed,
+            n_jobs=self.n_jobs,
+            **options,
+        )
+
+    def _categorical(self) -> list[Any]:
+        given = self.categorical_features
+        return [] if given is None else np.asarray(given).tolist()
+
+    def _checked_params(self) -> Params:
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
+            raise TrainingError(f"n_jobs must be None or a non-zero integer, not {self.n_jobs!r}.")
+        given = {name: getattr(self, name) for name in self.params_type.model_fields}
+        # Grid searches hand out NumPy scalars.
+        plain = {k: v.item() if isinstance(v, np.generic) else v for k, v in given.items()}
+        try:
+            return self.params_type.model_validate(plain)
+        except ValidationError as error:
+            faults = (
+                f"{fault['loc'][0]}={fault['input']!r}: {fault['msg']}"
+                if fault["loc"]
+                else fault["msg"]
+                for fault in error.errors()
+            )
+            raise TrainingError(f"Bad parameter. {'; '.join(faults)}.") from None

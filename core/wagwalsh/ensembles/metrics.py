@@ -1,0 +1,216 @@
+"""How good a set of predictions is, with standard errors. Needs NumPy alone.
+
+Each measure comes with its *influences*: what each row adds to the estimate's error, to first
+order. Rows of one group share their luck, so influences are summed by group before they are
+squared. For accuracy on independent rows this is the binomial error, and for AUC it is DeLong's.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.records import Count, Record, Share
+
+SMALLEST_PROBABILITY = 1e-15
+
+
+class ClassMetrics(Record):
+    """One class against the rest. What is undefined is null."""
+
+    label: str
+    support: Count = Field(description="Rows of this class.")
+    precision: Share | None = Field(description="Of the rows given this label, the share right.")
+    recall: Share | None = Field(description="Of the rows of this class, the share found.")
+    f1: Share | None = Field(description="The harmonic mean of precision and recall.")
+    auc: Share | None = Field(description="Area under this class's ROC curve.")
+    average_precision: Share | None = Field(description="Area under its precision-recall curve.")
+
+
+class StandardErrors(Record):
+    """How far each metric would move with another sample of held-out rows, or of groups."""
+
+    accuracy: float
+    balanced_accuracy: float
+    auc: float | None
+    average_precision: float | None
+    log_loss: float
+
+
+class Metrics(Record):
+    """How well a model predicts rows that it was not trained on."""
+
+    accuracy: Share = Field(description="The share of labels that are right, from 0 to 1.")
+    baseline_accuracy: Share = Field(description="That of always answering the commonest class.")
+    balanced_accuracy: Share = Field(description="The mean of the classes' recalls.")
+    auc: Share | None = Field(description="Area under the ROC curve; the mean over many classes.")
+    average_precision: Share | None = Field(
+        description="Of the positive class (by default the rarer); the mean over many classes."
+    )
+    log_loss: float = Field(description="Mean of -ln(probability of the true class).")
+    standard_errors: StandardErrors
+    n_rows: Count = Field(description="The rows that were scored.")
+    confusion_matrix: list[list[Count]] = Field(
+        description="Rows by true class, columns by label, both in the order of `classes`."
+    )
+    per_class: list[ClassMetrics] = Field(description="In the order of `classes`.")
+
+
+class Estimate(NamedTuple):
+    value: float
+    influences: Doubles
+
+    def standard_error(self, groups: Indices | None = None) -> float:
+        shares = self.influences if groups is None else np.bincount(groups, self.influences)
+        return float(np.sqrt(np.square(shares).sum()))
+
+
+def mean_of(scores: Doubles) -> Estimate:
+    mean = float(scores.mean())
+    return Estimate(mean, (scores - mean) / len(scores))
+
+
+def log_losses(
+    labels: Indices, probabilities: Doubles, floor: float = SMALLEST_PROBABILITY
+) -> Doubles:
+    """Each row's loss, in nats."""
+    losses: Doubles = -np.log(np.clip(probabilities[np.arange(len(labels)), labels], floor, 1))
+    return losses
+
+
+def measure(
+    labels: Indices,
+    probabilities: Doubles,
+    predicted: Indices,
+    classes: Sequence[str],
+    *,
+    positive: int | None = None,
+    groups: Indices | None = None,
+) -> Metrics:
+    """Score at least one row. `labels` and `predicted` are codes into `classes`.
+
+    With two classes, average precision is that of `positive`, or else of the rarer class.
+    With more, it and AUC are means over the classes that occur, each against the rest.
+    """
+    n_classes = len(classes)
+    confusion = np.bincount(
+        labels.astype(np.int64) * n_classes + predicted, minlength=n_classes**2
+    ).reshape(n_classes, n_classes)
+    support, answered, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
+    if positive is None:
+        positive = rarer_class(support)
+
+    auc, precision = _Mean(len(labels)), _Mean(len(labels))
+    per_class = []
+    for code, name in enumerate(classes):
+        class_auc = class_precision = None
+        if 0 < support[code] < len(labels):
+            ranking = Ranking(labels == code, probabilities[:, code])
+            class_auc, class_precision = ranking.auc(), ranking.average_precision()
+            if n_classes > 2 or code == positive:
+                auc.add(class_auc)
+                precision.add(class_precision)
+        per_class.append(
+            ClassMetrics(
+                label=name,
+                support=int(support[code]),
+                precision=_ratio(right[code], answered[code]),
+                recall=_ratio(right[code], support[code]),
+                f1=_ratio(2 * right[code], support[code] + answered[code]),
+                auc=class_auc.value if class_auc else None,
+                average_precision=class_precision.value if class_precision else None,
+            )
+        )
+
+    correct = (labels == predicted).astype(np.float64)
+    recalls, n_present = right / np.maximum(support, 1), np.count_nonzero(support)
+    estimates = {
+        "accuracy": mean_of(correct),
+        "balanced_accuracy": Estimate(
+            float(recalls.sum() / n_present),
+            (correct - recalls[labels]) / (support[labels] * n_present),
+        ),
+        "auc": auc.result(),
+        "average_precision": precision.result(),
+        "log_loss": mean_of(log_losses(labels, probabilities)),
+    }
+    return Metrics.model_validate(
+        {name: estimate.value if estimate else None for name, estimate in estimates.items()}
+        | {
+            "standard_errors": StandardErrors.model_validate(
+                {
+                    name: estimate.standard_error(groups) if estimate else None
+                    for name, estimate in estimates.items()
+                }
+            ),
+            "baseline_accuracy": float(support.max() / len(labels)),
+            "n_rows": len(labels),
+            "confusion_matrix": confusion.tolist(),
+            "per_class": per_class,
+        }
+    )
+
+
+def rarer_class(counts: Indices) -> int:
+    """The class with the fewest rows; the last of them on a tie, as `yes` follows `no`."""
+    return len(counts) - 1 - int(np.argmin(counts[::-1]))
+
+
+class Ranking:
+    """One class against the rest: rows counted by distinct score, from the highest down."""
+
+    def __init__(self, is_positive: np.ndarray, scores: Doubles) -> None:
+        negated, self._level = np.unique(-scores, return_inverse=True)
+        self._is_positive = is_positive
+        self.thresholds = -negated
+        self._positives = np.bincount(self._level, is_positive)
+        self._negatives = np.bincount(self._level) - self._positives
+        self.true_positives = np.cumsum(self._positives)
+        self.false_positives = np.cumsum(self._negatives)
+
+    def auc(self) -> Estimate:
+        n_positive, n_negative = self.true_positives[-1], self.false_positives[-1]
+        negatives_below = 1 - (self.false_positives - self._negatives / 2) / n_negative
+        positives_above = (self.true_positives - self._positives / 2) / n_positive
+        auc = float((self._positives * negatives_below).sum() / n_positive)
+        influences = np.where(
+            self._is_positive,
+            (negatives_below[self._level] - auc) / n_positive,
+            (positives_above[self._level] - auc) / n_negative,
+        )
+        return Estimate(auc, influences)
+
+    def average_precision(self) -> Estimate:
+        n_positive = self.true_positives[-1]
+        flagged = self.true_positives + self.false_positives
+        precision = self.true_positives / flagged
+        average = float((self._positives * precision).sum() / n_positive)
+        # A row moves the precision of every positive that is ranked at or below it.
+        reach = self._positives / flagged
+        gain = np.cumsum((reach * (1 - precision))[::-1])[::-1] + precision - average
+        loss = np.cumsum((reach * precision)[::-1])[::-1]
+        influences = np.where(self._is_positive, gain[self._level], -loss[self._level])
+        return Estimate(average, influences / n_positive)
+
+
+class _Mean:
+    """A running mean of estimates, which holds one set of influences however many are added."""
+
+    def __init__(self, n_rows: int) -> None:
+        self._values: list[float] = []
+        self._influences = np.zeros(n_rows)
+
+    def add(self, estimate: Estimate) -> None:
+        self._values.append(estimate.value)
+        self._influences += estimate.influences
+
+    def result(self) -> Estimate | None:
+        if not self._values:
+            return None
+        return Estimate(float(np.mean(self._values)), self._influences / len(self._values))
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return float(part / whole) if whole else None

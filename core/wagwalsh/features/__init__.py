@@ -1,0 +1,1 @@
+"""From values to the features that members learn from, and from rows to folds and samples."""

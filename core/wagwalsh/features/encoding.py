@@ -1,0 +1,186 @@
+"""Values to features: the fixed, NumPy-only step in front of every ensemble."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
+from wagwalsh.errors import ModelFileError
+
+# No score passes this, so that a value such as 1e39 cannot overflow single precision.
+SCORE_LIMIT = 1e6
+
+
+@dataclass(frozen=True)
+class Feature:
+    """What one feature reads: it is `(raw - centre) * scale`, and `kind` says what `raw` is.
+
+    range: the column's value held between `low` and `high`, all in the column's own units.
+    missing: 1 if the cell is empty. category: 1 if the cell has the code `category`.
+    rate: `rates[code]`, or 0 for an empty cell or an unseen category.
+    """
+
+    column: int
+    kind: Literal["range", "missing", "category", "rate"]
+    centre: float
+    scale: float
+    low: float | None = None
+    high: float | None = None
+    category: int | None = None
+    rates: Singles | None = None
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Four blocks of features, in the order ramps, flags, indicators, lookups.
+
+    A column's score is `(value - origin) / unit`, and 0 for an empty cell.
+    A ramp holds a score between two knots. A flag marks an empty cell. An indicator marks one
+    category. A lookup reads `lookup_table[start + code]`, for codes below its size.
+    Every feature then has `centre` subtracted and is multiplied by `scale`.
+    """
+
+    origin: Doubles
+    unit: Doubles
+    ramp_columns: Indices
+    ramp_low: Singles
+    ramp_high: Singles
+    flag_columns: Indices
+    indicator_columns: Indices
+    indicator_codes: Indices
+    lookup_columns: Indices
+    lookup_starts: Indices
+    lookup_sizes: Indices
+    lookup_table: Singles
+    centre: Singles
+    scale: Singles
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.origin)
+
+    @property
+    def n_features(self) -> int:
+        return len(self.scale)
+
+    @cached_property
+    def feature_columns(self) -> Indices:
+        """The column that each feature reads."""
+        return np.concatenate(
+            [self.ramp_columns, self.flag_columns, self.indicator_columns, self.lookup_columns]
+        )
+
+    @cached_property
+    def blocks(self) -> tuple[slice, slice, slice, slice]:
+        """Where the ramps, flags, indicators and lookups lie among the features."""
+        ramps = len(self.ramp_columns)
+        flags = ramps + len(self.flag_columns)
+        indicators = flags + len(self.indicator_columns)
+        return (
+            slice(0, ramps),
+            slice(ramps, flags),
+            slice(flags, indicators),
+            slice(indicators, self.n_features),
+        )
+
+    def transform(self, values: Doubles) -> Singles:
+        """Features of shape (rows, n_features), in column-major order."""
+        # One feature to a row while we work: picking columns is then a plain copy.
+        features = np.empty((self.n_features, len(values)), np.float32)
+        ramps, flags, indicators, lookups = self.blocks
+        columns = values.T
+        if len(self.ramp_columns):
+            held = features[ramps]
+            self.scores(values).T.take(self.ramp_columns, axis=0, out=held, mode="clip")
+            np.maximum(held, self.ramp_low[:, None], out=held)
+            np.minimum(held, self.ramp_high[:, None], out=held)
+        if len(self.flag_columns):
+            features[flags] = np.isnan(columns[self.flag_columns])
+        if len(self.indicator_columns):
+            features[indicators] = columns[self.indicator_columns] == self.indicator_codes[:, None]
+        if len(self.lookup_columns):
+            codes = columns[self.lookup_columns]
+            known = (codes >= 0) & (codes < self.lookup_sizes[:, None])
+            places = np.where(known, codes, 0).astype(np.int64) + self.lookup_starts[:, None]
+            features[lookups] = self.lookup_table[places] * known
+        features -= self.centre[:, None]
+        features *= self.scale[:, None]
+        return features.T
+
+    @cached_property
+    def _value_limits(self) -> tuple[Doubles, Doubles]:
+        with np.errstate(over="ignore"):
+            reach = SCORE_LIMIT * self.unit
+            return self.origin - reach, self.origin + reach
+
+    def scores(self, values: Doubles) -> Singles:
+        """Shape (rows, columns). What the ramps hold between their knots."""
+        lowest, highest = self._value_limits
+        scores = np.maximum(values, lowest)
+        np.minimum(scores, highest, out=scores)
+        scores -= self.origin
+        scores /= self.unit
+        scores[np.isnan(scores)] = 0.0
+        return scores.astype(np.float32)
+
+    def describe(self) -> list[Feature]:
+        """Each feature in the units of its column. An empty numeric cell counts as `origin`."""
+        ramps, flags, indicators, _ = self.blocks
+        described = []
+        for index, column in enumerate(self.feature_columns.tolist()):
+            centre, scale = float(self.centre[index]), float(self.scale[index])
+            if index < ramps.stop:
+                origin, unit = float(self.origin[column]), float(self.unit[column])
+                low = origin + unit * float(self.ramp_low[index])
+                high = origin + unit * float(self.ramp_high[index])
+                feature = Feature(column, "range", origin + unit * centre, scale / unit, low, high)
+            elif index < flags.stop:
+                feature = Feature(column, "missing", centre, scale)
+            elif index < indicators.stop:
+                code = int(self.indicator_codes[index - indicators.start])
+                feature = Feature(column, "category", centre, scale, category=code)
+            else:
+                start = self.lookup_starts[index - indicators.stop]
+                stop = start + self.lookup_sizes[index - indicators.stop]
+                feature = Feature(
+                    column, "rate", centre, scale, rates=self.lookup_table[start:stop]
+                )
+            described.append(feature)
+        return described
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, n_columns: int) -> Self:
+        """Rebuild an encoding, or raise ModelFileError if the arrays do not make one."""
+        ramps, flags, indicators, lookups = (
+            checked_indices(arrays, f"{block}_columns", None, n_columns)
+            for block in ("ramp", "flag", "indicator", "lookup")
+        )
+        n_features = len(ramps) + len(flags) + len(indicators) + len(lookups)
+        table = checked(arrays, "lookup_table", np.float32, (None,))
+        encoding = cls(
+            origin=checked(arrays, "origin", np.float64, (n_columns,)),
+            unit=checked(arrays, "unit", np.float64, (n_columns,)),
+            ramp_columns=ramps,
+            ramp_low=checked(arrays, "ramp_low", np.float32, ramps.shape),
+            ramp_high=checked(arrays, "ramp_high", np.float32, ramps.shape),
+            flag_columns=flags,
+            indicator_columns=indicators,
+            indicator_codes=checked(arrays, "indicator_codes", np.int64, indicators.shape),
+            lookup_columns=lookups,
+            lookup_starts=checked_indices(arrays, "lookup_starts", len(lookups), len(table)),
+            lookup_sizes=checked_indices(arrays, "lookup_sizes", len(lookups), len(table) + 1),
+            lookup_table=table,
+            centre=checked(arrays, "centre", np.float32, (n_features,)),
+            scale=checked(arrays, "scale", np.float32, (n_features,)),
+        )
+        if (encoding.unit <= 0).any():
+            raise ModelFileError("The model file gives a column a unit that is not positive.")
+        if (encoding.lookup_starts + encoding.lookup_sizes > len(table)).any():
+            raise ModelFileError("The model file's category rates run past the end of their table.")
+        return encoding

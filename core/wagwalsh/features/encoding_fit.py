@@ -1,0 +1,219 @@
+"""Choosing an encoding from training rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.errors import TrainingError
+from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
+from wagwalsh.features.target_encoding import fit_rates
+
+EncodingStyle = Literal["piecewise", "standard"]
+
+# Knots and means settle long before this many rows.
+SAMPLE_ROWS = 20_000
+# A column with more categories keeps indicators for the commonest, and gains class rates.
+MOST_INDICATORS = 48
+# Pieces are cut back on wide tables so that ramps stay within this many features.
+RAMP_BUDGET = 1024
+# The standard style gives every category an indicator, which a million rows cannot afford.
+MOST_STANDARD_FEATURES = 10_000
+SCORE_CLIP = 3.0
+# Squares of values up to here still fit a double.
+LARGEST_VALUE = 1e150
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Training rows with their encoding. Features are made on demand, to bound memory."""
+
+    encoding: Encoding
+    values: Doubles
+    labels: Indices
+    n_classes: int
+    groups: Indices | None
+    # Each row's class rates, worked out without its own label. Shape (rows, lookups).
+    held_out_rates: Singles
+
+    def features(self, rows: Indices | slice = slice(None)) -> Singles:
+        """Row-major features of these training rows."""
+        encoding = self.encoding
+        features = np.ascontiguousarray(encoding.transform(self.values[rows]))
+        lookups = encoding.blocks[3]
+        rates = self.held_out_rates[rows]
+        features[:, lookups] = (rates - encoding.centre[lookups]) * encoding.scale[lookups]
+        return features
+
+    def rescaled(self, factors: Singles | Doubles) -> "TrainingSet":
+        """The same rows, with each feature multiplied by its factor."""
+        scale = (self.encoding.scale * factors).astype(np.float32)
+        return replace(self, encoding=replace(self.encoding, scale=scale))
+
+
+def fit_encoding(
+    values: Doubles,
+    labels: Indices | None = None,
+    *,
+    categorical: Sequence[int] = (),
+    style: EncodingStyle = "piecewise",
+    pieces: int | None = None,
+    scores: bool = True,
+    groups: Indices | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
+) -> TrainingSet:
+    """Fit an encoding to `values`, whose `categorical` columns hold codes.
+
+    standard: standard scores and 0/1 indicators, as in the papers.
+    piecewise: each numeric column is cut at its quantiles into `pieces` ramps that rise by 1,
+    beside its clipped standard score if `scores`. Every feature has mean 0.
+    Without labels there are no class rates.
+    """
+    rng = np.random.default_rng(seed)
+    n_rows, n_columns = values.shape
+    sampled: Indices | slice = slice(None)
+    if n_rows > SAMPLE_ROWS:
+        sampled = np.sort(rng.choice(n_rows, SAMPLE_ROWS, replace=False))
+    sample = values[sampled]
+    coded = set(categorical)
+    if pieces is None:
+        pieces = default_pieces(n_rows, n_columns - len(coded))
+    standard = style == "standard"
+
+    origin, unit = np.zeros(n_columns), np.ones(n_columns)
+    ramps: list[tuple[int, float, float, float]] = []
+    indicators: list[tuple[int, int]] = []
+    lookups: list[tuple[int, Singles]] = []
+    held_out_rates = [np.empty((n_rows, 0), np.float32)]
+    for column in range(n_columns):
+        if column in coded:
+            codes = _codes(values[:, column], column)
+            counts = np.bincount(codes[codes >= 0])
+            indicators += [(column, code) for code in _indicated(counts, standard)]
+            if labels is not None and not standard and np.count_nonzero(counts) > MOST_INDICATORS:
+                table, held_out = fit_rates(codes, labels, groups, rng)
+                lookups += [(column, rates) for rates in table.T]
+                held_out_rates.append(held_out)
+            continue
+        cells = sample[:, column]
+        if n_rows > SAMPLE_ROWS and not np.fmax.reduce(cells) > np.fmin.reduce(cells):
+            cells = values[:, column]  # the sample may have missed a rare value
+        cells = np.sort(cells[~np.isnan(cells)]).clip(-LARGEST_VALUE, LARGEST_VALUE)
+        if len(cells) == 0 or cells[0] == cells[-1]:
+            continue
+        if standard:
+            origin[column], unit[column] = cells.mean(), cells.std() or 1.0
+            ramps.append((column, -SCORE_LIMIT, SCORE_LIMIT, 1.0))
+        else:
+            origin[column], unit[column], found = _piecewise(cells, pieces, scores)
+            ramps += [(column, *ramp) for ramp in found]
+
+    empty = np.isnan(values)
+    flag_columns = np.flatnonzero(empty.any(axis=0) & ~empty.all(axis=0))
+    sizes = np.array([len(rates) for _, rates in lookups], np.int64)
+    n_unit_features = len(flag_columns) + len(indicators) + len(lookups)
+    n_features = len(ramps) + n_unit_features
+    if standard and n_features > MOST_STANDARD_FEATURES:
+        raise TrainingError(
+            f"One-hot encoding would make {n_features:,} features, and the most is "
+            f"{MOST_STANDARD_FEATURES:,}. Leave out columns with many categories, or use the "
+            "piecewise encoding."
+        )
+    encoding = Encoding(
+        origin=origin,
+        unit=unit,
+        ramp_columns=_field(ramps, 0, np.int64),
+        ramp_low=_field(ramps, 1, np.float32),
+        ramp_high=_field(ramps, 2, np.float32),
+        flag_columns=flag_columns,
+        indicator_columns=_field(indicators, 0, np.int64),
+        indicator_codes=_field(indicators, 1, np.int64),
+        lookup_columns=_field(lookups, 0, np.int64),
+        lookup_starts=np.cumsum(sizes) - sizes,
+        lookup_sizes=sizes,
+        lookup_table=np.concatenate([np.empty(0, np.float32), *(rates for _, rates in lookups)]),
+        centre=np.zeros(n_features, np.float32),
+        scale=np.concatenate([_field(ramps, 3, np.float32), np.ones(n_unit_features, np.float32)]),
+    )
+    if not standard:
+        means = feature_means(encoding, sample, n_jobs) / encoding.scale
+        encoding = replace(encoding, centre=means.astype(np.float32))
+    if labels is None:
+        labels = np.zeros(n_rows, np.int64)
+    return TrainingSet(
+        encoding, values, labels, int(labels.max()) + 1, groups, np.hstack(held_out_rates)
+    )
+
+
+def default_pieces(n_rows: int, n_numeric: int) -> int:
+    """More rows support more pieces: 4 at 250 rows, 8 at 2,000, 16 from 16,000."""
+    by_rows = min(16, round(np.cbrt(n_rows / 4)))
+    return int(max(1, min(by_rows, RAMP_BUDGET // max(1, n_numeric))))
+
+
+def feature_means(encoding: Encoding, values: Doubles, n_jobs: int | None = None) -> Doubles:
+    """Each feature's mean over these rows, which are encoded a block at a time."""
+
+    def sums(rows: slice) -> Doubles:
+        return np.asarray(encoding.transform(values[rows]).sum(axis=0, dtype=np.float64))
+
+    blocks = row_blocks(len(values), encoding.n_features)
+    return np.asarray(sum(spread(sums, blocks, n_jobs), np.zeros(1)) / len(values))
+
+
+def _field(records: Sequence[tuple[Any, ...]], index: int, dtype: DTypeLike) -> NDArray[Any]:
+    return np.array([record[index] for record in records], dtype)
+
+
+def _codes(cells: Doubles, column: int) -> Indices:
+    """Integer codes, with -1 for an empty cell."""
+    codes = np.where(np.isnan(cells), -1.0, cells)
+    if ((codes != np.floor(codes)) | (codes < -1) | (codes > 2**24)).any():
+        raise TrainingError(
+            f"Column {column} is named as categorical, so it must hold codes 0, 1, 2, ... or NaN."
+        )
+    return codes.astype(np.int64)
+
+
+def _indicated(counts: Indices, every: bool) -> list[int]:
+    seen = np.flatnonzero(counts)
+    if not every and len(seen) > MOST_INDICATORS:
+        commonest = np.argsort(-counts, kind="stable")[: MOST_INDICATORS // 2]
+        seen = np.sort(commonest[counts[commonest] > 1])
+    return [int(code) for code in seen]
+
+
+def _piecewise(
+    cells: Doubles, pieces: int, scores: bool
+) -> tuple[float, float, list[tuple[float, float, float]]]:
+    """Origin, unit and (low, high, scale) ramps for one column's sorted, varying cells."""
+    last = len(cells) - 1
+    # The outer knots stand just inside the extremes, so that an outlier cannot flatten a piece.
+    trim = max(1, last // 200) if last >= 20 else 0
+    if cells[trim] == cells[last - trim]:
+        trim = 0
+    inner = cells[trim : last - trim + 1]
+    knots = np.unique(inner[np.linspace(0, len(inner) - 1, pieces + 1).round().astype(int)])
+    if len(knots) <= pieces:
+        # Ties used up some quantiles, as in a column of mostly zeros: cut the rest of it too.
+        rest = inner[knots[np.searchsorted(knots, inner)] != inner]
+        spare = min(len(rest), (pieces + 2 - len(knots)) // 2)
+        places = (np.arange(spare) + 0.5) * len(rest) / max(1, spare)
+        knots = np.union1d(knots, rest[places.astype(int)])
+    origin = float(cells[last // 2])
+    unit = float(inner.std()) or 1.0
+    edges = np.unique(((knots - origin) / unit).astype(np.float32)).astype(np.float64)
+    ramps = [
+        (low, high, 1 / (high - low))
+        for low, high in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True)
+        if high - low > 1e-30
+    ]
+    if scores and len(ramps) > 1:
+        middle = (float(inner.mean()) - origin) / unit
+        ramps.insert(0, (middle - SCORE_CLIP, middle + SCORE_CLIP, 0.5))
+    return origin, unit, ramps

@@ -1,0 +1,56 @@
+"""From a model file to a model, with every part checked first."""
+
+from collections import defaultdict
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.common.arrays import checked
+from wagwalsh.ensembles.scoring import Classifier, Scorer
+from wagwalsh.ensembles.spectrum import Spectrum
+from wagwalsh.errors import ModelFileError
+from wagwalsh.features.encoding import Encoding
+from wagwalsh.model.algorithms import Algorithm
+from wagwalsh.model.conformal import ConformalSets
+from wagwalsh.model.consistency import check_consistency
+from wagwalsh.model.file import unpack
+from wagwalsh.model.model import Model
+from wagwalsh.wagging.scorer import LinearScorer
+from wagwalsh.walsh.scorer import NetworkScorer
+
+SCORERS: dict[Algorithm, type[Scorer]] = {"wagged_slp": LinearScorer, "walsh_mlp": NetworkScorer}
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Read a model file. Raises ModelFileError if it is damaged, or is not one."""
+    return loads(Path(path).read_bytes())
+
+
+def loads(data: bytes) -> Model:
+    """Read a model from the bytes of its file, checking all of it first."""
+    info, schema, arrays = unpack(data)
+    parts: defaultdict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
+    for full_name, array in arrays.items():
+        part, _, name = full_name.partition(".")
+        parts[part][name] = array
+
+    n_classes = len(info.classes)
+    encoding = Encoding.from_arrays(parts["encoding"], len(schema.columns))
+    scorer_type = SCORERS[info.algorithm]
+    model = Model(
+        info=info,
+        schema=schema,
+        classifier=Classifier(
+            encoding, scorer_type.from_arrays(parts["scorer"], encoding.n_features, n_classes)
+        ),
+        spectrum=Spectrum.from_arrays(parts["spectrum"]),
+        conformal=ConformalSets.from_arrays(parts["conformal"], n_classes),
+        reference=checked(parts["contributions"], "reference", np.float32, (encoding.n_features,)),
+    )
+    if unknown := arrays.keys() - model.arrays().keys():
+        raise ModelFileError(f"The model file holds an unknown array, {min(unknown)[:80]!r}.")
+    check_consistency(model)
+    return model

@@ -1,0 +1,1 @@
+"""A model's columns, and the decoder from cells to values. Needs NumPy alone."""

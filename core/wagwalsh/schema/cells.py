@@ -1,0 +1,72 @@
+"""The text of a cell: how typed values are written, how text is compared, what means missing."""
+
+import datetime as dt
+import unicodedata
+from decimal import Decimal
+
+import numpy as np
+
+_INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff"))
+# East Asian keyboards type full-width twins of the ASCII letters, digits and signs.
+_NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+# Word processors and phones curl quotes and lengthen hyphens as they are typed.
+_PLAIN = _NARROW | str.maketrans(
+    "\u2018\u2019\u02bc\u201c\u201d\u201e\u2010\u2011\u2013\u2014\u2212", "'''" + '"""' + "-----"
+)
+
+NEVER_A_VALUE = frozenset(
+    ["", "?", "n/a", "nan", "null", "<na>", "nat", "\\n", "(null)", "#n/a", "#na", "#div/0!"]
+) | {"#value!", "#ref!", "#name?", "#num!", "#null!"}
+"""Folded text that means a missing value in a column of any kind."""
+
+NO_NUMBER = (
+    NEVER_A_VALUE
+    | {"na", "n.a.", "n.a", "n/d", "nd", "none", "nil", "missing", "unknown", "(blank)"}
+    | {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "...", "??"}
+)
+"""Folded text that means a missing value among numbers and dates. `None` can be a category."""
+
+
+class Unreadable(ValueError):
+    """A cell is not a value of its column's kind. The message completes "'the cell' ..."."""
+
+
+def clean(text: str) -> str:
+    """Drop what a reader cannot see: padding, kinds of space, the two ways to store an accent."""
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def fold(text: str) -> str:
+    text = clean(text)
+    return (text if text.isascii() else text.translate(_PLAIN)).casefold()
+
+
+def cell_text(cell: object) -> str:
+    """Write a typed value as a clean CSV file would hold it. A missing value is empty."""
+    match cell:
+        case str():
+            return cell
+        case None:
+            return ""
+        case bool() | np.bool_():
+            return "true" if cell else "false"
+        case float() | np.floating():
+            return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+        case int() | np.integer() | Decimal() | dt.time() | np.datetime64():
+            return str(cell)
+        case dt.timedelta():
+            return cell_text(cell.total_seconds())
+        case dt.date():
+            return cell.isoformat().removesuffix("T00:00:00")
+        case bytes():
+            try:
+                return cell.decode()
+            except UnicodeDecodeError:
+                raise Unreadable("is not UTF-8 text") from None
+    if type(cell).__name__ == "NAType":  # pandas.NA, without importing pandas.
+        return ""
+    if type(cell).__name__ in ("Interval", "Period", "UUID"):
+        return str(cell)
+    raise Unreadable("is not a single number, text or date")

@@ -1,0 +1,145 @@
+"""Dates as people write them, as days since 1970 in UTC. A time with no zone counts as UTC."""
+
+import datetime as dt
+import math
+import re
+from typing import Literal
+
+from wagwalsh.schema.cells import Unreadable
+from wagwalsh.schema.numerals import NEITHER, Readings
+
+DateOrder = Literal["day_first", "month_first", "year_first"]
+
+# Births reach further back than plans reach ahead.
+FIRST_SHORT_YEAR = 1940
+
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_DAY = dt.timedelta(days=1)
+_SERIAL_OF_EPOCH = 25569
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {"sept": 9} | {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for spelling in (name, name[:3])
+}
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?|(?:19|20)\d{6}(?:T\d{4}.*)?", re.ASCII)
+_TIME = re.compile(
+    r"(?:,? (?:at )?|t)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?:z|utc|gmt)?"
+    r"(?: ?(?P<zone>[-+]\d\d)(?::?(?P<zone_minute>\d\d))?)?$"
+)
+_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})")
+# With points, single digits are more likely a version number.
+_SHORT_YEAR = re.compile(r"(\d\d?)([-/])(\d\d?)\2(\d\d)|(\d\d)(\.)(\d\d)\.(\d\d)")
+_DAY_NUMBER = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
+_UNAMBIGUOUS = [
+    re.compile(rf"{_DAY_NUMBER}[-/ ]?{_MONTH_NAME}[-/, ]*(?P<year>\d{{4}}|\d\d)"),
+    re.compile(rf"{_MONTH_NAME}[-/ ]{_DAY_NUMBER}[-/, ]+(?P<year>\d{{4}}|\d\d)"),
+    re.compile(rf"(?P<year>\d{{4}})[-/ ]{_MONTH_NAME}[-/ ]{_DAY_NUMBER}"),
+    re.compile(r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日"),
+    re.compile(rf"{_MONTH_NAME}[-/, ]+(?P<year>\d{{4}})"),
+    re.compile(r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)"),
+]
+
+
+def date_readings(text: str, year_first: bool = False) -> Readings:
+    """Read cleaned text with the day first, and with the month first.
+
+    `year_first` concerns only dates with two-digit years, such as `24-01-31`.
+    """
+    if not 6 <= len(text) <= 64:
+        return NEITHER
+    if _ISO.fullmatch(text):
+        try:
+            moment = dt.datetime.fromisoformat(text)
+        except ValueError:
+            pass
+        else:
+            days = (moment.replace(tzinfo=moment.tzinfo or dt.UTC) - _EPOCH) / _DAY
+            return days, days
+
+    text = _WEEKDAY.sub("", text.lower())
+    time = _TIME.search(text)
+    date = text[: time.start()] if time else text
+    if found := _YEAR_FIRST.fullmatch(date):
+        days = _days(found[1], found[3], found[4], time)
+        return days, days
+    if found := _YEAR_LAST.fullmatch(date) or _SHORT_YEAR.fullmatch(date):
+        first, _, second, last = filter(None, found.groups())
+        if year_first and len(last) == 2:
+            days = _days(first, second, last, time)
+            return days, days
+        return _days(last, second, first, time), _days(last, first, second, time)
+    for form in _UNAMBIGUOUS:
+        if found := form.fullmatch(date):
+            days = _days(found["year"], found["month"], found.groupdict().get("day", "1"), time)
+            return days, days
+    return NEITHER
+
+
+def _days(year: str, month: str, day: str, time: re.Match[str] | None) -> float:
+    century = 0 if len(year) == 4 else 1900 if int(year) >= FIRST_SHORT_YEAR % 100 else 2000
+    try:
+        moment = dt.datetime(century + int(year), _MONTHS.get(month) or int(month), int(day))
+        since_epoch = moment.replace(tzinfo=dt.UTC) - _EPOCH
+        return (since_epoch + _time_of_day(time) if time else since_epoch) / _DAY
+    except ValueError:
+        return math.nan
+
+
+def _time_of_day(time: re.Match[str]) -> dt.timedelta:
+    hour, minute = int(time["hour"]), int(time["minute"])
+    second = float((time["second"] or "0").replace(",", "."))
+    if hour > (12 if time["half"] else 24) or minute > 59 or second >= 61:
+        raise ValueError("no such time of day")
+    if time["half"]:
+        hour = hour % 12 + 12 * time["half"].startswith("p")
+    if time["zone"]:
+        hour -= int(time["zone"])
+        minute -= int(time["zone"][0] + (time["zone_minute"] or "0"))
+    return dt.timedelta(hours=hour, minutes=minute, seconds=second)
+
+
+def serial_days(text: str) -> float:
+    """Read a spreadsheet's day number, from 1927 on. Smaller numbers are more likely years."""
+    if re.fullmatch(r"[1-7]\d{4}(?:[.,]\d+)?", text):
+        return float(text.replace(",", ".")) - _SERIAL_OF_EPOCH
+    return math.nan
+
+
+def has_short_year(text: str) -> bool:
+    return _SHORT_YEAR.fullmatch(text.split(" ")[0]) is not None
+
+
+def is_dotted(text: str) -> bool:
+    """Whether this is a date such as `01.02.2024`, whose writers put the day first."""
+    return "." in text[:3]
+
+
+def read_date(text: str, order: DateOrder | None, serial: bool = False) -> float:
+    """Read cleaned text. The order matters only where the text has two meanings."""
+    day_first, month_first = date_readings(text, order == "year_first")
+    if math.isnan(day_first) and math.isnan(month_first):
+        if serial and not math.isnan(days := serial_days(text)):
+            return days
+        raise Unreadable("is not a date; write it like 2024-01-31")
+    if math.isnan(month_first) or day_first == month_first:
+        return day_first
+    if math.isnan(day_first) or order == "month_first":
+        return month_first
+    if order == "day_first" or is_dotted(text):
+        return day_first
+    raise Unreadable(f"could mean {iso_date(day_first)} or {iso_date(month_first)}; write it so")
+
+
+def iso_date(days: float) -> str:
+    """The date in ISO 8601, with the time only if it is not midnight."""
+    seconds = min(max(round(days * 86400), -62135596800), 253402300799)  # Years 1 to 9999.
+    moment = _EPOCH + dt.timedelta(seconds=seconds)
+    return moment.isoformat().replace("+00:00", "Z").removesuffix("T00:00:00Z")

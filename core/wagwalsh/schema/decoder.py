@@ -1,0 +1,338 @@
+"""Rows of a request to the values that a model takes, held to its schema."""
+
+import math
+import struct
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.common.messages import counted, quoted
+from wagwalsh.common.notices import Notice
+from wagwalsh.errors import LimitError, RowError
+from wagwalsh.schema.cells import Unreadable
+from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
+from wagwalsh.schema.columns import Column, Schema
+from wagwalsh.schema.names import describe_absent, match_names, nested_names, unnested
+
+Values = NDArray[np.float64]
+Cells = Sequence[Any] | NDArray[Any]
+
+# Up to this many cells, a Python loop is quicker than NumPy's fixed costs.
+_FEW_CELLS = 200
+
+
+class Decoded(NamedTuple):
+    """Values of shape (rows, columns), and the warnings of the rows that have any."""
+
+    values: Values
+    notices: dict[int, list[Notice]]
+
+
+def request_row(row: int) -> str:
+    return f"row {row} (counting from 0)"
+
+
+class Decoder:
+    """Matches columns by name and reads each cell on its own, so no row affects another.
+
+    A missing value, an unseen category or a value far outside the training range gives a warning,
+    or with `strict` a `RowError`. A missing column or an unreadable cell is always a `RowError`.
+    More than `max_notices` warnings are a `LimitError`. Without `warn`, none are made.
+    """
+
+    def __init__(self, schema: Schema, warn: bool = True) -> None:
+        self.schema = schema
+        self._warn = warn
+        self._names = schema.names
+        self._pick = _picker(self._names)
+        self._nested = nested_names(self._names)
+        self._readers = [ColumnReader(column) for column in schema.columns]
+        self._low, self._high = np.array([_usual_range(c) for c in schema.columns]).T
+        self._missing_notices = [_missing_notice(column) for column in schema.columns]
+
+        # Columns where a typed number is its own value. The rest are read cell by cell.
+        direct = [
+            r.column.kind == "numeric" and not (r.missing_numbers or r.infinity_is_missing)
+            for r in self._readers
+        ]
+        self._direct = np.flatnonzero(direct).tolist()
+        self._indirect = [j for j, is_direct in enumerate(direct) if not is_direct]
+        self._refuses_true = np.array([not self._readers[j].is_flag for j in self._direct], bool)
+        self._pick_direct = _picker(self._direct) if self._direct and self._indirect else None
+        self._shortcuts = [
+            (low, high, {}) if is_direct else (math.inf, -math.inf, reader.index.exact)
+            for is_direct, reader, low, high in zip(
+                direct, self._readers, self._low.tolist(), self._high.tolist(), strict=True
+            )
+        ]
+
+    def from_rows(
+        self,
+        rows: Sequence[Mapping[str, Any]],
+        strict: bool = False,
+        max_notices: int | None = None,
+    ) -> Decoded:
+        """Decode rows that map column names to cells."""
+        records = []
+        pick = self._pick
+        for number, row in enumerate(rows):
+            if type(row) is not dict and not isinstance(row, Mapping):
+                raise RowError(
+                    f"Expected an object of column names and values as {request_row(number)}, "
+                    f"but got {quoted(row)}."
+                )
+            try:
+                records.append(self._pick(row))
+            except KeyError:
+                flat = unnested(row, self._nested) if self._nested else row
+                try:  # Rows tend to spell their names like the row before.
+                    records.append(pick(flat))
+                except KeyError:
+                    pick = _picker(self._match(flat, request_row(number).capitalize()))
+                    records.append(pick(flat))
+        return self._from_records(records, strict, max_notices)
+
+    def from_matrix(
+        self,
+        names: Sequence[str],
+        data: Cells,
+        strict: bool = False,
+        max_notices: int | None = None,
+    ) -> Decoded:
+        """Decode a list of lists, or a 2-D array, whose columns have these names."""
+        order = None if list(names) == self._names else self._positions(names)
+        if isinstance(data, np.ndarray):
+            if data.ndim != 2 or data.shape[1] != len(names):
+                raise RowError(
+                    f"The data has shape {list(data.shape)}, but {counted(len(names), 'column')} "
+                    f"need shape [rows, {len(names)}]."
+                )
+            matrix = data if order is None else data[:, order]
+            if matrix.dtype.kind in "fiu" and not self._indirect:
+                return self.check(
+                    matrix.astype(np.float64, order="C"), matrix.item, strict, max_notices
+                )
+            return self._from_columns(list(matrix.T), strict, max_notices)
+        if not set(map(type, data)) <= {list, tuple} or not set(map(len, data)) <= {len(names)}:
+            for number, row in enumerate(data):
+                if not isinstance(row, list | tuple | np.ndarray) or len(row) != len(names):
+                    raise RowError(
+                        f"Expected a list of {counted(len(names), 'value')}, one for each column, "
+                        f"as {request_row(number)}, but got {quoted(row)}."
+                    )
+        return self._from_records(
+            data if order is None else [*map(_picker(order), data)], strict, max_notices
+        )
+
+    def from_columns(
+        self, columns: Mapping[str, Cells], strict: bool = False, max_notices: int | None = None
+    ) -> Decoded:
+        """Decode one sequence or 1-D array for each column."""
+        picked = [columns[name] for name in self._match(columns, "The input")]
+        for name, cells in zip(self._names, picked, strict=True):
+            if np.ndim(cells) != 1 if isinstance(cells, np.ndarray) else not _is_list(cells):
+                raise RowError(f"Column {quoted(name)} must be a flat list of values.")
+            if len(cells) != len(picked[0]):
+                raise RowError(
+                    f"Column {quoted(name)} has {counted(len(cells), 'value')}, but column "
+                    f"{quoted(self._names[0])} has {len(picked[0]):,}."
+                )
+        return self._from_columns(picked, strict, max_notices)
+
+    def check(
+        self,
+        values: Values,
+        cell_at: Callable[[int, int], object],
+        strict: bool = False,
+        max_notices: int | None = None,
+        place: Callable[[int], str] = request_row,
+    ) -> Decoded:
+        """Find the unusual values. `cell_at(row, column)` gives a cell as it was sent."""
+        usual = (values >= self._low) & (values <= self._high)
+        notices: dict[int, list[Notice]] = {}
+        if usual.all():
+            return Decoded(values, notices)
+        if strict:
+            usual[usual.all(axis=1).argmin() + 1 :] = True  # The first such row is the last word.
+        elif not self._warn:
+            usual = ~np.isinf(values)
+        elif max_notices is not None and (n := usual.size - int(usual.sum())) > max_notices:
+            name = self._names[int(usual.sum(axis=0).argmin())]
+            raise LimitError(
+                f"The rows have {n:,} missing, unseen or far-off values, most of them in column "
+                f"{quoted(name)}, and a reply holds at most {max_notices:,} warnings. Check the "
+                "order of the columns, or send fewer rows."
+            )
+        rows, columns = np.nonzero(~usual)
+        unusual = zip(rows.tolist(), columns.tolist(), values[rows, columns].tolist(), strict=True)
+        for row, j, value in unusual:
+            column = self.schema.columns[j]
+            if math.isinf(value):
+                raise unreadable_cell(column, place(row), value, "is not a finite number")
+            if math.isnan(value):
+                notice = self._missing_notices[j]
+            else:
+                notice = _unusual_notice(column, value, cell_at(row, j))
+            if strict:
+                raise RowError(f"`strict` refuses {place(row)}. {notice.message}")
+            notices.setdefault(row, []).append(notice)
+        return Decoded(values, notices)
+
+    def _match(self, sent: Iterable[str], subject: str) -> list[str]:
+        matched = match_names(self._names, sent)
+        if len(matched) < len(self._names):
+            raise RowError(
+                f"{subject} lacks {describe_absent(self._names, sent)}. "
+                "Send every column of the model, with null where a value is unknown."
+            )
+        return [matched[name] for name in self._names]
+
+    def _positions(self, names: Sequence[str]) -> list[int]:
+        if not all(isinstance(name, str) for name in names):
+            raise RowError("Column names must be text.")
+        counts = Counter(names)
+        matched = self._match(counts, "The input")
+        if twice := [name for name in matched if counts[name] > 1]:
+            raise RowError(f"The column {quoted(twice[0])} was sent more than once.")
+        position = {name: index for index, name in enumerate(names)}
+        return [position[name] for name in matched]
+
+    def _from_records(self, records: Cells, strict: bool, max_notices: int | None) -> Decoded:
+        """Decode rows whose cells are in the schema's order."""
+        shape = len(records), len(self._names)
+        if shape[0] * shape[1] <= _FEW_CELLS:
+            flat, all_usual = self._read_few(records)
+            values = np.array(flat, dtype=np.float64).reshape(shape)
+            if all_usual:
+                return Decoded(values, {})
+        else:
+            values = np.empty(shape)
+            if self._direct:
+                direct = [*map(self._pick_direct, records)] if self._pick_direct else records
+                values[:, self._direct if self._indirect else slice(None)] = self._pack(direct)
+            for j in self._indirect:
+                values[:, j] = self._read_column(j, map(itemgetter(j), records))
+        return self.check(values, lambda row, j: records[row][j], strict, max_notices)
+
+    def _read_few(self, records: Cells) -> tuple[list[float], bool]:
+        flat: list[float] = []
+        all_usual = True
+        for record in records:
+            for cell, (low, high, codes) in zip(record, self._shortcuts, strict=True):
+                kind = type(cell)
+                if (kind is float or kind is int) and low <= cell <= high:
+                    flat.append(cell)
+                elif kind is str and cell in codes:
+                    flat.append(codes[cell])
+                else:
+                    flat.append(self._read(*divmod(len(flat), len(record)), cell))
+                    all_usual = False
+        return flat, all_usual
+
+    def _pack(self, records: Cells) -> Values:
+        """Read the direct columns. `struct` is quicker than NumPy at this, and refuses text."""
+        pack = struct.Struct(f"{len(self._direct)}d").pack
+        packed = []
+        for row, record in enumerate(records):
+            try:
+                packed.append(pack(*record))
+            except (struct.error, OverflowError):
+                packed.append(pack(*self._read_direct(row, record)))
+        values = np.frombuffer(b"".join(packed)).reshape(len(records), -1)
+        # It does take true for 1, which only a column of zeros and ones may.
+        doubtful = ((values == 0) | (values == 1)) & self._refuses_true
+        suspects = np.flatnonzero(doubtful.any(axis=1)).tolist()
+        if bool in set(map(type, chain.from_iterable(records[row] for row in suspects))):
+            for row in suspects:
+                self._read_direct(row, records[row])
+        return values
+
+    def _read_direct(self, row: int, record: Sequence[Any]) -> list[float]:
+        return [
+            cell if type(cell) is float else math.nan if cell is None else self._read(row, j, cell)
+            for j, cell in zip(self._direct, record, strict=True)
+        ]
+
+    def _from_columns(
+        self, columns: Sequence[Cells], strict: bool, max_notices: int | None
+    ) -> Decoded:
+        values = np.empty((len(columns[0]), len(columns)))
+        indirect = set(self._indirect)
+        for j, cells in enumerate(columns):
+            if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu" and j not in indirect:
+                values[:, j] = cells
+            elif j not in indirect and set(map(type, cells)) <= {float, type(None)}:
+                values[:, j] = np.array(cells, dtype=np.float64)
+            else:
+                values[:, j] = self._read_column(j, cells)
+        return self.check(values, lambda row, j: columns[j][row], strict, max_notices)
+
+    def _read_column(self, j: int, cells: Iterable[Any]) -> list[float]:
+        known: dict[Any, float] = {}
+        values = []
+        for row, cell in enumerate(cells):
+            # 1 and true are equal as keys, but not as cells.
+            key = cell if type(cell) is str else (type(cell), cell)
+            try:
+                value = known[key]
+            except KeyError:
+                value = known[key] = self._read(row, j, cell)
+            except TypeError:
+                value = self._read(row, j, cell)
+            values.append(value)
+        return values
+
+    def _read(self, row: int, j: int, cell: object) -> float:
+        try:
+            return self._readers[j].read(cell)
+        except Unreadable as why:
+            raise unreadable_cell(self.schema.columns[j], request_row(row), cell, why) from None
+
+
+def unreadable_cell(column: Column, place: str, cell: object, why: object) -> RowError:
+    return RowError(f"Column {quoted(column.name)}, {place}: {quoted(cell)} {why}.")
+
+
+def _is_list(cells: object) -> bool:
+    return isinstance(cells, Sequence) and not isinstance(cells, str | bytes)
+
+
+def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
+    return itemgetter(*keys) if len(keys) > 1 else lambda row: (row[keys[0]],)
+
+
+def _usual_range(column: Column) -> tuple[float, float]:
+    """A value is far outside the training range when it is a whole range's width beyond it."""
+    largest = sys.float_info.max
+    if column.kind == "categorical":
+        return UNSEEN + 1, largest
+    if column.range is None:
+        return -largest, largest
+    low, high = column.range
+    margin = high - low or max(abs(high), 1.0)
+    return max(low - margin, -largest), min(high + margin, largest)
+
+
+def _missing_notice(column: Column) -> Notice:
+    ending = "" if column.had_missing else ", which never happened in training"
+    message = f"Column {quoted(column.name)} has no value{ending}."
+    return Notice(code="missing_value", message=message, column=column.name)
+
+
+def _unusual_notice(column: Column, value: float, cell: object) -> Notice:
+    name = quoted(column.name)
+    if column.range is None:
+        message = f"Column {name} has the category {quoted(cell)}, which training never saw."
+        return Notice(code="unseen_category", message=message, column=column.name)
+    low, high = map(column.show, column.range)
+    message = (
+        f"Column {name} has the value {column.show(value)}, "
+        f"far outside its training range of {low} to {high}."
+    )
+    return Notice(code="out_of_range", message=message, column=column.name)

@@ -1,0 +1,87 @@
+"""Numbers as people write them, under either decimal mark."""
+
+import math
+import re
+import unicodedata
+from decimal import Decimal
+from typing import Literal
+
+from wagwalsh.schema.cells import Unreadable
+
+NumberStyle = Literal["1234.5", "1,234.5", "1234,5", "1.234,5"]
+Readings = tuple[float, float]
+"""What a cell means under each of two conventions; NaN where it does not fit one."""
+
+NEITHER: Readings = (math.nan, math.nan)
+CURRENCIES = "$€£¥₹₩₽₺₪"
+
+_DECORATED = re.compile(
+    rf"(?P<before>[-+]?) ?(?:[{CURRENCIES}] ?(?P<inside>[-+]?))?"
+    r"(?P<digits>[0-9.,][0-9.,' ]*?)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
+    rf"(?P<after>-?) ?(?P<unit>[%{CURRENCIES}]?)"
+)
+# Groups of two are the Indian lakh and crore.
+_POINT = re.compile(
+    r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?"
+)
+_COMMA = re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+)(?:,[0-9]+)?")
+_DURATION = re.compile(r"(-?\d{1,9}) days \+?(\d\d):(\d\d):(\d\d(?:\.\d{1,9})?)", re.ASCII)
+_TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
+_AS_POINT = str.maketrans("", "", ",' ")
+_AS_COMMA = str.maketrans(",", ".", ".' ")
+_LONGEST = 400
+
+
+def number_readings(text: str) -> Readings:
+    """Read cleaned text with a decimal point, and with a decimal comma.
+
+    `12` gives (12, 12), `1,5` gives (NaN, 1.5) and the ambiguous `1,234` gives (1234, 1.234).
+    """
+    if len(text) > _LONGEST:
+        return NEITHER
+    if not text.isascii():
+        # Only full-width forms are narrowed: a superscript is not a digit of the number.
+        text = "".join(
+            unicodedata.normalize("NFKC", c) if "\uff00" < c < "\uffef" else c for c in text
+        ).translate(_TYPOGRAPHY)
+    bracketed = text.startswith("(") and text.endswith(")")
+    found = _DECORATED.fullmatch(text[1:-1] if bracketed else text)
+    if not found or not found["digits"].strip(".,' "):
+        return _duration_readings(text) if " days " in text else NEITHER
+    sign = found["before"] + (found["inside"] or "") + found["after"] + "-" * bracketed
+    if len(sign) > 1:
+        return NEITHER
+    exponent = int((found["exponent"] or "e0")[1:]) - 2 * (found["unit"] == "%")
+
+    def read(form: re.Pattern[str], marks: dict[int, int | None]) -> float:
+        if not form.fullmatch(found["digits"]):
+            return math.nan
+        value = float(f"{sign}{found['digits'].translate(marks)}e{exponent}")
+        return value if math.isfinite(value) else math.nan
+
+    point = read(_POINT, _AS_POINT)
+    # Nobody groups thousands in front of an exponent.
+    return point, math.nan if found["exponent"] and "." in text else read(_COMMA, _AS_COMMA)
+
+
+def _duration_readings(text: str) -> Readings:
+    """pandas writes `0 days 23:00:00` for what a frame or a Parquet file gives in seconds."""
+    if not (found := _DURATION.fullmatch(text)):
+        return NEITHER
+    days, hours, minutes, seconds = map(Decimal, found.groups())
+    total = float(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
+    return total, total
+
+
+def read_number(text: str, style: NumberStyle) -> float:
+    """Read cleaned text. The style matters only where the text has two meanings."""
+    point, comma = number_readings(text)
+    if math.isnan(point) and math.isnan(comma):
+        raise Unreadable("is not a finite number")
+    if math.isnan(comma) or point == comma:
+        return point
+    if math.isnan(point):
+        return comma
+    if ("," if "," in text else ".") not in style:
+        raise Unreadable(f"could mean {point:g} or {comma:g}; send it as a number, not as text")
+    return comma if style.endswith(",5") else point

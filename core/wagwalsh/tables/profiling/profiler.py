@@ -1,0 +1,159 @@
+"""From a grid of text to the profile of a table."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from wagwalsh.common.messages import counted, listed, quoted
+from wagwalsh.common.notices import Notice
+from wagwalsh.errors import TableError
+from wagwalsh.schema.cells import clean
+from wagwalsh.schema.names import match_names, positional_name, unused_name
+from wagwalsh.tables.options import Kind, ReadOptions
+from wagwalsh.tables.profile import (
+    ColumnProfile,
+    LeftOut,
+    Reading,
+    TableProfile,
+    left_out_notice,
+    no_such_column,
+)
+from wagwalsh.tables.profiling.column_profiler import ColumnProfiler, shortened
+from wagwalsh.tables.profiling.conventions import Conventions, Undecided
+from wagwalsh.tables.profiling.recount import recount
+from wagwalsh.tables.profiling.value_counts import tally_columns
+from wagwalsh.tables.reading.grid import Cells, Grid
+
+_PREVIEW_ROWS = 10
+# A profile is stored and sent whole, so the columns of a very wide table get fewer counts each.
+_VALUE_COUNTS_BYTES = 4_000_000
+
+
+def name_columns(grid: Grid, options: ReadOptions) -> Grid:
+    """Drop columns with neither name nor content, and give the rest distinct names."""
+    if not grid.cells.n_rows or not grid.names:
+        header = f", only the column names {listed(grid.names, 5)}" if grid.names else ""
+        raise TableError(f"The file has no rows of data{header}.")
+    names = [clean(name) for name in grid.names]
+    unnamed = [j for j, name in enumerate(names) if not name]
+    empty = set(unnamed)
+    for batch in grid.cells.batches(unnamed) if unnamed else ():
+        columns = zip(unnamed, batch.get_columns(), strict=False)
+        empty -= {j for j, text in columns if j in empty and (text != "").any()}
+        if not empty:
+            break
+    # Without a header, position is a column's only name, so an empty one in between stays.
+    if not grid.reading.header and len(empty) < len(names):
+        last = max(set(unnamed) - empty)
+        first = min(set(unnamed) - empty) if grid.reading.format == "xlsx" else 0
+        last = max(last, first + len(options.names or ()) - 1)
+        empty = {j for j in empty if not first <= j <= last}
+    kept = [j for j in range(len(names)) if j not in empty]
+    if not kept:
+        raise TableError("The file has no columns.")
+    names = [names[j] for j in kept]
+
+    if options.names is not None:
+        if len(options.names) != len(kept):
+            raise TableError(
+                f"`names` has {counted(len(options.names), 'name')}, "
+                f"but the table has {counted(len(kept), 'column')}."
+            )
+        names = [clean(name) for name in options.names]
+    _refuse_duplicates(names, options)
+    taken, seen = set(names), set()
+    for j, name in enumerate(names):
+        if not name or name in seen:
+            names[j] = unused_name(name or positional_name(j), taken)
+        seen.add(name)
+    declared = {new: grid.declared[old] for new, old in enumerate(kept) if old in grid.declared}
+    return Grid(names, grid.cells.only(kept), grid.reading, grid.notices, declared)
+
+
+def _refuse_duplicates(names: list[str], options: ReadOptions) -> None:
+    repeated = [name for name, count in Counter(names).items() if name and count > 1]
+    if repeated and not options.rename_duplicates:
+        positions = [str(j + 1) for j, name in enumerate(names) if name == repeated[0]]
+        raise TableError(
+            f"Columns {' and '.join(positions[:2])} have the duplicate name {quoted(repeated[0])}. "
+            "Rename one, give all the `names`, or set `rename_duplicates` to number them."
+        )
+
+
+def resolve_kinds(kinds: Mapping[str, Kind], names: list[str]) -> dict[str, Kind]:
+    """The same overrides, under the table's own spelling of each name."""
+    matched = match_names(list(kinds), names)
+    for name in kinds:
+        if name not in matched:
+            raise TableError(f"Check `kinds`: {no_such_column(name, names)}")
+    return {matched[name]: kind for name, kind in kinds.items()}
+
+
+def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
+    """Profile a grid whose columns are named, under options whose kinds are resolved."""
+    conventions = Conventions(grid.reading, options)
+    found: dict[int, tuple[ColumnProfile, list[Notice]]] = {}
+    for conventions.all_seen in (False, True):
+        waiting = [j for j in range(len(grid.names)) if j not in found]
+        for j, tally in tally_columns(grid.cells, waiting):
+            name = grid.names[j]
+            kind = options.kinds.get(name, grid.declared.get(j))
+            try:
+                profiler = ColumnProfiler(
+                    name, tally, kind, conventions, j == 0 and _has_index(grid)
+                )
+            except Undecided:
+                continue
+            column, notices = profiler.column, profiler.notices
+            if tally.is_sample:
+                notices = [notice for notice in notices if notice.code != "unreadable_cells"]
+                notices += recount(column, grid.cells, j, grid.reading, options)
+            if _size(column.value_counts) > _VALUE_COUNTS_BYTES / len(grid.names):
+                column.value_counts = None
+            found[j] = column, notices
+
+    columns, notices = [], list(grid.notices)
+    for _, (column, column_notices) in sorted(found.items()):
+        column.left_out = _why_left_out(column, grid.cells.n_rows)
+        columns.append(column)
+        notices += [left_out_notice(column)] if column.left_out else column_notices
+    if len(columns) == 1 and grid.reading.format == "delimited":
+        message = "The file was read as a single column. Set `separator` if it has more."
+        notices.insert(0, Notice(code="one_column", message=message))
+    return TableProfile(
+        n_rows=grid.cells.n_rows,
+        columns=columns,
+        reading=_with_decimal(grid.reading, columns, options),
+        preview=_preview(grid.cells),
+        warnings=notices,
+    )
+
+
+def _size(value_counts: dict[str, int] | None) -> int:
+    return sum(len(text) + 16 for text in value_counts or ())
+
+
+def _has_index(grid: Grid) -> bool:
+    """Frames save their index as a first column with no name, and a split shuffles it."""
+    is_unnamed = grid.names[0] == positional_name(0) and positional_name(1) not in grid.names
+    return is_unnamed and grid.reading.header and grid.reading.format in ("delimited", "xlsx")
+
+
+def _why_left_out(column: ColumnProfile, n_rows: int) -> LeftOut | None:
+    n_filled = n_rows - column.n_missing
+    if n_filled == 0 or (n_filled == 1 and n_rows >= 10):
+        return "empty"
+    if column.kind in ("id", "text"):
+        return "identifier" if column.kind == "id" else "free_text"
+    # One value and some gaps, like a ticked box, is two values.
+    return "constant" if column.n_distinct == 1 and not column.n_missing else None
+
+
+def _with_decimal(reading: Reading, columns: list[ColumnProfile], options: ReadOptions) -> Reading:
+    marks = Counter(column.number_style[-2] for column in columns if column.number_style)
+    decimal = marks.most_common(1)[0][0] if marks else options.decimal or "."
+    return reading.model_copy(update={"decimal": decimal})
+
+
+def _preview(cells: Cells) -> list[list[str | None]]:
+    first = next(cells.batches(range(len(cells.positions)), _PREVIEW_ROWS))
+    return [[shortened(text) or None for text in row[:-1]] for row in first.iter_rows()]

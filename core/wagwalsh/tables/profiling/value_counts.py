@@ -1,0 +1,118 @@
+"""A column as its different texts. All that is inferred about a column is inferred from this."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from wagwalsh.schema.cells import fold
+from wagwalsh.schema.column_reader import marker_values
+from wagwalsh.tables.parsing import Mask, plain_numbers
+from wagwalsh.tables.reading.grid import Cells
+
+MOST_DISTINCT = 300_000
+"""A column with more different texts than this is judged from a sample of its rows."""
+MOST_DISTINCT_BYTES = 12_000_000
+"""So is one whose different texts are this large together."""
+
+_COULD_BE_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Each different text in order of appearance, with its number of rows and its first line."""
+
+    text: pl.Series
+    rows: NDArray[np.uint32]
+    line: NDArray[np.uint32]
+    is_sample: bool = False
+
+    def __len__(self) -> int:
+        return len(self.text)
+
+    @property
+    def n_cells(self) -> int:
+        return int(self.rows.sum())
+
+    def where(self, keep: Mask) -> "Tally":
+        if keep.all():
+            return self
+        return Tally(self.text.filter(keep), self.rows[keep], self.line[keep], self.is_sample)
+
+    def matches(self, pattern: str) -> Mask:
+        return self.text.str.contains(pattern).to_numpy()
+
+    def is_among(self, usual_markers: frozenset[str]) -> Mask:
+        short = self.matches(_COULD_BE_MARKER)
+        found = np.zeros_like(short)
+        found[short] = [fold(text) in usual_markers for text in self.text.filter(short)]
+        return found
+
+    def is_marked(self, markers: list[str] | None) -> Mask:
+        """Which texts are a user's missing markers, in any case, or the same number as one."""
+        if not markers:
+            return np.zeros(len(self), np.bool_)
+        spellings = [form(marker) for marker in markers for form in (fold, str.lower)]
+        by_value = np.isin(plain_numbers(self.text).values(), marker_values(markers))
+        by_value &= ~self.matches(r"^0[0-9]")
+        return np.asarray(by_value | self.text.str.to_lowercase().is_in(spellings).to_numpy())
+
+    def items(self) -> Iterator[tuple[str, int]]:
+        return zip(self.text, map(int, self.rows), strict=True)
+
+    def first(self, among: Mask) -> tuple[str, int]:
+        """The earliest of these texts, and its line."""
+        index = int(among.argmax())
+        return self.text[index], int(self.line[index])
+
+
+def tally_columns(cells: Cells, indices: Sequence[int]) -> Iterator[tuple[int, Tally]]:
+    for group in cells.column_groups(indices):
+        if len(group) == 1:
+            yield group[0], _whole_tally(cells, group[0]) or _sampled_tally(cells, group[0])
+        else:
+            *columns, line = pl.concat(cells.batches(group)).get_columns()
+            for j, text in zip(group, columns, strict=True):
+                yield j, _merged([_one_each(text, line)])
+
+
+def tally_batches(cells: Cells, index: int) -> Iterator[Tally]:
+    for batch in cells.batches([index], MOST_DISTINCT):
+        yield _merged([_one_each(*batch.get_columns())])
+
+
+def _whole_tally(cells: Cells, index: int) -> Tally | None:
+    whole = None
+    for part in tally_batches(cells, index):
+        whole = part if whole is None else _merged([whole, part])
+        if len(whole) > MOST_DISTINCT or whole.text.estimated_size() > MOST_DISTINCT_BYTES:
+            return None
+    return whole
+
+
+def _sampled_tally(cells: Cells, index: int) -> Tally:
+    random = np.random.default_rng(0)
+    share = min(MOST_DISTINCT / cells.n_rows, MOST_DISTINCT_BYTES / cells.n_bytes(index))
+    sample: list[Tally] = []
+    for batch in cells.batches([index], MOST_DISTINCT):
+        keep = random.random(batch.height) < share
+        keep[:100] |= not sample
+        text, line = batch.filter(keep).get_columns()
+        sample.append(_one_each(text + "", line))  # A copy, which lets go of the batch's text.
+    return replace(_merged(sample), is_sample=True)
+
+
+def _one_each(text: pl.Series, line: pl.Series) -> Tally:
+    return Tally(text, np.ones(len(text), np.uint32), line.to_numpy())
+
+
+def _merged(parts: list[Tally]) -> Tally:
+    """Join equal texts by their 64-bit hashes, which takes half the memory of Polars' grouping."""
+    text = pl.concat([part.text for part in parts], rechunk=True)
+    _, first, codes = np.unique(text.hash().to_numpy(), return_index=True, return_inverse=True)
+    rows = np.bincount(codes, np.concatenate([part.rows for part in parts])).astype(np.uint32)
+    order = first.argsort()
+    line = np.concatenate([part.line for part in parts])
+    return Tally(text.gather(first[order]), rows[order], line[first[order]])

@@ -1,0 +1,242 @@
+"""CSV, TSV and whitespace-separated text."""
+
+import csv
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from wagwalsh.common.messages import quoted
+from wagwalsh.errors import TableError
+from wagwalsh.schema.cells import clean
+from wagwalsh.schema.dates import date_readings
+from wagwalsh.tables.options import WHITESPACE, ReadLimits, ReadOptions
+from wagwalsh.tables.profile import Reading
+from wagwalsh.tables.reading.grid import Grid, Row
+from wagwalsh.tables.reading.layout import is_row_count, is_value
+from wagwalsh.tables.reading.rows import grid_from_rows
+from wagwalsh.tables.reading.source import Source
+
+# Rarer marks first: a file that splits evenly at both tabs and commas is split at tabs.
+_SEPARATORS = ["\t", ";", "|", ",", WHITESPACE]
+_QUOTES = {"double": '"', "single": "'", "none": None}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+_NO_BREAK_PADDING = re.compile("[ \xa0]{2,}")
+_SAMPLE_LINES = 200
+_SAMPLE_CHARACTERS = 300_000
+_LONGEST_CELL = 2**23
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str | None = '"'
+    escape: str | None = None
+
+
+def read_delimited(
+    source: Source, encoding: str, reading: Reading, options: ReadOptions, limits: ReadLimits
+) -> Grid:
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    with closing(source.lines(encoding)) as lines:
+        sample = _first_lines(islice(lines, (options.start_line or 1) - 1, None))
+    dialect = _find_dialect(sample, options)
+    reading.separator = dialect.separator
+    with closing(source.lines(encoding)) as lines:
+        rows = split_rows(lines, dialect, options.start_line or 1, options.quote is None)
+        return grid_from_rows(rows, reading, options, limits)
+
+
+def split_rows(
+    lines: Iterable[str], dialect: Dialect, start_line: int = 1, doubt_quotes: bool = False
+) -> Iterator[Row]:
+    """Split lines into cells. A row is numbered by the line on which it starts."""
+    reader = csv.reader(
+        _tidied(islice(lines, start_line - 1, None), dialect),
+        delimiter=" " if dialect.separator == WHITESPACE else dialect.separator,
+        quotechar=dialect.quote,
+        quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
+        escapechar=dialect.escape,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = start_line
+    try:
+        for cells in reader:
+            following = start_line + reader.line_num
+            if following > line + 1 and doubt_quotes and _swallowed_rows(cells, dialect):
+                raise TableError(
+                    f"A quote opens at line {line} and closes at line {following - 1}, but each of "
+                    "those lines looks like a row. Remove the stray quotes, or set `quote` to "
+                    "`none` to read quotes as text or to `double` if this is one cell."
+                )
+            yield line, cells
+            line = following
+    except csv.Error as error:
+        fault = "is never closed"
+        if "expected after" in str(error):
+            fault = f"is not closed at the end of a cell (line {start_line + reader.line_num - 1})"
+        raise TableError(
+            f"A quote that opens at line {line} {fault}. Close it and double any quotes inside "
+            "the cell, or set `quote` to `none` to read quotes as text."
+        ) from None
+
+
+def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
+    """Blank out lines that only frame the table, and drop padding that `csv` would refuse."""
+    quote, separator = dialect.quote or "\n\n", re.escape(dialect.separator)
+    spaced = dialect.separator == WHITESPACE
+    in_quotes = rf"{quote}(?:[^{quote}]|{quote}{quote})*+{quote}"
+    padded_quote = re.compile(rf"({in_quotes})(?: +(?={separator}|$))?")
+    before_padding = quote + " "
+    for number, line in enumerate(lines):
+        if (line[:1] in "`|+-:" and _is_frame(line)) or (
+            number == 0 and _EXCEL_HINT.fullmatch(line)
+        ):
+            yield "\n"
+        elif spaced:
+            yield _plainly_spaced(line) + "\n"
+        else:
+            yield padded_quote.sub(r"\1", line) if before_padding in line else line
+
+
+def _plainly_spaced(line: str) -> str:
+    """Beside plain spaces, a lone no-break space joins a cell's parts, such as thousands."""
+    line = line.replace("\t", " ").strip()
+    if line.isascii():
+        return line
+    return _NO_BREAK_PADDING.sub(" ", line) if " " in line else line.replace("\xa0", " ")
+
+
+def _is_frame(line: str) -> bool:
+    """A Markdown code fence, or the rule under the header of a table that is drawn in text."""
+    return line.startswith("```") or (not line.strip("-|+: \n") and "---" in line)
+
+
+def _swallowed_rows(cells: list[str], dialect: Dialect) -> bool:
+    """Whether a row with line breaks in its cells is, line by line, as wide as a whole row."""
+    separator = dialect.separator
+    if separator == WHITESPACE or len(cells) < 2:
+        return False
+    widths = [line.count(separator) + 1 for line in separator.join(cells).split("\n")]
+    return len(set(widths)) == 1 and widths[0] >= len(cells) and len(widths) > 1
+
+
+def _first_lines(lines: Iterable[str]) -> list[str]:
+    sample, size = [], 0
+    for line in islice(filter(str.strip, lines), _SAMPLE_LINES):
+        sample.append(line[:_SAMPLE_CHARACTERS])
+        size += len(line)
+        if size > _SAMPLE_CHARACTERS and len(sample) >= 5:
+            break
+    return sample
+
+
+def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
+    if len(sample) > 1 and is_row_count(sample[-1:]):
+        sample = sample[:-1]
+    text = "".join(sample)
+    hint = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
+    given = options.separator or (hint[1] if hint and hint[1] in _SEPARATORS else None)
+    dialects = [
+        _with_quoting(separator, sample, text, options)
+        for separator in ([given] if given else _SEPARATORS)
+        if given or separator in text or separator == WHITESPACE
+    ]
+    if given:
+        return dialects[0]
+    merits = [_merit(sample, dialect) for dialect in dialects]
+    best = dialects[merits.index(max(merits))]
+    if max(merits) <= 0.3 or (best.separator == WHITESPACE and _is_one_column(sample, best)):
+        return _with_quoting(",", sample, text, options)
+    return best
+
+
+def _is_one_column(sample: list[str], spaced: Dialect) -> bool:
+    """Whether single spaces are inside cells such as `New York`, and not between them."""
+    lines = [line.strip() for line in sample if not _is_frame(line)]
+    if len(lines) < 2 or any(re.search(r'\s\s|[\t"]', line) for line in lines):
+        return False
+    has_one_name = " " not in lines[0]
+    if all(not all(map(math.isnan, date_readings(line))) for line in lines[has_one_name:]):
+        return True
+    rows = _split_sample(sample, spaced)
+    lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if max(lengths, key=lambda length: lengths[length], default=0) != 2:
+        return False
+    if any(is_value(cell) for cells in rows for cell in cells):
+        return False
+    if not has_one_name:
+        raise TableError(
+            f"The line {quoted(lines[0])} and those below it could be one column or two. "
+            "Set `separator` to `comma` for one, or to `whitespace` for two."
+        )
+    return True
+
+
+def _with_quoting(separator: str, sample: list[str], text: str, options: ReadOptions) -> Dialect:
+    dialect = Dialect(separator, _QUOTES[options.quote or "double"])
+    if options.quote is None:
+        edge = r"\s" if separator == WHITESPACE else re.escape(separator) + r"\n"
+        wrapped = len(re.findall(rf"(?:^|[{edge}]) ?'[^'\n]*'(?=[{edge}]|$)", text))
+        if wrapped and 2 * wrapped >= 0.9 * text.count("'") and '"' not in text:
+            # A few cells between apostrophes are text, unless their rows are too long otherwise.
+            single = Dialect(separator, "'")
+            is_habit = wrapped >= max(len(sample) / 4, 2)
+            if is_habit or _n_even(sample, single) > _n_even(sample, dialect):
+                return single
+    if dialect.quote and f"\\{dialect.quote}" in text:
+        escaped = replace(dialect, escape="\\")
+        if len(_split_sample(sample, escaped)) > len(_split_sample(sample, dialect)):
+            return escaped
+    return dialect
+
+
+def _split_sample(sample: list[str], dialect: Dialect) -> list[list[str]]:
+    """The rows up to the first faulty quote, which may only be where the sample was cut."""
+    rows = []
+    try:
+        for _, cells in split_rows(sample, dialect):
+            rows.append(cells)
+    except TableError:
+        pass
+    return [cells for cells in rows if cells]
+
+
+def _n_even(sample: list[str], dialect: Dialect) -> int:
+    """How many rows have the commonest length."""
+    return max(Counter(map(len, _split_sample(sample, dialect))).values(), default=0)
+
+
+def _merit(sample: list[str], dialect: Dialect) -> float:
+    """How well a dialect fits: its rows are of one length, and its cells are single values."""
+    rows = _split_sample(sample, dialect)
+    penalty = 1.0
+    if len(rows) < min(3, len(sample)):
+        rows, penalty = _split_sample(sample, replace(dialect, quote=None)), 0.98
+    lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not lengths:
+        return 0.0
+    length, n_even = lengths.most_common(1)[0]
+    # Titles and notes above a short table must not outweigh it.
+    first = next(index for index, cells in enumerate(rows) if len(cells) > 1)
+    evenness = n_even / (len(rows) - first + min(first, 0.1 * len(rows)))
+    even = [cells for cells in rows if len(cells) == length]
+    cells = [clean(cell) for row in even[:1] + even[-20:] for cell in row[:50]]
+    # A cell that holds the separator was in quotes, so its marks are its own.
+    own = " " if dialect.separator == WHITESPACE else dialect.separator
+    marked = [cell for cell in cells if re.search(r"[,;|]", cell) and own not in cell]
+    unsplit = sum(not is_value(cell) and not _is_prose(cell) for cell in marked)
+    tidiness = 1 - 0.5 * unsplit / len(cells)
+    if dialect.separator == WHITESPACE:
+        # Spaces are also found inside cells, so they win only by a margin.
+        penalty *= 0.999 if not marked or not unsplit else 0.7
+    return evenness * tidiness * penalty
+
+
+def _is_prose(cell: str) -> bool:
+    """Whether a cell's commas are punctuation, as in `Smith, John`."""
+    return re.search(r"[,;|](?! \w)", cell) is None and cell.count(",") < 3

@@ -1,0 +1,118 @@
+"""The rows or columns that a JSON file holds, as cells of text."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import polars as pl
+
+from wagwalsh.errors import TableError
+from wagwalsh.schema.cells import cell_text
+from wagwalsh.tables.options import ReadLimits, ReadOptions
+from wagwalsh.tables.profile import Reading
+from wagwalsh.tables.reading.formats.json_cursor import unique_keys
+from wagwalsh.tables.reading.grid import Cells, Grid, Row
+from wagwalsh.tables.reading.limits import check_bytes, check_columns
+from wagwalsh.tables.reading.rows import grid_from_rows
+from wagwalsh.tables.reading.typed_numbers import comma_columns, is_comma_number, text_beside_commas
+
+Records = Callable[[], Iterable[tuple[int, Any]]]
+"""Gives each record with its line or position. It is called again for each pass over them."""
+
+SHAPES = (
+    "Give a list of objects, one object on each line, an object with `columns` and `data`, "
+    "or an object with a list for each column."
+)
+
+
+def grid_from_records(
+    records: Records, reading: Reading, options: ReadOptions, limits: ReadLimits
+) -> Grid:
+    if isinstance(next(iter(records()), (0, None))[1], list):
+        return grid_from_rows(_list_rows(records, reading), reading, options, limits)
+    names: dict[str, Any] = {}
+    with_commas: set[str] = set()
+    for n_rows, (line, record) in enumerate(records(), 1):
+        if not isinstance(record, dict):
+            raise TableError(f"The JSON at {reading.place(line)} is not an object. {SHAPES}")
+        cells = _flat(record)
+        names |= cells
+        with_commas |= comma_columns([cells.items()])
+        _check_size(n_rows, len(names), limits)
+    "".join(names).encode()
+    flat = ((line, _flat(record)) for line, record in records())
+    columns = [(name, name in with_commas) for name in names]
+    rows = (
+        (line, [_text(record.get(name), beside_commas) for name, beside_commas in columns])
+        for line, record in flat
+    )
+    return Grid(list(names), Cells.from_rows(rows, len(names)), reading)
+
+
+def grid_from_columns(
+    columns: Iterable[tuple[str, list[Any]]],
+    shape: tuple[int, int],
+    reading: Reading,
+    limits: ReadLimits,
+) -> Grid:
+    """`shape` is the number of rows and of columns, before nested objects are spread out."""
+    names: list[str] = []
+
+    def texts() -> Iterator[pl.Series]:
+        for key, nested in columns:
+            for name, cells in _flat_columns(key, nested):
+                names.append(name)
+                _check_size(len(cells), len(names), limits)
+                beside_commas = any(map(is_comma_number, cells))
+                yield pl.Series([_text(cell, beside_commas) for cell in cells], dtype=pl.String)
+
+    _check_size(*shape, limits)
+    cells = Cells.from_columns(texts(), *shape)
+    "".join(names).encode()
+    return Grid(names, cells, reading)
+
+
+def _check_size(n_rows: int, width: int, limits: ReadLimits) -> None:
+    check_columns(width, limits)
+    check_bytes(n_rows * width, limits, "With a cell for every key, the table")
+
+
+def _list_rows(records: Records, reading: Reading) -> Iterator[Row]:
+    with_commas = comma_columns(enumerate(row) for _, row in records() if isinstance(row, list))
+    for line, record in records():
+        if not isinstance(record, list):
+            raise TableError(f"The JSON at {reading.place(line)} is not a list like the first.")
+        yield line, [_text(cell, j in with_commas) for j, cell in enumerate(record)]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """Give the keys of nested objects names such as `address.city`."""
+    if dict not in set(map(type, record.values())):
+        return record
+    pairs = []
+    for key, value in record.items():
+        if isinstance(value, dict):
+            pairs += [(f"{key}.{inner}", cell) for inner, cell in _flat(value).items()]
+        else:
+            pairs.append((key, value))
+    return unique_keys(pairs)
+
+
+def _flat_columns(key: str, cells: list[Any]) -> Iterator[tuple[str, list[Any]]]:
+    if dict not in set(map(type, cells)):
+        yield key, cells
+        return
+    records = [_flat({key: cell}) for cell in cells]
+    for name in dict.fromkeys(name for record in records for name in record):
+        yield name, [record.get(name) for record in records]
+
+
+def _text(value: Any, beside_commas: bool = False) -> str:
+    if isinstance(value, str) and value.isascii() and not beside_commas:
+        return value
+    if isinstance(value, list | dict):
+        value = json.dumps(value, ensure_ascii=False)
+    text = text_beside_commas(value) if beside_commas else cell_text(value)
+    if not text.isascii():
+        text.encode()  # Refuses a lone surrogate.
+    return str(text)

@@ -1,0 +1,168 @@
+"""The cells of a table as text, kept compressed and handed out in batches of bounded size."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+import polars as pl
+
+from wagwalsh.common.notices import Notice
+from wagwalsh.tables.options import Kind
+from wagwalsh.tables.profile import Reading
+from wagwalsh.tables.reading.tiles import Tiles
+
+Row = tuple[int, list[str]]
+"""A row's line in the file, from 1, and its cells."""
+
+LINE = "line"
+BATCH_CELLS = 1_000_000
+BATCH_BYTES = 4_000_000
+# Each column of each batch costs time, so very wide tables get larger batches.
+_LEAST_ROWS, _LEAST_COLUMN_BYTES = 800, 6400
+_PYTHON_CELLS = 50_000
+_PYTHON_BYTES = 1_000_000
+
+
+def column_key(index: int) -> str:
+    """Frames have columns by position: Polars would read names such as `*` as patterns."""
+    return f"c{index}"
+
+
+class Cells:
+    """Text columns and each row's line. `positions` gives each column's place in the tiles.
+
+    Polars needs 16 bytes for each cell of text, which is up to eight times a CSV file's size.
+    """
+
+    def __init__(self, tiles: Tiles, positions: Sequence[int] | None = None) -> None:
+        self.tiles = tiles
+        self.positions = list(range(len(tiles.column_bytes)) if positions is None else positions)
+        self.n_rows = sum(run.n_rows for run in tiles.runs)
+
+    @classmethod
+    def from_frames(cls, frames: Iterable[pl.DataFrame], width: int) -> "Cells":
+        """Store frames that have `width` text columns, then `LINE`."""
+        tiles = Tiles.empty(width)
+        for frame in frames if width else ():
+            n_runs = 1 + int(frame.estimated_size()) // (4 * BATCH_BYTES)
+            for run in frame.iter_slices(frame.height // n_runs + 1):
+                *columns, lines = run.get_columns()
+                tiles.append(pl.concat(columns), lines)
+        return cls(tiles)
+
+    @classmethod
+    def from_rows(cls, rows: Iterable[Row], width: int) -> "Cells":
+        """Store rows of exactly `width` cells, without their padding."""
+        tiles, run = Tiles.empty(width), _GrowingRun()
+        lines, loose = run.lines, run.loose
+        most_rows, most_loose = _run_rows(width), 1
+        for line, cells in rows:
+            lines.append(line)
+            loose += cells
+            if len(lines) == most_rows or len(loose) >= most_loose:
+                most_loose = run.pack()
+                if len(lines) == most_rows or run.n_bytes >= BATCH_BYTES:
+                    run.move_to(tiles)
+        if lines:
+            run.pack()
+            run.move_to(tiles)
+        return cls(tiles)
+
+    @classmethod
+    def from_columns(cls, columns: Iterable[pl.Series], n_rows: int, width: int) -> "Cells":
+        """Store about `width` whole columns of text, without their padding."""
+        stripped = (column.str.strip_chars() for column in columns)
+        return cls(Tiles.of_columns(stripped, n_rows, _run_rows(width)))
+
+    def only(self, indices: Sequence[int]) -> "Cells":
+        return Cells(self.tiles, [self.positions[j] for j in indices])
+
+    def n_bytes(self, index: int) -> int:
+        return self.tiles.column_bytes[self.positions[index]]
+
+    def batches(
+        self, indices: Sequence[int], most_rows: int | None = None
+    ) -> Iterator[pl.DataFrame]:
+        """Consecutive rows of these columns, followed by `LINE`."""
+        most_rows = min(batch_rows(len(indices) + 1), most_rows or self.n_rows)
+        most_bytes = max(BATCH_BYTES, _LEAST_COLUMN_BYTES * len(indices))
+        runs: list[pl.DataFrame] = []
+        n_rows, n_bytes = 0, 0.0
+        for number, run in enumerate(self.tiles.runs):
+            if runs and (n_rows + run.n_rows > most_rows or n_bytes >= most_bytes):
+                yield from _joined(runs).iter_slices(most_rows)
+                n_rows, n_bytes = 0, 0.0
+            runs.append(self._run(number, indices))
+            n_rows, n_bytes = n_rows + run.n_rows, n_bytes + runs[-1].estimated_size()
+        if runs:
+            yield from _joined(runs).iter_slices(most_rows)
+
+    def column_groups(self, indices: Sequence[int]) -> Iterator[list[int]]:
+        """Split columns into groups of neighbours that fit in memory with all their rows."""
+        group_of, group, filled = [], 0, 0.0
+        for n_bytes in self.tiles.column_bytes:
+            share = max(self.n_rows / BATCH_CELLS, n_bytes / (2 * BATCH_BYTES))
+            if filled + share > 1:
+                group, filled = group + 1, 0.0
+            group_of.append(group)
+            filled += share
+        return (list(js) for _, js in groupby(indices, lambda j: group_of[self.positions[j]]))
+
+    def _run(self, number: int, indices: Sequence[int]) -> pl.DataFrame:
+        columns = self.tiles.columns(number, [self.positions[j] for j in indices])
+        named = {column_key(k): text for k, text in enumerate(columns)}
+        return pl.DataFrame(named | {LINE: self.tiles.lines(number)})
+
+
+@dataclass
+class Grid:
+    """What a format gives: named columns of text. An empty name is a column that has none."""
+
+    names: list[str]
+    cells: Cells
+    reading: Reading
+    notices: list[Notice] = field(default_factory=list)
+    declared: dict[int, Kind] = field(default_factory=dict)
+
+
+def batch_rows(width: int) -> int:
+    return max(BATCH_CELLS // width, _LEAST_ROWS)
+
+
+def _run_rows(width: int) -> int:
+    return max(BATCH_CELLS // (width + 1), 1)
+
+
+def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
+    """One frame of these, which leave the list."""
+    joined = pl.concat(frames)
+    frames.clear()
+    return joined
+
+
+class _GrowingRun:
+    """Rows on their way into tiles. Python's strings are large, so they are packed as they come."""
+
+    def __init__(self) -> None:
+        self.lines: list[int] = []
+        self.loose: list[str] = []
+        self.n_bytes = 0
+        self._packed: list[pl.Series] = []
+
+    def pack(self) -> int:
+        """Pack the loose cells, and return how many cells like them to gather next."""
+        cells = pl.Series(self.loose, dtype=pl.String).str.strip_chars()
+        n_bytes = int(cells.estimated_size())
+        self.loose.clear()
+        self._packed.append(cells)
+        self.n_bytes += n_bytes
+        return min(_PYTHON_CELLS, 16 * len(cells), len(cells) * _PYTHON_BYTES // (n_bytes + 1))
+
+    def move_to(self, tiles: Tiles) -> None:
+        by_row = pl.concat(self._packed, rechunk=True)
+        self._packed.clear()
+        order = np.arange(len(by_row), dtype=np.uint32).reshape(len(self.lines), -1).T.ravel()
+        tiles.append(by_row.gather(order), pl.Series(self.lines, dtype=pl.UInt32))
+        self.lines.clear()
+        self.n_bytes = 0

@@ -1,0 +1,246 @@
+"""From the rows of a sheet or text file to a grid. No row is dropped without a word."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile
+
+from wagwalsh.common.messages import counted, quoted
+from wagwalsh.common.notices import Notice
+from wagwalsh.errors import TableError
+from wagwalsh.schema.cells import clean, fold
+from wagwalsh.tables.options import ReadLimits, ReadOptions
+from wagwalsh.tables.profile import Reading
+from wagwalsh.tables.reading.grid import Cells, Grid, Row
+from wagwalsh.tables.reading.layout import (
+    Layout,
+    extent,
+    find_layout,
+    is_row_count,
+    is_value,
+    is_word,
+    n_filled,
+)
+from wagwalsh.tables.reading.limits import check_columns
+
+_SAMPLE_ROWS = 300
+_SAMPLE_CELLS = 300_000
+_MOST_HELD = 20
+_AVERAGES = {
+    word + colon
+    for word in ("average", "avg", "mean", "median", "mittelwert", "durchschnitt")
+    for colon in ("", ":")
+}
+_TOTALS = _AVERAGES | {
+    word + colon
+    for word in ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
+    for colon in ("", ":")
+}
+
+
+def grid_from_rows(
+    rows: Iterable[Row], reading: Reading, options: ReadOptions, limits: ReadLimits
+) -> Grid:
+    rest = dropwhile(lambda row: row[0] < (options.start_line or 1), rows)
+    sample = _take_sample(rest, limits)
+    if not sample:
+        raise TableError(
+            f"The file has nothing from `start_line` {options.start_line} on."
+            if options.start_line
+            else "The file is empty."
+        )
+    layout = find_layout(sample, reading.separator, options)
+    sorter = _RowSorter(layout, sample, reading, options)
+    check_columns(sorter.n_named, limits)
+    body = dropwhile(lambda row: row[0] < layout.first_data_line, chain(sample, rest))
+    cells = Cells.from_rows(sorter.data_rows(body), sorter.width)
+    reading.header, reading.start_line = layout.header is not None, layout.start_line
+    names = ((layout.header or []) + [""] * sorter.width)[: sorter.width]
+    return Grid(names, cells, reading, layout.notices + sorter.notices())
+
+
+def _take_sample(rows: Iterator[Row], limits: ReadLimits) -> list[Row]:
+    """The first rows that hold something, with one empty row for each gap between them."""
+    sample: list[Row] = []
+    n_cells = 0
+    for line, cells in rows:
+        if any(map(clean, cells)):
+            check_columns(extent(cells), limits)
+            sample.append((line, cells[: limits.max_columns + 1]))
+            n_cells += len(sample[-1][1])
+            if len(sample) >= _SAMPLE_ROWS or n_cells > _SAMPLE_CELLS:
+                break
+        elif sample and sample[-1][1]:
+            sample.append((line, []))
+    return sample
+
+
+class _Lines:
+    """Counts the rows that met one fate, and remembers the first few."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.first: list[Row] = []
+
+    def add(self, row: Row) -> None:
+        self.count += 1
+        if len(self.first) < 5:
+            self.first.append(row)
+
+    def describe(self, reading: Reading) -> str:
+        shown = [
+            f"{reading.place(line)} ({quoted(', '.join(filter(None, map(clean, cells))))})"
+            for line, cells in self.first
+        ]
+        more = self.count - len(shown)
+        return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+class _RowSorter:
+    """Tells data from repeated headers, section titles, totals, footnotes and ragged rows."""
+
+    def __init__(
+        self, layout: Layout, sample: list[Row], reading: Reading, options: ReadOptions
+    ) -> None:
+        self._reading, self._ragged = reading, options.ragged
+        header = layout.header
+        self.width = layout.n_fields if header is None else len(header)
+        self.n_named = (
+            extent(header)
+            if header
+            else max(extent(cells) for _, cells in sample if len(cells) == self.width)
+        )
+        self._n_fields = layout.n_fields if layout.n_fields >= self.n_named else self.width
+        # A header of numbers alone cannot be told from data when it comes again.
+        is_worded = header and any(map(is_word, header))
+        self._header = [*map(fold, header[: self.n_named])] if header and is_worded else []
+        self._header_line, self._numeric = layout.start_line, layout.numeric
+        self._margin = next((j for j, name in enumerate(header or []) if name), 0)
+        first_cells = Counter(fold(cells[0]) for _, cells in sample if cells)
+        self._totals = {word for word in _TOTALS if first_cells[word] < 2}
+        self._not_data, self._dropped, self._padded = _Lines(), _Lines(), _Lines()
+        for row in layout.skipped:
+            self._not_data.add(row)
+
+    def data_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """Yield each row of data with exactly `width` cells."""
+        width, n_fields, last = self.width, self._n_fields, self.n_named - 1
+        telling = {"", *self._header, *self._totals}
+        # Rows that are titles if a header follows, or notes if nothing does; else data.
+        held: list[tuple[Row, bool]] = []
+        after_gap = False
+        averages: Counter[str] = Counter()
+        for row in rows:
+            cells = row[1]
+            if (
+                len(cells) == n_fields == width
+                and not (held or after_gap)
+                and cells[last].strip()
+                and not cells[last].endswith(("rows)", "row)", "affected)"))
+                and cells[0].strip().lower() not in telling
+            ):
+                yield row
+                continue
+            texts = [*map(str.strip, cells)]
+            first = next(filter(None, texts), "")
+            if first.lower() in _AVERAGES:
+                averages[first.lower()] += 1
+            if not clean(first) and not any(map(clean, texts)):
+                after_gap = True
+            elif self._is_header(row[0], first, texts):
+                for title, _ in held:
+                    self._not_data.add(title)
+                held.clear()
+                self._not_data.add(row)
+            elif first.startswith("#") and len(cells) == 1 < self.n_named:
+                self._not_data.add(row)
+            elif (is_total := self._is_total(first, texts)) or self._is_note(first, texts):
+                after_gap = after_gap or is_total
+                held.append((row, after_gap))
+                if len(held) > _MOST_HELD:
+                    yield from self._fitted(held.pop(0)[0])
+            else:
+                for earlier, _ in held:
+                    yield from self._fitted(earlier)
+                held.clear()
+                if after_gap:
+                    self._refuse_another_table(row[0], texts)
+                after_gap = False
+                yield from self._fitted(row)
+        for row, is_apart in held:
+            # An `Average` that comes more than once is a rating.
+            if is_apart and averages[next(filter(str.strip, row[1])).strip().lower()] < 2:
+                self._not_data.add(row)
+            else:
+                yield from self._fitted(row)
+
+    def _is_header(self, line: int, first: str, texts: list[str]) -> bool:
+        if len(self._header) < 2 or fold(first) not in self._header:
+            return False
+        names = [fold(text) for text in texts[: extent(texts)]]
+        if names != self._header and sorted(names) == sorted(self._header) and len(names) > 2:
+            raise TableError(
+                f"The header is repeated at {self._reading.place(line)} with the columns in "
+                "another order. Give both parts of the table the same order."
+            )
+        return names == self._header
+
+    def _is_total(self, first: str, texts: list[str]) -> bool:
+        if first.startswith("("):
+            return is_row_count(texts)
+        if first.lower() in _AVERAGES and not any(is_value(clean(text)) for text in texts):
+            return False
+        return first.lower() in self._totals and sum(is_word(clean(t)) for t in texts) == 1
+
+    def _is_note(self, first: str, texts: list[str]) -> bool:
+        is_alone = self.n_named > 1 and n_filled(texts) == 1
+        return is_alone and texts.index(first) <= self._margin and is_word(clean(first))
+
+    def _refuse_another_table(self, line: int, texts: list[str]) -> None:
+        over_numbers = [texts[j] for j in self._numeric if j < len(texts)]
+        if len(over_numbers) > 1 and all(is_word(clean(text)) for text in over_numbers):
+            raise TableError(
+                f"Another table seems to start at {self._reading.place(line)}. Remove it, or set "
+                "`start_line` to that line to read it instead."
+            )
+
+    def _fitted(self, row: Row) -> Iterator[Row]:
+        line, cells = row
+        used = extent(cells)
+        is_long = used > self.width
+        # Where rows end in a separator, a row that lacks one cell still looks wide enough.
+        is_short = len(cells) < self._n_fields and used < self.n_named
+        if is_long or is_short:
+            if self._ragged == "skip":
+                self._dropped.add(row)
+                return
+            if self._ragged == "refuse" or is_long:
+                raise self._ragged_error(line, len(cells), is_long)
+            self._padded.add(row)
+        yield line, (cells + [""] * (self.width - len(cells)))[: self.width]
+
+    def _ragged_error(self, line: int, n_cells: int, is_long: bool) -> TableError:
+        expected = self.width if is_long else self._n_fields
+        cause = (
+            "A cell that holds the separator needs quotes around it. Mend the line, or set "
+            "`ragged` to `skip` to leave out such rows."
+            if is_long
+            else "Mend the line, or set `ragged` to `skip` to leave out such rows or to `pad` to "
+            "read the last cells as missing."
+        )
+        return TableError(
+            f"The row at {self._reading.place(line)} has {counted(n_cells, 'cell')}, but the table "
+            f"that starts at {self._reading.place(self._header_line)} has {expected}. {cause} "
+            "If the table was misjudged, set `separator` or `start_line`."
+        )
+
+    def notices(self) -> list[Notice]:
+        fates = [
+            ("skipped_lines", self._not_data, "Skipped as titles, headers, totals or notes"),
+            ("ragged_rows", self._dropped, "Left out for having the wrong number of cells"),
+            ("ragged_rows", self._padded, "Filled up with missing values"),
+        ]
+        return [
+            Notice(code=code, message=f"{fate}: {lines.describe(self._reading)}.")
+            for code, lines, fate in fates
+            if lines.count
+        ]

@@ -1,0 +1,75 @@
+"""Metrics of a scored table against the labels that it came with."""
+
+import numpy as np
+import polars as pl
+
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.messages import counted, listed, quoted
+from wagwalsh.common.notices import Notice
+from wagwalsh.ensembles.metrics import Metrics, measure
+from wagwalsh.schema.categories import CategoryIndex
+from wagwalsh.schema.cells import clean
+from wagwalsh.tables.profile import ColumnProfile
+
+# AUC needs all its rows at once, so beyond this many probabilities it gets a sample of rows.
+MOST_PROBABILITIES = 4_000_000
+_BLANK, _UNKNOWN = -2, -1
+
+
+class KnownLabels:
+    """Collects true and predicted labels, batch by batch, in bounded memory."""
+
+    def __init__(self, classes: list[str], column: ColumnProfile, n_rows: int) -> None:
+        self._classes, self._column = classes, column
+        self._index = CategoryIndex(classes)
+        n_labelled = max(n_rows - column.n_missing, 1)
+        self._share = MOST_PROBABILITIES / (n_labelled * len(classes))
+        self._random = np.random.default_rng(0)
+        self._kept: list[tuple[Indices, Doubles, Indices]] = []
+        self._n_blank = self._n_unknown = 0
+        self._unknown: dict[str, None] = {}
+
+    def add(self, text: pl.Series, probabilities: Doubles, predicted: Indices) -> None:
+        distinct = text.unique(maintain_order=True)
+        codes = text.replace_strict(distinct, pl.Series([*map(self._code, distinct)])).to_numpy()
+        self._n_blank += int((codes == _BLANK).sum())
+        self._n_unknown += int((codes == _UNKNOWN).sum())
+        keep = (codes >= 0) & (self._random.random(len(codes)) < self._share)
+        if keep.any():
+            self._kept.append((codes[keep], probabilities[keep], predicted[keep]))
+
+    def _code(self, text: str) -> int:
+        # Some files end each row with a full stop, also after a label such as `(b)` or `+`.
+        for spelling in (text, text.removesuffix("."), text + "."):
+            if (code := self._index.find(spelling)) is not None:
+                return code
+        if not clean(text) or text in self._column.missing_markers:
+            return _BLANK
+        if len(self._unknown) < 5:
+            self._unknown[text] = None
+        return _UNKNOWN
+
+    def metrics(self, positive_class: str | None) -> Metrics | None:
+        if not self._kept:
+            return None
+        labels, probabilities, predicted = map(np.concatenate, zip(*self._kept, strict=True))
+        positive = None if positive_class is None else self._classes.index(positive_class)
+        return measure(labels, probabilities, predicted, self._classes, positive=positive)
+
+    def notices(self) -> list[Notice]:
+        name, messages = quoted(self._column.name), {}
+        if self._n_blank:
+            messages["missing_labels"] = (
+                f"The metrics leave out {counted(self._n_blank, 'row')} with no label in {name}."
+            )
+        if self._n_unknown:
+            messages["unknown_labels"] = (
+                f"The metrics leave out {counted(self._n_unknown, 'row')} whose label in {name} is "
+                f"no class of the model, such as {listed(list(self._unknown))}."
+            )
+        if self._share < 1:
+            messages["sampled_metrics"] = (
+                f"The metrics come from a random {self._share:.1%} of the labelled rows."
+            )
+        column = self._column.name
+        return [Notice(code=code, message=text, column=column) for code, text in messages.items()]

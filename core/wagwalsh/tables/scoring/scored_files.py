@@ -1,0 +1,72 @@
+"""The CSV and Parquet files of a scored table."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.notices import Notice
+from wagwalsh.schema.column_reader import ColumnReader
+from wagwalsh.schema.names import unused_name
+from wagwalsh.tables.parsing import read_cells
+from wagwalsh.tables.profile import ColumnProfile
+from wagwalsh.tables.reading.grid import batch_rows
+from wagwalsh.tables.scoring.result import CSV_NAME, PARQUET_NAME
+from wagwalsh.tables.writing import write_csv, write_parquet
+
+
+class ScoredFiles:
+    """The two result files while they grow. Parquet cannot be appended to, so it has parts."""
+
+    def __init__(self, folder: Path, inputs: list[ColumnProfile], classes: list[str]) -> None:
+        self._folder, self._inputs = folder, inputs
+        self._classes = pl.Series(classes, dtype=pl.String)
+        taken = {column.name for column in inputs}
+        added = ["prediction", "confidence", *(f"probability_{c}" for c in classes), "warnings"]
+        self._names = [c.name for c in inputs] + [unused_name(name, taken) for name in added]
+        self._parts: list[Path] = []
+
+    def append(
+        self,
+        texts: list[pl.Series],
+        labels: Indices,
+        probabilities: Doubles,
+        notices: dict[int, list[Notice]],
+    ) -> None:
+        warnings: list[str | None] = [None] * len(labels)
+        for row, found in notices.items():
+            warnings[row] = " ".join(notice.message for notice in found)
+        answers = [
+            self._classes.gather(labels),
+            pl.Series(probabilities[np.arange(len(labels)), labels]),
+            *map(pl.Series, probabilities.T),
+            pl.Series(warnings, dtype=pl.String),
+        ]
+        as_written = [text.replace("", None) for text in texts]
+        with (self._folder / CSV_NAME).open("ab") as file:
+            write_csv(self._frame(as_written + answers), file, header=not self._parts)
+        typed = [_typed(*pair) for pair in zip(self._inputs, texts, strict=True)]
+        self._parts.append(self._folder / f"{len(self._parts)}.parquet")
+        write_parquet(self._frame(typed + answers).lazy(), self._parts[-1], len(labels))
+
+    def finish(self, out_dir: Path) -> None:
+        parts = pl.scan_parquet(self._parts, glob=False, hive_partitioning=False)
+        write_parquet(parts, self._folder / PARQUET_NAME, batch_rows(len(self._names)))
+        for name in (CSV_NAME, PARQUET_NAME):
+            (self._folder / name).replace(out_dir / name)
+
+    def _frame(self, columns: list[pl.Series]) -> pl.DataFrame:
+        return pl.DataFrame(dict(zip(self._names, columns, strict=True)))
+
+
+def _typed(column: ColumnProfile, text: pl.Series) -> pl.Series:
+    """Numbers as numbers where nothing is lost by it. Codes and dates stay as they were written."""
+    if column.minimum is None or column.kind == "date" or column.unreadable:
+        return text.replace("", None)
+    if column.is_integer:
+        return text.replace(["", *column.missing_markers], None).cast(pl.Int64, strict=False)
+    if column.kind != "numeric":
+        return text.replace("", None)
+    as_read = column.as_values(list(column.missing_markers))
+    return pl.Series(read_cells(text, ColumnReader(as_read))[0], nan_to_null=True)

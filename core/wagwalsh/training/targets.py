@@ -1,0 +1,86 @@
+"""Whether a table can train a classifier, as far as its profile tells."""
+
+from collections.abc import Sequence
+
+from wagwalsh.common.messages import listed, quoted
+from wagwalsh.errors import TrainingError
+from wagwalsh.schema.cells import fold
+from wagwalsh.tables.profile import MAX_CLASSES, ColumnProfile, TableProfile, no_such_column
+
+_MAX_NUMERIC_CLASSES = 50
+_ALWAYS_CLASSES = 10
+
+
+def find_column(profile: TableProfile, name: str, role: str) -> ColumnProfile:
+    """The column that a job names as its `role`, such as "target"."""
+    column = profile.find(name)
+    if column is None:
+        raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}")
+    return column
+
+
+def check_target(
+    profile: TableProfile,
+    target: str,
+    columns: Sequence[str] | None = None,
+    exclude: Sequence[str] = (),
+) -> list[ColumnProfile]:
+    """Refuse a job that cannot succeed, or return its input columns in the table's order.
+
+    `columns` are those that the job chose, whatever their kind. Otherwise all usable columns but
+    `exclude` are taken.
+    """
+    labels = find_column(profile, target, "target")
+    _check_classes(labels, profile.n_rows)
+    alike = [name for name in columns or () if fold(name) == fold(labels.name)]
+    if any(profile.find(name) is labels for name in alike):
+        raise TrainingError(f"The target {quoted(labels.name)} cannot also be in `columns`.")
+    return choose_inputs(profile, columns, [labels.name, *exclude])
+
+
+def choose_inputs(
+    profile: TableProfile, columns: Sequence[str] | None, exclude: Sequence[str] = ()
+) -> list[ColumnProfile]:
+    known = set(profile.names)
+    named = {
+        name if name in known else find_column(profile, name, "columns").name
+        for name in (exclude if columns is None else columns)
+    }
+    candidates = [c for c in profile.columns if (c.name in named) == (columns is not None)]
+    usable = (None,) if columns is None else (None, "identifier", "free_text")
+    inputs = [column for column in candidates if column.left_out in usable]
+    if not inputs:
+        reasons = ", ".join(f"{quoted(c.name)} ({c.left_out})" for c in candidates[:10])
+        advice = f" Left out: {reasons}. Name an identifier or text in `columns` to use it."
+        raise TrainingError(f"No column is left to predict from.{advice if reasons else ''}")
+    return inputs
+
+
+def _check_classes(target: ColumnProfile, n_rows: int) -> None:
+    name = quoted(target.name)
+    rescued = target.possible_labels
+    n_classes = target.n_distinct + len(set(map(fold, rescued)))
+    n_labelled = n_rows - target.n_missing + sum(target.missing_markers.get(m, 1) for m in rescued)
+    if n_classes == 0:
+        raise TrainingError(f"The target {name} is empty: no row has a label.")
+    if n_classes == 1:
+        raise TrainingError(
+            f"The target {name} has only one class, {listed(target.samples + rescued, 1)}. "
+            "A classifier needs rows of at least two classes."
+        )
+    mostly_single = n_classes > max(_ALWAYS_CLASSES, n_labelled / 2)
+    if target.kind in ("numeric", "date"):
+        most = _MAX_NUMERIC_CLASSES if target.is_integer else 2 * _ALWAYS_CLASSES
+        if mostly_single or n_classes > most:
+            raise TrainingError(
+                f"The target {name} holds {n_classes:,} different "
+                f"{'dates' if target.kind == 'date' else 'numbers'}, so it looks like a quantity. "
+                "This service classifies; it does not do regression. Group the values into "
+                "classes, or set the column's kind to categorical if they are classes already."
+            )
+    if mostly_single or n_classes > MAX_CLASSES or n_classes == n_labelled:
+        raise TrainingError(
+            f"The target {name} has {n_classes:,} different values in {n_labelled:,} labelled "
+            f"rows. This service classifies rows into at most {MAX_CLASSES} classes, and needs "
+            "several rows of each. Choose another target, or add rows."
+        )

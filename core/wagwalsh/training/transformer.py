@@ -1,0 +1,208 @@
+"""The service's way from a table to features, as a scikit-learn transformer."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.messages import counted, listed
+from wagwalsh.errors import RowError, TableError
+from wagwalsh.features.encoding import Encoding, Feature
+from wagwalsh.features.encoding_fit import TrainingSet, fit_encoding
+from wagwalsh.schema.cells import fold
+from wagwalsh.schema.columns import Schema
+from wagwalsh.schema.dates import DateOrder
+from wagwalsh.schema.decoder import Cells, Decoder
+from wagwalsh.schema.names import positional_name, unused_name
+from wagwalsh.tables.options import Kind, ReadOptions
+from wagwalsh.tables.profile import MAX_CLASSES
+from wagwalsh.tables.reading.formats.frames import as_text, frame_columns, read_columns
+from wagwalsh.tables.table import Table
+from wagwalsh.training.prepare import read_inputs
+from wagwalsh.training.targets import choose_inputs
+
+_ENCODINGS = ("piecewise", "standard", "codes")
+
+
+class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Turn a pandas or Polars frame of mixed columns into numbers with no gaps.
+
+    Columns are typed as in an upload, and identifiers, free text and constants are left out.
+    Later frames are matched by column name. A 2-D array has its columns named by position.
+
+    Parameters
+    ----------
+    encoding : {"piecewise", "standard", "codes"}
+        `piecewise` cuts numbers and dates at their quantiles into ramps, and `standard` gives
+        standard scores; both give categories indicators and mark missing cells. `codes` keeps one
+        output for each column, with NaN for missing and -1 for unseen, for an estimator that
+        takes `categorical_features`.
+    columns : list of str, optional
+        The columns to use, whatever their kind.
+    kinds, missing, decimal, date_order, case_sensitive
+        As in `ReadOptions`.
+    strict : bool
+        Raise `RowError` for a missing cell, an unseen category or a value far out of range.
+    random_state : int
+        Seeds the sample that sets the quantiles, and the folds of class rates.
+
+    Attributes
+    ----------
+    schema_ : Schema
+        The columns in use. `schema_.categorical` lists those that hold codes.
+    profile_ : TableProfile
+        What each column was found to be, with warnings.
+    """
+
+    n_features_in_: int
+
+    def __init__(
+        self,
+        encoding: str = "piecewise",
+        *,
+        columns: Sequence[str] | None = None,
+        kinds: Mapping[str, Kind] | None = None,
+        missing: Sequence[str] | None = None,
+        decimal: str | None = None,
+        date_order: DateOrder | None = None,
+        case_sensitive: bool = False,
+        strict: bool = False,
+        random_state: int = 0,
+    ) -> None:
+        self.encoding = encoding
+        self.columns = columns
+        self.kinds = kinds
+        self.missing = missing
+        self.decimal = decimal
+        self.date_order = date_order
+        self.case_sensitive = case_sensitive
+        self.strict = strict
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the columns. With labels `y`, a column of many categories gains class rates."""
+        self._fit(X, y)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Singles | Doubles:
+        """As `fit` then `transform`, but a row's class rates leave out its own label."""
+        fitted = self._fit(X, y)
+        return fitted.features() if isinstance(fitted, TrainingSet) else fitted
+
+    def transform(self, X: Any) -> Singles | Doubles:
+        """Features of shape (rows, features). A row's features do not depend on other rows."""
+        check_is_fitted(self)
+        columns = self._named_columns(X, fitting=False)
+        counts = Counter(name for name, _ in columns)
+        if twice := [name for name in self.schema_.names if counts[name] > 1]:
+            raise RowError(f"The frame has more than one column named {listed(twice)}.")
+        cells = {name: _cells(name, series) for name, series in columns}
+        values = Decoder(self.schema_, warn=False).from_columns(cells, self.strict).values
+        if self.encoding_ is None:
+            return values
+        return np.ascontiguousarray(self.encoding_.transform(values))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Names such as `age[30..41]`, `city=Oslo` and `age:missing`."""
+        check_is_fitted(self)
+        if input_features is not None and len(input_features) != self.n_features_in_:
+            raise ValueError(f"input_features should have length {self.n_features_in_}.")
+        if self.encoding_ is None:
+            return np.array(self.schema_.names, dtype=object)
+        taken: set[str] = set()
+        names = [unused_name(self._name(feature), taken) for feature in self.encoding_.describe()]
+        return np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _fit(self, X: Any, y: Any) -> TrainingSet | Doubles:
+        if self.encoding not in _ENCODINGS:
+            raise ValueError(f"encoding must be one of {_ENCODINGS}, not {self.encoding!r}.")
+        options = ReadOptions.model_validate(
+            {name: getattr(self, name) for name in ("missing", "decimal", "date_order")}
+            | {"kinds": self.kinds or {}, "case_sensitive": self.case_sensitive}
+        )
+        table = Table.from_grid(read_columns(self._named_columns(X, fitting=True)), options)
+        self.profile_ = table.profile
+        inputs = choose_inputs(table.profile, self.columns)
+        columns, values = read_inputs(table, inputs, np.ones(table.profile.n_rows, np.bool_))
+        self.schema_ = Schema(columns=columns)
+        self.encoding_: Encoding | None = None
+        if self.encoding == "codes":
+            return values
+        training = fit_encoding(
+            values,
+            _class_codes(y, len(values)),
+            categorical=self.schema_.categorical,
+            style="standard" if self.encoding == "standard" else "piecewise",
+            seed=self.random_state,
+        )
+        self.encoding_ = training.encoding
+        return training
+
+    def _named_columns(self, X: Any, fitting: bool) -> list[tuple[str, pl.Series]]:
+        is_named = isinstance(X, Mapping | pl.LazyFrame) or hasattr(X, "columns")
+        if not is_named:
+            array = np.asarray(X, dtype=None if hasattr(X, "dtype") else object)
+            if array.ndim != 2:
+                raise TableError(
+                    f"Expected a frame or a 2-D array, not {type(X).__name__} of shape "
+                    f"{array.shape}. Reshape your data."
+                )
+            if not fitting and array.shape[1] != self.n_features_in_:
+                raise RowError(
+                    f"X has {counted(array.shape[1], 'feature')}, but TableEncoder is expecting "
+                    f"{self.n_features_in_} features as input."
+                )
+            X = {positional_name(j): cells for j, cells in enumerate(array.T)}
+        known = [] if fitting else self.schema_.columns
+        columns = frame_columns(X, {fold(c.name) for c in known if c.number_style.endswith(",5")})
+        if fitting:
+            self.n_features_in_ = len(columns)
+            self.feature_names_in_ = np.array([name for name, _ in columns], dtype=object)
+            if not is_named:
+                del self.feature_names_in_
+        return columns
+
+    def _name(self, feature: Feature) -> str:
+        column = self.schema_.columns[feature.column]
+        if feature.category is not None:
+            return f"{column.name}={column.categories[feature.category]}"
+        if feature.low is None or feature.high is None:
+            return f"{column.name}:{feature.kind}"
+        if self.encoding == "standard":
+            return column.name
+        ends = (feature.low, feature.high)
+        low, high = (column.show(end) if column.kind == "date" else f"{end:.4g}" for end in ends)
+        return f"{column.name}[{low}..{high}]"
+
+
+def _cells(name: str, series: pl.Series) -> Cells:
+    """Hand over plain numbers as an array, and the rest as the text that `fit` saw."""
+    if series.dtype == pl.Float64 or (series.dtype.is_integer() and not series.has_nulls()):
+        return series.to_numpy()
+    return as_text(series, name).to_list()
+
+
+def _class_codes(y: Any, n_rows: int) -> Indices | None:
+    """None for no labels, and for a quantity, which has no class rates."""
+    if y is None:
+        return None
+    labels = np.asarray(y)
+    if len(labels) != n_rows:
+        raise ValueError(f"X has {counted(n_rows, 'row')}, but y has {len(labels):,}.")
+    if labels.ndim != 1:
+        return None
+    classes, codes = np.unique(labels.astype(str), return_inverse=True)
+    return codes.astype(np.int64) if 1 < len(classes) <= min(MAX_CLASSES, n_rows // 2) else None

@@ -1,0 +1,1 @@
+"""What the routes of every feature share: errors, paging, uploads, access and the API document."""

@@ -1,0 +1,105 @@
+"""The OpenAPI document: FastAPI's, with what the middleware adds to every route."""
+
+import json
+import re
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
+
+from fastapi import FastAPI
+
+from wagwalsh_service.http import problems
+from wagwalsh_service.http.access.rules import Clearance, clearance_needed
+from wagwalsh_service.http.problems import is_protocol_path
+
+DESCRIPTION = """\
+Turn a table into a served classifier: upload a dataset, train a model on it in a job, and \
+predict with the model.
+
+Errors are `application/problem+json` (RFC 9457), with a `detail` that names the cause. \
+Under `/v2` they are `{"error": ...}`, as that protocol asks.
+"""
+TAGS = {
+    "datasets": "Uploaded tables, and how they were read.",
+    "jobs": "Training and file scoring, in the background.",
+    "models": "Trained models, their diagnostics and their files.",
+    "predictions": "Labels and probabilities for rows sent in the request.",
+    "aliases": "Names for models, for promotion and rollback.",
+    "inference": "The Open Inference Protocol (KServe V2).",
+    "health": "Probes and metrics.",
+}
+BEARER = {
+    "type": "http",
+    "scheme": "bearer",
+    "description": "`WAGWALSH_API_KEY`, or `WAGWALSH_PREDICT_KEY` for predictions. "
+    "A server on loopback may run without a key.",
+}
+_FASTAPI_ERRORS = ("HTTPValidationError", "ValidationError")
+
+
+def build_document(app: FastAPI) -> dict[str, Any]:
+    document = deepcopy(app.openapi())
+    document["info"]["description"] = DESCRIPTION
+    document["tags"] = [{"name": name, "description": text} for name, text in TAGS.items()]
+    schemas = document["components"]["schemas"]
+    for path, operation in _operations(document):
+        _name_request_schema(operation, schemas)
+        _put_defaults_in_words(operation.get("requestBody", {}), schemas)
+        _declare_shared_errors(path, operation)
+        if clearance_needed(path) is not Clearance.PUBLIC:
+            operation["security"] = [{"bearer": []}, {}]
+    document["components"] = {
+        "schemas": {name: schemas[name] for name in sorted(schemas) if name not in _FASTAPI_ERRORS},
+        "securitySchemes": {"bearer": BEARER},
+    }
+    return document
+
+
+def _operations(document: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            yield path, operation
+
+
+def _reference(name: str) -> dict[str, str]:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _name_request_schema(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """Generators make a class only of a schema among the components."""
+    for content in operation.get("requestBody", {}).get("content", {}).values():
+        schema = content["schema"]
+        if "title" in schema and "properties" in schema:
+            for name, part in schema.pop("$defs", {}).items():
+                schemas.setdefault(name, part)
+            schemas[schema["title"]] = schema
+            content["schema"] = _reference(schema["title"])
+
+
+def _put_defaults_in_words(part: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """`openapi-typescript` makes a field that has a `default` required, even in a request."""
+    for field in part.get("properties", {}).values():
+        if (default := field.pop("default", None)) is not None:
+            words = f"{field.get('description', '')} By default, `{json.dumps(default)}`."
+            field["description"] = words.lstrip()
+    for name in re.findall(r'"#/components/schemas/(\w+)"', json.dumps(part)):
+        _put_defaults_in_words(schemas[name], schemas)
+
+
+def _declare_shared_errors(path: str, operation: dict[str, Any]) -> None:
+    responses = operation["responses"]
+    if is_protocol_path(path):
+        responses.pop("422", None)
+        content = {"application/json": {"schema": _reference("InferenceError")}}
+    else:
+        content = {problems.MEDIA_TYPE: {"schema": _reference("Problem")}}
+    statuses = [403]
+    if clearance_needed(path) is not Clearance.PUBLIC:
+        statuses.append(401)
+    if "requestBody" in operation:
+        statuses += [408, 413]
+    for status in statuses:
+        responses.setdefault(
+            str(status), {"description": problems.MEANINGS[status], "content": content}
+        )
+    operation["responses"] = dict(sorted(responses.items()))

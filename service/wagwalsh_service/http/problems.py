@@ -1,0 +1,165 @@
+"""Every error as RFC 9457 `application/problem+json`."""
+
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from wagwalsh.errors import LimitError, MissingExtraError, WagwalshError
+from wagwalsh_service import errors
+
+logger = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+MAX_LISTED_FIELDS = 10
+
+# The first class that matches decides.
+STATUSES: dict[type[Exception], int] = {
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.DamagedFileError: 410,
+    errors.TooLargeError: 413,
+    errors.InvalidRequestError: 422,
+    errors.BusyError: 429,
+    errors.UnavailableError: 503,
+    errors.DiskFullError: 507,
+    LimitError: 413,
+    MissingExtraError: 501,
+    WagwalshError: 422,
+}
+
+MEANINGS = {
+    400: "The request cannot be parsed.",
+    401: "The API key is missing or wrong.",
+    403: "The key, host or origin may not make this call.",
+    404: "Nothing has that id or name.",
+    408: "The request's body stopped arriving.",
+    409: "The present state of a dataset, job or model forbids this.",
+    410: "A stored file is damaged or gone.",
+    413: "The request is past a size limit.",
+    422: "The request cannot be carried out. `detail` names the cause.",
+    429: "Too much work is waiting. Try again after `Retry-After` seconds.",
+    501: "An optional package is not installed.",
+    503: "The database or the store cannot be reached, or the server is short of memory, processes "
+    "or open files. Try again after `Retry-After` seconds.",
+    507: "The server's disk is full.",
+}
+
+
+class FieldProblem(BaseModel):
+    """What is wrong with one field of a request."""
+
+    field: str = Field(description="The path to the field.", examples=["params.n_members"])
+    message: str = Field(description="What is wrong with it.")
+
+
+class Problem(BaseModel):
+    """An error, as RFC 9457 describes it."""
+
+    type: str = Field(description="Always `about:blank`: the status says what kind it is.")
+    title: str = Field(description="The name of the status.", examples=["Unprocessable Entity"])
+    status: int = Field(description="The HTTP status.", examples=[422])
+    detail: str = Field(
+        description="The cause, and what to do about it.",
+        examples=["The table has no column 'chrun'. Did you mean 'churn'?"],
+    )
+    errors: list[FieldProblem] = Field(description="The fields at fault, where they are known.")
+
+
+def is_protocol_path(path: str) -> bool:
+    return path == "/v2" or path.startswith("/v2/")
+
+
+def declare(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses` for the errors that it can give."""
+    return {status: {"model": Problem, "description": MEANINGS[status]} for status in statuses}
+
+
+def problem_response(
+    status: int,
+    detail: str,
+    fields: list[FieldProblem] | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    problem = Problem(
+        type="about:blank",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=detail.encode(errors="backslashreplace").decode(),
+        errors=fields or [],
+    )
+    retry = {"Retry-After": "2"} if status in (429, 503) else {}
+    return Response(problem.model_dump_json(), status, {**retry, **(headers or {})}, MEDIA_TYPE)
+
+
+def describe(error: Exception) -> tuple[int, str]:
+    """The status and the message for any error."""
+    for kind, status in STATUSES.items():
+        if isinstance(error, kind):
+            return status, str(error)
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, ClientDisconnect):
+        return 400, "The client left before it had sent the whole request."
+    if errors.means_disk_full(error):
+        return describe(errors.DiskFullError())
+    if cause := errors.shortage(error):
+        return 503, f"The server cannot do the work just now. {cause}"
+    logger.error("Unexpected error\n%s", errors.trace_without_text(error))
+    return 500, f"The server met an unexpected {type(error).__name__}. Its log has the stack."
+
+
+async def _answer_error(request: Request, error: Exception) -> Response:
+    return problem_response(*describe(error))
+
+
+async def _answer_http_error(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    detail = error.detail
+    if detail in ("Not Found", "Method Not Allowed"):
+        call = errors.shown(f"{request.method} {request.scope['path']}")
+        detail = f"There is no call {call}. /docs lists them all."
+    return problem_response(error.status_code, detail, headers=error.headers)
+
+
+async def _answer_invalid_request(request: Request, error: Exception) -> Response:
+    assert isinstance(error, RequestValidationError)
+    fields = [_field_problem(entry) for entry in error.errors()[:MAX_LISTED_FIELDS]]
+    detail = " ".join(f"{field.field}: {field.message.rstrip('.')}." for field in fields)
+    return problem_response(422, detail, fields)
+
+
+def _field_problem(entry: Mapping[str, Any]) -> FieldProblem:
+    place, *path = entry["loc"] or ["body"]
+    message = entry["msg"].removeprefix("Value error, ")
+    if entry["type"] == "json_invalid":
+        return FieldProblem(field="body", message=f"Not valid JSON: {entry['ctx']['error']}")
+    if isinstance(entry.get("input"), bytes):
+        message = "Send JSON, with the header Content-Type: application/json"
+    return FieldProblem(field=".".join(str(part)[:80] for part in path) or place, message=message)
+
+
+def label_media_types(document: dict[str, Any]) -> dict[str, Any]:
+    """FastAPI files a declared error under the route's own media type. Give each its real one."""
+    reference = {"schema": {"$ref": f"#/components/schemas/{Problem.__name__}"}}
+    for operations in document["paths"].values():
+        for operation in operations.values():
+            for response in operation["responses"].values():
+                if reference in response.get("content", {}).values():
+                    response["content"] = {MEDIA_TYPE: reference}
+    return document
+
+
+def install(app: FastAPI) -> None:
+    for kind in (errors.ServiceError, WagwalshError, ClientDisconnect, OSError, Exception):
+        app.add_exception_handler(kind, _answer_error)
+    app.add_exception_handler(HTTPException, _answer_http_error)
+    app.add_exception_handler(RequestValidationError, _answer_invalid_request)
+    generate = app.openapi
+    app.openapi = lambda: label_media_types(generate())  # type: ignore[method-assign]

@@ -1,0 +1,107 @@
+"""What the routes of every feature share: the router, the services and links."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from typing import Annotated, Any
+
+import orjson
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.routing import APIRoute
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import Message
+
+from wagwalsh_service.http.problems import declare
+from wagwalsh_service.services import Services
+from wagwalsh_service.settings import MEGABYTE
+
+MAX_JSON_BYTES = MEGABYTE
+
+# The entry in `responses` for a reply that points to what the request made.
+LOCATION: dict[str, Any] = {
+    "headers": {"Location": {"description": "Where to GET it.", "schema": {"type": "string"}}}
+}
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+ServicesDep = Annotated[Services, Depends(_services)]
+
+
+async def limited_stream(request: Request, limit: int, advice: str = "") -> AsyncIterator[bytes]:
+    """The body's chunks. Past `limit` bytes it is a 413, whether or not a length was declared."""
+    # FastAPI turns any other error that is raised while it reads a body into a bare 400.
+    refusal = HTTPException(413, f"The request is larger than {limit:,} bytes. {advice}".strip())
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise refusal
+    received, more = 0, True
+    while more:
+        message = await next_message(request)
+        received += len(message["body"])
+        if received > limit:
+            raise refusal
+        more = message.get("more_body", False)
+        yield message["body"]
+
+
+async def next_message(request: Request) -> Message:
+    """The next part of the body. A client that stops sending gets a 408."""
+    seconds = request.app.state.services.settings.max_stall_seconds
+    try:
+        async with asyncio.timeout(seconds):
+            message = await request.receive()
+    except TimeoutError:
+        raise HTTPException(
+            408,
+            f"The request sent nothing for {seconds:g} s (WAGWALSH_MAX_STALL_SECONDS), and its "
+            "body is not complete. Check its Content-Length, then send it again.",
+            {"Connection": "close"},
+        ) from None
+    if message["type"] != "http.request":
+        raise ClientDisconnect
+    return message
+
+
+class _SmallJsonRequest(Request):
+    async def body(self) -> bytes:
+        if not hasattr(self, "_body"):
+            self._body = b"".join([chunk async for chunk in limited_stream(self, MAX_JSON_BYTES)])
+        return self._body
+
+    async def json(self) -> Any:
+        # Unlike the standard parser, orjson refuses lone surrogates, NaN and endless nesting.
+        return orjson.loads((await self.body()).removeprefix(b"\xef\xbb\xbf"))
+
+
+class _Route(APIRoute):
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        if self.body_field is None:
+            return handle
+
+        async def handle_bounded(request: Request) -> Response:
+            return await handle(_SmallJsonRequest(request.scope, request.receive))
+
+        return handle_bounded
+
+
+def new_router(tag: str, **options: Any) -> APIRouter:
+    """A router whose operation ids are its functions' names, and whose JSON bodies are bounded.
+
+    A route that takes more than `MAX_JSON_BYTES` reads `limited_stream` itself.
+    """
+    return APIRouter(
+        tags=[tag],
+        route_class=_Route,
+        responses=declare(422, 503),
+        generate_unique_id_function=lambda route: route.name,
+        **options,
+    )
+
+
+def link(services: Services, path: str) -> str:
+    """A `Location` that holds behind a proxy: it has the prefix, and neither scheme nor host."""
+    return services.settings.root_path + path

@@ -1,0 +1,97 @@
+"""Creating, moving, rolling back and deleting aliases. These calls block."""
+
+from sqlalchemy import select
+from sqlalchemy.exc import IntegrityError
+from sqlalchemy.orm import Session
+
+from wagwalsh_service.errors import ConflictError, NotFoundError, shown
+from wagwalsh_service.models.alias_names import is_alias_name
+from wagwalsh_service.models.aliases.schemas import AliasAction
+from wagwalsh_service.models.catalog import find_model
+from wagwalsh_service.storage.database import Database
+from wagwalsh_service.storage.tables.base import now
+from wagwalsh_service.storage.tables.models import AliasMoveRecord, AliasRecord, ModelRecord
+
+
+class UncheckedModelError(Exception):
+    """Check this model's file, which is too slow to do under the alias's lock, and try again."""
+
+    def __init__(self, model_id: str) -> None:
+        self.model_id = model_id
+
+
+def find_alias(session: Session, name: str, *, lock: bool = False) -> AliasRecord:
+    alias = session.get(AliasRecord, name, with_for_update=lock) if is_alias_name(name) else None
+    if alias is None:
+        raise NotFoundError(f"There is no alias {shown(name)}. GET /v1/aliases lists them all.")
+    return alias
+
+
+def point_alias(database: Database, name: str, model_id: str) -> AliasRecord:
+    try:
+        return _point(database, name, model_id)
+    except IntegrityError:
+        # Another replica created the alias at the same moment, so this call now moves it.
+        return _point(database, name, model_id)
+
+
+def roll_back(
+    database: Database, name: str, idempotency_key: str | None, sound_model_id: str | None
+) -> AliasRecord:
+    """Undo the latest move that has not been undone, if that leads to `sound_model_id`."""
+    with database.write() as session:
+        alias = find_alias(session, name, lock=True)
+        query = select(AliasMoveRecord).where(AliasMoveRecord.name == name)
+        trail: list[str] = []
+        for move in session.scalars(query.order_by(AliasMoveRecord.id)).all():
+            if idempotency_key is not None and move.idempotency_key == idempotency_key:
+                return alias
+            if move.action == "rollback":
+                trail.pop()
+            else:
+                trail.append(move.model_id)
+        if len(trail) < 2:
+            raise ConflictError(f"Alias {name!r} has no earlier model to go back to.")
+        if session.get(ModelRecord, trail[-2], with_for_update=True) is None:
+            raise ConflictError(
+                f"Alias {name!r} cannot go back to model {trail[-2]}, which has been deleted. "
+                f"Choose a model with PUT /v1/aliases/{name}."
+            )
+        if trail[-2] != sound_model_id:
+            raise UncheckedModelError(trail[-2])
+        _move(session, alias, trail[-2], "rollback").idempotency_key = idempotency_key
+        return alias
+
+
+def remove_alias(database: Database, name: str) -> None:
+    with database.write() as session:
+        session.delete(find_alias(session, name, lock=True))
+
+
+def _point(database: Database, name: str, model_id: str) -> AliasRecord:
+    with database.write() as session:
+        # The alias is locked before the model, here and in a rollback, so they cannot deadlock.
+        alias = session.get(AliasRecord, name, with_for_update=True)
+        find_model(session, model_id, lock=True)
+        if alias is None:
+            created = now()
+            alias = AliasRecord(
+                name=name, model_id=model_id, created_at=created, updated_at=created
+            )
+            session.add(alias)
+            session.flush()
+            session.add(AliasMoveRecord(name=name, action="set", model_id=model_id))
+        elif alias.model_id != model_id:
+            _move(session, alias, model_id, "set")
+        return alias
+
+
+def _move(
+    session: Session, alias: AliasRecord, model_id: str, action: AliasAction
+) -> AliasMoveRecord:
+    move = AliasMoveRecord(
+        name=alias.name, action=action, model_id=model_id, previous_model_id=alias.model_id
+    )
+    session.add(move)
+    alias.model_id, alias.updated_at = model_id, now()
+    return move

@@ -1,0 +1,93 @@
+"""Promotion and rollback. A change shows here at once, and on other replicas within a second."""
+
+from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import select
+
+from wagwalsh_service.http.idempotency import IdempotencyKey
+from wagwalsh_service.http.paging import PagingDep
+from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.routing import ServicesDep, new_router
+from wagwalsh_service.models.alias_names import check_alias_name
+from wagwalsh_service.models.aliases.moves import (
+    UncheckedModelError,
+    find_alias,
+    point_alias,
+    remove_alias,
+    roll_back,
+)
+from wagwalsh_service.models.aliases.schemas import (
+    Alias,
+    AliasMovePage,
+    AliasName,
+    AliasPage,
+    AliasUpdate,
+)
+from wagwalsh_service.models.cache import ModelsDep
+from wagwalsh_service.storage.tables.models import AliasMoveRecord, AliasRecord
+
+router = new_router("aliases")
+
+
+@router.get("/v1/aliases")
+def list_aliases(services: ServicesDep, paging: PagingDep) -> AliasPage:
+    """All aliases, newest first."""
+    query = select(AliasRecord).order_by(AliasRecord.created_at.desc(), AliasRecord.name)
+    with services.database.read() as session:
+        return AliasPage(**paging.fetch(session, query))
+
+
+@router.get("/v1/aliases/{name}", responses=declare(404))
+def get_alias(name: AliasName, services: ServicesDep) -> Alias:
+    """The model that an alias names."""
+    with services.database.read() as session:
+        return Alias.model_validate(find_alias(session, name))
+
+
+@router.put("/v1/aliases/{name}", responses=declare(404, 410, 413, 507))
+async def set_alias(
+    name: AliasName, update: AliasUpdate, services: ServicesDep, models: ModelsDep
+) -> Alias:
+    """Create an alias, or move it. The model is loaded first, so a damaged one is refused."""
+    check_alias_name(name)
+    # It may be an alias that another replica has just moved.
+    model_id = await models.leases.current_model_id(update.model_id)
+    await models.check_stored(model_id)
+    alias = await run_in_threadpool(point_alias, services.database, name, model_id)
+    models.leases.revoke()
+    return Alias.model_validate(alias)
+
+
+@router.post("/v1/aliases/{name}/rollback", responses=declare(404, 409, 410, 507))
+async def roll_back_alias(
+    name: AliasName, services: ServicesDep, models: ModelsDep, key: IdempotencyKey = None
+) -> Alias:
+    """Undo the alias's latest move, unless its earlier model is damaged.
+
+    Each further call goes back one more.
+    """
+    sound = None
+    while True:
+        try:
+            alias = await run_in_threadpool(roll_back, services.database, name, key, sound)
+        except UncheckedModelError as unchecked:
+            sound = unchecked.model_id
+            await models.check_stored(sound)
+        else:
+            models.leases.revoke()
+            return Alias.model_validate(alias)
+
+
+@router.get("/v1/aliases/{name}/history", responses=declare(404))
+def get_alias_history(name: AliasName, services: ServicesDep, paging: PagingDep) -> AliasMovePage:
+    """Every move of an alias, newest first."""
+    query = select(AliasMoveRecord).where(AliasMoveRecord.name == name)
+    with services.database.read() as session:
+        find_alias(session, name)
+        return AliasMovePage(**paging.fetch(session, query.order_by(AliasMoveRecord.id.desc())))
+
+
+@router.delete("/v1/aliases/{name}", status_code=204, responses=declare(404, 507))
+async def delete_alias(name: AliasName, services: ServicesDep, models: ModelsDep) -> None:
+    """Delete an alias and its history. Its model stays."""
+    await run_in_threadpool(remove_alias, services.database, name)
+    models.leases.revoke()

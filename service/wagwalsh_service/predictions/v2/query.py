@@ -1,0 +1,170 @@
+"""A request to /v2/models/{name}/infer, from its bytes to those of its reply."""
+
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from wagwalsh.errors import RowError
+from wagwalsh.model.model import Model
+from wagwalsh.schema.decoder import Decoded, request_row
+from wagwalsh_service.errors import shown
+from wagwalsh_service.predictions.queries import (
+    Context,
+    Limits,
+    Reply,
+    check_reply_size,
+    count_warnings,
+    parse,
+)
+from wagwalsh_service.predictions.v2.schemas import (
+    InferenceParameters,
+    InferenceRequest,
+    OutputName,
+)
+from wagwalsh_service.predictions.v2.tensors import pack_text, read_tensors
+
+HEADER_LENGTH = "inference-header-content-length"
+DEFAULT_OUTPUTS: tuple[OutputName, ...] = ("label", "probabilities")
+MAX_LISTED_COLUMNS = 20
+_NO_PARAMETERS = InferenceParameters()
+
+
+class TensorQuery:
+    def __init__(self, model: Model, body: bytes, context: Context, limits: Limits) -> None:
+        self._model = model
+        self._context = context
+        split = _header_length(context.header_length, body)
+        header = body[:split]
+        # Only a BYTES tensor may hold an integer past 64 bits. One byte is far quicker to look for.
+        self._request = parse(header, InferenceRequest, plain_numbers=b"Y" not in header)
+        self._raw = memoryview(body)[split:]
+        self._options = self._request.parameters or _NO_PARAMETERS
+        self._decision = model.decision(self._options.positive_class, self._options.threshold)
+        self._is_matrix = self._check_layout()
+        shape = self._request.inputs[0].shape
+        self.evaluations = 1 if self._is_matrix and len(shape) == 1 else shape[0]
+        self.reply_size = check_reply_size(
+            self.evaluations,
+            len(model.info.classes),
+            "classes",
+            limits.reply_values,
+            "MAX_REPLY_VALUES",
+        )
+
+    def answer(self, max_warnings: int) -> Reply:
+        decoded = self._decode(read_tensors(self._request.inputs, self._raw), max_warnings)
+        probabilities = np.ascontiguousarray(self._model.probabilities(decoded.values), "<f8")
+        outputs, binaries = [], []
+        for name, as_binary in self._wanted_outputs().items():
+            output, data = self._output(name, as_binary, decoded, probabilities)
+            if as_binary:
+                binaries.append(data)
+                outputs.append(output | {"parameters": {"binary_data_size": len(data)}})
+            else:
+                outputs.append(output | {"data": data})
+        message = {
+            "model_name": self._context.ref,
+            "model_version": self._context.model_id,
+            **({} if self._request.id is None else {"id": self._request.id}),
+            "parameters": self._reply_parameters(decoded),
+            "outputs": outputs,
+        }
+        header = orjson.dumps(message, option=orjson.OPT_SERIALIZE_NUMPY)
+        binary_headers = {
+            HEADER_LENGTH: str(len(header)),
+            "content-type": "application/octet-stream",
+        }
+        headers = binary_headers if binaries else {}
+        return Reply([header, *binaries], len(probabilities), count_warnings(decoded), headers)
+
+    def _check_layout(self) -> bool:
+        """Whether the input is one matrix of all columns, and not one tensor per column."""
+        inputs, features = self._request.inputs, self._model.info.features
+        first = inputs[0]
+        # A lone input that has a column's name is that column, and the others are missing.
+        if len(inputs) == 1 and first.name not in features:
+            if first.shape[-1] == len(features):
+                return True
+            names = ", ".join(map(shown, features[:MAX_LISTED_COLUMNS]))
+            more = ", ..." if len(features) > MAX_LISTED_COLUMNS else ""
+            raise RowError(
+                f"Input {shown(first.name)} has the shape {first.shape}, but a matrix needs the "
+                f"shape [rows, {len(features)}], with the columns {names}{more} in that order. "
+                "Or send one input per column, under the column's name."
+            )
+        for tensor in inputs:
+            if tensor.shape not in ([first.shape[0]], [first.shape[0], 1]):
+                raise RowError(
+                    f"Input {shown(tensor.name)} has the shape {tensor.shape}. Each named column "
+                    f"needs the shape [{first.shape[0]}] or [{first.shape[0]}, 1]: one value a row."
+                )
+        return False
+
+    def _decode(self, arrays: dict[str, NDArray[Any]], max_warnings: int) -> Decoded:
+        decoder, strict = self._model.decoder, self._options.strict
+        if self._is_matrix:
+            (matrix,) = arrays.values()
+            names = self._model.info.features
+            return decoder.from_matrix(names, np.atleast_2d(matrix), strict, max_warnings)
+        columns = {name: array.ravel() for name, array in arrays.items()}
+        return decoder.from_columns(columns, strict, max_warnings)
+
+    def _wanted_outputs(self) -> dict[OutputName, bool]:
+        """Each output's name, and whether it is sent as bytes."""
+        by_default = self._options.binary_data_output
+        wanted: dict[OutputName, bool] = {}
+        for output in self._request.outputs or ():
+            choice = output.parameters.binary_data if output.parameters else None
+            wanted[output.name] = by_default if choice is None else choice
+        return wanted or dict.fromkeys(DEFAULT_OUTPUTS, by_default)
+
+    def _output(
+        self, name: OutputName, as_binary: bool, decoded: Decoded, probabilities: NDArray[Any]
+    ) -> tuple[dict[str, Any], Any]:
+        if name == "probabilities":
+            described = {"name": name, "shape": probabilities.shape, "datatype": "FP64"}
+            return described, probabilities.tobytes() if as_binary else probabilities.ravel()
+        if name == "label":
+            texts = self._model.info.classes
+            codes = self._decision.apply(probabilities, texts)
+        else:
+            texts, codes = _warning_texts(decoded)
+        choices = [pack_text(text) for text in texts] if as_binary else texts
+        cells = np.array(choices, dtype=object)[codes].tolist()
+        described = {"name": name, "shape": codes.shape, "datatype": "BYTES"}
+        return described, b"".join(cells) if as_binary else cells
+
+    def _reply_parameters(self, decoded: Decoded) -> dict[str, Any]:
+        # The protocol allows only scalars here.
+        stated: dict[str, Any] = {"classes": orjson.dumps(self._model.info.classes).decode()}
+        if self._decision.threshold is not None:
+            stated["positive_class"] = self._decision.positive_class
+            stated["threshold"] = self._decision.threshold
+        if decoded.notices:
+            row = min(decoded.notices)
+            stated["rows_with_warnings"] = len(decoded.notices)
+            stated["first_warning"] = f"In {request_row(row)}: {decoded.notices[row][0].message}"
+        return stated
+
+
+def _header_length(declared: str | None, body: bytes) -> int:
+    if declared is None:
+        return len(body)
+    if not (declared.isdecimal() and len(declared) < 20 and 0 < int(declared) <= len(body)):
+        raise RowError(
+            f"Inference-Header-Content-Length is {shown(declared)}, but it must be the length of "
+            f"the JSON at the start of the body, which has {len(body)} bytes in all."
+        )
+    return int(declared)
+
+
+def _warning_texts(decoded: Decoded) -> tuple[list[str], NDArray[np.int64]]:
+    """JSON lists of warnings, the empty one first, and which of them each row has."""
+    texts = ["[]"]
+    codes = np.zeros(len(decoded.values), np.int64)
+    for row, notices in decoded.notices.items():
+        codes[row] = len(texts)
+        texts.append(orjson.dumps([notice.model_dump() for notice in notices]).decode())
+    return texts, codes

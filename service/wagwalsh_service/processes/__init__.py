@@ -1,1 +1,0 @@
-"""The processes of the service, and how one starts and stops another."""

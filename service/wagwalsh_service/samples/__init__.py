@@ -1,1 +1,0 @@
-"""Small tables to try the service on."""

@@ -1,0 +1,1 @@
+"""Running jobs: the executor, recovery and supervision."""

@@ -1,0 +1,111 @@
+"""One worker's turn at one job, as the database sees it."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, get_args
+
+from sqlalchemy import update
+from sqlalchemy.orm import Session
+
+from wagwalsh_service.errors import ServiceError
+from wagwalsh_service.services import Services
+from wagwalsh_service.storage.checksums import file_sha256
+from wagwalsh_service.storage.tables.base import now
+from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord, ResultFormat
+from wagwalsh_service.storage.tables.models import new_model
+
+MAX_CRASHES = 3
+
+
+class SupersededError(Exception):
+    """The job has ended, or another worker has taken it over."""
+
+
+def note_stage(services: Services, job_id: str, stage: str) -> None:
+    """Say why a job that a worker has taken has not yet started."""
+    waiting = (JobRecord.id == job_id) & (JobRecord.status == "queued")
+    with suppress(ServiceError), services.database.write() as session:
+        session.execute(update(JobRecord).where(waiting).values(stage=stage))
+
+
+class Attempt:
+    """Each call blocks, and raises `SupersededError` unless this is still the job's latest start.
+
+    That check shares a transaction with the write, so a job ends once, however often it is run.
+    """
+
+    def __init__(self, services: Services, job_id: str) -> None:
+        self._services = services
+        with services.database.write() as session:
+            job = session.get(JobRecord, job_id, with_for_update=True)
+            if job is None or job.status not in UNFINISHED:
+                raise SupersededError
+            if job.status == "running":
+                job.crashes += 1
+            if job.crashes < MAX_CRASHES:
+                job.status, job.started_at = "running", now()
+                job.stage, job.done, job.total = "starting", 0, 0
+                job.attempt += 1
+            else:
+                job.end(
+                    "failed",
+                    f"The worker died {MAX_CRASHES} times while it ran this job, most likely "
+                    "because it ran out of memory. Give it more, or use a smaller table or model.",
+                )
+        if job.status != "running":
+            raise SupersededError
+        self.job = job
+
+    def check(self) -> None:
+        with self._services.database.read() as session:
+            self._own(session, lock=False)
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        with self._services.database.write() as session:
+            job = self._own(session)
+            job.stage, job.done, job.total = stage, done, total
+
+    def publish_model(self, info: dict[str, Any], file: Path, held_out: Path) -> None:
+        model, sources = new_model(info, file, held_out)
+        model.job_id, model.dataset_id = self.job.id, self.job.dataset_id
+        with self._services.files.adding(sources) as session:
+            job = self._own(session)
+            session.add(model)
+            job.model_id = model.id
+            job.end("succeeded")
+
+    def publish_scores(self, summary: dict[str, Any], folder: Path) -> None:
+        paths: Mapping[str, Path] = {
+            name: folder / f"scored.{name}" for name in get_args(ResultFormat)
+        }
+        # New keys on every try: those of a failed try may still be listed for removal.
+        stem = f"results/{self.job.id}.{secrets.token_hex(4)}"
+        files = {
+            name: {"key": f"{stem}.{name}", "sha256": file_sha256(path)}
+            for name, path in paths.items()
+        }
+        sources = {f"{stem}.{name}": path for name, path in paths.items()}
+        with self._services.files.adding(sources) as session:
+            job = self._own(session)
+            job.result = {"summary": summary, "files": files}
+            job.end("succeeded")
+
+    def fail(self, reason: str) -> None:
+        with self._services.database.write() as session:
+            self._own(session).end("failed", reason)
+
+    def hand_back(self) -> None:
+        """Return the job to the queue. Unlike a crash, this is not held against it."""
+        with self._services.database.write() as session:
+            job = self._own(session)
+            job.status, job.stage, job.done, job.total = "queued", "queued", 0, 0
+
+    def _own(self, session: Session, *, lock: bool = True) -> JobRecord:
+        job = session.get(JobRecord, self.job.id, with_for_update=lock)
+        if job is None or job.attempt != self.job.attempt:
+            raise SupersededError("taken over or deleted")
+        if job.status != "running":
+            raise SupersededError(job.status)
+        return job

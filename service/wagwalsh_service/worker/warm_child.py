@@ -1,0 +1,111 @@
+"""A child that has done its imports and loaded its kernels before a job needs it."""
+
+import asyncio
+import logging
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from wagwalsh.common.progress import Progress
+from wagwalsh.errors import WagwalshError
+from wagwalsh_service.children.pool import Child
+from wagwalsh_service.errors import ServiceError
+from wagwalsh_service.settings import Settings
+from wagwalsh_service.worker.cpu_affinity import making_room
+from wagwalsh_service.worker.starvation import StarvedError, unless_starved
+
+logger = logging.getLogger(__name__)
+
+WORK = "wagwalsh_service.worker.work"
+CHECK_SECONDS = 0.2
+RAISED_PRIORITY_SECONDS = 300
+
+
+class WarmChild:
+    """Replaces its child whenever that is killed, worn out or starved."""
+
+    def __init__(self, settings: Settings, api_pid: int | None) -> None:
+        self._settings, self._api_pid = settings, api_pid
+        self._raised_until = 0.0
+        self._in_use = asyncio.Lock()
+        self._child: Child | None = None
+        self._priority = self._wanted_priority()
+        self._warming = asyncio.create_task(self._warm_up())
+        self._keeper = asyncio.create_task(self._keep())
+
+    @property
+    def is_ready(self) -> bool:
+        return self._warming.done() and self._child is not None and self._child.is_usable
+
+    async def ready(self) -> None:
+        await asyncio.wait([self._warming])
+        if not self.is_ready:
+            self._replace()
+            await asyncio.wait([self._warming])
+
+    async def call(self, function: str, progress: Progress, **arguments: Any) -> Any:
+        """Run a function of `WORK`. Cancelling the call kills the child."""
+        async with self._in_use:
+            while True:
+                await self.ready()
+                with suppress(StarvedError):
+                    return await self._call(function, progress, **arguments)
+
+    def close(self) -> None:
+        self._keeper.cancel()
+        self._warming.cancel()
+        self._discard()
+
+    def _wanted_priority(self) -> str:
+        return "low" if time.monotonic() < self._raised_until else self._settings.job_priority
+
+    def _started(self) -> Child:
+        """Only a call starts a child, so that a failure to start is that call's error."""
+        if self._child is None:
+            self._priority = self._wanted_priority()
+            self._child = Child(self._settings, self._priority)
+        return self._child
+
+    def _discard(self) -> None:
+        if self._child is not None:
+            self._child.kill()
+            self._child = None
+
+    def _replace(self) -> None:
+        self._discard()
+        self._warming = asyncio.create_task(self._warm_up())
+
+    async def _call(self, function: str, progress: Progress | None = None, **arguments: Any) -> Any:
+        child = self._started()
+        call = child.call(f"{WORK}:{function}", progress, **arguments)
+        if self._priority != "idle" or sys.platform != "linux":
+            return await call
+        try:
+            with making_room(self._api_pid, child.pid):
+                return await unless_starved(child.pid, call)
+        except StarvedError:
+            logger.warning("No core is idle, so the work starts again at a higher priority")
+            self._raised_until = time.monotonic() + RAISED_PRIORITY_SECONDS
+            raise
+
+    async def _warm_up(self) -> bool:
+        try:
+            await self._call("warm_up")
+        except StarvedError:
+            self._discard()
+            return await self._warm_up()
+        except (ServiceError, WagwalshError) as error:
+            logger.warning("The child for jobs did not warm up. %s", error)
+            return False
+        logger.info("Ready for jobs", extra={"pid": self._started().pid})
+        return True
+
+    async def _keep(self) -> None:
+        while True:
+            await asyncio.sleep(CHECK_SECONDS)
+            # One that cannot even warm up is tried again only when a job comes.
+            if not self._warming.done() or not self._warming.result() or self._in_use.locked():
+                continue
+            if not self.is_ready or self._priority != self._wanted_priority():
+                self._replace()

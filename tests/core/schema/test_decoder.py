@@ -1,0 +1,240 @@
+"""Requests are held to the schema, and a cell means the same however it is sent."""
+
+import datetime as dt
+import json
+import math
+
+import numpy as np
+import pytest
+
+from tests.core.tables.samples import one_column
+from wagwalsh.errors import LimitError, RowError
+from wagwalsh.schema.columns import Column, Schema
+from wagwalsh.schema.decoder import Decoder
+from wagwalsh.training.prepare import prepare
+
+AGE = Column(name="age", kind="numeric", range=(20, 60), example=40)
+FLAG = Column(name="flag", kind="numeric", range=(0, 1), example=0)
+COLOUR = Column(name="colour", kind="categorical", categories=["blue", "red"], example="red")
+JOINED = Column(name="joined", kind="date", range=(19000, 20000), example="2024-01-31")
+SCHEMA = Schema(columns=[AGE, COLOUR, JOINED, FLAG])
+ROW = {"age": 30, "colour": "red", "joined": "2024-01-31", "flag": 1}
+VALUES = [30, 1, 19753, 1]
+
+
+def by_rows(decoder, rows, **options):
+    return decoder.from_rows(rows, **options)
+
+
+def by_matrix(decoder, rows, **options):
+    names = list(rows[0])[::-1]
+    return decoder.from_matrix(names, [[row[name] for name in names] for row in rows], **options)
+
+
+def by_array(decoder, rows, **options):
+    array = np.empty((len(rows), len(rows[0])), dtype=object)
+    for index, row in enumerate(rows):
+        for j, cell in enumerate(row.values()):
+            array[index, j] = cell
+    return decoder.from_matrix(list(rows[0]), array, **options)
+
+
+def by_columns(decoder, rows, **options):
+    return decoder.from_columns({name: [row[name] for row in rows] for name in rows[0]}, **options)
+
+
+@pytest.fixture(params=[by_rows, by_matrix, by_array, by_columns])
+def send(request):
+    return request.param
+
+
+@pytest.fixture(params=[1, 300], ids=["few", "many"])
+def before(request):
+    """Ordinary rows to go first: a large request takes another path than a small one."""
+    return request.param
+
+
+@pytest.fixture
+def decode(send, before):
+    """Send ROW with some cells changed, and give that row's values and warnings."""
+
+    def decode(strict=False, **cells):
+        decoded = send(Decoder(SCHEMA), [ROW] * before + [ROW | cells], strict=strict)
+        assert decoded.values[:before].tolist() == [VALUES] * before
+        assert set(decoded.notices) <= {before}
+        return decoded.values[-1].tolist(), decoded.notices.get(before, [])
+
+    return decode
+
+
+def test_every_spelling_of_a_row_gives_the_same_values(decode):
+    for cells in [
+        {},
+        {"age": 30.0, "colour": " RED ", "joined": "31 Jan 2024", "flag": True},
+        {"age": " 3e1", "joined": "2024-01-30T19:00:00-05:00", "flag": "true"},
+        {"age": b"30,0", "colour": b"red", "joined": dt.date(2024, 1, 31), "flag": np.float32(1)},
+        {"joined": "31/01/2024"},
+        {"joined": 20240131},
+    ]:
+        assert decode(strict=True, **cells) == (VALUES, [])
+
+
+def test_an_unusual_value_is_scored_with_a_warning_or_refused_if_strict(decode, before):
+    for column, cell, code, part in [
+        ("age", None, "missing_value", "never happened"),
+        ("age", math.nan, "missing_value", "no value"),
+        ("age", "n/a", "missing_value", "no value"),
+        ("colour", "", "missing_value", "no value"),
+        ("joined", None, "missing_value", "no value"),
+        ("colour", "teal", "unseen_category", "'teal'"),
+        ("colour", 1, "unseen_category", "1"),
+        ("age", 101, "out_of_range", "20 to 60"),
+        ("age", -1e300, "out_of_range", "-1e+300"),
+        ("joined", "1999-01-01", "out_of_range", "1999-01-01"),
+    ]:
+        _, (notice,) = decode(**{column: cell})
+        assert (notice.code, notice.column) == (code, column)
+        assert part in notice.message
+        with pytest.raises(RowError, match=rf"`strict` refuses row {before} .*'{column}'"):
+            decode(strict=True, **{column: cell})
+    assert decode(age=100)[1] == []
+
+
+def test_an_unreadable_value_names_its_row_and_column(decode, before):
+    for column, cell in [
+        *(("age", cell) for cell in ["old", "1_0", "1,234", True, [1], math.inf, "1e999", 10**400]),
+        *(("colour", cell) for cell in [{"a": 1}, ["red"], b"\xff"]),
+        *(("joined", cell) for cell in ["2024-02-30", "01/02/2024", 19753, 45322.0, "soon"]),
+    ]:
+        with pytest.raises(RowError, match=rf"Column '{column}', row {before} "):
+            decode(**{column: cell})
+
+
+def test_columns_match_by_name_and_extra_ones_are_ignored(send):
+    row = {"notes": [1], "FLAG": 1, "joined ": "2024-01-31", "Age": 99, "colour": "red", "age": 30}
+    assert send(Decoder(SCHEMA), [row]).values.tolist() == [VALUES]
+
+
+def test_a_missing_column_is_named_with_the_nearest_that_was_sent(send):
+    row = {"notes": 1, "color": "red"} | {name: ROW[name] for name in ("age", "joined", "flag")}
+    with pytest.raises(RowError, match=r"lacks the column 'colour' \(the nearest .* 'color'\)"):
+        send(Decoder(SCHEMA), [row])
+
+
+def test_a_request_of_the_wrong_shape_is_refused():
+    decoder, names, cells = Decoder(SCHEMA), list(ROW), list(ROW.values())
+    for call, match in [
+        (lambda: decoder.from_rows([ROW, {"age": 1}]), "Row 1 .* lacks the columns 'colour'"),
+        (lambda: decoder.from_rows([ROW, cells]), "object .* row 1"),
+        (lambda: decoder.from_matrix(names, [cells, cells[1:]]), "4 values.* row 1"),
+        (lambda: decoder.from_matrix(names, [cells, "abcd"]), "row 1"),
+        (lambda: decoder.from_matrix(names, np.zeros((2, 3))), r"shape \[2, 3\]"),
+        (lambda: decoder.from_matrix([*names, "age"], [[*cells, 5]]), "'age' was sent more"),
+        (lambda: decoder.from_columns({n: [c] for n, c in ROW.items()} | {"age": []}), "has 0"),
+        (lambda: decoder.from_columns(ROW), "'age' must be a flat list"),
+    ]:
+        with pytest.raises(RowError, match=match):
+            call()
+
+
+def test_no_rows_give_no_values():
+    assert Decoder(SCHEMA).from_rows([]).values.shape == (0, 4)
+
+
+def test_a_flood_of_warnings_is_refused(send):
+    rows = [ROW | {"age": None}] * 3
+    assert len(send(Decoder(SCHEMA), rows, max_notices=3).notices) == 3
+    with pytest.raises(LimitError, match="column 'age'"):
+        send(Decoder(SCHEMA), rows, max_notices=2)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
+def test_a_numeric_tensor_is_matched_by_name_and_checked(dtype):
+    floor = Column(name="floor", kind="categorical", categories=["1", "2", "3"])
+    data = np.array([[3, 1, 30], [7, 0, 500]], dtype)
+    numeric = Decoder(Schema(columns=[AGE, FLAG])).from_matrix(["floor", "flag", "age"], data)
+    assert (numeric.values.tolist(), list(numeric.notices)) == ([[30, 1], [500, 0]], [1])
+    mixed = Decoder(Schema(columns=[floor, AGE])).from_matrix(["floor", "flag", "age"], data)
+    assert mixed.values.tolist() == [[2, 30], [-1, 500]]
+
+
+@pytest.mark.parametrize(
+    ("categories", "cell", "found"),
+    [
+        (["007", "07", "7"], 7, "7"),
+        (["007", "07", "7"], "07", "07"),
+        (["007", "07", "7"], "0007", None),
+        (["007", "012"], 7, "007"),
+        (["007", "012"], "07", None),
+        (["007", "07"], 7, None),
+        (["7", "12"], "07", "7"),
+        (["0,5", "1.50"], 0.5, "0,5"),
+        (["0,5", "1.50"], 1.5, "1.50"),
+        (["0.1", "x"], np.float32(0.1), "0.1"),
+        (["1.1", "1.10"], "1.10", "1.10"),
+        (["90071992547409931", "90071992547409932"], 90071992547409932, "90071992547409932"),
+        (["FALSE", "TRUE"], 1.0, "TRUE"),
+        (["no", "yes"], False, "no"),
+        (["NO", "SE"], False, None),
+        (["AA", "Aa", "aa"], " Aa", "Aa"),
+        (["AA", "Aa", "aa"], "aA", None),
+        (["NA", "NO"], "NA", "NA"),
+        (["Mild", "Severe"], "None", None),
+    ],
+)
+def test_a_cell_finds_only_the_category_that_it_must_mean(categories, cell, found):
+    column = Column(name="x", kind="categorical", categories=categories)
+    (value,) = Decoder(Schema(columns=[column])).from_rows([{"x": cell}]).values[0]
+    assert value == (-1 if found is None else categories.index(found))
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["1.234", "2,5", "1.234,5"], {}),
+        (["1,234", "2,5", "7"], {}),
+        (["1,234", "2.5", "(7)"], {}),
+        (["01/02/2024", "13/02/2024", "2024-03-01"], {}),
+        (["45322", "45323.5", "1 Feb 2024"], {"kinds": {"x": "date"}}),
+        (["4", "8", "-999", "oops", "2", "9", "?"], {"missing": ["-999"]}),
+        (["red", "Red", "NA", "blue", "none"], {"missing": ["none"]}),
+    ],
+)
+def test_a_training_cell_means_the_same_in_a_request(read, send, cells, options):
+    data = prepare(read(one_column(cells, delimiter=";"), **options), "y")
+    schema = Schema.model_validate_json(data.schema.model_dump_json())
+    decoded = send(Decoder(schema), [{"x": cell} for cell in cells])
+    np.testing.assert_array_equal(decoded.values, data.values)
+
+
+def test_a_typed_number_ignores_the_training_files_style_but_not_its_markers(read, send):
+    table = read(one_column(["1.234", "2,5", "-999"], delimiter=";"), missing=["-999"])
+    rows = [{"x": 1.234}, {"x": -999.0}, {"x": "1.234"}]
+    decoded = send(Decoder(prepare(table, "y").schema), rows)
+    np.testing.assert_array_equal(decoded.values[:, 0], [1.234, np.nan, 1234])
+
+
+def test_the_json_schema_describes_a_row_and_its_example_is_one():
+    described = SCHEMA.json_schema()
+    assert described["required"] == list(ROW)
+    assert described["properties"]["age"]["type"] == ["number", "null"]
+    assert described["properties"]["colour"]["enum"] == ["blue", "red", None]
+    assert described["properties"]["joined"]["x-range"] == ["2022-01-08", "2024-10-04"]
+    decoded = Decoder(SCHEMA).from_rows(described["examples"], strict=True)
+    assert decoded.values.tolist() == [[40, 1, 19753, 0]]
+
+
+def test_nested_rows_are_read_as_in_training(read):
+    rows = [
+        {"address": {"city": "Oslo", "geo": {"lat": 59.9}}, "y": "a"},
+        {"address": {"city": "Rome", "geo": {"lat": 41.9}}, "y": "b"},
+        {"address": {"city": "Rome", "geo": None}, "y": "b"},
+        {"address": None, "y": "a"},
+    ]
+    data = prepare(read(json.dumps(rows)), "y")
+    decoder = Decoder(data.schema)
+    flat = {"Address.City": "Oslo", "address.geo.lat": 59.9}
+    decoded = decoder.from_rows([flat, *rows, flat])
+    np.testing.assert_array_equal(decoded.values, data.values[[0, 0, 1, 2, 3, 0]])
+    with pytest.raises(RowError, match=r"'address.city' \(the nearest name sent is 'address.cty'"):
+        decoder.from_rows([{"address": {"cty": "Oslo", "geo": {"lat": 1}}}])
