@@ -99,7 +99,7 @@ def fit_ours(method, path, train, test, conformal):
     start = time.process_time()
     winner = validation.candidates[0]
     if method == "auto":
-        winner = validation.race(Tracker(silent, validation.most_fits)).winner
+        winner = validation.race(Tracker(silent, validation.max_fits)).winner
     estimator = plan.fitter.fit_all(winner)
     seconds = time.process_time() - start
 

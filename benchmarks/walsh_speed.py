@@ -19,7 +19,7 @@ from benchmarks.fit_timing import alternate, geometric_mean, plain_features, run
 from benchmarks.papers.study import Data, markdown
 from tests.core.walsh import textbook
 from wagwalsh import WalshEnsembleClassifier
-from wagwalsh.walsh.levenberg_marquardt import LEAST_DAMPING, train
+from wagwalsh.walsh.levenberg_marquardt import MIN_DAMPING, train
 from wagwalsh.walsh.starts import nguyen_widrow_start
 
 PAPER_TABLES = ["bcw", "credit", "credita", "diabetes", "heart", "ion", "voting"]
@@ -75,7 +75,7 @@ def step(tables, repeats):
 
 def _our_step(inputs, signs, start):
     weights = start.copy()
-    train(inputs, np.empty((0, 0)), signs, weights, DAMPING, LEAST_DAMPING, 1, True)
+    train(inputs, np.empty((0, 0)), signs, weights, DAMPING, MIN_DAMPING, 1, True)
     return weights
 
 

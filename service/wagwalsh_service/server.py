@@ -53,22 +53,22 @@ class _Server(uvicorn.Server):
         )
         super().__init__(config)
         self._services, self._supervisor = services, supervisor
-        self._chores: list[asyncio.Task[None]] = []
+        self._background_tasks: list[asyncio.Task[None]] = []
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         assert sockets is not None
         url = _url(sockets[0]) + self._services.settings.root_path
         await super().startup(sockets)
-        self._chores.append(asyncio.create_task(self._services.keep_tidy()))
+        self._background_tasks.append(asyncio.create_task(self._services.keep_tidy()))
         if self._supervisor:
-            self._chores.append(asyncio.create_task(self._supervisor.keep_running()))
+            self._background_tasks.append(asyncio.create_task(self._supervisor.keep_running()))
         # A full collection would otherwise walk every imported object, in the middle of a request.
         gc.freeze()
         logger.info("Serving on %s/", url)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._services.stopping = True
-        for chore in self._chores:
+        for chore in self._background_tasks:
             chore.cancel()
         if self._supervisor:
             self._supervisor.ask_to_stop()

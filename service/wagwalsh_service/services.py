@@ -17,7 +17,7 @@ from wagwalsh_service.storage.queue import JobQueue
 from wagwalsh_service.storage.scratch import Scratch
 from wagwalsh_service.storage.store import Store
 
-LONGEST_SWEEP_PAUSE_SECONDS = 30
+MAX_SWEEP_PAUSE_SECONDS = 30
 
 
 class Services:
@@ -65,7 +65,7 @@ class Services:
             with suppress(ServiceError, OSError):
                 await asyncio.to_thread(self.scratch.sweep)
                 await asyncio.to_thread(self.files.sweep, age)
-            await asyncio.sleep(min(age, LONGEST_SWEEP_PAUSE_SECONDS))
+            await asyncio.sleep(min(age, MAX_SWEEP_PAUSE_SECONDS))
 
     def close(self) -> None:
         self.readers.close()

@@ -29,7 +29,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def row_blocks(n_rows: int, width: int) -> list[slice]:
-    """Rows cut into even blocks to `spread`. The cuts do not depend on the number of threads."""
+    """Even blocks of rows for `parallel_map`. They do not depend on the number of threads."""
     n_blocks = max(1, -(-n_rows // max(64, BLOCK_CELLS // max(1, width))))
     cuts = [n_rows * index // n_blocks for index in range(n_blocks + 1)]
     return [slice(start, stop) for start, stop in pairwise(cuts)]
@@ -86,7 +86,7 @@ def _own_pool(size: int) -> Iterator[ThreadPoolExecutor]:
     idle.append(pool)
 
 
-def spread(
+def parallel_map(
     work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
 ) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order, computed on up to `n_jobs` threads."""

@@ -16,7 +16,7 @@ from wagwalsh.common.lapack import gram, solve
 # The offsets' prior variance, around the value that makes an average row match the class shares.
 OFFSET_VARIANCE = 25.0
 SLOPE_VARIANCE = 1000.0
-MOST_STEPS, MOST_HALVINGS = 50, 30
+MAX_STEPS, MAX_HALVINGS = 50, 30
 # The Hessian is summed over this many rows at a time.
 BLOCK_ROWS = 256
 
@@ -122,7 +122,7 @@ def _minimum(problem: _Problem) -> tuple[Doubles, float]:
     loss = prior_loss
     for place in range(size):
         point[place] = problem.prior[place]
-    for _ in range(MOST_STEPS):
+    for _ in range(MAX_STEPS):
         for place in range(size):
             step[place] = gradient[place]
         if not solve(hessian, step):
@@ -132,7 +132,7 @@ def _minimum(problem: _Problem) -> tuple[Doubles, float]:
             promise += gradient[place] * step[place]
         if promise < 1e-4:
             break
-        for _halving in range(MOST_HALVINGS):
+        for _halving in range(MAX_HALVINGS):
             for place in range(size):
                 trial[place] = point[place] - step[place]
                 step[place] /= 2

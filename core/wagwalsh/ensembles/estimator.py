@@ -42,7 +42,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
     classes_: NDArray[Any]
     class_weight_: Doubles
     classifier_: Classifier
-    notices_: list[Notice]
+    warnings_: list[Notice]
     params_: Params
     spectrum_: Spectrum
 
@@ -124,7 +124,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
             if self.class_weight is None
             else compute_class_weight(self.class_weight, classes=self.classes_, y=targets)
         )
-        self.notices_ = []
+        self.warnings_ = []
         group_codes = None
         if groups is not None:
             check_consistent_length(values, groups)

@@ -14,7 +14,7 @@ from pydantic import Field
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.records import Count, Record, Share
 
-SMALLEST_PROBABILITY = 1e-15
+MIN_PROBABILITY = 1e-15
 
 
 class ClassMetrics(Record):
@@ -72,9 +72,7 @@ def mean_of(scores: Doubles) -> Estimate:
     return Estimate(mean, (scores - mean) / len(scores))
 
 
-def log_losses(
-    labels: Indices, probabilities: Doubles, floor: float = SMALLEST_PROBABILITY
-) -> Doubles:
+def log_losses(labels: Indices, probabilities: Doubles, floor: float = MIN_PROBABILITY) -> Doubles:
     """Each row's loss, in nats."""
     losses: Doubles = -np.log(np.clip(probabilities[np.arange(len(labels)), labels], floor, 1))
     return losses

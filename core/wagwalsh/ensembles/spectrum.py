@@ -146,16 +146,16 @@ class Spectrum:
         n_entries, n_classes = sides.shape
         if n_entries < 1 or n_classes < 2:
             raise ModelFileError("The model file's Walsh spectrum has no members or no classes.")
-        class_rows = _within(arrays, "class_rows", np.int64, (n_classes,), 0, _LARGEST_COUNT)
-        n_rows = min(int(class_rows.sum()), _LARGEST_COUNT)
+        class_rows = _within(arrays, "class_rows", np.int64, (n_classes,), 0, _MAX_COUNT)
+        n_rows = min(int(class_rows.sum()), _MAX_COUNT)
         n_pairs = sum(comb(len(entries), 2) for entries in _shared_questions(sides))
         each = (n_entries,)
         return cls(
             counts=ClassCounts(*_within(arrays, "counts", np.int64, (4, n_entries), 0, n_rows)),
-            weights=_within(arrays, "weights", np.float64, each, -_LARGEST_WEIGHT, _LARGEST_WEIGHT),
+            weights=_within(arrays, "weights", np.float64, each, -_MAX_WEIGHT, _MAX_WEIGHT),
             kept=checked(arrays, "kept", np.bool_, each),
             sides=sides,
-            indices=_within(arrays, "indices", np.int64, each, 0, _LARGEST_COUNT),
+            indices=_within(arrays, "indices", np.int64, each, 0, _MAX_COUNT),
             class_rows=class_rows,
             pairs=_within(arrays, "pairs", np.int32, (n_pairs,), -n_rows, n_rows),
         )
@@ -267,8 +267,8 @@ def _pair_coefficients(votes: Mask, entries: Indices, side: NDArray[np.int8]) ->
     return triangle
 
 
-_LARGEST_COUNT = np.iinfo(np.int32).max
-_LARGEST_WEIGHT = float(_LARGEST_COUNT) ** 2
+_MAX_COUNT = np.iinfo(np.int32).max
+_MAX_WEIGHT = float(_MAX_COUNT) ** 2
 
 
 def _within(

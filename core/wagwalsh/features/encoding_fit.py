@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
 from wagwalsh.features.target_encoding import fit_rates
@@ -18,14 +18,14 @@ EncodingStyle = Literal["piecewise", "standard"]
 # Knots and means settle long before this many rows.
 SAMPLE_ROWS = 20_000
 # A column with more categories keeps indicators for the commonest, and gains class rates.
-MOST_INDICATORS = 48
+MAX_INDICATORS = 48
 # Pieces are cut back on wide tables so that ramps stay within this many features.
 RAMP_BUDGET = 1024
 # The standard style gives every category an indicator, which a million rows cannot afford.
-MOST_STANDARD_FEATURES = 10_000
+MAX_STANDARD_FEATURES = 10_000
 SCORE_CLIP = 3.0
 # Squares of values up to here still fit a double.
-LARGEST_VALUE = 1e150
+MAX_VALUE = 1e150
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def fit_encoding(
             codes = _codes(values[:, column], column)
             counts = np.bincount(codes[codes >= 0])
             indicators += [(column, code) for code in _indicated(counts, standard)]
-            if labels is not None and not standard and np.count_nonzero(counts) > MOST_INDICATORS:
+            if labels is not None and not standard and np.count_nonzero(counts) > MAX_INDICATORS:
                 table, held_out = fit_rates(codes, labels, groups, rng)
                 lookups += [(column, rates) for rates in table.T]
                 held_out_rates.append(held_out)
@@ -103,7 +103,7 @@ def fit_encoding(
         cells = sample[:, column]
         if n_rows > SAMPLE_ROWS and not np.fmax.reduce(cells) > np.fmin.reduce(cells):
             cells = values[:, column]  # the sample may have missed a rare value
-        cells = np.sort(cells[~np.isnan(cells)]).clip(-LARGEST_VALUE, LARGEST_VALUE)
+        cells = np.sort(cells[~np.isnan(cells)]).clip(-MAX_VALUE, MAX_VALUE)
         if len(cells) == 0 or cells[0] == cells[-1]:
             continue
         if standard:
@@ -118,10 +118,10 @@ def fit_encoding(
     sizes = np.array([len(rates) for _, rates in lookups], np.int64)
     n_unit_features = len(flag_columns) + len(indicators) + len(lookups)
     n_features = len(ramps) + n_unit_features
-    if standard and n_features > MOST_STANDARD_FEATURES:
+    if standard and n_features > MAX_STANDARD_FEATURES:
         raise TrainingError(
             f"One-hot encoding would make {n_features:,} features, and the most is "
-            f"{MOST_STANDARD_FEATURES:,}. Leave out columns with many categories, or use the "
+            f"{MAX_STANDARD_FEATURES:,}. Leave out columns with many categories, or use the "
             "piecewise encoding."
         )
     encoding = Encoding(
@@ -163,7 +163,7 @@ def feature_means(encoding: Encoding, values: Doubles, n_jobs: int | None = None
         return np.asarray(encoding.transform(values[rows]).sum(axis=0, dtype=np.float64))
 
     blocks = row_blocks(len(values), encoding.n_features)
-    return np.asarray(sum(spread(sums, blocks, n_jobs), np.zeros(1)) / len(values))
+    return np.asarray(sum(parallel_map(sums, blocks, n_jobs), np.zeros(1)) / len(values))
 
 
 def _field(records: Sequence[tuple[Any, ...]], index: int, dtype: DTypeLike) -> NDArray[Any]:
@@ -182,8 +182,8 @@ def _codes(cells: Doubles, column: int) -> Indices:
 
 def _indicated(counts: Indices, every: bool) -> list[int]:
     seen = np.flatnonzero(counts)
-    if not every and len(seen) > MOST_INDICATORS:
-        commonest = np.argsort(-counts, kind="stable")[: MOST_INDICATORS // 2]
+    if not every and len(seen) > MAX_INDICATORS:
+        commonest = np.argsort(-counts, kind="stable")[: MAX_INDICATORS // 2]
         seen = np.sort(commonest[counts[commonest] > 1])
     return [int(code) for code in seen]
 

@@ -5,7 +5,7 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 
 FOLDS = 5
-MOST_CLASSES = 32
+MAX_CLASSES = 32
 # A category's rate starts as if it had this many rows at the whole table's rate.
 PRIOR_ROWS = 5.0
 
@@ -19,7 +19,7 @@ def fit_rates(
     on rates that include a row's own label would teach the model to trust every rare category.
     """
     sizes = np.bincount(labels)
-    classes = np.argsort(-sizes, kind="stable")[:MOST_CLASSES]
+    classes = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
     if len(sizes) == 2:
         classes = classes[1:]
     owners = np.arange(len(codes)) if groups is None else groups

@@ -9,8 +9,8 @@ from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.scorer import NetworkScorer
 
 # Both are far beyond any trained model, and inside single precision.
-LARGEST_FEATURE = 1e12
-LARGEST_SUM = 1e37
+MAX_FEATURE = 1e12
+MAX_SUM = 1e37
 
 
 def check_consistency(model: Model) -> None:
@@ -61,12 +61,12 @@ def _check_magnitudes(model: Model) -> None:
     ends[:, lookups] = np.abs(encoding.lookup_table).max(initial=0) * np.array([[-1], [1]])
     extremes = np.vstack([(ends - encoding.centre) * encoding.scale, model.reference])
     _require(
-        np.abs([*extremes, *ends, encoding.centre]).max(initial=0) <= LARGEST_FEATURE,
+        np.abs([*extremes, *ends, encoding.centre]).max(initial=0) <= MAX_FEATURE,
         "a feature is too large to compute with",
     )
     if isinstance(scorer, NetworkScorer):
         largest = _largest_sum(scorer.networks, np.abs(extremes).max(axis=0))
-        _require(largest <= LARGEST_SUM, "a weight is too large to compute with")
+        _require(largest <= MAX_SUM, "a weight is too large to compute with")
     with np.errstate(all="ignore"):
         described = [
             [feature.centre, feature.scale, feature.low or 0, feature.high or 0]

@@ -15,8 +15,8 @@ from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier
 from wagwalsh.wagging.scorer import LinearScorer
 
-SMALLEST_PROBABILITY = 1e-15
-MOST_ORDER_PAIRS = 8
+MIN_PROBABILITY = 1e-15
+MAX_ORDER_PAIRS = 8
 # Wide tables get fewer orders, down to one pair, to stay near this many evaluations a row.
 EVALUATIONS = 1024
 
@@ -73,7 +73,7 @@ class Explainer:
         """(orders, columns) When each column joins. Each order is also taken backward, which
         makes the result exact where columns act alone or in pairs."""
         n_columns = self.classifier.encoding.n_columns
-        n_pairs = min(MOST_ORDER_PAIRS, max(1, EVALUATIONS // (2 * n_columns)))
+        n_pairs = min(MAX_ORDER_PAIRS, max(1, EVALUATIONS // (2 * n_columns)))
         rng = np.random.default_rng(0)
         forward = np.array([rng.permutation(n_columns) for _ in range(n_pairs)])
         return np.concatenate([forward, n_columns - 1 - forward])
@@ -90,7 +90,7 @@ class Explainer:
             scored = self.classifier.scorer.probabilities(
                 np.where(present, features, self.reference)
             )
-            logs = np.log(np.maximum(scored[:, [label, rival]], SMALLEST_PROBABILITY))
+            logs = np.log(np.maximum(scored[:, [label, rival]], MIN_PROBABILITY))
             log_odds[block] = logs[:, 0] - logs[:, 1]
         paths = log_odds.reshape(n_orders, n_columns + 1)
         moves = np.take_along_axis(np.diff(paths, axis=1), self._ranks, axis=1)

@@ -20,7 +20,7 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.file import Contents, pack
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.members import member_hits, right_choices
-from wagwalsh.model.segments import FEWEST_ROWS, Segments
+from wagwalsh.model.segments import MIN_ROWS, Segments
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.decoder import Decoded, Decoder
 from wagwalsh.schema.frames import frame_cells
@@ -124,7 +124,7 @@ class Model:
 
     def probabilities(self, values: Doubles) -> Doubles:
         """Shape (rows, classes), from the decoder's values."""
-        if len(values) >= FEWEST_ROWS and self._segments is not None:
+        if len(values) >= MIN_ROWS and self._segments is not None:
             return self._segments.probabilities(values)
         return self.classifier.probabilities(values)
 

@@ -15,11 +15,11 @@ from wagwalsh.features.encoding import Encoding
 from wagwalsh.wagging.scorer import LinearScorer
 
 # With fewer rows, fewer ramps to a column or more classes, the plain way is as quick.
-FEWEST_ROWS = 64
-FEWEST_RAMPS = 4
-MOST_CLASSES = 8
+MIN_ROWS = 64
+MIN_RAMPS = 4
+MAX_CLASSES = 8
 # Knots are counted in one byte.
-MOST_KNOTS = 255
+MAX_KNOTS = 255
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +45,9 @@ class Segments:
         if not isinstance(scorer, LinearScorer) or scorer.voting or not len(columns):
             return None
         if (
-            scorer.n_classes > MOST_CLASSES
-            or counts.mean() < FEWEST_RAMPS
-            or 2 * counts.max() > MOST_KNOTS
+            scorer.n_classes > MAX_CLASSES
+            or counts.mean() < MIN_RAMPS
+            or 2 * counts.max() > MAX_KNOTS
         ):
             return None
         lines = [_broken_line(encoding, scorer.weights, column) for column in columns]
@@ -69,7 +69,7 @@ class Segments:
 
     def probabilities(self, values: Doubles) -> Doubles:
         widest = max(len(self.columns) * self.slopes.shape[1], self.rest.n_features)
-        step = max(FEWEST_ROWS, BLOCK_CELLS // widest)
+        step = max(MIN_ROWS, BLOCK_CELLS // widest)
         blocks = (values[start : start + step] for start in range(0, len(values), step))
         return logits_to_probabilities(np.concatenate([self._logits(block) for block in blocks]))
 

@@ -15,7 +15,7 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import Model
 from wagwalsh.wagging.scorer import LinearScorer
 
-MOST_PAIRED_MEMBERS = 3000
+MAX_PAIRED_MEMBERS = 3000
 Cell = TypeVar("Cell", int, float)
 
 
@@ -219,10 +219,10 @@ def walsh_view(
     )
     if not (pairs or added_error):
         return view
-    if len(shown) > MOST_PAIRED_MEMBERS:
+    if len(shown) > MAX_PAIRED_MEMBERS:
         raise LimitError(
             f"The spectrum has {len(shown):,} members, and matrices of pairs are given for at most "
-            f"{MOST_PAIRED_MEMBERS:,}. Ask for one `question` at a time."
+            f"{MAX_PAIRED_MEMBERS:,}. Ask for one `question` at a time."
         )
     if question is not None:
         spectrum = _one_question(spectrum, np.array(questions), question)

@@ -18,7 +18,7 @@ from wagwalsh.tables.scoring.result import ScoringResult, check_scorable
 from wagwalsh.tables.scoring.scored_files import ScoredFiles
 from wagwalsh.tables.table import Table
 
-_MOST_BATCH_ROWS = 20_000
+_MAX_BATCH_ROWS = 20_000
 _WARNED_OF = {
     "missing_value": "no value",
     "unseen_category": "a category that training never saw",
@@ -58,9 +58,9 @@ def score_table(
     Path(out_dir).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out_dir) as scratch:
         output = ScoredFiles(Path(scratch), profile.columns, classes)
-        most_rows = min(_MOST_BATCH_ROWS, BATCH_CELLS // len(classes))
+        max_rows = min(_MAX_BATCH_ROWS, BATCH_CELLS // len(classes))
         progress("scoring", 0, profile.n_rows)
-        for batch in table.cells.batches(range(len(profile.columns)), most_rows):
+        for batch in table.cells.batches(range(len(profile.columns)), max_rows):
             *texts, lines = batch.get_columns()
             values, notices = decoder.decode(texts, lines, strict)
             probabilities = model.probabilities(values)

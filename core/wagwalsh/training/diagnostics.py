@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
-from wagwalsh.common.threads import spread
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.model.members import member_hits, right_choices
 from wagwalsh.model.report import MemberAccuracy
 from wagwalsh.training.fitting import Fitter
@@ -49,7 +49,7 @@ def five_votes(fitter: Fitter, folds: Sequence[Fold]) -> VoteErrors | None:
         estimator, rows = fold
         return compare_votes(estimator, fitter.values[rows], fitter.labels[rows])
 
-    errors = list(spread(errors_of, judged, fitter.n_jobs))
+    errors = list(parallel_map(errors_of, judged, fitter.n_jobs))
     return pool_votes(errors, [len(rows) for _, rows in judged]) if errors else None
 
 

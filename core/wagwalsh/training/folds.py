@@ -9,7 +9,7 @@ from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.features.strata import shuffled_by_class
 
 # Holding two blocks out of fewer than this would leave too little to train on.
-FEWEST_BLOCKS_FOR_PAIRS = 4
+MIN_BLOCKS_FOR_PAIRS = 4
 
 
 class Split(NamedTuple):
@@ -94,7 +94,7 @@ class Folds:
         if self.ordered:
             return [self.split(tested) for tested in range(hidden - 1, 0, -1)]
         rows = self.split(hidden).train
-        if len(blocks) >= FEWEST_BLOCKS_FOR_PAIRS:
+        if len(blocks) >= MIN_BLOCKS_FOR_PAIRS:
             # As in a round-robin tournament, j comes as early for k as k does for j.
             partners = sorted(set(blocks) - {hidden}, key=lambda j: (j + hidden) % len(blocks))
             inside = self.block[rows]

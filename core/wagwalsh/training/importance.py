@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
-from wagwalsh.common.threads import spread
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.metrics import log_losses
 from wagwalsh.features.strata import places_in_class, shuffled_by_class
 from wagwalsh.model.report import ColumnImportance
@@ -16,10 +16,10 @@ from wagwalsh.training.folds import Split
 
 # About this many (row, column) swaps are scored, whatever the table's size.
 SWAPS = 40_000
-MOST_ROWS = 2000
-FEWEST_ROWS = 10
-MOST_REPEATS = 5
-SMALLEST_PROBABILITY = 1e-6
+MAX_ROWS = 2000
+MIN_ROWS = 10
+MAX_REPEATS = 5
+MIN_PROBABILITY = 1e-6
 
 
 class _Swaps(NamedTuple):
@@ -34,14 +34,14 @@ def column_importance(
 ) -> list[ColumnImportance]:
     """Most important first. Columns that repeat each other share their importance."""
     rng = np.random.default_rng(fitter.seed)
-    quota = max(FEWEST_ROWS, min(MOST_ROWS, SWAPS // len(names)) // len(folds))
+    quota = max(MIN_ROWS, min(MAX_ROWS, SWAPS // len(names)) // len(folds))
     swaps, fold_weights = [], []
     for (train, test), model in folds:
         picked, weights = sample_by_class(fitter.labels[test], quota, rng)
-        repeats = min(MOST_REPEATS, max(1, quota // len(picked)))
+        repeats = min(MAX_REPEATS, max(1, quota // len(picked)))
         swaps.append(_Swaps(model, test[picked], rng.choice(train, (len(picked), repeats))))
         fold_weights.append(weights)
-    rises = np.hstack(list(spread(partial(_rises, fitter), swaps, fitter.n_jobs)))
+    rises = np.hstack(list(parallel_map(partial(_rises, fitter), swaps, fitter.n_jobs)))
     shares = np.concatenate(fold_weights)
     shares /= shares.sum()
     means = rises @ shares
@@ -74,7 +74,7 @@ def _rises(fitter: Fitter, swaps: _Swaps) -> Doubles:
     mixed, labels = own.copy(order="K"), fitter.labels[rows]
 
     def losses() -> Doubles:
-        return log_losses(labels, model.widen(scorer.probabilities(mixed)), SMALLEST_PROBABILITY)
+        return log_losses(labels, model.widen(scorer.probabilities(mixed)), MIN_PROBABILITY)
 
     intact = losses()
     for column in np.unique(encoding.feature_columns):

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from wagwalsh.errors import TrainingError
-from wagwalsh.training.copies import Copies, find_copies
+from wagwalsh.training.duplicates import Copies, find_copies
 from wagwalsh.training.fitting import Candidate, Fitter
 from wagwalsh.training.folds import Folds, deal
 from wagwalsh.training.prepare import TrainingData

@@ -26,7 +26,7 @@ class Reporter:
     decision: Decision
 
     @property
-    def most_fits(self) -> int:
+    def max_fits(self) -> int:
         """The report's share of the job's progress, in fits."""
         return 1 + sum(self._experiment_fits.values())
 

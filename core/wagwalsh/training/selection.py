@@ -22,17 +22,17 @@ ENOUGH_EVIDENCE = 1500
 # A candidate drops out when it trails the leader by this many paired standard errors. With little
 # evidence, the rare large losses that make up that error have not yet shown.
 CLEARLY_BEHIND = 2.5
-LEAST_EVIDENCE_TO_DROP = 50
+MIN_EVIDENCE_TO_DROP = 50
 # A variant must beat its algorithm's default by this many paired standard errors: the default is
 # the better of them on most tables, so a narrow win is more often luck.
 VARIANT_MARGIN = 2.0
 # Networks must beat the single vector by this many, or by this share of their own loss.
 NETWORK_MARGIN = 0.5
-LARGEST_CONCESSION = 0.03
+MAX_CONCESSION = 0.03
 # A gap of this share of the loss of guessing decides nothing, however certain it is.
 NEGLIGIBLE = 0.001
 # One mislabelled row must not decide the race.
-SMALLEST_PROBABILITY = 1e-4
+MIN_PROBABILITY = 1e-4
 
 
 def auto_candidates(n_rows: int, n_columns: int, n_classes: int) -> list[Candidate]:
@@ -64,9 +64,7 @@ class Entry:
     n_folds: int = 0
 
     def record(self, labels: Indices, probabilities: Doubles) -> None:
-        self.losses = np.append(
-            self.losses, log_losses(labels, probabilities, SMALLEST_PROBABILITY)
-        )
+        self.losses = np.append(self.losses, log_losses(labels, probabilities, MIN_PROBABILITY))
         self.n_right += int(np.count_nonzero(probabilities.argmax(axis=1) == labels))
         self.n_folds += 1
 
@@ -123,7 +121,7 @@ class Race:
         return NEGLIGIBLE * min(float(guessing), 1.0)
 
     def _still_running(self, running: list[Entry]) -> list[Entry]:
-        if _evidence(self._fitter.labels[self._judged]) < LEAST_EVIDENCE_TO_DROP:
+        if _evidence(self._fitter.labels[self._judged]) < MIN_EVIDENCE_TO_DROP:
             return running
         leader = min(running, key=lambda entry: entry.loss)
         gaps, negligible = [self._excess(entry, leader) for entry in running], self._negligible()
@@ -137,7 +135,7 @@ class Race:
         """First each algorithm's setting, then between the algorithms."""
         by_algorithm = groupby(running, key=lambda entry: entry.candidate.algorithm)
         finalists = [self._first_as_good(list(own), VARIANT_MARGIN) for _, own in by_algorithm]
-        return self._first_as_good(finalists, NETWORK_MARGIN, LARGEST_CONCESSION)
+        return self._first_as_good(finalists, NETWORK_MARGIN, MAX_CONCESSION)
 
     def _first_as_good(self, entries: list[Entry], margin: float, share: float = 1.0) -> Entry:
         """The first behind the best by at most `margin` standard errors and `share` of its loss."""

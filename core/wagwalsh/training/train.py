@@ -21,13 +21,13 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
 from wagwalsh.tables.table import Table, read_table
-from wagwalsh.training import cautions
 from wagwalsh.training.held_out import held_out_frame
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.prepare import TrainingData, prepare
 from wagwalsh.training.reporting import Reporter
 from wagwalsh.training.spec import TrainingSpec, check_spec, find_class
 from wagwalsh.training.tracker import Tracker
+from wagwalsh.training.warnings import report_warnings
 
 REFERENCE_ROWS = 2000
 
@@ -72,7 +72,7 @@ def train(
     decision = _decision(spec, data)
     plan = Plan.of(data, spec, n_jobs)
     reporter = Reporter(plan, decision)
-    tracker = Tracker(progress or silent, plan.validation.most_fits + 1 + reporter.most_fits)
+    tracker = Tracker(progress or silent, plan.validation.max_fits + 1 + reporter.max_fits)
 
     with single_threaded_blas():
         outcome = plan.validation.run(tracker)
@@ -91,10 +91,10 @@ def train(
         decision=decision,
         metrics=metrics,
         warnings=[
-            *cautions.doubts(plan, outcome.held_out, metrics),
+            *report_warnings(plan, outcome.held_out, metrics),
             *reading_notices,
             *data.notices,
-            *estimator.notices_,
+            *estimator.warnings_,
         ],
         report=report,
         provenance=Provenance(

@@ -14,7 +14,7 @@ from wagwalsh.training.selection import Race, folds_to_run
 from wagwalsh.training.tracker import Tracker
 
 # With many folds, a choice made inside one of them looks at no more than this many others.
-MOST_NESTED_FOLDS = 4
+MAX_NESTED_FOLDS = 4
 
 Fold = tuple[Split, FoldModel]
 
@@ -59,7 +59,7 @@ class CrossValidation:
         return self.folds.splits()
 
     @property
-    def most_fits(self) -> int:
+    def max_fits(self) -> int:
         """The budget, which early drop-outs leave partly unspent."""
         return len(self.splits) + sum(self._race_fits)
 
@@ -95,7 +95,7 @@ class CrossValidation:
     def _nested(self, block: int) -> list[Split]:
         fitter = self.fitter
         nested = self.folds.nested(block, fitter.labels, fitter.groups, fitter.seed)
-        return nested[:MOST_NESTED_FOLDS]
+        return nested[:MAX_NESTED_FOLDS]
 
     @cached_property
     def _race_fits(self) -> list[int]:

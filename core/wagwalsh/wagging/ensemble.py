@@ -4,7 +4,7 @@ import numpy as np
 
 from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.common.progress import Progress, silent
-from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.ensembles.calibration import Calibration
 from wagwalsh.ensembles.spectrum import Spectrum, analyse
 from wagwalsh.features.encoding_fit import TrainingSet
@@ -90,7 +90,7 @@ class Ensemble:
             return choose(scores.reshape(-1, n_members, n_outputs))
 
         blocks = row_blocks(len(labels), pool.n_inputs)
-        choices = np.concatenate(list(spread(choices_in, blocks, self._n_jobs)))
+        choices = np.concatenate(list(parallel_map(choices_in, blocks, self._n_jobs)))
         if n_outputs == 1:
             # The paper's class 0 is the commoner one.
             asked = np.array([1 - np.bincount(self._training.labels).argmax()])
@@ -115,7 +115,7 @@ class Ensemble:
         progress("members", 0, n_members)
         for held in self._shards.rounds():
             playing = [index for index in range(len(teams)) if index % n_shards in held]
-            for finished in spread(train, playing, self._n_jobs):
+            for finished in parallel_map(train, playing, self._n_jobs):
                 members |= finished
                 progress("members", len(members), n_members)
         return [members[index] for index in range(n_members)]

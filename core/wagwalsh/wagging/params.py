@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 # Training errors are held for every member and epoch. The paper's ensembles come to a million.
-MOST_MEMBER_EPOCHS = 50_000_000
+MAX_MEMBER_EPOCHS = 50_000_000
 
 
 class WaggedParams(BaseModel):
@@ -114,8 +114,8 @@ class WaggedParams(BaseModel):
 
     @model_validator(mode="after")
     def _bound_the_work(self) -> Self:
-        if (self.n_members or 32) * (self.max_epochs or 1) > MOST_MEMBER_EPOCHS:
-            raise ValueError(f"n_members times max_epochs must be at most {MOST_MEMBER_EPOCHS:,}")
+        if (self.n_members or 32) * (self.max_epochs or 1) > MAX_MEMBER_EPOCHS:
+            raise ValueError(f"n_members times max_epochs must be at most {MAX_MEMBER_EPOCHS:,}")
         return self
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.wagging.kernels import score_rows
 from wagwalsh.wagging.sampling import N_FOLDS, Sample, rows_outside
@@ -43,7 +43,7 @@ class Pool:
             np.multiply(training.features(sample.rows[block]), signs, out=rows[block, :n_features])
             rows[block, n_features] = signs[:, 0]
 
-        list(spread(fill, row_blocks(*rows.shape), n_jobs))
+        list(parallel_map(fill, row_blocks(*rows.shape), n_jobs))
         return cls(
             rows, n_features + 1, training.n_classes, labels, folds[sample.rows], sample.weights
         )

@@ -12,7 +12,7 @@ from wagwalsh.ensembles.scoring import MemberVotes, logits_to_probabilities, sig
 from wagwalsh.errors import ModelFileError
 
 # Times any float32 feature, a weight up to here stays far inside a double.
-LARGEST_WEIGHT = 1e38
+MAX_WEIGHT = 1e38
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +82,7 @@ class LinearScorer:
         members = checked(arrays, "members", np.float32, (None, *shape))
         if not len(members):
             raise ModelFileError("The model file holds no members.")
-        if np.abs(weights).max() > LARGEST_WEIGHT:
+        if np.abs(weights).max() > MAX_WEIGHT:
             raise ModelFileError("The model file holds a weight too large to compute with.")
         return cls(weights, members, bool(checked(arrays, "voting", np.bool_, (1,))[0]))
 

@@ -10,12 +10,12 @@ from wagwalsh.wagging.sampling import Sample
 
 # A shard has about this many cells (128 MB), but enough rows to learn from however wide they are.
 SHARD_CELLS = 1 << 25
-FEWEST_SHARD_ROWS, MOST_SHARD_ROWS = 20_000, 125_000
+MIN_SHARD_ROWS, MAX_SHARD_ROWS = 20_000, 125_000
 
 
 def count_shards(training: TrainingSet) -> int:
     affordable = SHARD_CELLS // padded(training.encoding.n_features + 1)
-    return -(-len(training.labels) // min(max(affordable, FEWEST_SHARD_ROWS), MOST_SHARD_ROWS))
+    return -(-len(training.labels) // min(max(affordable, MIN_SHARD_ROWS), MAX_SHARD_ROWS))
 
 
 class Shards:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Singles
-from wagwalsh.common.threads import spread
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.calibration import Calibration, fit_calibration
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.pool import Pool
@@ -84,7 +84,7 @@ class _Trials:
         features = self._squares[:-1]
         if not features.any():
             return shares
-        sizes = np.mean(list(spread(relative_squares, FOCUS_STRENGTHS, self._n_jobs)), axis=0)
+        sizes = np.mean(list(parallel_map(relative_squares, FOCUS_STRENGTHS, self._n_jobs)), axis=0)
         emphasis = (sizes + FOCUS_FLOOR) ** (self._focus / 2)
         focused = shares.copy()
         focused[:, :-1] = emphasis * (features.sum() / (emphasis @ features))[:, None]
@@ -99,7 +99,7 @@ class _Trials:
         def loss(strength: float) -> float:
             return calibrate(self._pool, self._run(strength, shares, n_folds)).log_loss
 
-        found = list(spread(loss, STRENGTHS, self._n_jobs))
+        found = list(parallel_map(loss, STRENGTHS, self._n_jobs))
         best = int(np.argmin(found))
         if best in (0, len(found) - 1):
             return STRENGTHS[best]

@@ -20,12 +20,12 @@ from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 from wagwalsh.walsh.results import BayesEstimate, BiasVariance, Decomposition, Weighting
 
 # The paper varies the kernel's degree and the constant C, and does not say over what.
-MOST_DEGREE = 4
+MAX_DEGREE = 4
 REGULARISATIONS = (0.1, 1.0, 10.0)
-SVC_SETTINGS = tuple(product(range(1, MOST_DEGREE + 1), REGULARISATIONS))
+SVC_SETTINGS = tuple(product(range(1, MAX_DEGREE + 1), REGULARISATIONS))
 # A support vector classifier's cost grows faster than the square of its rows.
-MOST_SVC_ROWS = 3000
-MOST_SVC_STEPS = 200_000
+MAX_SVC_ROWS = 3000
+MAX_SVC_STEPS = 200_000
 
 
 class Bayes(NamedTuple):
@@ -120,8 +120,8 @@ def estimate_bayes(
 
 
 def _capped(rows: Indices, codes: Indices) -> Indices:
-    """About MOST_SVC_ROWS of the rows at most, with each class in its share."""
-    stride = -(-len(rows) // MOST_SVC_ROWS)
+    """About MAX_SVC_ROWS of the rows at most, with each class in its share."""
+    stride = -(-len(rows) // MAX_SVC_ROWS)
     shuffled = np.random.default_rng(0).permutation(rows)
     return np.concatenate([shuffled[codes[shuffled] == code][::stride] for code in (0, 1)])
 
@@ -136,11 +136,11 @@ def _svc_marks(
     train_base, test_base = 1 + seen @ seen.T / scale, 1 + unseen @ seen.T / scale
     train_kernel, test_kernel = np.ones_like(train_base), np.ones_like(test_base)
     marks = []
-    for _ in range(MOST_DEGREE):
+    for _ in range(MAX_DEGREE):
         train_kernel *= train_base
         test_kernel *= test_base
         for regularisation in REGULARISATIONS:
-            machine = SVC(C=regularisation, kernel="precomputed", max_iter=MOST_SVC_STEPS)
+            machine = SVC(C=regularisation, kernel="precomputed", max_iter=MAX_SVC_STEPS)
             # One that ran out of steps is judged like the others, by its held-out error.
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 machine.fit(train_kernel, codes[train])

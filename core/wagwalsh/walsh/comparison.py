@@ -15,7 +15,7 @@ Splits = Sequence[tuple[Indices, Indices]]
 """The training rows and the held-out rows of each fold."""
 
 # Every member's vote on every row is held at once, so a larger fold is sampled.
-MOST_HELD_OUT_ROWS = 4000
+MAX_HELD_OUT_ROWS = 4000
 
 
 class Marks(NamedTuple):
@@ -60,4 +60,4 @@ def pool_votes(errors: Sequence[VoteErrors], sizes: Sequence[int]) -> VoteErrors
 def sample_held_out(folds: Splits) -> Splits:
     """The same folds, with a fixed sample of any that hold out too many rows."""
     rng = np.random.default_rng(0)
-    return [(train, np.sort(rng.permutation(test)[:MOST_HELD_OUT_ROWS])) for train, test in folds]
+    return [(train, np.sort(rng.permutation(test)[:MAX_HELD_OUT_ROWS])) for train, test in folds]

@@ -6,18 +6,18 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.progress import Progress
-from wagwalsh.common.threads import spread
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.walsh.member import Member, Workshop
 from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.panels import FOLDS, gather_pool
 from wagwalsh.walsh.params import WalshParams
-from wagwalsh.walsh.questions import MOST_QUESTIONS, choose_questions, count_questions
+from wagwalsh.walsh.questions import MAX_QUESTIONS, choose_questions, count_questions
 from wagwalsh.walsh.recipes import adapted_plan, plain_plan
 from wagwalsh.walsh.scorer import Sides, cast_votes
 
 # (up to this many questions, members for each)
-MEMBERS_BY_QUESTIONS = ((1, 40), (15, 20), (45, 10), (120, 4), (MOST_QUESTIONS, 3))
+MEMBERS_BY_QUESTIONS = ((1, 40), (15, 20), (45, 10), (120, 4), (MAX_QUESTIONS, 3))
 # Panels hold out about this many rows between them, where the table has them.
 HELD_OUT_ROWS = 1500
 
@@ -96,7 +96,7 @@ class EnsembleTrainer:
         step = n_seats if steered else self.n_members
         for start in range(0, self.n_members, step):
             indices = range(start, min(start + step, self.n_members))
-            for member, margin in spread(build, indices, self.n_jobs):
+            for member, margin in parallel_map(build, indices, self.n_jobs):
                 if steered:
                     seat = len(margins) % n_seats
                     totals[seat] = totals.get(seat, 0.0) + cast_votes(margin, hard=False)
@@ -112,7 +112,7 @@ class EnsembleTrainer:
             member.train_to(epochs)
             return member.margins(self.shop.question_rows[member.question])
 
-        return self._collect(list(spread(advance, self.members, self.n_jobs)))
+        return self._collect(list(parallel_map(advance, self.members, self.n_jobs)))
 
     def _collect(self, margins: list[Singles]) -> TrainedMembers:
         shop, pool, members = self.shop, self.shop.pool, self.members
@@ -132,7 +132,7 @@ class EnsembleTrainer:
             held_margins[np.ix_(places, own)] = networks.select(own).margins(features)
 
         if len(held):
-            list(spread(judge, range(self.n_panels), self.n_jobs))
+            list(parallel_map(judge, range(self.n_panels), self.n_jobs))
         return TrainedMembers(
             networks=networks,
             questions=shop.questions,

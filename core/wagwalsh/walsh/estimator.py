@@ -180,4 +180,4 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         self.members_, self.seed_ = members, seed
         self.classifier_ = Classifier(encoding, weighing.scorer)
         self.spectrum_ = spectrum_of(members, weighing, self.params_.holdout)
-        self.notices_ = [FELL_BACK] if weighing.fell_back else []
+        self.warnings_ = [FELL_BACK] if weighing.fell_back else []

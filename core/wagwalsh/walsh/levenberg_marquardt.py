@@ -18,8 +18,8 @@ from wagwalsh.common.compiled import kernel
 from wagwalsh.common.lapack import Reals, gram, solve
 
 DAMPING_FACTOR = 10.0
-LEAST_DAMPING = 1e-20
-MOST_DAMPING = 1e10
+MIN_DAMPING = 1e-20
+MAX_DAMPING = 1e10
 JACOBIAN_BLOCK_ROWS = 256
 
 
@@ -161,7 +161,7 @@ def train(
     signs: Reals,
     weights: Reals,
     damping: float,
-    least_damping: float,
+    min_damping: float,
     epochs: int,
     logistic: bool,
 ) -> float:
@@ -174,7 +174,7 @@ def train(
     nodes, sums = forward(inputs, trial_hidden, trial_output, logistic)
     errors, slopes, loss = _errors(sums, signs, logistic)
     for _ in range(epochs):
-        if loss == 0 or damping > MOST_DAMPING:
+        if loss == 0 or damping > MAX_DAMPING:
             break
         # A row past its target has no error and no derivative, so it drops out of the solve.
         rows = np.flatnonzero(slopes)
@@ -190,7 +190,7 @@ def train(
             system = _weight_system(active, at_hidden, at_output)
             right_side = _pull_back(active, at_hidden, at_output, right_side)
         damped = np.empty_like(system)
-        while damping <= MOST_DAMPING:
+        while damping <= MAX_DAMPING:
             for i in range(len(system)):
                 for j in range(i + 1):
                     damped[i, j] = system[i, j]
@@ -207,7 +207,7 @@ def train(
                     loss = trial_loss
                     for i in range(len(step)):
                         weights[i] = trial[i]
-                    damping = max(damping / DAMPING_FACTOR, least_damping)
+                    damping = max(damping / DAMPING_FACTOR, min_damping)
                     break
             damping *= DAMPING_FACTOR
     return damping

@@ -8,7 +8,7 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.lapack import Reals
 from wagwalsh.errors import TrainingError
-from wagwalsh.walsh.levenberg_marquardt import LEAST_DAMPING, forward, train
+from wagwalsh.walsh.levenberg_marquardt import MIN_DAMPING, forward, train
 from wagwalsh.walsh.panels import Pool
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.scorer import Sides
@@ -16,9 +16,9 @@ from wagwalsh.walsh.starts import mirrored_start, nguyen_widrow_start
 from wagwalsh.walsh.styles import Style
 
 # A step solves for the fewer of rows and weights, in three square matrices of that side.
-LARGEST_SYSTEM = 8000
+MAX_SYSTEM = 8000
 # Rectified networks keep this much damping, which regularises them and suits single precision.
-LEAST_RELU_DAMPING = 0.3
+MIN_RELU_DAMPING = 0.3
 # A row that the panel already answers well keeps this chance of a draw, where a wrong one has 1.
 SETTLED_CHANCE = 0.05
 # A streaming network's batches, as a share of max_rows, and its damping, as a multiple.
@@ -44,18 +44,16 @@ class Workshop:
         self.logistic = params.activation == "logistic"
         # The paper's mu of 0.001 leaves systems too ill-conditioned for single precision.
         self.dtype: type[np.floating[Any]] = np.float64 if self.logistic else np.float32
-        self.least_damping = (
-            LEAST_DAMPING if self.logistic else min(LEAST_RELU_DAMPING, params.damping)
-        )
+        self.min_damping = MIN_DAMPING if self.logistic else min(MIN_RELU_DAMPING, params.damping)
         self.question_rows = [np.flatnonzero(question[pool.labels]) for question in questions]
         self.most_rows = max(len(rows) for rows in self.question_rows)
         self.row_limit = params.max_rows or self.most_rows
         self.input_range = (pool.inputs[:, :-1].min(axis=0), pool.inputs[:, :-1].max(axis=0))
         n_weights = n_nodes * (pool.inputs.shape[1] + 1) + 1
-        if min(self.most_rows, self.row_limit, n_weights) > LARGEST_SYSTEM:
+        if min(self.most_rows, self.row_limit, n_weights) > MAX_SYSTEM:
             raise TrainingError(
                 f"A network of {n_weights:,} weights cannot train on all {self.most_rows:,} rows: "
-                f"one of the two must be at most {LARGEST_SYSTEM:,}. Set max_rows, or lower "
+                f"one of the two must be at most {MAX_SYSTEM:,}. Set max_rows, or lower "
                 "n_hidden."
             )
         # At the paper's settings every member has the same inputs X, and so the same X X'.
@@ -107,7 +105,7 @@ class Member:
                 self._signs(self.rows),
                 self.weights,
                 self.damping,
-                shop.least_damping,
+                shop.min_damping,
                 epochs - self.epochs,
                 shop.logistic,
             )

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.strata import places_in_class, shuffled_by_class
 
@@ -66,7 +66,7 @@ def gather_pool(
     def fill(block: slice) -> None:
         inputs[block, :-1] = data.features(rows[block])
 
-    list(spread(fill, row_blocks(*inputs.shape), n_jobs))
+    list(parallel_map(fill, row_blocks(*inputs.shape), n_jobs))
     folds = np.full(len(rows), -1)
     if holdout:
         groups = None if data.groups is None else data.groups[rows]

@@ -7,13 +7,13 @@ from wagwalsh.errors import TrainingError
 from wagwalsh.walsh.scorer import Sides
 
 # Up to 26 classes, every pair has a question of its own.
-MOST_QUESTIONS = 325
+MAX_QUESTIONS = 325
 # Where sides hold several classes, about this many questions set each pair apart.
 REPEATS = 2
 
 
 def count_questions(n_classes: int) -> int:
-    return min(n_classes * (n_classes - 1) // 2, MOST_QUESTIONS)
+    return min(n_classes * (n_classes - 1) // 2, MAX_QUESTIONS)
 
 
 def choose_questions(class_sizes: Indices, n_members: int, rng: np.random.Generator) -> Sides:

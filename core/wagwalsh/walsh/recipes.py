@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.threads import spread
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.calibration import fit_calibration
 from wagwalsh.features.encoding import Encoding
 from wagwalsh.walsh.member import Member, Recipe, Workshop
@@ -124,7 +124,7 @@ class _Bench:
                 for trial in running
                 for member, rows in zip(trial.members, self.rows, strict=True)
             ]
-            margins = iter(list(spread(_advance, tasks, self.n_jobs)))
+            margins = iter(list(parallel_map(_advance, tasks, self.n_jobs)))
             for trial in running:
                 votes = cast_votes(np.concatenate([next(margins) for _ in self.seats]), hard=False)
                 trial.votes.append(votes)

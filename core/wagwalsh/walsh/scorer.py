@@ -19,7 +19,7 @@ VOTE_LIMIT = 2.0
 # A calibrated question's log odds are its vote times this, before the fitted slope.
 SHARPNESS = 3.0
 # No share of a vote is taken as nearer to 0 or 1 than this, so that odds stay finite.
-LEAST_SHARE = 1e-9
+MIN_SHARE = 1e-9
 # A rectified network aims at a margin of 1, which this turns into a confidence of 0.95.
 MARGIN_SCALE = 3.0
 
@@ -85,7 +85,7 @@ class NetworkScorer:
             log_odds = SHARPNESS * votes
         else:
             lean = votes if self.hard else votes / VOTE_LIMIT
-            log_odds = 2 * np.arctanh(lean.clip(2 * LEAST_SHARE - 1, 1 - 2 * LEAST_SHARE))
+            log_odds = 2 * np.arctanh(lean.clip(2 * MIN_SHARE - 1, 1 - 2 * MIN_SHARE))
         return softmax(self.slope * class_scores(log_odds, self.questions) + self.offsets)
 
     def member_votes(self, features: Singles) -> MemberVotes:

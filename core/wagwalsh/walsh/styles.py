@@ -37,7 +37,7 @@ STREAMING_STYLES = (
     _LOCAL._replace(relevance=0.5, streams=True),
 )
 # No feature's use counts as less than this share of the mean, so none is lost for good.
-LEAST_USE = 0.02
+MIN_USE = 0.02
 
 
 def input_scales(
@@ -71,4 +71,4 @@ def input_use(energy: Doubles, encoding: Encoding, variances: Doubles) -> Double
         in_column = np.bincount(columns, panel * weights)[columns]
         panel += in_column / np.bincount(columns, weights)[columns]
         panel /= panel.sum() / max(1, len(panel))
-    return use + LEAST_USE
+    return use + MIN_USE

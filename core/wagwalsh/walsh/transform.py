@@ -11,7 +11,7 @@ from wagwalsh.common.arrays import Indices, Mask
 from wagwalsh.errors import LimitError
 
 # The transform has 2 ** members coefficients: 128 MB at this size.
-MOST_MEMBERS = 24
+MAX_MEMBERS = 24
 
 
 class Unspecified(NamedTuple):
@@ -27,9 +27,9 @@ def walsh_transform(votes: Mask, truth: Mask) -> Indices:
     So s_i is at 2**i, and s_ij at 2**i + 2**j. Rows that share a pattern add up or cancel.
     """
     n_members = votes.shape[1]
-    if n_members > MOST_MEMBERS:
+    if n_members > MAX_MEMBERS:
         raise LimitError(
-            f"The full transform takes at most {MOST_MEMBERS} members, not {n_members}. "
+            f"The full transform takes at most {MAX_MEMBERS} members, not {n_members}. "
             "A fitted estimator's spectrum_ has the first two orders at any size."
         )
     coefficients = np.zeros(2**n_members, dtype=np.int64)

@@ -13,7 +13,7 @@ from wagwalsh.walsh.scorer import SHARPNESS, NetworkScorer, cast_votes, class_sc
 from wagwalsh.walsh.votes import vote_weights
 
 # A side with fewer held-out rows than this is judged on all its rows.
-FEWEST_JUDGED = 5
+MIN_JUDGED = 5
 # Pruning may move a question's soft vote by this much (root mean square), where 1 is the target.
 PRUNING_TOLERANCE = 0.01
 # Sends a tied vote to side 0, and is smaller than any other margin.
@@ -86,7 +86,7 @@ def _judged(members: TrainedMembers, question: int) -> Mask:
     panels = members.member_panels[members.member_questions == question]
     judged: Mask = members.folds[rows, None] == panels
     for side in (truth, ~truth):
-        judged[side] |= judged[side].sum(axis=0) < FEWEST_JUDGED
+        judged[side] |= judged[side].sum(axis=0) < MIN_JUDGED
     return judged
 
 

@@ -16,10 +16,10 @@ from wagwalsh_service.cli.display import (
 )
 from wagwalsh_service.cli.flags import with_flags
 
-MOST_CLASSES = 30
-MOST_MATRIX_CLASSES = 10
-MOST_COLUMNS = 10
-LONGEST_SAMPLE = 24
+MAX_CLASSES = 30
+MAX_MATRIX_CLASSES = 10
+MAX_COLUMNS = 10
+MAX_SAMPLE = 24
 VOTES = ("maj", "w1d", "w1p", "ada", "lin")
 
 
@@ -64,7 +64,7 @@ def print_dataset(dataset: Json) -> None:
 def _values(column: Json) -> str:
     if column["minimum"] is None:
         return ", ".join(
-            text if len(text) <= LONGEST_SAMPLE else f"{text[:LONGEST_SAMPLE]}..."
+            text if len(text) <= MAX_SAMPLE else f"{text[:MAX_SAMPLE]}..."
             for text in column["samples"][:3]
         )
     ends = column["minimum"], column["maximum"]
@@ -93,7 +93,7 @@ def print_model(model: Json) -> None:
     print_table(
         [
             {"Column": entry["column"], "Log loss added by shuffling": f"{entry['importance']:.3f}"}
-            for entry in report["importance"][:MOST_COLUMNS]
+            for entry in report["importance"][:MAX_COLUMNS]
         ]
     )
     _print_walsh_studies(report, len(model["classes"]))
@@ -142,10 +142,10 @@ def _print_classes(metrics: Json) -> None:
     classes = metrics["per_class"]
     matrix = metrics["confusion_matrix"]
     labels = [f"As {entry['label']}" for entry in classes]
-    if len(classes) > MOST_MATRIX_CLASSES:
+    if len(classes) > MAX_MATRIX_CLASSES:
         labels = []
     rows: list[list[object]] = [["Class", "Rows", "Precision", "Recall", *labels]]
-    for entry, answers in zip(classes[:MOST_CLASSES], matrix, strict=False):
+    for entry, answers in zip(classes[:MAX_CLASSES], matrix, strict=False):
         shares = percent(entry["precision"]), percent(entry["recall"])
         rows.append([entry["label"], entry["support"], *shares, *answers[: len(labels)]])
     say()
@@ -154,8 +154,8 @@ def _print_classes(metrics: Json) -> None:
 
 
 def _print_classes_left_out(n_classes: int) -> None:
-    if n_classes > MOST_CLASSES:
-        say(f"--json has the other {n_classes - MOST_CLASSES:,} classes.")
+    if n_classes > MAX_CLASSES:
+        say(f"--json has the other {n_classes - MAX_CLASSES:,} classes.")
 
 
 def _print_walsh_studies(report: Json, n_classes: int) -> None:
@@ -214,7 +214,7 @@ def print_scores(result: Json) -> None:
     say(f"Scored {result['n_rows']:,} rows, {result['n_rows_with_warnings']:,} with warnings.")
     _print_decision(result["decision"])
     counts = sorted(result["label_counts"].items(), key=lambda entry: -entry[1])
-    print_table([{"Label": label, "Rows": f"{n:,}"} for label, n in counts[:MOST_CLASSES]])
+    print_table([{"Label": label, "Rows": f"{n:,}"} for label, n in counts[:MAX_CLASSES]])
     _print_classes_left_out(len(counts))
     if result["metrics"]:
         heading("Against the table's own labels")

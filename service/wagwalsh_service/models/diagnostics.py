@@ -13,7 +13,7 @@ from wagwalsh_service.models.elsewhere import run_on_model
 from wagwalsh_service.models.schemas import ModelRef
 
 # The matrices of more members than this take too long and too much memory to build here.
-MOST_MEMBERS_PAIRED_HERE = 400
+MAX_MEMBERS_PAIRED_HERE = 400
 
 router = new_router("models")
 
@@ -50,7 +50,7 @@ async def get_model_walsh(
     options: dict[str, Any] = {"pairs": pairs, "added_error": added_error, "question": question}
     questions = await run_in_threadpool(question_numbers, model.spectrum)
     n_shown = len(questions) if question is None else questions.count(question)
-    if not (pairs or added_error) or n_shown <= MOST_MEMBERS_PAIRED_HERE:
+    if not (pairs or added_error) or n_shown <= MAX_MEMBERS_PAIRED_HERE:
         return await run_in_threadpool(walsh_view, model, **options)
     with services.scratch.folder() as folder:
         function = "wagwalsh_service.models.in_child:write_walsh_view"

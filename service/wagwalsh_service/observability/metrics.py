@@ -18,7 +18,7 @@ from wagwalsh_service.storage.tables.jobs import JobKind, JobRecord, JobStatus
 
 LATENCY_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
-MOST_ALIASES = 200
+MAX_ALIASES = 200
 # No alias can have these names.
 BY_ID, OTHER = "(id)", "(other)"
 
@@ -68,7 +68,7 @@ class Metrics:
     def _admit(self, ref: str) -> str:
         if is_id(ref):
             return BY_ID
-        if len(self._aliases) >= MOST_ALIASES:
+        if len(self._aliases) >= MAX_ALIASES:
             return OTHER
         self._aliases.add(ref)
         return ref

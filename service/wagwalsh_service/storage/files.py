@@ -20,7 +20,7 @@ from wagwalsh_service.storage.tables.base import Record, now
 
 # While a backup has a file in this folder of the store, nothing is removed: see docs/backup.md.
 HOLDS = "holds"
-LONGEST_HOLD = timedelta(days=1)
+MAX_HOLD = timedelta(days=1)
 
 
 class LooseFile(Record):
@@ -76,7 +76,7 @@ class Files:
             with self._database.read() as session:
                 keys = session.scalars(select(LooseFile.key).where(LooseFile.condemned)).all()
             # In this order: a backup that begins after the look cannot need any of these keys.
-            if keys and self._store.has_file_since(HOLDS, now() - LONGEST_HOLD):
+            if keys and self._store.has_file_since(HOLDS, now() - MAX_HOLD):
                 return
             for key in keys:
                 self._store.delete(key)

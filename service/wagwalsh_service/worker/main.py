@@ -48,10 +48,13 @@ async def _work(services: Services, api_pid: int | None) -> None:
         raise StartupError(str(error)) from error
     logger.info("Worker started", extra={"worker_id": worker_id})
 
-    chores = [asyncio.create_task(_keep_watch(recovery)), asyncio.create_task(services.keep_tidy())]
+    background_tasks = [
+        asyncio.create_task(_keep_watch(recovery)),
+        asyncio.create_task(services.keep_tidy()),
+    ]
     await stop.wait()
     await executor.stop()
-    for chore in chores:
+    for chore in background_tasks:
         chore.cancel()
     with suppress(TimeoutError):
         await asyncio.wait_for(asyncio.to_thread(recovery.leave), LEAVE_SECONDS)

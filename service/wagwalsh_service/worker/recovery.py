@@ -17,7 +17,7 @@ from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord, WorkerRe
 
 logger = logging.getLogger(__name__)
 
-LONGEST_ROUND_SECONDS = 2
+MAX_ROUND_SECONDS = 2
 ROUNDS_TO_START = 5
 
 
@@ -28,7 +28,7 @@ class Recovery:
         self, services: Services, worker_id: str, running: Callable[[], str | None]
     ) -> None:
         timeout = services.settings.worker_timeout_seconds
-        self.round_seconds = min(LONGEST_ROUND_SECONDS, timeout / 5)
+        self.round_seconds = min(MAX_ROUND_SECONDS, timeout / 5)
         self._services, self._database = services, services.database
         self._worker_id, self._running = worker_id, running
         # Silence is counted in rounds that reached the database, not in seconds, so that

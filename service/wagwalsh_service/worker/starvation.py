@@ -9,7 +9,7 @@ from wagwalsh_service.worker.usage import usage
 Result = TypeVar("Result")
 
 STARVED_SHARE = 0.1
-LEAST_STARVED_SECONDS = 4
+MIN_STARVED_SECONDS = 4
 
 
 class StarvedError(Exception):
@@ -29,7 +29,7 @@ async def unless_starved(pid: int, call: Coroutine[Any, Any, Result]) -> Result:
         while (await asyncio.wait([task], timeout=1))[1]:
             before, last = last, usage(pid).cpu_seconds
             starved_seconds = starved_seconds + 1 if last - before < STARVED_SHARE else 0
-            if starved_seconds >= max(LEAST_STARVED_SECONDS, last - first):
+            if starved_seconds >= max(MIN_STARVED_SECONDS, last - first):
                 raise StarvedError
         return task.result()
     finally:

@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 CHECK_SECONDS = 0.1
 STOP_SECONDS = 10
 HEALTHY_AFTER_SECONDS = 30
-LONGEST_PAUSE_SECONDS = 10
+MAX_PAUSE_SECONDS = 10
 
 
 class Supervisor:
@@ -29,7 +29,7 @@ class Supervisor:
                 continue
             logger.warning("The worker ended, and is being replaced", extra={"status": status})
             was_healthy = time.monotonic() - self._started > HEALTHY_AFTER_SECONDS
-            pause = CHECK_SECONDS if was_healthy else min(2 * pause, LONGEST_PAUSE_SECONDS)
+            pause = CHECK_SECONDS if was_healthy else min(2 * pause, MAX_PAUSE_SECONDS)
             await asyncio.sleep(pause)
             self.ask_to_stop()
             try:

@@ -5,7 +5,7 @@ from threading import Barrier, Event
 import numpy as np
 import pytest
 
-from wagwalsh.common.threads import row_blocks, spread
+from wagwalsh.common.threads import parallel_map, row_blocks
 
 FIT_THEN_FORK = """
 import multiprocessing
@@ -30,10 +30,10 @@ def test_work_inside_work_gets_threads_of_its_own():
         return number
 
     def outer(tens):
-        return list(spread(inner, [tens, tens + 1], 2))
+        return list(parallel_map(inner, [tens, tens + 1], 2))
 
     for _ in range(2):  # The second time, on threads that were kept.
-        assert list(spread(outer, [10, 20], 2)) == [[10, 11], [20, 21]]
+        assert list(parallel_map(outer, [10, 20], 2)) == [[10, 11], [20, 21]]
 
 
 def test_an_error_comes_only_once_no_work_is_left_running():
@@ -47,9 +47,9 @@ def test_an_error_comes_only_once_no_work_is_left_running():
         finished.set()
 
     with pytest.raises(KeyError):
-        list(spread(work, [0, 1], 2))
+        list(parallel_map(work, [0, 1], 2))
     assert finished.is_set()
-    assert list(spread(abs, [-1, -2], 2)) == [1, 2]
+    assert list(parallel_map(abs, [-1, -2], 2)) == [1, 2]
 
 
 def test_a_process_forked_after_a_fit_can_fit_on_threads():

@@ -73,7 +73,7 @@ def test_nested_objects_in_json_by_column_become_dotted_names(read):
 def test_long_texts_are_counted_in_full_though_judged_from_a_sample(read, monkeypatch):
     content = one_column([f"review {n % 900} " * 20 if n % 100 else "" for n in range(1000)])
     whole = read(content).profile
-    monkeypatch.setattr(tally, "MOST_DISTINCT_BYTES", 20_000)
+    monkeypatch.setattr(tally, "MAX_DISTINCT_BYTES", 20_000)
     monkeypatch.setattr(grid, "BATCH_BYTES", 20_000)
     assert read(content).profile == whole
     assert (whole.columns[0].n_distinct, whole.columns[0].n_missing) == (891, 10)

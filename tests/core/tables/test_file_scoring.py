@@ -93,7 +93,7 @@ def test_every_form_of_a_file_gets_the_answers_of_a_request(model, expected, sco
 
 
 def test_batches_keep_rows_order_and_identifiers(model, expected, score, tmp_path, monkeypatch):
-    monkeypatch.setattr(file_scoring, "_MOST_BATCH_ROWS", 333)
+    monkeypatch.setattr(file_scoring, "_MAX_BATCH_ROWS", 333)
     monkeypatch.setattr(grid, "BATCH_CELLS", 5000)
     rows = [[f"{n:05d}", *BODY[n % 40][1:-1]] for n in range(1200)]
     steps = []
@@ -194,7 +194,7 @@ def test_metrics_use_the_rows_whose_labels_the_model_knows(model, score):
 
 
 def test_metrics_of_a_very_long_file_say_that_they_are_sampled(model, score, monkeypatch):
-    monkeypatch.setattr(known_labels, "MOST_PROBABILITIES", 200)
+    monkeypatch.setattr(known_labels, "MAX_PROBABILITIES", 200)
     result, _ = score(model, as_csv([HEADER, *BODY * 10]))
     assert 70 < result.metrics.n_rows < 130
     assert "sampled_metrics" in [notice.code for notice in result.warnings]

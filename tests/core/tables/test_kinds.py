@@ -234,7 +234,7 @@ def test_a_long_column_is_profiled_as_exactly_as_a_short_one(monkeypatch):
         }
     )
     whole = Table.from_frame(frame).profile
-    monkeypatch.setattr(tally, "MOST_DISTINCT", 300)
+    monkeypatch.setattr(tally, "MAX_DISTINCT", 300)
     monkeypatch.setattr(grid, "BATCH_CELLS", 1000)
     assert Table.from_frame(frame).profile == whole
     assert [column.n_missing for column in whole.columns] == [0, 0, 3, 0, 1, 0]

@@ -31,7 +31,7 @@ def crossed(n_rows):
 
 def validate(values, labels, candidates, folds):
     validation = CrossValidation(Fitter(values, labels, 2, []), folds, candidates)
-    return validation.run(Tracker(silent, validation.most_fits))
+    return validation.run(Tracker(silent, validation.max_fits))
 
 
 def test_auto_takes_networks_where_they_are_needed_and_says_what_it_compared():

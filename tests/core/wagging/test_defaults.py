@@ -160,7 +160,7 @@ def test_a_sorted_table_cut_into_shards_gives_much_the_same_model(monkeypatch, n
     by_label = np.argsort(labels)
     values, labels = values[by_label], labels[by_label]
     whole = fit(values, labels).predict_proba(values)
-    monkeypatch.setattr(sharding, "MOST_SHARD_ROWS", 1000)
+    monkeypatch.setattr(sharding, "MAX_SHARD_ROWS", 1000)
     sharded, threaded = (fit(values, labels, n_jobs=n_jobs) for n_jobs in (1, 3))
     assert sharded.spectrum_.class_rows.sum() < 1200
     assert np.abs(sharded.predict_proba(values) - whole).mean() < 0.02

@@ -101,7 +101,7 @@ def test_one_row_in_a_thousand_is_ranked_and_given_its_share():
     found = model.predict_proba(new)[:, 1]
     assert roc_auc_score(new_y, found) > roc_auc_score(new_y, truth) - 0.03
     assert 0.5 < found.mean() / truth.mean() < 2
-    assert not model.notices_
+    assert not model.warnings_
 
 
 @pytest.mark.parametrize(("n_classes", "n_members"), [(26, 325), (26, 40), (40, 60)])
@@ -163,7 +163,7 @@ def test_the_paper_label_is_the_vote_weighted_by_equation_9(cancer):
 def test_weights_that_are_all_zero_fall_back_to_the_majority_and_say_so():
     model = WalshEnsembleClassifier.from_paper(n_members=5, random_state=0)
     model.fit(np.ones((30, 2)), [0] * 25 + [1] * 5)
-    assert [notice.code for notice in model.notices_] == ["majority_fallback"]
+    assert [notice.code for notice in model.warnings_] == ["majority_fallback"]
     np.testing.assert_allclose(model.classifier_.scorer.member_weights, 0.2)
 
 

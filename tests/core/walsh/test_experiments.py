@@ -9,7 +9,7 @@ from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 from wagwalsh import WalshEnsembleClassifier
 from wagwalsh.errors import TrainingError
 from wagwalsh.walsh.bias_variance import (
-    MOST_SVC_ROWS,
+    MAX_SVC_ROWS,
     bias_variance,
     decompose,
     estimate_bayes,
@@ -149,7 +149,7 @@ def test_the_estimate_finds_a_known_bayes_rate_behind_a_curved_boundary():
 
 @pytest.mark.integration
 def test_a_large_table_with_a_rare_class_is_sampled_for_the_estimate():
-    n_rows = 40 * MOST_SVC_ROWS
+    n_rows = 40 * MAX_SVC_ROWS
     values = np.random.default_rng(0).normal(size=(n_rows, 3))
     labels = np.arange(n_rows) < 4
     estimator = clone(ESTIMATORS["default"])

@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 from scipy.special import expit
 
 from tests.core.walsh import textbook
-from wagwalsh.walsh.levenberg_marquardt import LEAST_DAMPING, train
+from wagwalsh.walsh.levenberg_marquardt import MIN_DAMPING, train
 from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.starts import nguyen_widrow_start
 
@@ -20,7 +20,7 @@ def run(inputs, signs, start, damping, epochs, logistic, dtype=np.float64, gram=
     weights = start.astype(dtype)
     gram = np.empty((0, 0), dtype) if gram is None else gram
     arrays = inputs.astype(dtype), gram, signs.astype(dtype), weights
-    return weights, train(*arrays, damping, LEAST_DAMPING, epochs, logistic)
+    return weights, train(*arrays, damping, MIN_DAMPING, epochs, logistic)
 
 
 @pytest.mark.parametrize("logistic", [True, False])

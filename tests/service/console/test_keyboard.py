@@ -5,13 +5,13 @@ from playwright.sync_api import expect
 
 pytestmark = pytest.mark.integration
 
-MOST_STOPS = 60
+MAX_STOPS = 60
 
 
 def reach(tab, control, key="Tab"):
     """Press Tab until the control has the focus, which must then be visible."""
     expect(control).to_be_visible()
-    for _ in range(MOST_STOPS):
+    for _ in range(MAX_STOPS):
         if control.evaluate("control => control === document.activeElement"):
             expect(control).to_have_css("outline-style", "solid")
             return tab.page.keyboard

@@ -2,7 +2,7 @@ import pytest
 
 from tests.service.churn import ROW, ask, predictions, upload_model
 from tests.service.observability.scraping import scrape
-from wagwalsh_service.observability.metrics import MOST_ALIASES
+from wagwalsh_service.observability.metrics import MAX_ALIASES
 
 PREDICT = {"method": "POST", "route": "/v1/models/{ref}/predict"}
 
@@ -48,7 +48,7 @@ def test_callers_cannot_invent_labels(client):
 def test_aliases_past_the_bound_share_one_label(start_server, model_file):
     server = start_server(worker=False)
     model = upload_model(server, model_file)
-    for number in range(MOST_ALIASES + 3):
+    for number in range(MAX_ALIASES + 3):
         server.client.put(f"/v1/aliases/a{number}", json={"model_id": model})
         predictions(server.client, f"a{number}")
 

@@ -11,7 +11,7 @@ from wagwalsh.model.model import Model
 LABEL, PROBABILITIES = "label", "probabilities"
 # Fixed, so that a newer `onnx` package does not write files that older runtimes refuse.
 IR_VERSION, OPSET, ML_OPSET = 9, 20, 3
-LARGEST_FILE = 2**31
+MAX_FILE = 2**31
 MEANINGS = {
     "numeric": "A number. NaN is a missing value.",
     "date": "Days since 1970-01-01 UTC. NaN is a missing value.",
@@ -32,7 +32,7 @@ def to_onnx(model: Model) -> bytes:
     from wagwalsh.model.onnx.graph import ML_DOMAIN, Graph
     from wagwalsh.model.onnx.scorers import add_codes, add_probabilities
 
-    if model.nbytes > LARGEST_FILE:
+    if model.nbytes > MAX_FILE:
         raise LimitError("An ONNX file holds at most 2 GB. Train fewer or smaller members.")
     info, columns = model.info, model.schema.columns
     names = _input_names(model.schema.names)

@@ -9,7 +9,7 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.onnx.graph import DOUBLE, SINGLE, Graph
 from wagwalsh.wagging.scorer import LinearScorer
 from wagwalsh.walsh.networks import Networks
-from wagwalsh.walsh.scorer import LEAST_SHARE, SHARPNESS, VOTE_LIMIT, NetworkScorer
+from wagwalsh.walsh.scorer import MIN_SHARE, SHARPNESS, VOTE_LIMIT, NetworkScorer
 
 
 def add_probabilities(graph: Graph, scorer: Scorer, features: str) -> str:
@@ -87,7 +87,7 @@ def _decoded(graph: Graph, scorer: NetworkScorer, votes: str) -> str:
         odds = graph("Exp", graph("Mul", tallies, SHARPNESS))
     else:
         lean = tallies if scorer.hard else graph("Div", tallies, VOTE_LIMIT)
-        lean = graph("Clip", lean, 2 * LEAST_SHARE - 1, 1 - 2 * LEAST_SHARE)
+        lean = graph("Clip", lean, 2 * MIN_SHARE - 1, 1 - 2 * MIN_SHARE)
         odds = graph("Div", graph("Add", 1.0, lean), graph("Sub", 1.0, lean))
     both_ways = graph("Concat", graph("Reciprocal", odds), odds, axis=1)
     sides = np.concatenate([scorer.questions > 0, scorer.questions < 0]).astype(np.float64)

@@ -33,10 +33,10 @@ from wagwalsh.tables.profiling.kinds import (
 from wagwalsh.tables.profiling.value_counts import Tally
 
 _N_SAMPLES = 5
-MOST_STRAYS = 200
+MAX_STRAYS = 200
 _TRIAL_CELLS = 100
 _UNIT_TRIAL_CELLS = 20
-_FEWEST_LABEL_ROWS = 3
+_MIN_LABEL_ROWS = 3
 # 1960 and 2030, in days since 1970. Between them, a two-digit year's century is not in doubt.
 _PLAIN_CENTURY = -3653, 21915
 _SPELLED_LIKE_NAMES = {"Nan", "Nat", "NAT", "nat"}
@@ -111,7 +111,7 @@ class ColumnProfiler:
             self.column.possible_labels = [m for m in markers if fold(m) in ("none", "unknown")]
         if self.column.is_integer:
             # Such as the grade `K` before 1 to 12.
-            recurring = filled.where(~readable & (filled.rows >= _FEWEST_LABEL_ROWS))
+            recurring = filled.where(~readable & (filled.rows >= _MIN_LABEL_ROWS))
             strays = self.column.unreadable
             self.column.possible_labels += [text for text in recurring.text if text in strays]
         if not unit:
@@ -207,7 +207,7 @@ class ColumnProfiler:
             self._count_values(list(spellings.values()))
         if not readable.all():
             strays = filled.where(~readable)
-            column.unreadable = [shortened(text) for text in strays.text.head(MOST_STRAYS)]
+            column.unreadable = [shortened(text) for text in strays.text.head(MAX_STRAYS)]
             text, line = filled.first(~readable)
             place = self._conventions.reading.place(line)
             self.notices.append(stray_notice(column, strays.n_cells, text, place))

@@ -11,7 +11,7 @@ from wagwalsh.schema.dates import iso_date
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.parsing import read_cells
 from wagwalsh.tables.profile import ColumnProfile, Reading
-from wagwalsh.tables.profiling.column_profiler import MOST_STRAYS, shortened, stray_notice
+from wagwalsh.tables.profiling.column_profiler import MAX_STRAYS, shortened, stray_notice
 from wagwalsh.tables.profiling.kinds import PLAIN_INTEGER, is_counter
 from wagwalsh.tables.profiling.value_counts import tally_batches
 from wagwalsh.tables.reading.grid import Cells
@@ -38,7 +38,7 @@ def recount(
             found = read_cells(filled.text, reader)[0]
             stray = filled.where(np.isnan(found))
             n_strays += stray.n_cells
-            room = max(MOST_STRAYS - len(strays), 0)
+            room = max(MAX_STRAYS - len(strays), 0)
             strays = dict(zip(stray.text.head(room), map(int, stray.line), strict=False)) | strays
             filled, found = filled.where(~np.isnan(found)), found[~np.isnan(found)]
         column.is_integer = column.is_integer and bool(filled.matches(PLAIN_INTEGER).all())

@@ -12,9 +12,9 @@ from wagwalsh.schema.column_reader import marker_values
 from wagwalsh.tables.parsing import Mask, plain_numbers
 from wagwalsh.tables.reading.grid import Cells
 
-MOST_DISTINCT = 300_000
+MAX_DISTINCT = 300_000
 """A column with more different texts than this is judged from a sample of its rows."""
-MOST_DISTINCT_BYTES = 12_000_000
+MAX_DISTINCT_BYTES = 12_000_000
 """So is one whose different texts are this large together."""
 
 _COULD_BE_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
@@ -79,7 +79,7 @@ def tally_columns(cells: Cells, indices: Sequence[int]) -> Iterator[tuple[int, T
 
 
 def tally_batches(cells: Cells, index: int) -> Iterator[Tally]:
-    for batch in cells.batches([index], MOST_DISTINCT):
+    for batch in cells.batches([index], MAX_DISTINCT):
         yield _merged([_one_each(*batch.get_columns())])
 
 
@@ -87,16 +87,16 @@ def _whole_tally(cells: Cells, index: int) -> Tally | None:
     whole = None
     for part in tally_batches(cells, index):
         whole = part if whole is None else _merged([whole, part])
-        if len(whole) > MOST_DISTINCT or whole.text.estimated_size() > MOST_DISTINCT_BYTES:
+        if len(whole) > MAX_DISTINCT or whole.text.estimated_size() > MAX_DISTINCT_BYTES:
             return None
     return whole
 
 
 def _sampled_tally(cells: Cells, index: int) -> Tally:
     random = np.random.default_rng(0)
-    share = min(MOST_DISTINCT / cells.n_rows, MOST_DISTINCT_BYTES / cells.n_bytes(index))
+    share = min(MAX_DISTINCT / cells.n_rows, MAX_DISTINCT_BYTES / cells.n_bytes(index))
     sample: list[Tally] = []
-    for batch in cells.batches([index], MOST_DISTINCT):
+    for batch in cells.batches([index], MAX_DISTINCT):
         keep = random.random(batch.height) < share
         keep[:100] |= not sample
         text, line = batch.filter(keep).get_columns()

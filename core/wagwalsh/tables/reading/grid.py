@@ -19,7 +19,7 @@ LINE = "line"
 BATCH_CELLS = 1_000_000
 BATCH_BYTES = 4_000_000
 # Each column of each batch costs time, so very wide tables get larger batches.
-_LEAST_ROWS, _LEAST_COLUMN_BYTES = 800, 6400
+_MIN_ROWS, _MIN_COLUMN_BYTES = 800, 6400
 _PYTHON_CELLS = 50_000
 _PYTHON_BYTES = 1_000_000
 
@@ -56,13 +56,13 @@ class Cells:
         """Store rows of exactly `width` cells, without their padding."""
         tiles, run = Tiles.empty(width), _GrowingRun()
         lines, loose = run.lines, run.loose
-        most_rows, most_loose = _run_rows(width), 1
+        max_rows, max_loose = _run_rows(width), 1
         for line, cells in rows:
             lines.append(line)
             loose += cells
-            if len(lines) == most_rows or len(loose) >= most_loose:
-                most_loose = run.pack()
-                if len(lines) == most_rows or run.n_bytes >= BATCH_BYTES:
+            if len(lines) == max_rows or len(loose) >= max_loose:
+                max_loose = run.pack()
+                if len(lines) == max_rows or run.n_bytes >= BATCH_BYTES:
                     run.move_to(tiles)
         if lines:
             run.pack()
@@ -82,21 +82,21 @@ class Cells:
         return self.tiles.column_bytes[self.positions[index]]
 
     def batches(
-        self, indices: Sequence[int], most_rows: int | None = None
+        self, indices: Sequence[int], max_rows: int | None = None
     ) -> Iterator[pl.DataFrame]:
         """Consecutive rows of these columns, followed by `LINE`."""
-        most_rows = min(batch_rows(len(indices) + 1), most_rows or self.n_rows)
-        most_bytes = max(BATCH_BYTES, _LEAST_COLUMN_BYTES * len(indices))
+        max_rows = min(batch_rows(len(indices) + 1), max_rows or self.n_rows)
+        max_bytes = max(BATCH_BYTES, _MIN_COLUMN_BYTES * len(indices))
         runs: list[pl.DataFrame] = []
         n_rows, n_bytes = 0, 0.0
         for number, run in enumerate(self.tiles.runs):
-            if runs and (n_rows + run.n_rows > most_rows or n_bytes >= most_bytes):
-                yield from _joined(runs).iter_slices(most_rows)
+            if runs and (n_rows + run.n_rows > max_rows or n_bytes >= max_bytes):
+                yield from _joined(runs).iter_slices(max_rows)
                 n_rows, n_bytes = 0, 0.0
             runs.append(self._run(number, indices))
             n_rows, n_bytes = n_rows + run.n_rows, n_bytes + runs[-1].estimated_size()
         if runs:
-            yield from _joined(runs).iter_slices(most_rows)
+            yield from _joined(runs).iter_slices(max_rows)
 
     def column_groups(self, indices: Sequence[int]) -> Iterator[list[int]]:
         """Split columns into groups of neighbours that fit in memory with all their rows."""
@@ -127,7 +127,7 @@ class Grid:
 
 
 def batch_rows(width: int) -> int:
-    return max(BATCH_CELLS // width, _LEAST_ROWS)
+    return max(BATCH_CELLS // width, _MIN_ROWS)
 
 
 def _run_rows(width: int) -> int:

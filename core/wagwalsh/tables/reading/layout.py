@@ -16,7 +16,7 @@ from wagwalsh.schema.numerals import number_readings
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.reading.grid import Row
 
-_MOST_LEADING_ROWS = 50
+_MAX_LEADING_ROWS = 50
 _ROWS_TO_TYPE = 40
 _ROW_COUNT = re.compile(r"\([0-9]+ rows?(?: affected)?\)")
 
@@ -200,7 +200,7 @@ def _names_a_series(above: Row, top: Row, body: _Body) -> bool:
 
 def _true_top(rows: list[Row], top: int, body: _Body, fullest: int) -> int:
     """Step past export details and group names, which can be as wide as the header below them."""
-    for index in range(top + 1, min(top + _MOST_LEADING_ROWS, len(rows) - 1)):
+    for index in range(top + 1, min(top + _MAX_LEADING_ROWS, len(rows) - 1)):
         line, cells = rows[index]
         above_line, above = rows[index - 1]
         if n_filled(above) >= max(fullest, 3) and body.is_data(above):

@@ -24,7 +24,7 @@ from wagwalsh.tables.reading.limits import check_columns
 
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 300_000
-_MOST_HELD = 20
+_MAX_HELD = 20
 _AVERAGES = {
     word + colon
     for word in ("average", "avg", "mean", "median", "mittelwert", "durchschnitt")
@@ -156,7 +156,7 @@ class _RowSorter:
             elif (is_total := self._is_total(first, texts)) or self._is_note(first, texts):
                 after_gap = after_gap or is_total
                 held.append((row, after_gap))
-                if len(held) > _MOST_HELD:
+                if len(held) > _MAX_HELD:
                     yield from self._fitted(held.pop(0)[0])
             else:
                 for earlier, _ in held:

@@ -14,7 +14,7 @@ from wagwalsh.tables.options import ReadLimits
 from wagwalsh.tables.reading.limits import check_bytes
 
 _BLOCK = 2**18
-_LONGEST_LINE = 2**23
+_MAX_LINE = 2**23
 _ENCODINGS = ["utf-8", "utf-8-sig", "cp1252"] + [
     f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
 ]
@@ -74,12 +74,11 @@ class Source:
         number = 0
         try:
             with io.TextIOWrapper(self.open(), encoding, errors="surrogateescape") as text:
-                while line := text.readline(_LONGEST_LINE):
+                while line := text.readline(_MAX_LINE):
                     number += 1
-                    if len(line) == _LONGEST_LINE:
+                    if len(line) == _MAX_LINE:
                         raise LimitError(
-                            f"Line {number} is longer than the limit of "
-                            f"{_LONGEST_LINE:,} characters."
+                            f"Line {number} is longer than the limit of {_MAX_LINE:,} characters."
                         )
                     if not line.isascii():
                         if _UNDECODED.search(line):

@@ -12,7 +12,7 @@ from wagwalsh.schema.cells import clean
 from wagwalsh.tables.profile import ColumnProfile
 
 # AUC needs all its rows at once, so beyond this many probabilities it gets a sample of rows.
-MOST_PROBABILITIES = 4_000_000
+MAX_PROBABILITIES = 4_000_000
 _BLANK, _UNKNOWN = -2, -1
 
 
@@ -23,7 +23,7 @@ class KnownLabels:
         self._classes, self._column = classes, column
         self._index = CategoryIndex(classes)
         n_labelled = max(n_rows - column.n_missing, 1)
-        self._share = MOST_PROBABILITIES / (n_labelled * len(classes))
+        self._share = MAX_PROBABILITIES / (n_labelled * len(classes))
         self._random = np.random.default_rng(0)
         self._kept: list[tuple[Indices, Doubles, Indices]] = []
         self._n_blank = self._n_unknown = 0

@@ -27,7 +27,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _NO_BREAK_PADDING = re.compile("[ \xa0]{2,}")
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 300_000
-_LONGEST_CELL = 2**23
+_MAX_CELL = 2**23
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Dialect:
 def read_delimited(
     source: Source, encoding: str, reading: Reading, options: ReadOptions, limits: ReadLimits
 ) -> Grid:
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     with closing(source.lines(encoding)) as lines:
         sample = _first_lines(islice(lines, (options.start_line or 1) - 1, None))
     dialect = _find_dialect(sample, options)

@@ -11,9 +11,9 @@ from wagwalsh.common.arrays import Doubles, Indices
 MANY = 0.1
 # Copies agree on the label. If more than this share of repeated patterns do not, they are separate
 # cases that look alike, and new rows will look like them too.
-MOST_DISPUTED = 0.05
+MAX_DISPUTED = 0.05
 # With fewer patterns than this, a model that is kept from their copies has nothing to learn from.
-FEWEST_PATTERNS = 20
+MIN_PATTERNS = 20
 # A pattern this common, and this large a share of the table, is a kind of row and not a copy.
 COMMON_PATTERN_ROWS = 20
 COMMON_PATTERN_SHARE = 0.02
@@ -43,8 +43,8 @@ def find_copies(values: Doubles, labels: Indices, seed: int) -> Copies | None:
         return None
 
     n_repeats, sizes = int(n_rows - n_distinct), np.bincount(patterns)
-    disputed = n_distinct - n_patterns > MOST_DISPUTED * np.count_nonzero(sizes > 1)
-    if disputed or n_patterns < FEWEST_PATTERNS:
+    disputed = n_distinct - n_patterns > MAX_DISPUTED * np.count_nonzero(sizes > 1)
+    if disputed or n_patterns < MIN_PATTERNS:
         return Copies(n_repeats, None)
     common = sizes[patterns] > max(COMMON_PATTERN_ROWS, COMMON_PATTERN_SHARE * n_rows)
     return Copies(n_repeats, _patterns(patterns, [common * np.arange(1, n_rows + 1)]))

@@ -8,7 +8,7 @@ from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, mean_of
-from wagwalsh.training.copies import Copies
+from wagwalsh.training.duplicates import Copies
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.importance import sample_by_class
 from wagwalsh.training.plan import Plan
@@ -17,14 +17,14 @@ from wagwalsh.training.validation import HeldOut
 # A column gives the target away if, alone, it makes under this share of the errors of guessing.
 LEAK_ERRORS = 0.04
 # Chance can sort fewer rows than this, outside the commonest class, into perfect order.
-FEWEST_LEAK_ROWS = 8
+MIN_LEAK_ROWS = 8
 LEAK_SAMPLE_ROWS = 4000
 RARE_CLASS_ROWS = 10
 # A gain counts when it is this many standard errors.
 CLEAR_GAIN = 2.0
 
 
-def doubts(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator[Notice]:
+def report_warnings(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator[Notice]:
     """The gravest first."""
     data, rows = plan.data, held_out.rows
     yield from _leak_notices(plan.fitter, data.schema.names, plan.target)
@@ -44,7 +44,7 @@ def _leak_notices(fitter: Fitter, names: Sequence[str], target: str) -> Iterator
     rows, _ = sample_by_class(fitter.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(fitter.seed))
     labels = fitter.labels[rows]
     guess_errors = len(rows) - np.bincount(labels).max()
-    if guess_errors < FEWEST_LEAK_ROWS:
+    if guess_errors < MIN_LEAK_ROWS:
         return
     for name, cells in zip(names, fitter.values[rows].T, strict=True):
         errors = _errors_alone(cells, labels, fitter.n_classes)
