@@ -181,8 +181,8 @@ class Model:
             }
             for label, shares in zip(labels.tolist(), probabilities.tolist(), strict=True)
         ]
-        for row, notices in decoded.notices.items():
-            answers[row]["warnings"] = [notice.model_dump() for notice in notices]
+        for row, warnings in decoded.warnings.items():
+            answers[row]["warnings"] = [warning.model_dump() for warning in warnings]
         if not decision.is_plain:
             for answer in answers:
                 answer["decision"] = decision.model_dump()

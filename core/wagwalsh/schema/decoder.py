@@ -31,7 +31,7 @@ class Decoded(NamedTuple):
     """Values of shape (rows, columns), and the warnings of the rows that have any."""
 
     values: Values
-    notices: dict[int, list[Notice]]
+    warnings: dict[int, list[Notice]]
 
 
 def request_row(row: int) -> str:
@@ -43,7 +43,7 @@ class Decoder:
 
     A missing value, an unseen category or a value far outside the training range gives a warning,
     or with `strict` a `RowError`. A missing column or an unreadable cell is always a `RowError`.
-    More than `max_notices` warnings are a `LimitError`. Without `warn`, none are made.
+    More than `max_warnings` warnings are a `LimitError`. Without `warn`, none are made.
     """
 
     def __init__(self, schema: Schema, warn: bool = True) -> None:
@@ -54,7 +54,7 @@ class Decoder:
         self._nested = nested_names(self._names)
         self._readers = [ColumnReader(column) for column in schema.columns]
         self._low, self._high = np.array([_usual_range(c) for c in schema.columns]).T
-        self._missing_notices = [_missing_notice(column) for column in schema.columns]
+        self._missing_warnings = [_missing_warning(column) for column in schema.columns]
 
         # Columns where a typed number is its own value. The rest are read cell by cell.
         direct = [
@@ -76,7 +76,7 @@ class Decoder:
         self,
         rows: Sequence[Mapping[str, Any]],
         strict: bool = False,
-        max_notices: int | None = None,
+        max_warnings: int | None = None,
     ) -> Decoded:
         """Decode rows that map column names to cells."""
         records = []
@@ -96,14 +96,14 @@ class Decoder:
                 except KeyError:
                     pick = _picker(self._match(flat, request_row(number).capitalize()))
                     records.append(pick(flat))
-        return self._from_records(records, strict, max_notices)
+        return self._from_records(records, strict, max_warnings)
 
     def from_matrix(
         self,
         names: Sequence[str],
         data: Cells,
         strict: bool = False,
-        max_notices: int | None = None,
+        max_warnings: int | None = None,
     ) -> Decoded:
         """Decode a list of lists, or a 2-D array, whose columns have these names."""
         order = None if list(names) == self._names else self._positions(names)
@@ -116,9 +116,9 @@ class Decoder:
             matrix = data if order is None else data[:, order]
             if matrix.dtype.kind in "fiu" and not self._indirect:
                 return self.check(
-                    matrix.astype(np.float64, order="C"), matrix.item, strict, max_notices
+                    matrix.astype(np.float64, order="C"), matrix.item, strict, max_warnings
                 )
-            return self._from_columns(list(matrix.T), strict, max_notices)
+            return self._from_columns(list(matrix.T), strict, max_warnings)
         if not set(map(type, data)) <= {list, tuple} or not set(map(len, data)) <= {len(names)}:
             for number, row in enumerate(data):
                 if not isinstance(row, list | tuple | np.ndarray) or len(row) != len(names):
@@ -127,11 +127,11 @@ class Decoder:
                         f"as {request_row(number)}, but got {quoted(row)}."
                     )
         return self._from_records(
-            data if order is None else [*map(_picker(order), data)], strict, max_notices
+            data if order is None else [*map(_picker(order), data)], strict, max_warnings
         )
 
     def from_columns(
-        self, columns: Mapping[str, Cells], strict: bool = False, max_notices: int | None = None
+        self, columns: Mapping[str, Cells], strict: bool = False, max_warnings: int | None = None
     ) -> Decoded:
         """Decode one sequence or 1-D array for each column."""
         picked = [columns[name] for name in self._match(columns, "The input")]
@@ -143,30 +143,30 @@ class Decoder:
                     f"Column {quoted(name)} has {counted(len(cells), 'value')}, but column "
                     f"{quoted(self._names[0])} has {len(picked[0]):,}."
                 )
-        return self._from_columns(picked, strict, max_notices)
+        return self._from_columns(picked, strict, max_warnings)
 
     def check(
         self,
         values: Values,
         cell_at: Callable[[int, int], object],
         strict: bool = False,
-        max_notices: int | None = None,
+        max_warnings: int | None = None,
         place: Callable[[int], str] = request_row,
     ) -> Decoded:
         """Find the unusual values. `cell_at(row, column)` gives a cell as it was sent."""
         usual = (values >= self._low) & (values <= self._high)
-        notices: dict[int, list[Notice]] = {}
+        warnings: dict[int, list[Notice]] = {}
         if usual.all():
-            return Decoded(values, notices)
+            return Decoded(values, warnings)
         if strict:
             usual[usual.all(axis=1).argmin() + 1 :] = True  # The first such row is the last word.
         elif not self._warn:
             usual = ~np.isinf(values)
-        elif max_notices is not None and (n := usual.size - int(usual.sum())) > max_notices:
+        elif max_warnings is not None and (n := usual.size - int(usual.sum())) > max_warnings:
             name = self._names[int(usual.sum(axis=0).argmin())]
             raise LimitError(
                 f"The rows have {n:,} missing, unseen or far-off values, most of them in column "
-                f"{quoted(name)}, and a reply holds at most {max_notices:,} warnings. Check the "
+                f"{quoted(name)}, and a reply holds at most {max_warnings:,} warnings. Check the "
                 "order of the columns, or send fewer rows."
             )
         rows, columns = np.nonzero(~usual)
@@ -176,13 +176,13 @@ class Decoder:
             if math.isinf(value):
                 raise unreadable_cell(column, place(row), value, "is not a finite number")
             if math.isnan(value):
-                notice = self._missing_notices[j]
+                warning = self._missing_warnings[j]
             else:
-                notice = _unusual_notice(column, value, cell_at(row, j))
+                warning = _unusual_warning(column, value, cell_at(row, j))
             if strict:
-                raise RowError(f"`strict` refuses {place(row)}. {notice.message}")
-            notices.setdefault(row, []).append(notice)
-        return Decoded(values, notices)
+                raise RowError(f"`strict` refuses {place(row)}. {warning.message}")
+            warnings.setdefault(row, []).append(warning)
+        return Decoded(values, warnings)
 
     def _match(self, sent: Iterable[str], subject: str) -> list[str]:
         matched = match_names(self._names, sent)
@@ -203,7 +203,7 @@ class Decoder:
         position = {name: index for index, name in enumerate(names)}
         return [position[name] for name in matched]
 
-    def _from_records(self, records: Cells, strict: bool, max_notices: int | None) -> Decoded:
+    def _from_records(self, records: Cells, strict: bool, max_warnings: int | None) -> Decoded:
         """Decode rows whose cells are in the schema's order."""
         shape = len(records), len(self._names)
         if shape[0] * shape[1] <= _FEW_CELLS:
@@ -218,7 +218,7 @@ class Decoder:
                 values[:, self._direct if self._indirect else slice(None)] = self._pack(direct)
             for j in self._indirect:
                 values[:, j] = self._read_column(j, map(itemgetter(j), records))
-        return self.check(values, lambda row, j: records[row][j], strict, max_notices)
+        return self.check(values, lambda row, j: records[row][j], strict, max_warnings)
 
     def _read_few(self, records: Cells) -> tuple[list[float], bool]:
         flat: list[float] = []
@@ -260,7 +260,7 @@ class Decoder:
         ]
 
     def _from_columns(
-        self, columns: Sequence[Cells], strict: bool, max_notices: int | None
+        self, columns: Sequence[Cells], strict: bool, max_warnings: int | None
     ) -> Decoded:
         values = np.empty((len(columns[0]), len(columns)))
         indirect = set(self._indirect)
@@ -271,7 +271,7 @@ class Decoder:
                 values[:, j] = np.array(cells, dtype=np.float64)
             else:
                 values[:, j] = self._read_column(j, cells)
-        return self.check(values, lambda row, j: columns[j][row], strict, max_notices)
+        return self.check(values, lambda row, j: columns[j][row], strict, max_warnings)
 
     def _read_column(self, j: int, cells: Iterable[Any]) -> list[float]:
         known: dict[Any, float] = {}
@@ -319,13 +319,13 @@ def _usual_range(column: Column) -> tuple[float, float]:
     return max(low - margin, -largest), min(high + margin, largest)
 
 
-def _missing_notice(column: Column) -> Notice:
+def _missing_warning(column: Column) -> Notice:
     ending = "" if column.had_missing else ", which never happened in training"
     message = f"Column {quoted(column.name)} has no value{ending}."
     return Notice(code="missing_value", message=message, column=column.name)
 
 
-def _unusual_notice(column: Column, value: float, cell: object) -> Notice:
+def _unusual_warning(column: Column, value: float, cell: object) -> Notice:
     name = quoted(column.name)
     if column.range is None:
         message = f"Column {name} has the category {quoted(cell)}, which training never saw."

@@ -62,15 +62,15 @@ def score_table(
         progress("scoring", 0, profile.n_rows)
         for batch in table.cells.batches(range(len(profile.columns)), max_rows):
             *texts, lines = batch.get_columns()
-            values, notices = decoder.decode(texts, lines, strict)
+            values, warnings = decoder.decode(texts, lines, strict)
             probabilities = model.probabilities(values)
             labels = decision.apply(probabilities, classes)
-            output.append(texts, labels, probabilities, notices)
+            output.append(texts, labels, probabilities, warnings)
             if known and target is not None:
                 known.add(texts[target], probabilities, labels)
             label_counts += np.bincount(labels, minlength=len(classes))
-            warned.update((n.code, n.column) for row in notices.values() for n in row)
-            done, n_warned = done + batch.height, n_warned + len(notices)
+            warned.update((n.code, n.column) for row in warnings.values() for n in row)
+            done, n_warned = done + batch.height, n_warned + len(warnings)
             progress("scoring", done, profile.n_rows)
         output.finish(Path(out_dir))
 
@@ -81,8 +81,8 @@ def score_table(
         decision=decision,
         metrics=known.metrics(decision.positive_class) if known else None,
         warnings=[_summary(*key, n) for key, n in warned.items()]
-        + decoder.notices
-        + (known.notices() if known else []),
+        + decoder.warnings
+        + (known.warnings() if known else []),
     )
 
 

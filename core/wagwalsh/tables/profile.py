@@ -132,7 +132,7 @@ def no_such_column(name: str, names: list[str]) -> str:
     )
 
 
-def left_out_notice(column: ColumnProfile) -> Notice:
+def left_out_warning(column: ColumnProfile) -> Notice:
     why = {
         "identifier": "it is an identifier",
         "free_text": "it is free text, whose values seldom repeat",

@@ -57,7 +57,7 @@ class Table:
         description = _Description(
             profile=profile_grid(grid, options),
             options=options,
-            reading_notices=grid.notices,
+            reading_notices=grid.warnings,
             declared=grid.declared,
             positions=grid.cells.positions,
         )
@@ -66,8 +66,8 @@ class Table:
     def with_kinds(self, kinds: Mapping[str, Kind]) -> Self:
         """The same cells, with these columns understood as the given kinds."""
         names, described = self.profile.names, self._description
-        reading, notices = self.profile.reading, described.reading_notices
-        grid = Grid(names, self.cells, reading, notices, described.declared)
+        reading, warnings = self.profile.reading, described.reading_notices
+        grid = Grid(names, self.cells, reading, warnings, described.declared)
         changed = resolve_kinds(ReadOptions(kinds=dict(kinds)).kinds, names)
         return self._profiled(grid, self.options, self.options.kinds | changed)
 

@@ -18,16 +18,16 @@ from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.dates import iso_date
 from wagwalsh.schema.names import are_positional
 from wagwalsh.tables.parsing import Floats, Mask, read_cells
-from wagwalsh.tables.profile import ColumnProfile, left_out_notice
+from wagwalsh.tables.profile import ColumnProfile, left_out_warning
 from wagwalsh.tables.table import Table
 from wagwalsh.training.targets import check_target, find_column
 
 Codes = NDArray[np.int64]
 
 # What an upload says about a column also concerns a model that uses it.
-_CARRIED_NOTICES = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
-_CARRIED_NOTICES |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
-_CARRIED_NOTICES |= {"maybe_dates", "maybe_codes"}
+_CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
+_CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
+_CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class TrainingData:
     labels: Codes
     classes: list[str]
     row_numbers: Codes
-    notices: list[Notice]
+    warnings: list[Notice]
     groups: Codes | None = None
     times: Floats | None = None
 
@@ -72,9 +72,9 @@ def prepare(
         labels=labels[labelled],
         classes=classes,
         row_numbers=np.flatnonzero(labelled),
-        notices=_label_notices(label_column, classes, int((~labelled).sum()))
+        warnings=_label_warnings(label_column, classes, int((~labelled).sum()))
         + merged
-        + _column_notices(table, schema, columns),
+        + _column_warnings(table, schema, columns),
         groups=None if group is None else _read_groups(table, group, labelled),
         times=None if time is None else _read_times(table, time, labelled),
     )
@@ -182,8 +182,8 @@ def _read_times(table: Table, found: ColumnProfile, keep: Mask) -> Floats:
     return times
 
 
-def _label_notices(target: ColumnProfile, classes: list[str], n_blank: int) -> list[Notice]:
-    name, notices = quoted(target.name), []
+def _label_warnings(target: ColumnProfile, classes: list[str], n_blank: int) -> list[Notice]:
+    name, warnings = quoted(target.name), []
     if n_blank:
         blanks = [
             text for text in [*target.missing_markers, *target.unreadable] if text not in classes
@@ -192,22 +192,22 @@ def _label_notices(target: ColumnProfile, classes: list[str], n_blank: int) -> l
             f"Left out {counted(n_blank, 'row')} with no label in {name}"
             f"{f' (empty, or {listed(blanks, 5)})' if blanks else ''}."
         )
-        notices.append(Notice(code="missing_labels", message=message, column=target.name))
+        warnings.append(Notice(code="missing_labels", message=message, column=target.name))
     if rescued := target.possible_labels:
         message = (
             f"The label {listed(rescued)} in {name} is a class. If it marks rows that have no "
             "label, list it in `missing` when the file is read."
         )
-        notices.append(Notice(code="label_looks_missing", message=message, column=target.name))
-    return notices
+        warnings.append(Notice(code="label_looks_missing", message=message, column=target.name))
+    return warnings
 
 
-def _column_notices(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:
+def _column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:
     profile = table.profile
     used = {*schema.names, schema.target}
     wanted = profile.columns if chosen is None else [profile.find(name) for name in chosen]
-    left_out = [left_out_notice(c) for c in wanted if c and c.left_out and c.name not in used]
-    carried = [n for n in profile.warnings if n.code in _CARRIED_NOTICES and n.column in used]
+    left_out = [left_out_warning(c) for c in wanted if c and c.left_out and c.name not in used]
+    carried = [n for n in profile.warnings if n.code in _CARRIED_WARNINGS and n.column in used]
     # The target's stray cells are classes or blanks, and have notices of their own.
     stray_labels = "unreadable_cells", schema.target
     return left_out + [n for n in carried if (n.code, n.column) != stray_labels]

@@ -54,11 +54,11 @@ def train(
     Raises TrainingError if they cannot give a classifier.
     """
     spec = _as_spec(spec)
-    reading_notices = []
+    reading_warnings = []
     if isinstance(table, str | PathLike):
         table = read_table(table)
         # The caller never sees this table's profile, with the lines and sheets that were skipped.
-        reading_notices = [notice for notice in table.profile.warnings if notice.column is None]
+        reading_warnings = [warning for warning in table.profile.warnings if warning.column is None]
     elif not isinstance(table, Table):
         table = Table.from_frame(table)
     check_spec(table.profile, spec)
@@ -92,8 +92,8 @@ def train(
         metrics=metrics,
         warnings=[
             *report_warnings(plan, outcome.held_out, metrics),
-            *reading_notices,
-            *data.notices,
+            *reading_warnings,
+            *data.warnings,
             *estimator.warnings_,
         ],
         report=report,

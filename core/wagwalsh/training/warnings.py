@@ -27,8 +27,8 @@ CLEAR_GAIN = 2.0
 def report_warnings(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator[Notice]:
     """The gravest first."""
     data, rows = plan.data, held_out.rows
-    yield from _leak_notices(plan.fitter, data.schema.names, plan.target)
-    yield from _baseline_notices(
+    yield from _leak_warnings(plan.fitter, data.schema.names, plan.target)
+    yield from _baseline_warnings(
         data.labels[rows],
         held_out.probabilities,
         plan.fitter.groups_of(rows),
@@ -36,11 +36,11 @@ def report_warnings(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator
         data.classes,
     )
     if plan.copies:
-        yield _copy_notice(plan.copies, plan)
-    yield from _rare_class_notices(data.labels, data.classes, plan.target)
+        yield _copy_warning(plan.copies, plan)
+    yield from _rare_class_warnings(data.labels, data.classes, plan.target)
 
 
-def _leak_notices(fitter: Fitter, names: Sequence[str], target: str) -> Iterator[Notice]:
+def _leak_warnings(fitter: Fitter, names: Sequence[str], target: str) -> Iterator[Notice]:
     rows, _ = sample_by_class(fitter.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(fitter.seed))
     labels = fitter.labels[rows]
     guess_errors = len(rows) - np.bincount(labels).max()
@@ -75,7 +75,7 @@ def _errors_alone(cells: Doubles, labels: Indices, n_classes: int) -> int:
     return int(np.count_nonzero(others[np.arange(len(labels)), labels] < others.max(axis=1)))
 
 
-def _copy_notice(copies: Copies, plan: Plan) -> Notice:
+def _copy_warning(copies: Copies, plan: Plan) -> Notice:
     effect = "If they are copies, and not separate cases, they flatter the metrics: remove them."
     if copies.groups is not None and plan.data.groups is None and plan.data.times is None:
         effect = (
@@ -89,7 +89,7 @@ def _copy_notice(copies: Copies, plan: Plan) -> Notice:
     )
 
 
-def _rare_class_notices(labels: Indices, classes: Sequence[str], target: str) -> Iterator[Notice]:
+def _rare_class_warnings(labels: Indices, classes: Sequence[str], target: str) -> Iterator[Notice]:
     counts = np.bincount(labels).tolist()
     rare = [name for name, count in zip(classes, counts, strict=True) if count < RARE_CLASS_ROWS]
     if rare:
@@ -102,7 +102,7 @@ def _rare_class_notices(labels: Indices, classes: Sequence[str], target: str) ->
         )
 
 
-def _baseline_notices(
+def _baseline_warnings(
     labels: Indices,
     probabilities: Doubles,
     groups: Indices | None,

@@ -94,6 +94,6 @@ def check_reply_size(n_rows: int, per_row: int, noun: str, limit: int, setting: 
 
 
 def count_warnings(decoded: Decoded) -> dict[str, int]:
-    if not decoded.notices:
+    if not decoded.warnings:
         return {}
-    return Counter(notice.code for notices in decoded.notices.values() for notice in notices)
+    return Counter(warning.code for warnings in decoded.warnings.values() for warning in warnings)

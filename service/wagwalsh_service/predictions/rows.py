@@ -66,13 +66,13 @@ class RowsQuery:
         return Reply(chunks, len(self._cells), count_warnings(decoded), {})
 
     def _write_blocks(self, decoded: Decoded) -> Iterator[bytes]:
-        n_rows, notices = len(decoded.values), decoded.notices
+        n_rows, warnings = len(decoded.values), decoded.warnings
         step = max(1, BLOCK_SIZE * n_rows // self.reply_size)
         yield self._opening()
         for start in range(0, n_rows, step):
             rows = range(start, start + step)
-            warnings = {row - start: notices[row] for row in rows if row in notices}
-            block = Decoded(decoded.values[start : start + step], warnings)
+            in_block = {row - start: warnings[row] for row in rows if row in warnings}
+            block = Decoded(decoded.values[start : start + step], in_block)
             yield (b"," if start else b"") + self._write(block)
         yield CLOSING
 

@@ -61,8 +61,8 @@ def decode(send, before):
     def decode(strict=False, **cells):
         decoded = send(Decoder(SCHEMA), [ROW] * before + [ROW | cells], strict=strict)
         assert decoded.values[:before].tolist() == [VALUES] * before
-        assert set(decoded.notices) <= {before}
-        return decoded.values[-1].tolist(), decoded.notices.get(before, [])
+        assert set(decoded.warnings) <= {before}
+        return decoded.values[-1].tolist(), decoded.warnings.get(before, [])
 
     return decode
 
@@ -92,9 +92,9 @@ def test_an_unusual_value_is_scored_with_a_warning_or_refused_if_strict(decode, 
         ("age", -1e300, "out_of_range", "-1e+300"),
         ("joined", "1999-01-01", "out_of_range", "1999-01-01"),
     ]:
-        _, (notice,) = decode(**{column: cell})
-        assert (notice.code, notice.column) == (code, column)
-        assert part in notice.message
+        _, (warning,) = decode(**{column: cell})
+        assert (warning.code, warning.column) == (code, column)
+        assert part in warning.message
         with pytest.raises(RowError, match=rf"`strict` refuses row {before} .*'{column}'"):
             decode(strict=True, **{column: cell})
     assert decode(age=100)[1] == []
@@ -143,9 +143,9 @@ def test_no_rows_give_no_values():
 
 def test_a_flood_of_warnings_is_refused(send):
     rows = [ROW | {"age": None}] * 3
-    assert len(send(Decoder(SCHEMA), rows, max_notices=3).notices) == 3
+    assert len(send(Decoder(SCHEMA), rows, max_warnings=3).warnings) == 3
     with pytest.raises(LimitError, match="column 'age'"):
-        send(Decoder(SCHEMA), rows, max_notices=2)
+        send(Decoder(SCHEMA), rows, max_warnings=2)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
@@ -153,7 +153,7 @@ def test_a_numeric_tensor_is_matched_by_name_and_checked(dtype):
     floor = Column(name="floor", kind="categorical", categories=["1", "2", "3"])
     data = np.array([[3, 1, 30], [7, 0, 500]], dtype)
     numeric = Decoder(Schema(columns=[AGE, FLAG])).from_matrix(["floor", "flag", "age"], data)
-    assert (numeric.values.tolist(), list(numeric.notices)) == ([[30, 1], [500, 0]], [1])
+    assert (numeric.values.tolist(), list(numeric.warnings)) == ([[30, 1], [500, 0]], [1])
     mixed = Decoder(Schema(columns=[floor, AGE])).from_matrix(["floor", "flag", "age"], data)
     assert mixed.values.tolist() == [[2, 30], [-1, 500]]
 

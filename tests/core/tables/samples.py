@@ -100,8 +100,8 @@ def meaning(table, target="churn"):
 
 def warning(source, code):
     """The message of the one warning with this code, of a table or of training data."""
-    notices = source.profile.warnings if hasattr(source, "profile") else source.notices
-    (message,) = [notice.message for notice in notices if notice.code == code]
+    warnings = source.profile.warnings if hasattr(source, "profile") else source.warnings
+    (message,) = [warning.message for warning in warnings if warning.code == code]
     return message
 
 

@@ -161,7 +161,7 @@ def test_headerless_files_line_up_with_or_without_the_target(read, score, model,
     result, without = score(headerless, as_csv(row[1:] for row in target_first))
     assert without["probability_yes"].to_list() == scored["probability_yes"].to_list()
     assert result.metrics is None
-    assert "matched_by_position" in [notice.code for notice in result.warnings]
+    assert "matched_by_position" in [warning.code for warning in result.warnings]
 
     with pytest.raises(RowError, match="6 columns where training had 8"):
         score(headerless, as_csv(row[1:-1] for row in target_first))
@@ -188,7 +188,7 @@ def test_metrics_use_the_rows_whose_labels_the_model_knows(model, score):
     result, _ = score(model, as_csv([HEADER, *rows]), positive_class="yes", threshold=0)
     assert result.metrics.confusion_matrix == [[0, 10], [0, 10]]
     assert result.decision.threshold == 0
-    messages = {notice.code: notice.message for notice in result.warnings}
+    messages = {warning.code: warning.message for warning in result.warnings}
     assert "10 rows" in messages["missing_labels"]
     assert "'maybe'" in messages["unknown_labels"]
 
@@ -197,7 +197,7 @@ def test_metrics_of_a_very_long_file_say_that_they_are_sampled(model, score, mon
     monkeypatch.setattr(known_labels, "MAX_PROBABILITIES", 200)
     result, _ = score(model, as_csv([HEADER, *BODY * 10]))
     assert 70 < result.metrics.n_rows < 130
-    assert "sampled_metrics" in [notice.code for notice in result.warnings]
+    assert "sampled_metrics" in [warning.code for warning in result.warnings]
 
 
 def test_input_columns_are_never_overwritten(model, score):

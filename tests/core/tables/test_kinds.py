@@ -251,7 +251,7 @@ def test_a_frames_shuffled_index_is_an_identifier(read):
 def test_two_digit_years_of_birth_are_not_in_the_future(read):
     profile = read("born,y\n15-Mar-55,a\n03-Feb-68,b\n14-Jul-04,a\n").profile
     assert (profile.columns[0].minimum, profile.columns[0].maximum) == ("1955-03-15", "2004-07-14")
-    assert [notice.code for notice in profile.warnings] == ["century_assumed"]
+    assert [warning.code for warning in profile.warnings] == ["century_assumed"]
     assert read("born,y\n15-Mar-1955,a\n03-Feb-68,b\n").profile.warnings == []
 
 
@@ -272,7 +272,7 @@ def test_padded_codes_with_a_point_are_categories(read, codes):
 def test_padded_codes_are_found_by_value_only_if_they_have_one_width(read):
     def found(codes, cell):
         decoder = Decoder(prepare(read(one_column(codes * 4)), "y").schema)
-        return not decoder.from_rows([{"x": cell}]).notices
+        return not decoder.from_rows([{"x": cell}]).warnings
 
     assert found(["038.9", "250.01"], 38.9)
     assert not found(["038.9", "38.9", "41.1"], "041.1")

@@ -80,8 +80,8 @@ def test_real_values_are_not_taken_for_missing(model, read):
 
 
 def test_an_unseen_category_warns_and_another_spelling_does_not(model):
-    (notice,) = answer(model, colour="teal")["warnings"]
-    assert (notice["code"], notice["column"]) == ("unseen_category", "colour")
+    (warning,) = answer(model, colour="teal")["warnings"]
+    assert (warning["code"], warning["column"]) == ("unseen_category", "colour")
     assert answer(model, colour="Red ") == answer(model) != answer(model, colour="blue")
 
 
@@ -94,7 +94,7 @@ def test_huge_numbers_and_nan_never_give_a_nan_probability(model):
     for width in (1e39, -1.7e308, math.nan):
         scored = orjson.loads(orjson.dumps(answer(model, width=width)))
         assert sum(scored["probabilities"].values()) == pytest.approx(1)
-        assert [notice["column"] for notice in scored["warnings"]] == ["width"]
+        assert [warning["column"] for warning in scored["warnings"]] == ["width"]
     with pytest.raises(RowError, match="'width'"):
         answer(model, width=float("1e999"))
 
@@ -140,7 +140,7 @@ def test_identifiers_do_not_explode_the_encoding(read):
 def test_a_rare_class_trains_and_probabilities_stay_aligned(read):
     rows = [[n % 5, "a"] for n in range(20)] + [[50 + n % 5, "c"] for n in range(20)] + [[25, "b"]]
     model = quick_model(read(as_csv([["x", "y"], *rows])), "y")
-    (rare,) = [notice for notice in model.info.warnings if notice.code == "rare_class"]
+    (rare,) = [warning for warning in model.info.warnings if warning.code == "rare_class"]
     assert "'b'" in rare.message
     for x, label in ((2, "a"), (52, "c")):
         probabilities = model.predict([{"x": x}])[0]["probabilities"]

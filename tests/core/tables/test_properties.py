@@ -170,8 +170,8 @@ def test_a_row_decodes_the_same_alone_and_among_many(cells):
         decoder, outcomes = Decoder(Schema(columns=[column])), []
         for others in (0, 300):
             try:
-                values, notices = decoder.from_matrix([column.name], [[cell]] + [[None]] * others)
-                outcomes.append((repr(values[0, 0]), notices.get(0)))
+                values, warnings = decoder.from_matrix([column.name], [[cell]] + [[None]] * others)
+                outcomes.append((repr(values[0, 0]), warnings.get(0)))
             except WagwalshError as error:
                 outcomes.append(str(error).rpartition(" is ")[2])
         assert outcomes[0] == outcomes[1]

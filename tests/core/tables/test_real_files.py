@@ -49,7 +49,7 @@ def test_clean_tables_read_as_a_plain_csv_reader_sees_them(shared_data, folder, 
             names, *rows = csv.reader(file)
             profile = read_table(path).profile
             assert (profile.names, profile.n_rows) == (names, len(rows))
-            assert {notice.code for notice in profile.warnings} <= {"column_left_out"}
+            assert {warning.code for warning in profile.warnings} <= {"column_left_out"}
             for column, cells in zip(profile.columns, zip(*rows, strict=True), strict=True):
                 assert column.n_missing == cells.count("")
                 numbers = as_floats(set(cells) - {""})

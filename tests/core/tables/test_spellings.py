@@ -84,7 +84,7 @@ def test_a_closing_full_stop_makes_no_other_category_or_class(read):
     data = prepare(table, "y")
     assert data.schema.columns[0].categories == ["...", "Oslo", "Paris"]
     assert data.classes == ["<=50K", ">50K"]
-    assert {notice.column for notice in data.notices} == {"city", "y"}
+    assert {warning.column for warning in data.warnings} == {"city", "y"}
     assert Decoder(data.schema).from_rows([{"city": "oslo."}]).values.item() == 1
 
 
@@ -95,7 +95,7 @@ def test_a_closing_full_stop_makes_no_other_category_or_class(read):
 def test_curled_quotes_and_long_dashes_make_no_other_category(read, plain, typeset):
     data = prepare(read(one_column([plain, "other"] * 5 + [typeset])), "y")
     assert set(data.schema.columns[0].categories) == {plain, "other"}
-    assert Decoder(data.schema).from_rows([{"x": typeset}]).notices == {}
+    assert Decoder(data.schema).from_rows([{"x": typeset}]).warnings == {}
 
 
 def test_a_stray_with_a_full_stop_does_not_make_its_number_missing(read):

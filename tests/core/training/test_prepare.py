@@ -119,7 +119,7 @@ def test_a_job_can_choose_its_columns_even_an_identifier(table):
     data = prepare(table, "churn", ["income", "ticket"])
     assert data.schema.names == ["ticket", "income"]
     assert data.schema.categorical == [0]
-    assert not data.notices
+    assert not data.warnings
 
 
 def test_groups_and_times_follow_the_rows(table):
@@ -140,7 +140,7 @@ def test_a_word_that_recurs_among_numbered_classes_is_a_class(read):
     rows = "".join(f"{n % 7},{grade}\n" for n, grade in enumerate([*grades * 5, "tbd"]))
     data = prepare(read("x,y\n" + rows), "y")
     assert [data.classes[code] for code in data.labels] == grades * 5
-    assert [notice.code for notice in data.notices] == ["missing_labels", "label_looks_missing"]
+    assert [warning.code for warning in data.warnings] == ["missing_labels", "label_looks_missing"]
     assert prepare(read("x,y\n" + rows, missing=["K"]), "y").classes == grades[:-1]
 
 
@@ -148,7 +148,7 @@ def test_labels_that_are_one_number_do_not_merge_unnoticed(read):
     table = read("x,y\n" + "1,1.1\n2,1.10\n3,1.2\n" * 5)
     assert "'1.1', '1.10'" in warning(prepare(table, "y"), "merged_spellings")
     assert prepare(table.with_kinds({"y": "categorical"}), "y").classes == ["1.1", "1.10", "1.2"]
-    assert prepare(read("x,y\n" + "1,1\n2,1.0\n3,0\n" * 5), "y").notices == []
+    assert prepare(read("x,y\n" + "1,1\n2,1.0\n3,0\n" * 5), "y").warnings == []
 
 
 def test_a_time_that_marks_a_missing_value_is_missing_in_training(read):

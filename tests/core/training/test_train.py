@@ -165,5 +165,5 @@ def test_training_from_a_path_tells_what_reading_skipped_and_assumed(tmp_path):
     path.write_text(
         "Orders\n\nday,price,churn\n" + '24-01-28,"1,234",no\n23-05-12,"2,500",yes\n' * 9
     )
-    codes = {notice.code for notice in quickly(path).model.info.warnings}
+    codes = {warning.code for warning in quickly(path).model.info.warnings}
     assert codes >= {"skipped_lines", "date_order_assumed", "number_style_assumed"}

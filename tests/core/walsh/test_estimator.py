@@ -163,7 +163,7 @@ def test_the_paper_label_is_the_vote_weighted_by_equation_9(cancer):
 def test_weights_that_are_all_zero_fall_back_to_the_majority_and_say_so():
     model = WalshEnsembleClassifier.from_paper(n_members=5, random_state=0)
     model.fit(np.ones((30, 2)), [0] * 25 + [1] * 5)
-    assert [notice.code for notice in model.warnings_] == ["majority_fallback"]
+    assert [warning.code for warning in model.warnings_] == ["majority_fallback"]
     np.testing.assert_allclose(model.classifier_.scorer.member_weights, 0.2)
 
 

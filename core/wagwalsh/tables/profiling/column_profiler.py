@@ -46,7 +46,7 @@ def shortened(text: str) -> str:
     return text if len(text) <= 200 else text[:197] + "..."
 
 
-def stray_notice(column: ColumnProfile, n_cells: int, first: str, place: str) -> Notice:
+def stray_warning(column: ColumnProfile, n_cells: int, first: str, place: str) -> Notice:
     message = (
         f"Column {quoted(column.name)} is {'dates' if column.kind == 'date' else 'numbers'} but "
         f"for {counted(n_cells, 'cell')}, read as missing, such as {quoted(first)} at {place}. "
@@ -70,7 +70,7 @@ class ColumnProfiler:
         self._options, self._is_index = conventions.options, is_index
         self._marked = tally.is_marked(self._options.missing)
         self.column = ColumnProfile(name=name, kind=kind or "numeric", n_missing=0, n_distinct=0)
-        self.notices: list[Notice] = []
+        self.warnings: list[Notice] = []
 
         is_blank = self._marked | self._tally.is_among(NO_NUMBER)
         filled = tally.where(~is_blank)
@@ -101,8 +101,8 @@ class ColumnProfiler:
         if kind is None or (kind == "id" and not readable.all()):
             self._as_text(kind)
             return True
-        values, notices = self._conventions.settle_numbers(self.column, numbers, readings)
-        self.notices += notices
+        values, warnings = self._conventions.settle_numbers(self.column, numbers, readings)
+        self.warnings += warnings
         self._describe_values(kind, filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = float(values.min()), float(values.max())
         self.column.is_integer = not unit and bool(numbers.matches(PLAIN_INTEGER).all())
@@ -146,10 +146,10 @@ class ColumnProfiler:
             return False
         readable = readings.readable
         readings = ColumnReadings(readings.first[readable], readings.second[readable])
-        values, notices = self._conventions.settle_dates(
+        values, warnings = self._conventions.settle_dates(
             self.column, filled.where(readable), readings
         )
-        self.notices += notices
+        self.warnings += warnings
         self._describe_values("date", filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = iso_date(values.min()), iso_date(values.max())
         self._doubt_century(filled.where(readable), values)
@@ -159,7 +159,7 @@ class ColumnProfiler:
         early, late = _PLAIN_CENTURY
         doubtful = ((values < early) | (values >= late)) & ~dates.matches("[0-9]{4}")
         if doubtful.any():
-            self._notice(
+            self._warning(
                 "century_assumed",
                 f"has {self._first(dates, doubtful)}, which was read as "
                 f"{iso_date(values[doubtful.argmax()])}. Two-digit years run from "
@@ -186,7 +186,7 @@ class ColumnProfiler:
                 f"are not {what}, such as {self._first(filled, ~readable)}. Change it in `kinds`."
             )
         if share >= 0.8 or (share > 0.5 and readable.sum() > 10):
-            self._notice(
+            self._warning(
                 "mixed_values",
                 f"is mostly {what}, but is read as text because of cells such as "
                 f"{self._first(filled, ~readable)}. If those are missing values, list them in "
@@ -210,25 +210,25 @@ class ColumnProfiler:
             column.unreadable = [shortened(text) for text in strays.text.head(MAX_STRAYS)]
             text, line = filled.first(~readable)
             place = self._conventions.reading.place(line)
-            self.notices.append(stray_notice(column, strays.n_cells, text, place))
+            self.warnings.append(stray_warning(column, strays.n_cells, text, place))
 
     def _doubt_numbers(self, numbers: Tally, values: Floats) -> None:
         if (has_unit := numbers.matches(f"[%{CURRENCIES}]")).any():
             units = numbers.text.str.extract(f"([%{CURRENCIES}])").filter(values != 0)
             if units.drop_nulls().n_unique() > 1 or (units.has_nulls() and "%" in units):
-                self._notice(
+                self._warning(
                     "mixed_units",
                     f"mixes units, as in {self._first(numbers, has_unit)}. Currency signs are "
                     "ignored, and 12% is 0.12.",
                 )
         elif self._wanted is None and (padded := numbers.matches(PADDED_FRACTION)).any():
-            self._notice(
+            self._warning(
                 "maybe_codes",
                 f"is read as numbers, but {self._first(numbers, padded)} could be a code. "
                 "If it is, set the column to categorical in `kinds`.",
             )
         elif self._wanted is None and len(values) >= 10 and (values // 10_000 == 4).all():
-            self._notice(
+            self._warning(
                 "maybe_dates",
                 "is read as numbers, but they could be a spreadsheet's day numbers for "
                 f"{iso_date(serial_days(str(values.min())))} and later. "
@@ -254,7 +254,7 @@ class ColumnProfiler:
             self._count_values(groups)
         merged = [list(group) for group in groups if len(group) > 1]
         if merged and column.kind == "categorical":
-            self._notice(
+            self._warning(
                 "merged_spellings",
                 f"has {counted(len(merged), 'value')} spelled in several ways, such as "
                 f"{listed(merged[0], 4)}, each read as one category. "
@@ -297,10 +297,10 @@ class ColumnProfiler:
         text, line = tally.first(among)
         return f"{quoted(text)} at {self._conventions.reading.place(line)}"
 
-    def _notice(self, code: str, predicate: str) -> None:
+    def _warning(self, code: str, predicate: str) -> None:
         name = self.column.name
         message = f"Column {quoted(name)} {predicate}"
-        self.notices.append(Notice(code=code, message=message, column=name))
+        self.warnings.append(Notice(code=code, message=message, column=name))
 
 
 def _split_unit(filled: Tally) -> tuple[str | None, Tally]:

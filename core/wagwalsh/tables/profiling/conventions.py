@@ -39,7 +39,7 @@ class Conventions:
             # A typed 2.5 says nothing of the text `1,234` beside it.
             own = own if (readings.only_first & has_comma).any() else set()
         self.decimals |= own
-        notices = []
+        warnings = []
         if is_typed and not has_comma.any():
             comma = False  # Numbers that the format stores as numbers are written with a point.
         elif self.options.decimal:
@@ -54,14 +54,14 @@ class Conventions:
             comma = True in self.decimals
         else:
             comma, column.style_assumed = False, True
-            notices = self._assume_point(column, tally, readings, bool(own))
+            warnings = self._assume_point(column, tally, readings, bool(own))
         if comma:
             grouped = (has_point & ~readings.only_first).any()
             column.number_style = "1.234,5" if grouped else "1234,5"
         else:
             grouped = (has_comma & ~readings.only_second).any()
             column.number_style = "1,234.5" if grouped else "1234.5"
-        return readings.values(prefer_second=comma), notices
+        return readings.values(prefer_second=comma), warnings
 
     def _assume_point(
         self, column: ColumnProfile, tally: Tally, readings: ColumnReadings, is_mixed: bool

@@ -14,7 +14,7 @@ from wagwalsh.tables.profile import (
     LeftOut,
     Reading,
     TableProfile,
-    left_out_notice,
+    left_out_warning,
     no_such_column,
 )
 from wagwalsh.tables.profiling.column_profiler import ColumnProfiler, shortened
@@ -66,7 +66,7 @@ def name_columns(grid: Grid, options: ReadOptions) -> Grid:
             names[j] = unused_name(name or positional_name(j), taken)
         seen.add(name)
     declared = {new: grid.declared[old] for new, old in enumerate(kept) if old in grid.declared}
-    return Grid(names, grid.cells.only(kept), grid.reading, grid.notices, declared)
+    return Grid(names, grid.cells.only(kept), grid.reading, grid.warnings, declared)
 
 
 def _refuse_duplicates(names: list[str], options: ReadOptions) -> None:
@@ -103,28 +103,28 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
                 )
             except Undecided:
                 continue
-            column, notices = profiler.column, profiler.notices
+            column, warnings = profiler.column, profiler.warnings
             if tally.is_sample:
-                notices = [notice for notice in notices if notice.code != "unreadable_cells"]
-                notices += recount(column, grid.cells, j, grid.reading, options)
+                warnings = [warning for warning in warnings if warning.code != "unreadable_cells"]
+                warnings += recount(column, grid.cells, j, grid.reading, options)
             if _size(column.value_counts) > _VALUE_COUNTS_BYTES / len(grid.names):
                 column.value_counts = None
-            found[j] = column, notices
+            found[j] = column, warnings
 
-    columns, notices = [], list(grid.notices)
-    for _, (column, column_notices) in sorted(found.items()):
+    columns, warnings = [], list(grid.warnings)
+    for _, (column, column_warnings) in sorted(found.items()):
         column.left_out = _why_left_out(column, grid.cells.n_rows)
         columns.append(column)
-        notices += [left_out_notice(column)] if column.left_out else column_notices
+        warnings += [left_out_warning(column)] if column.left_out else column_warnings
     if len(columns) == 1 and grid.reading.format == "delimited":
         message = "The file was read as a single column. Set `separator` if it has more."
-        notices.insert(0, Notice(code="one_column", message=message))
+        warnings.insert(0, Notice(code="one_column", message=message))
     return TableProfile(
         n_rows=grid.cells.n_rows,
         columns=columns,
         reading=_with_decimal(grid.reading, columns, options),
         preview=_preview(grid.cells),
-        warnings=notices,
+        warnings=warnings,
     )
 
 

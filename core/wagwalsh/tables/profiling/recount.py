@@ -11,7 +11,7 @@ from wagwalsh.schema.dates import iso_date
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.parsing import read_cells
 from wagwalsh.tables.profile import ColumnProfile, Reading
-from wagwalsh.tables.profiling.column_profiler import MAX_STRAYS, shortened, stray_notice
+from wagwalsh.tables.profiling.column_profiler import MAX_STRAYS, shortened, stray_warning
 from wagwalsh.tables.profiling.kinds import PLAIN_INTEGER, is_counter
 from wagwalsh.tables.profiling.value_counts import tally_batches
 from wagwalsh.tables.reading.grid import Cells
@@ -62,4 +62,4 @@ def recount(
     if not strays:
         return []
     first = min(strays, key=lambda text: strays[text])
-    return [stray_notice(column, n_strays, first, reading.place(strays[first]))]
+    return [stray_warning(column, n_strays, first, reading.place(strays[first]))]

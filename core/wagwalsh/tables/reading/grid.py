@@ -122,7 +122,7 @@ class Grid:
     names: list[str]
     cells: Cells
     reading: Reading
-    notices: list[Notice] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     declared: dict[int, Kind] = field(default_factory=dict)
 
 

@@ -31,7 +31,7 @@ class Layout:
     n_fields: int
     numeric: list[int]
     skipped: list[Row]
-    notices: list[Notice] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
 
 
 def is_value(text: str) -> bool:
@@ -113,7 +113,7 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
         if separator != "," and _has_row_numbers(first, [cells for _, cells in rows[top + 1 :]]):
             layout.header = ["", *first]
     if options.header is None:
-        layout.notices += _guesses(layout, first, options)
+        layout.warnings += _guesses(layout, first, options)
     return layout
 
 

@@ -55,7 +55,7 @@ def grid_from_rows(
     cells = Cells.from_rows(sorter.data_rows(body), sorter.width)
     reading.header, reading.start_line = layout.header is not None, layout.start_line
     names = ((layout.header or []) + [""] * sorter.width)[: sorter.width]
-    return Grid(names, cells, reading, layout.notices + sorter.notices())
+    return Grid(names, cells, reading, layout.warnings + sorter.warnings())
 
 
 def _take_sample(rows: Iterator[Row], limits: ReadLimits) -> list[Row]:
@@ -233,7 +233,7 @@ class _RowSorter:
             "If the table was misjudged, set `separator` or `start_line`."
         )
 
-    def notices(self) -> list[Notice]:
+    def warnings(self) -> list[Notice]:
         fates = [
             ("skipped_lines", self._not_data, "Skipped as titles, headers, totals or notes"),
             ("ragged_rows", self._dropped, "Left out for having the wrong number of cells"),

@@ -33,13 +33,13 @@ class BatchDecoder:
             ColumnReader(self._as_written(column, found[j]))
             for column, j in zip(schema.columns, self._positions, strict=True)
         ]
-        self.notices: list[Notice] = []
+        self.warnings: list[Notice] = []
         if are_positional(table.profile.names) and len(found) + 1 == schema.headerless_width:
             message = (
                 "The table has no header and one column fewer than in training. "
                 f"That was taken to be the target, {quoted(schema.target)}."
             )
-            self.notices.append(Notice(code="matched_by_position", message=message))
+            self.warnings.append(Notice(code="matched_by_position", message=message))
 
     def decode(self, texts: Sequence[pl.Series], lines: pl.Series, strict: bool) -> Decoded:
         """Decode rows given as every column of the table, and the line of each row."""

@@ -56,7 +56,7 @@ class KnownLabels:
         positive = None if positive_class is None else self._classes.index(positive_class)
         return measure(labels, probabilities, predicted, self._classes, positive=positive)
 
-    def notices(self) -> list[Notice]:
+    def warnings(self) -> list[Notice]:
         name, messages = quoted(self._column.name), {}
         if self._n_blank:
             messages["missing_labels"] = (

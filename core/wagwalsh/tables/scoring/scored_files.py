@@ -32,16 +32,16 @@ class ScoredFiles:
         texts: list[pl.Series],
         labels: Indices,
         probabilities: Doubles,
-        notices: dict[int, list[Notice]],
+        warnings: dict[int, list[Notice]],
     ) -> None:
-        warnings: list[str | None] = [None] * len(labels)
-        for row, found in notices.items():
-            warnings[row] = " ".join(notice.message for notice in found)
+        messages: list[str | None] = [None] * len(labels)
+        for row, found in warnings.items():
+            messages[row] = " ".join(warning.message for warning in found)
         answers = [
             self._classes.gather(labels),
             pl.Series(probabilities[np.arange(len(labels)), labels]),
             *map(pl.Series, probabilities.T),
-            pl.Series(warnings, dtype=pl.String),
+            pl.Series(messages, dtype=pl.String),
         ]
         as_written = [text.replace("", None) for text in texts]
         with (self._folder / CSV_NAME).open("ab") as file:

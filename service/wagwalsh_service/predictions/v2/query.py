@@ -142,10 +142,10 @@ class TensorQuery:
         if self._decision.threshold is not None:
             stated["positive_class"] = self._decision.positive_class
             stated["threshold"] = self._decision.threshold
-        if decoded.notices:
-            row = min(decoded.notices)
-            stated["rows_with_warnings"] = len(decoded.notices)
-            stated["first_warning"] = f"In {request_row(row)}: {decoded.notices[row][0].message}"
+        if decoded.warnings:
+            row = min(decoded.warnings)
+            stated["rows_with_warnings"] = len(decoded.warnings)
+            stated["first_warning"] = f"In {request_row(row)}: {decoded.warnings[row][0].message}"
         return stated
 
 
@@ -164,7 +164,7 @@ def _warning_texts(decoded: Decoded) -> tuple[list[str], NDArray[np.int64]]:
     """JSON lists of warnings, the empty one first, and which of them each row has."""
     texts = ["[]"]
     codes = np.zeros(len(decoded.values), np.int64)
-    for row, notices in decoded.notices.items():
+    for row, warnings in decoded.warnings.items():
         codes[row] = len(texts)
-        texts.append(orjson.dumps([notice.model_dump() for notice in notices]).decode())
+        texts.append(orjson.dumps([warning.model_dump() for warning in warnings]).decode())
     return texts, codes

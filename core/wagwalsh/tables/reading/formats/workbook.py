@@ -55,7 +55,7 @@ def read_workbook(
             _check_unpacked(file, limits)
         with _opened(content) as file, CalamineWorkbook.from_filelike(file) as book:
             reading.sheets = book.sheet_names
-            sheet, notices = _choose_sheet(book, options.sheet)
+            sheet, warnings = _choose_sheet(book, options.sheet)
     except WagwalshError:
         raise
     except _DAMAGE as error:
@@ -67,7 +67,7 @@ def read_workbook(
             f"`sheet` chooses among {listed(reading.sheets)}."
         )
     grid = grid_from_rows(_rows(sheet), reading, options, limits)
-    grid.notices[:0] = notices
+    grid.warnings[:0] = warnings
     return grid
 
 
