@@ -2,7 +2,15 @@
 
 
 class WagwalshError(ValueError):
-    """Base of every error that a user can put right."""
+    """Base of every error that a user can put right.
+
+    `fields` are the options that are at fault, or that would settle the matter. The message names
+    them in backticks, so that an interface can put its own names in their place.
+    """
+
+    def __init__(self, message: str, *, fields: list[str] | None = None) -> None:
+        super().__init__(message)
+        self.fields = fields or []
 
 
 class TableError(WagwalshError):

@@ -27,6 +27,14 @@ Cells = Sequence[Any] | NDArray[Any]
 _FEW_CELLS = 200
 
 
+class TooManyWarningsError(LimitError):
+    """The rows would get `count` warnings, which is more than the caller allows."""
+
+    def __init__(self, message: str, *, count: int = 0) -> None:
+        super().__init__(message)
+        self.count = count
+
+
 class Decoded(NamedTuple):
     """Values of shape (rows, columns), and the warnings of the rows that have any."""
 
@@ -164,10 +172,11 @@ class Decoder:
             usual = ~np.isinf(values)
         elif max_warnings is not None and (n := usual.size - int(usual.sum())) > max_warnings:
             name = self._names[int(usual.sum(axis=0).argmin())]
-            raise LimitError(
+            raise TooManyWarningsError(
                 f"The rows have {n:,} missing, unseen or far-off values, most of them in column "
                 f"{quoted(name)}, and a reply holds at most {max_warnings:,} warnings. Check the "
-                "order of the columns, or send fewer rows."
+                "order of the columns, or send fewer rows.",
+                count=n,
             )
         rows, columns = np.nonzero(~usual)
         unusual = zip(rows.tolist(), columns.tolist(), values[rows, columns].tolist(), strict=True)
@@ -180,7 +189,9 @@ class Decoder:
             else:
                 warning = _unusual_warning(column, value, cell_at(row, j))
             if strict:
-                raise RowError(f"`strict` refuses {place(row)}. {warning.message}")
+                raise RowError(
+                    f"`strict` refuses {place(row)}. {warning.message}", fields=["strict"]
+                )
             warnings.setdefault(row, []).append(warning)
         return Decoded(values, warnings)
 

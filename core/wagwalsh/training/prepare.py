@@ -172,12 +172,15 @@ def _read_groups(table: Table, found: ColumnProfile, keep: Mask) -> Codes:
 def _read_times(table: Table, found: ColumnProfile, keep: Mask) -> Floats:
     name = quoted(found.name)
     if not found.holds_values:
-        raise TrainingError(f"The `time_column` {name} must hold dates or numbers.")
+        raise TrainingError(
+            f"The `time_column` {name} must hold dates or numbers.", fields=["time_column"]
+        )
     times = read_inputs(table, [found], keep)[1][:, 0]
     if n_missing := int(np.isnan(times).sum()):
         raise TrainingError(
             f"The `time_column` {name} has no value in {counted(n_missing, 'labelled row')}, "
-            "so the rows cannot be put in order. Fill them in, or remove those rows."
+            "so the rows cannot be put in order. Fill them in, or remove those rows.",
+            fields=["time_column"],
         )
     return times
 

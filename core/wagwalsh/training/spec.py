@@ -120,17 +120,24 @@ class TrainingSpec(BaseModel):
     @model_validator(mode="after")
     def _check_combination(self) -> Self:
         if self.algorithm == "auto" and (self.params or self.preset == "paper"):
-            option = "params" if self.params else "The preset 'paper'"
-            raise ValueError(f"{option} needs an explicit algorithm: wagged_slp or walsh_mlp")
+            option, given = (
+                ("params", "`params`") if self.params else ("preset", "`preset` 'paper'")
+            )
+            message = f"{given} needs an explicit `algorithm`: wagged_slp or walsh_mlp"
+            raise TrainingError(message, fields=[option])
         if self.algorithm != "walsh_mlp" and (self.sweep or self.bias_variance):
             option = "sweep" if self.sweep else "bias_variance"
-            raise ValueError(f"{option} needs the algorithm walsh_mlp, not {self.algorithm}")
+            message = f"`{option}` needs the `algorithm` walsh_mlp, not {self.algorithm}"
+            raise TrainingError(message, fields=[option])
         if self.group_column is not None and self.time_column is not None:
-            raise ValueError("Validate by group_column or by time_column, not by both")
+            message = "Validate by `group_column` or by `time_column`, not by both"
+            raise TrainingError(message, fields=["group_column", "time_column"])
         if self.threshold is not None and self.positive_class is None:
-            raise ValueError("threshold needs a positive_class to apply to")
+            message = "`threshold` needs a `positive_class` to apply to"
+            raise TrainingError(message, fields=["positive_class"])
         if self.threshold is not None and self.class_weight is not None:
-            raise ValueError("threshold and class_weight both set the label: give one of them")
+            message = "`threshold` and `class_weight` both set the label: give one of them"
+            raise TrainingError(message, fields=["threshold", "class_weight"])
         return self
 
 
@@ -145,7 +152,8 @@ def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
     check_target(profile, spec.target, spec.columns, excluded)
     if spec.bias_variance and target.n_distinct + len(target.possible_labels) > 2:
         raise TrainingError(
-            f"`bias_variance` needs a target of two classes, and {quoted(target.name)} has more."
+            f"`bias_variance` needs a target of two classes, and {quoted(target.name)} has more.",
+            fields=["bias_variance"],
         )
     if target.value_counts is not None:
         classes = [*target.value_counts, *target.possible_labels]
@@ -158,18 +166,22 @@ def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
 def _check_splitter(column: ColumnProfile, option: str, target: ColumnProfile) -> None:
     name = quoted(column.name)
     if column.name == target.name:
-        raise TrainingError(f"The target {name} cannot also be the `{option}`.")
+        raise TrainingError(f"The target {name} cannot also be the `{option}`.", fields=[option])
     if column.n_distinct < 2:
         raise TrainingError(
             f"The `{option}` {name} needs at least two different values, so that rows with one "
-            f"can be held out from rows with another. It has {column.n_distinct}."
+            f"can be held out from rows with another. It has {column.n_distinct}.",
+            fields=[option],
         )
     if option == "time_column" and column.minimum is None:
-        raise TrainingError(f"The `time_column` {name} holds neither dates nor numbers.")
+        raise TrainingError(
+            f"The `time_column` {name} holds neither dates nor numbers.", fields=["time_column"]
+        )
     if option == "time_column" and column.n_missing > target.n_missing:
         raise TrainingError(
             f"The `time_column` {name} is empty in {column.n_missing:,} of the rows, so they "
-            "cannot be put in order. Fill them in, or remove them."
+            "cannot be put in order. Fill them in, or remove them.",
+            fields=["time_column"],
         )
 
 
@@ -179,6 +191,7 @@ def find_class(name: str, classes: Sequence[str], option: str) -> str:
     if code is None:
         raise TrainingError(
             f"`{option}` names {quoted(name)}, which is not a class of the target. "
-            f"Its classes are {listed(list(classes), 20)}."
+            f"Its classes are {listed(list(classes), 20)}.",
+            fields=[option],
         )
     return classes[code]

@@ -15,7 +15,7 @@ def find_column(profile: TableProfile, name: str, role: str) -> ColumnProfile:
     """The column that a job names as its `role`, such as "target"."""
     column = profile.find(name)
     if column is None:
-        raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}")
+        raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}", fields=[role])
     return column
 
 
@@ -34,7 +34,9 @@ def check_target(
     _check_classes(labels, profile.n_rows)
     alike = [name for name in columns or () if fold(name) == fold(labels.name)]
     if any(profile.find(name) is labels for name in alike):
-        raise TrainingError(f"The target {quoted(labels.name)} cannot also be in `columns`.")
+        raise TrainingError(
+            f"The target {quoted(labels.name)} cannot also be in `columns`.", fields=["columns"]
+        )
     return choose_inputs(profile, columns, [labels.name, *exclude])
 
 

@@ -76,7 +76,8 @@ class Conventions:
         if is_mixed or not is_usual or (self.decimals and with_comma.any()):
             raise TableError(
                 f"{where}, which could mean {point} or {comma}. "
-                "Set `decimal` to the file's decimal mark, `.` or `,`."
+                "Set `decimal` to the file's decimal mark, `.` or `,`.",
+                fields=["decimal"],
             )
         if not with_comma.any():
             return []
@@ -111,7 +112,8 @@ class Conventions:
             raise TableError(
                 f"{self._where(column, tally, readings.ambiguous)}, which could mean {day} or "
                 f"{month}{', and it has dates in both orders' if own else ''}. "
-                "Set `date_order` to `day_first` or `month_first`."
+                "Set `date_order` to `day_first` or `month_first`.",
+                fields=["date_order"],
             )
         column.date_order = column.date_order or ("month_first" if month_first else "day_first")
         return readings.values(month_first), self._date_doubts(column, tally, readings, month_first)

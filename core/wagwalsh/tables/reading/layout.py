@@ -234,7 +234,8 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
         if options.start_line is None:
             raise TableError(
                 f"Lines {layout.start_line} and {line} both look like column names. "
-                "Set `start_line` to the one that is."
+                "Set `start_line` to the one that is.",
+                fields=["start_line"],
             )
         if len(body.numeric) == 1:
             return  # One word among numbers is more likely a stray than a unit.

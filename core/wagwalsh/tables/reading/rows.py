@@ -46,7 +46,8 @@ def grid_from_rows(
         raise TableError(
             f"The file has nothing from `start_line` {options.start_line} on."
             if options.start_line
-            else "The file is empty."
+            else "The file is empty.",
+            fields=["start_line"],
         )
     layout = find_layout(sample, reading.separator, options)
     sorter = _RowSorter(layout, sample, reading, options)
@@ -200,7 +201,8 @@ class _RowSorter:
         if len(over_numbers) > 1 and all(is_word(clean(text)) for text in over_numbers):
             raise TableError(
                 f"Another table seems to start at {self._reading.place(line)}. Remove it, or set "
-                "`start_line` to that line to read it instead."
+                "`start_line` to that line to read it instead.",
+                fields=["start_line"],
             )
 
     def _fitted(self, row: Row) -> Iterator[Row]:
@@ -230,7 +232,8 @@ class _RowSorter:
         return TableError(
             f"The row at {self._reading.place(line)} has {counted(n_cells, 'cell')}, but the table "
             f"that starts at {self._reading.place(self._header_line)} has {expected}. {cause} "
-            "If the table was misjudged, set `separator` or `start_line`."
+            "If the table was misjudged, set `separator` or `start_line`.",
+            fields=["ragged", "separator", "start_line"],
         )
 
     def warnings(self) -> list[Notice]:

@@ -60,7 +60,8 @@ class Source:
         if found["encoding"] is None:
             raise TableError(
                 f"The file is not a table: it holds binary data ({found['mime_type']}). Use CSV, "
-                "TSV, xlsx, Parquet, JSON, JSON Lines or ARFF. If it is text, set `encoding`."
+                "TSV, xlsx, Parquet, JSON, JSON Lines or ARFF. If it is text, set `encoding`.",
+                fields=["encoding"],
             )
         return found["encoding"].lower()
 
@@ -107,5 +108,6 @@ class Source:
 def _undecodable(line: int, encoding: str) -> TableError:
     return TableError(
         f"The file is not {encoding} text from line {line} on. "
-        "Set `encoding` to the one that it was saved in, or save it as UTF-8."
+        "Set `encoding` to the one that it was saved in, or save it as UTF-8.",
+        fields=["encoding"],
     )

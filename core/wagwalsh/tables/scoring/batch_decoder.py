@@ -83,7 +83,8 @@ class BatchDecoder:
         if found.style_assumed and column.number_style in contradicted:
             raise RowError(
                 f"Column {quoted(found.name)} had decimal commas in training, and its numbers here "
-                "can be read either way. Read the file again with `decimal` set to `.` or `,`."
+                "can be read either way. Read the file again with `decimal` set to `.` or `,`.",
+                fields=["decimal"],
             )
         return found.number_style
 

@@ -144,7 +144,7 @@ def _named_rows(start: Start, data: str) -> Iterator[tuple[int, Any]]:
     keys = [str(name) if isinstance(name, str) else json.dumps(name) for name in names]
     for number, row in enumerate(_at_key(start, data).each_item(), 1):
         if len(row) != len(keys):
-            raise TableError(f"Row {number} has {len(row)} values for {len(keys)} `columns`.")
+            raise TableError(f"Row {number} has {len(row)} values for {len(keys)} columns.")
         yield number, unique_keys(list(zip(keys, row, strict=True)))
 
 
