@@ -32,7 +32,7 @@ def boolean_pair(keys: Iterable[str]) -> tuple[str, str] | None:
     return next((pair for pair in _BOOLEAN_PAIRS if distinct == set(pair)), None)
 
 
-def in_order(spellings: Iterable[str]) -> list[str]:
+def sort_categories(spellings: Iterable[str]) -> list[str]:
     """Numbers by value, then words alphabetically, so that row order never changes a code."""
 
     def position(spelling: str) -> tuple[bool, Decimal, str, str]:
@@ -53,7 +53,7 @@ def group_spellings(counts: Iterable[tuple[str, int]], keep_case: bool) -> list[
     return list(groups.values())
 
 
-def usual_spelling(spellings: Counter[str]) -> str:
+def commonest_spelling(spellings: Counter[str]) -> str:
     return min(spellings, key=lambda text: (-spellings[text], len(text), text))
 
 

@@ -7,7 +7,7 @@ from wagwalsh.schema.categories import CategoryIndex, marker_key
 from wagwalsh.schema.cells import NEVER_A_VALUE, NO_NUMBER, Unreadable, cell_text, clean
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.dates import read_date
-from wagwalsh.schema.numerals import number_readings, read_number
+from wagwalsh.schema.numerals import number_candidates, read_number
 from wagwalsh.schema.units import without_unit
 
 UNSEEN = -1.0
@@ -17,8 +17,8 @@ _WORD = re.compile(r"[^\W\d_eE]|%")
 
 def marker_values(markers: list[str]) -> list[float]:
     """The numbers among missing markers: `-999` also marks `-999.0`."""
-    readings = (number_readings(clean(marker)) for marker in markers)
-    values = (comma if math.isnan(point) else point for point, comma in readings)
+    candidates = (number_candidates(clean(marker)) for marker in markers)
+    values = (comma if math.isnan(point) else point for point, comma in candidates)
     return [value for value in values if not math.isnan(value)]
 
 

@@ -6,7 +6,7 @@ import re
 from typing import Literal
 
 from wagwalsh.schema.cells import Unreadable
-from wagwalsh.schema.numerals import NEITHER, Readings
+from wagwalsh.schema.numerals import NO_CANDIDATES, Candidates
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
@@ -48,13 +48,13 @@ _UNAMBIGUOUS = [
 ]
 
 
-def date_readings(text: str, year_first: bool = False) -> Readings:
+def date_candidates(text: str, year_first: bool = False) -> Candidates:
     """Read cleaned text with the day first, and with the month first.
 
     `year_first` concerns only dates with two-digit years, such as `24-01-31`.
     """
     if not 6 <= len(text) <= 64:
-        return NEITHER
+        return NO_CANDIDATES
     if _ISO.fullmatch(text):
         try:
             moment = dt.datetime.fromisoformat(text)
@@ -80,7 +80,7 @@ def date_readings(text: str, year_first: bool = False) -> Readings:
         if found := form.fullmatch(date):
             days = _days(found["year"], found["month"], found.groupdict().get("day", "1"), time)
             return days, days
-    return NEITHER
+    return NO_CANDIDATES
 
 
 def _days(year: str, month: str, day: str, time: re.Match[str] | None) -> float:
@@ -124,7 +124,7 @@ def is_dotted(text: str) -> bool:
 
 def read_date(text: str, order: DateOrder | None, serial: bool = False) -> float:
     """Read cleaned text. The order matters only where the text has two meanings."""
-    day_first, month_first = date_readings(text, order == "year_first")
+    day_first, month_first = date_candidates(text, order == "year_first")
     if math.isnan(day_first) and math.isnan(month_first):
         if serial and not math.isnan(days := serial_days(text)):
             return days

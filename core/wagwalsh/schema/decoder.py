@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import LimitError, RowError
@@ -20,7 +21,6 @@ from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.names import describe_absent, match_names, nested_names, unnested
 
-Values = NDArray[np.float64]
 Cells = Sequence[Any] | NDArray[Any]
 
 # Up to this many cells, a Python loop is quicker than NumPy's fixed costs.
@@ -38,7 +38,7 @@ class TooManyWarningsError(LimitError):
 class Decoded(NamedTuple):
     """Values of shape (rows, columns), and the warnings of the rows that have any."""
 
-    values: Values
+    values: Doubles
     warnings: dict[int, list[Notice]]
 
 
@@ -155,7 +155,7 @@ class Decoder:
 
     def check(
         self,
-        values: Values,
+        values: Doubles,
         cell_at: Callable[[int, int], object],
         strict: bool = False,
         max_warnings: int | None = None,
@@ -246,7 +246,7 @@ class Decoder:
                     all_usual = False
         return flat, all_usual
 
-    def _pack(self, records: Cells) -> Values:
+    def _pack(self, records: Cells) -> Doubles:
         """Read the direct columns. `struct` is quicker than NumPy at this, and refuses text."""
         pack = struct.Struct(f"{len(self._direct)}d").pack
         packed = []
@@ -257,8 +257,8 @@ class Decoder:
                 packed.append(pack(*self._read_direct(row, record)))
         values = np.frombuffer(b"".join(packed)).reshape(len(records), -1)
         # It does take true for 1, which only a column of zeros and ones may.
-        doubtful = ((values == 0) | (values == 1)) & self._refuses_true
-        suspects = np.flatnonzero(doubtful.any(axis=1)).tolist()
+        suspect = ((values == 0) | (values == 1)) & self._refuses_true
+        suspects = np.flatnonzero(suspect.any(axis=1)).tolist()
         if bool in set(map(type, chain.from_iterable(records[row] for row in suspects))):
             for row in suspects:
                 self._read_direct(row, records[row])

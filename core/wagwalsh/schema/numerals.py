@@ -9,10 +9,10 @@ from typing import Literal
 from wagwalsh.schema.cells import Unreadable
 
 NumberStyle = Literal["1234.5", "1,234.5", "1234,5", "1.234,5"]
-Readings = tuple[float, float]
+Candidates = tuple[float, float]
 """What a cell means under each of two conventions; NaN where it does not fit one."""
 
-NEITHER: Readings = (math.nan, math.nan)
+NO_CANDIDATES: Candidates = (math.nan, math.nan)
 CURRENCIES = "$€£¥₹₩₽₺₪"
 
 _DECORATED = re.compile(
@@ -29,16 +29,16 @@ _DURATION = re.compile(r"(-?\d{1,9}) days \+?(\d\d):(\d\d):(\d\d(?:\.\d{1,9})?)"
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
 _AS_POINT = str.maketrans("", "", ",' ")
 _AS_COMMA = str.maketrans(",", ".", ".' ")
-_LONGEST = 400
+_MAX_LENGTH = 400
 
 
-def number_readings(text: str) -> Readings:
+def number_candidates(text: str) -> Candidates:
     """Read cleaned text with a decimal point, and with a decimal comma.
 
     `12` gives (12, 12), `1,5` gives (NaN, 1.5) and the ambiguous `1,234` gives (1234, 1.234).
     """
-    if len(text) > _LONGEST:
-        return NEITHER
+    if len(text) > _MAX_LENGTH:
+        return NO_CANDIDATES
     if not text.isascii():
         # Only full-width forms are narrowed: a superscript is not a digit of the number.
         text = "".join(
@@ -47,10 +47,10 @@ def number_readings(text: str) -> Readings:
     bracketed = text.startswith("(") and text.endswith(")")
     found = _DECORATED.fullmatch(text[1:-1] if bracketed else text)
     if not found or not found["digits"].strip(".,' "):
-        return _duration_readings(text) if " days " in text else NEITHER
+        return _duration_candidates(text) if " days " in text else NO_CANDIDATES
     sign = found["before"] + (found["inside"] or "") + found["after"] + "-" * bracketed
     if len(sign) > 1:
-        return NEITHER
+        return NO_CANDIDATES
     exponent = int((found["exponent"] or "e0")[1:]) - 2 * (found["unit"] == "%")
 
     def read(form: re.Pattern[str], marks: dict[int, int | None]) -> float:
@@ -64,10 +64,10 @@ def number_readings(text: str) -> Readings:
     return point, math.nan if found["exponent"] and "." in text else read(_COMMA, _AS_COMMA)
 
 
-def _duration_readings(text: str) -> Readings:
+def _duration_candidates(text: str) -> Candidates:
     """pandas writes `0 days 23:00:00` for what a frame or a Parquet file gives in seconds."""
     if not (found := _DURATION.fullmatch(text)):
-        return NEITHER
+        return NO_CANDIDATES
     days, hours, minutes, seconds = map(Decimal, found.groups())
     total = float(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
     return total, total
@@ -75,7 +75,7 @@ def _duration_readings(text: str) -> Readings:
 
 def read_number(text: str, style: NumberStyle) -> float:
     """Read cleaned text. The style matters only where the text has two meanings."""
-    point, comma = number_readings(text)
+    point, comma = number_candidates(text)
     if math.isnan(point) and math.isnan(comma):
         raise Unreadable("is not a finite number")
     if math.isnan(comma) or point == comma:

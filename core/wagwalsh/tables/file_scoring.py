@@ -19,7 +19,7 @@ from wagwalsh.tables.scoring.scored_files import ScoredFiles
 from wagwalsh.tables.table import Table
 
 _MAX_BATCH_ROWS = 20_000
-_WARNED_OF = {
+_WARNING_PHRASES = {
     "missing_value": "no value",
     "unseen_category": "a category that training never saw",
     "out_of_range": "a value far outside the training range",
@@ -87,5 +87,5 @@ def score_table(
 
 
 def _summary(code: str, column: str | None, n_rows: int) -> Notice:
-    message = f"Column {quoted(column)} has {_WARNED_OF[code]} in {counted(n_rows, 'row')}."
+    message = f"Column {quoted(column)} has {_WARNING_PHRASES[code]} in {counted(n_rows, 'row')}."
     return Notice(code=code, message=message, column=column)

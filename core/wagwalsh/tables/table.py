@@ -13,9 +13,9 @@ from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
 from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
 from wagwalsh.tables.profile import TableProfile, no_such_column
-from wagwalsh.tables.profiling.profiler import name_columns, profile_grid, resolve_kinds
+from wagwalsh.tables.profiling.table_profiler import name_columns, profile_grid, resolve_kinds
 from wagwalsh.tables.reading.formats.frames import frame_columns, read_columns
-from wagwalsh.tables.reading.grid import Cells, Grid
+from wagwalsh.tables.reading.grid import CellStore, Grid
 from wagwalsh.tables.reading.reader import read_grid
 from wagwalsh.tables.reading.tiles import Tiles
 
@@ -33,7 +33,7 @@ class _Description(BaseModel):
 class Table:
     """Cells stay text, so that codes such as `007` survive and a column's kind can be changed."""
 
-    def __init__(self, cells: Cells, description: _Description) -> None:
+    def __init__(self, cells: CellStore, description: _Description) -> None:
         self.cells = cells
         self.profile = description.profile
         self.options = description.options
@@ -83,7 +83,7 @@ class Table:
             description = _Description.model_validate_json(stored)
         except (zipfile.BadZipFile, KeyError, ValidationError):
             raise TableError("The file is not a saved table, or it is damaged.") from None
-        return cls(Cells(tiles, description.positions), description)
+        return cls(CellStore(tiles, description.positions), description)
 
     def index(self, name: str) -> int:
         names = self.profile.names

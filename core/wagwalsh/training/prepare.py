@@ -6,23 +6,26 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TrainingError
-from wagwalsh.schema.categories import category_key, group_spellings, in_order, usual_spelling
+from wagwalsh.schema.categories import (
+    category_key,
+    commonest_spelling,
+    group_spellings,
+    sort_categories,
+)
 from wagwalsh.schema.cells import clean, fold
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.dates import iso_date
 from wagwalsh.schema.names import are_positional
-from wagwalsh.tables.parsing import Floats, Mask, read_cells
 from wagwalsh.tables.profile import ColumnProfile, left_out_warning
 from wagwalsh.tables.table import Table
+from wagwalsh.tables.vectorised import read_cells
 from wagwalsh.training.targets import check_target, find_column
-
-Codes = NDArray[np.int64]
 
 # What an upload says about a column also concerns a model that uses it.
 _CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
@@ -35,13 +38,13 @@ class TrainingData:
     """The labelled rows of a table. `row_numbers` counts the table's rows from 0."""
 
     schema: Schema
-    values: Floats
-    labels: Codes
+    values: Doubles
+    labels: Indices
     classes: list[str]
-    row_numbers: Codes
+    row_numbers: Indices
     warnings: list[Notice]
-    groups: Codes | None = None
-    times: Floats | None = None
+    groups: Indices | None = None
+    times: Doubles | None = None
 
 
 def prepare(
@@ -82,7 +85,7 @@ def prepare(
 
 def read_inputs(
     table: Table, inputs: Sequence[ColumnProfile], keep: Mask
-) -> tuple[list[Column], Floats]:
+) -> tuple[list[Column], Doubles]:
     """Describe these columns by the rows to keep, and read those rows' values."""
     values = np.empty((int(keep.sum()), len(inputs)))
     fitted: list[Column] = []
@@ -95,14 +98,16 @@ def read_inputs(
     return fitted, values
 
 
-def _fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tuple[Column, Floats]:
+def _fit_column(
+    found: ColumnProfile, text: pl.Series, markers: list[str]
+) -> tuple[Column, Doubles]:
     if not found.holds_values:
         groups = _categories(text, found, set(found.missing_markers))
         commonest = max(groups, key=lambda spelling: groups[spelling], default=None)
         column = Column(
             name=found.name,
             kind="categorical",
-            categories=in_order(groups),
+            categories=sort_categories(groups),
             example=commonest,
             missing=markers,
         )
@@ -125,14 +130,16 @@ def _categories(text: pl.Series, found: ColumnProfile, missing: set[str]) -> dic
     """Each category's usual spelling, with its number of rows."""
     counts = text.alias("text").value_counts().sort("text").iter_rows()
     filled = ((cell, rows) for cell, rows in counts if cell not in missing and clean(cell))
-    return {usual_spelling(g): g.total() for g in group_spellings(filled, found.case_sensitive)}
+    return {commonest_spelling(g): g.total() for g in group_spellings(filled, found.case_sensitive)}
 
 
-def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Codes, list[Notice]]:
+def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Indices, list[Notice]]:
     """The classes as they are spelled, and each row's class, or -1 if it has no label."""
     text = table.text([target.name]).to_series().fill_null("")
-    rescued = target.possible_labels
-    blanks = {marker: n for marker, n in target.missing_markers.items() if marker not in rescued}
+    marker_labels = target.possible_labels
+    blanks = {
+        marker: n for marker, n in target.missing_markers.items() if marker not in marker_labels
+    }
     as_labels = target.model_copy(update={"missing_markers": blanks})
     column, values = _fit_column(as_labels, text, table.options.missing or [])
     if column.kind == "categorical":
@@ -142,13 +149,19 @@ def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Codes,
     labelled = ~np.isnan(values)
     codes = np.full(len(values), -1)
     codes[labelled] = np.unique(values[labelled], return_inverse=True)[1]
-    for word in sorted(set(map(fold, rescued))):
-        codes[text.is_in([m for m in rescued if fold(m) == word]).to_numpy()] = codes.max() + 1
+    for word in sorted(set(map(fold, marker_labels))):
+        codes[text.is_in([m for m in marker_labels if fold(m) == word]).to_numpy()] = (
+            codes.max() + 1
+        )
     spellings: list[Counter[str]] = [Counter() for _ in range(codes.max() + 1)]
     pairs = pl.DataFrame({"code": codes, "text": text}).filter(codes >= 0)
     for code, spelling, rows in pairs.group_by("code", "text").len().iter_rows():
         spellings[code][clean(spelling)] += rows
-    return [usual_spelling(group) for group in spellings], codes, _merged_labels(target, spellings)
+    return (
+        [commonest_spelling(group) for group in spellings],
+        codes,
+        _merged_labels(target, spellings),
+    )
 
 
 def _merged_labels(target: ColumnProfile, spellings: list[Counter[str]]) -> list[Notice]:
@@ -163,13 +176,13 @@ def _merged_labels(target: ColumnProfile, spellings: list[Counter[str]]) -> list
     return [Notice(code="merged_spellings", message=message, column=target.name)]
 
 
-def _read_groups(table: Table, found: ColumnProfile, keep: Mask) -> Codes:
+def _read_groups(table: Table, found: ColumnProfile, keep: Mask) -> Indices:
     """Code each group from 0. A row with no group is a group of its own."""
     values = read_inputs(table, [found], keep)[1][:, 0]
     return np.unique(values, return_inverse=True, equal_nan=False)[1].astype(np.int64)
 
 
-def _read_times(table: Table, found: ColumnProfile, keep: Mask) -> Floats:
+def _read_times(table: Table, found: ColumnProfile, keep: Mask) -> Doubles:
     name = quoted(found.name)
     if not found.holds_values:
         raise TrainingError(
@@ -196,10 +209,10 @@ def _label_warnings(target: ColumnProfile, classes: list[str], n_blank: int) -> 
             f"{f' (empty, or {listed(blanks, 5)})' if blanks else ''}."
         )
         warnings.append(Notice(code="missing_labels", message=message, column=target.name))
-    if rescued := target.possible_labels:
+    if marker_labels := target.possible_labels:
         message = (
-            f"The label {listed(rescued)} in {name} is a class. If it marks rows that have no "
-            "label, list it in `missing` when the file is read."
+            f"The label {listed(marker_labels)} in {name} is a class. If it marks rows that have "
+            "no label, list it in `missing` when the file is read."
         )
         warnings.append(Notice(code="label_looks_missing", message=message, column=target.name))
     return warnings
@@ -211,6 +224,6 @@ def _column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None)
     wanted = profile.columns if chosen is None else [profile.find(name) for name in chosen]
     left_out = [left_out_warning(c) for c in wanted if c and c.left_out and c.name not in used]
     carried = [n for n in profile.warnings if n.code in _CARRIED_WARNINGS and n.column in used]
-    # The target's stray cells are classes or blanks, and have notices of their own.
-    stray_labels = "unreadable_cells", schema.target
-    return left_out + [n for n in carried if (n.code, n.column) != stray_labels]
+    # The target's unparseable cells become classes or blanks, which have their own warnings.
+    unparseable_labels = "unreadable_cells", schema.target
+    return left_out + [n for n in carried if (n.code, n.column) != unparseable_labels]

@@ -8,7 +8,7 @@ from wagwalsh.schema.cells import fold
 from wagwalsh.tables.profile import MAX_CLASSES, ColumnProfile, TableProfile, no_such_column
 
 _MAX_NUMERIC_CLASSES = 50
-_ALWAYS_CLASSES = 10
+_FEW_CLASSES = 10
 
 
 def find_column(profile: TableProfile, name: str, role: str) -> ColumnProfile:
@@ -60,19 +60,21 @@ def choose_inputs(
 
 def _check_classes(target: ColumnProfile, n_rows: int) -> None:
     name = quoted(target.name)
-    rescued = target.possible_labels
-    n_classes = target.n_distinct + len(set(map(fold, rescued)))
-    n_labelled = n_rows - target.n_missing + sum(target.missing_markers.get(m, 1) for m in rescued)
+    marker_labels = target.possible_labels
+    n_classes = target.n_distinct + len(set(map(fold, marker_labels)))
+    n_labelled = (
+        n_rows - target.n_missing + sum(target.missing_markers.get(m, 1) for m in marker_labels)
+    )
     if n_classes == 0:
         raise TrainingError(f"The target {name} is empty: no row has a label.")
     if n_classes == 1:
         raise TrainingError(
-            f"The target {name} has only one class, {listed(target.samples + rescued, 1)}. "
+            f"The target {name} has only one class, {listed(target.samples + marker_labels, 1)}. "
             "A classifier needs rows of at least two classes."
         )
-    mostly_single = n_classes > max(_ALWAYS_CLASSES, n_labelled / 2)
+    mostly_single = n_classes > max(_FEW_CLASSES, n_labelled / 2)
     if target.kind in ("numeric", "date"):
-        most = _MAX_NUMERIC_CLASSES if target.is_integer else 2 * _ALWAYS_CLASSES
+        most = _MAX_NUMERIC_CLASSES if target.is_integer else 2 * _FEW_CLASSES
         if mostly_single or n_classes > most:
             raise TrainingError(
                 f"The target {name} holds {n_classes:,} different "

@@ -8,8 +8,7 @@ import pytest
 
 from tests.core.tables.samples import as_csv, as_parquet, meaning, one_column
 from wagwalsh.errors import TableError
-from wagwalsh.tables.profiling import profiler
-from wagwalsh.tables.profiling import value_counts as tally
+from wagwalsh.tables.profiling import table_profiler, value_counts
 from wagwalsh.tables.reading import grid, source, tiles
 from wagwalsh.tables.table import Table
 
@@ -73,14 +72,14 @@ def test_nested_objects_in_json_by_column_become_dotted_names(read):
 def test_long_texts_are_counted_in_full_though_judged_from_a_sample(read, monkeypatch):
     content = one_column([f"review {n % 900} " * 20 if n % 100 else "" for n in range(1000)])
     whole = read(content).profile
-    monkeypatch.setattr(tally, "MAX_DISTINCT_BYTES", 20_000)
+    monkeypatch.setattr(value_counts, "MAX_DISTINCT_BYTES", 20_000)
     monkeypatch.setattr(grid, "BATCH_BYTES", 20_000)
     assert read(content).profile == whole
     assert (whole.columns[0].n_distinct, whole.columns[0].n_missing) == (891, 10)
 
 
 def test_a_very_wide_table_counts_values_only_where_there_are_few(read, monkeypatch):
-    monkeypatch.setattr(profiler, "_VALUE_COUNTS_BYTES", 1000)
+    monkeypatch.setattr(table_profiler, "_VALUE_COUNTS_BYTES", 1000)
     many, few = read(one_column([f"shop {n % 50}" for n in range(200)])).profile.columns
     assert (many.n_distinct, many.value_counts) == (50, None)
     assert few.value_counts == {"a": 100, "b": 100}

@@ -11,7 +11,7 @@ from wagwalsh import read_table
 from wagwalsh.errors import TableError
 from wagwalsh.schema.dates import iso_date
 from wagwalsh.schema.decoder import Decoder
-from wagwalsh.tables.profiling import value_counts as tally
+from wagwalsh.tables.profiling import value_counts
 from wagwalsh.tables.reading import grid
 from wagwalsh.tables.table import Table
 from wagwalsh.training.prepare import prepare
@@ -234,7 +234,7 @@ def test_a_long_column_is_profiled_as_exactly_as_a_short_one(monkeypatch):
         }
     )
     whole = Table.from_frame(frame).profile
-    monkeypatch.setattr(tally, "MAX_DISTINCT", 300)
+    monkeypatch.setattr(value_counts, "MAX_DISTINCT", 300)
     monkeypatch.setattr(grid, "BATCH_CELLS", 1000)
     assert Table.from_frame(frame).profile == whole
     assert [column.n_missing for column in whole.columns] == [0, 0, 3, 0, 1, 0]

@@ -20,7 +20,7 @@ from wagwalsh.schema.dates import read_date
 from wagwalsh.schema.decoder import Decoder
 from wagwalsh.schema.numerals import read_number
 from wagwalsh.tables.options import ReadLimits
-from wagwalsh.tables.parsing import read_cells
+from wagwalsh.tables.vectorised import read_cells
 from wagwalsh.training.prepare import prepare
 
 STYLES = st.sampled_from(["1234.5", "1,234.5", "1234,5", "1.234,5"])

@@ -9,17 +9,22 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
-from wagwalsh.schema.categories import boolean_pair, category_key, group_spellings, usual_spelling
+from wagwalsh.schema.categories import (
+    boolean_pair,
+    category_key,
+    commonest_spelling,
+    group_spellings,
+)
 from wagwalsh.schema.cells import NEVER_A_VALUE, NO_NUMBER, clean, fold
-from wagwalsh.schema.dates import FIRST_SHORT_YEAR, date_readings, iso_date, serial_days
+from wagwalsh.schema.dates import FIRST_SHORT_YEAR, date_candidates, iso_date, serial_days
 from wagwalsh.schema.names import words
-from wagwalsh.schema.numerals import CURRENCIES, Readings, number_readings
+from wagwalsh.schema.numerals import CURRENCIES, Candidates, number_candidates
 from wagwalsh.schema.units import common_unit, could_multiply, without_unit
 from wagwalsh.tables.options import Kind
-from wagwalsh.tables.parsing import ColumnReadings, Floats, Mask, plain_dates, plain_numbers
 from wagwalsh.tables.profile import MAX_CLASSES, ColumnProfile
 from wagwalsh.tables.profiling.conventions import Conventions
 from wagwalsh.tables.profiling.kinds import (
@@ -30,23 +35,24 @@ from wagwalsh.tables.profiling.kinds import (
     kind_of_texts,
     mostly_values,
 )
-from wagwalsh.tables.profiling.value_counts import Tally
+from wagwalsh.tables.profiling.value_counts import ValueCounts
+from wagwalsh.tables.vectorised import ColumnCandidates, plain_dates, plain_numbers
 
 _N_SAMPLES = 5
-MAX_STRAYS = 200
-_TRIAL_CELLS = 100
-_UNIT_TRIAL_CELLS = 20
+MAX_UNPARSEABLE = 200
+_PROBE_CELLS = 100
+_UNIT_PROBE_CELLS = 20
 _MIN_LABEL_ROWS = 3
 # 1960 and 2030, in days since 1970. Between them, a two-digit year's century is not in doubt.
-_PLAIN_CENTURY = -3653, 21915
+_CERTAIN_CENTURY = -3653, 21915
 _SPELLED_LIKE_NAMES = {"Nan", "Nat", "NAT", "nat"}
 
 
-def shortened(text: str) -> str:
+def truncated(text: str) -> str:
     return text if len(text) <= 200 else text[:197] + "..."
 
 
-def stray_warning(column: ColumnProfile, n_cells: int, first: str, place: str) -> Notice:
+def unparseable_warning(column: ColumnProfile, n_cells: int, first: str, place: str) -> Notice:
     message = (
         f"Column {quoted(column.name)} is {'dates' if column.kind == 'date' else 'numbers'} but "
         f"for {counted(n_cells, 'cell')}, read as missing, such as {quoted(first)} at {place}. "
@@ -56,24 +62,24 @@ def stray_warning(column: ColumnProfile, n_cells: int, first: str, place: str) -
 
 
 class ColumnProfiler:
-    """Tries numbers, then dates, then text. Raises `Undecided` if it needs the other columns."""
+    """Tries numbers, then dates, then text. May raise `AmbiguousColumn`."""
 
     def __init__(
         self,
         name: str,
-        tally: Tally,
+        counts: ValueCounts,
         kind: Kind | None,
         conventions: Conventions,
         is_index: bool = False,
     ):
-        self._tally, self._wanted, self._conventions = tally, kind, conventions
+        self._counts, self._wanted, self._conventions = counts, kind, conventions
         self._options, self._is_index = conventions.options, is_index
-        self._marked = tally.is_marked(self._options.missing)
+        self._marked = counts.is_marked(self._options.missing)
         self.column = ColumnProfile(name=name, kind=kind or "numeric", n_missing=0, n_distinct=0)
         self.warnings: list[Notice] = []
 
-        is_blank = self._marked | self._tally.is_among(NO_NUMBER)
-        filled = tally.where(~is_blank)
+        is_blank = self._marked | self._counts.is_among(NO_NUMBER)
+        filled = counts.where(~is_blank)
         if kind is not None and kind not in ("numeric", "date"):
             self._as_text(kind)
         elif kind and not len(filled):
@@ -83,25 +89,27 @@ class ColumnProfiler:
         ):
             self._as_text(None)
 
-    def _as_numbers(self, filled: Tally, is_blank: Mask) -> bool:
+    def _as_numbers(self, filled: ValueCounts, is_blank: Mask) -> bool:
         if self._wanted is None and self._are_dates_in_digits(filled):
             self._wanted = "date"
         if self._wanted == "date":
             return False
         unit, bare = _split_unit(filled)
-        readings = self._read(bare, plain_numbers(bare.text), number_readings, "numbers")
-        if readings is None:
+        candidates = self._read(bare, plain_numbers(bare.text), number_candidates, "numbers")
+        if candidates is None:
             return False
-        readable = readings.readable
+        readable = candidates.readable
         numbers = bare.where(readable)
         self.column.unit = unit
-        readings = ColumnReadings(readings.first[readable], readings.second[readable])
+        candidates = ColumnCandidates(candidates.first[readable], candidates.second[readable])
         kind: Kind | None = "numeric" if unit else self._wanted
-        kind = kind or kind_of_numbers(self.column.name, numbers, readings.values(), self._is_index)
+        kind = kind or kind_of_numbers(
+            self.column.name, numbers, candidates.values(), self._is_index
+        )
         if kind is None or (kind == "id" and not readable.all()):
             self._as_text(kind)
             return True
-        values, warnings = self._conventions.settle_numbers(self.column, numbers, readings)
+        values, warnings = self._conventions.resolve_numbers(self.column, numbers, candidates)
         self.warnings += warnings
         self._describe_values(kind, filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = float(values.min()), float(values.max())
@@ -112,13 +120,13 @@ class ColumnProfiler:
         if self.column.is_integer:
             # Such as the grade `K` before 1 to 12.
             recurring = filled.where(~readable & (filled.rows >= _MIN_LABEL_ROWS))
-            strays = self.column.unreadable
-            self.column.possible_labels += [text for text in recurring.text if text in strays]
+            unparseable = self.column.unreadable
+            self.column.possible_labels += [text for text in recurring.text if text in unparseable]
         if not unit:
-            self._doubt_numbers(numbers, values)
+            self._warn_about_numbers(numbers, values)
         return True
 
-    def _are_dates_in_digits(self, filled: Tally) -> bool:
+    def _are_dates_in_digits(self, filled: ValueCounts) -> bool:
         """`20240131` and a spreadsheet's `45322` are dates if the column's name says so."""
         parts = words(self.column.name)
         is_running_total = len(parts) > 2 and parts[-2:] == ["to", "date"]
@@ -129,57 +137,61 @@ class ColumnProfiler:
         compact = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
         return bool(filled.matches(rf"{compact}|^[1-5][0-9]{{4}}(?:[.,][0-9]+)?$").all())
 
-    def _as_dates(self, filled: Tally, is_blank: Mask) -> bool:
+    def _as_dates(self, filled: ValueCounts, is_blank: Mask) -> bool:
         if self._wanted is None and are_seasons(filled):
             return False
-        read = partial(date_readings, year_first=self._options.date_order == "year_first")
+        read = partial(date_candidates, year_first=self._options.date_order == "year_first")
 
-        def read_with_serials(text: str) -> Readings:
+        def read_with_serials(text: str) -> Candidates:
             if math.isnan(days := serial_days(text)):
                 return read(text)
             self.column.serial_dates = True
             return days, days
 
         reader = read_with_serials if self._wanted else read
-        readings = self._read(filled, plain_dates(filled.text), reader, "dates")
-        if readings is None:
+        candidates = self._read(filled, plain_dates(filled.text), reader, "dates")
+        if candidates is None:
             return False
-        readable = readings.readable
-        readings = ColumnReadings(readings.first[readable], readings.second[readable])
-        values, warnings = self._conventions.settle_dates(
-            self.column, filled.where(readable), readings
+        readable = candidates.readable
+        candidates = ColumnCandidates(candidates.first[readable], candidates.second[readable])
+        values, warnings = self._conventions.resolve_dates(
+            self.column, filled.where(readable), candidates
         )
         self.warnings += warnings
         self._describe_values("date", filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = iso_date(values.min()), iso_date(values.max())
-        self._doubt_century(filled.where(readable), values)
+        self._warn_about_century(filled.where(readable), values)
         return True
 
-    def _doubt_century(self, dates: Tally, values: Floats) -> None:
-        early, late = _PLAIN_CENTURY
-        doubtful = ((values < early) | (values >= late)) & ~dates.matches("[0-9]{4}")
-        if doubtful.any():
+    def _warn_about_century(self, dates: ValueCounts, values: Doubles) -> None:
+        early, late = _CERTAIN_CENTURY
+        suspect = ((values < early) | (values >= late)) & ~dates.matches("[0-9]{4}")
+        if suspect.any():
             self._warning(
                 "century_assumed",
-                f"has {self._first(dates, doubtful)}, which was read as "
-                f"{iso_date(values[doubtful.argmax()])}. Two-digit years run from "
+                f"has {self._first(dates, suspect)}, which was read as "
+                f"{iso_date(values[suspect.argmax()])}. Two-digit years run from "
                 f"{FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}; write others with four digits.",
             )
 
     def _read(
-        self, filled: Tally, readings: ColumnReadings, read: Callable[[str], Readings], what: str
-    ) -> ColumnReadings | None:
-        """Finish the readings that Polars began, unless the column is plainly something else."""
-        rest = ~readings.readable
-        if rest.sum() > 10 * _TRIAL_CELLS and rest.mean() > 0.5:
-            trial = filled.text.filter(rest).gather_every(int(rest.sum()) // _TRIAL_CELLS)
-            if np.isnan([read(clean(text)) for text in trial]).all(axis=1).mean() > 0.9:
+        self,
+        filled: ValueCounts,
+        candidates: ColumnCandidates,
+        read: Callable[[str], Candidates],
+        what: str,
+    ) -> ColumnCandidates | None:
+        """Finish the candidates that Polars began, unless the column is plainly something else."""
+        rest = ~candidates.readable
+        if rest.sum() > 10 * _PROBE_CELLS and rest.mean() > 0.5:
+            probe = filled.text.filter(rest).gather_every(int(rest.sum()) // _PROBE_CELLS)
+            if np.isnan([read(clean(text)) for text in probe]).all(axis=1).mean() > 0.9:
                 rest[:] = False
-        readings.complete(filled.text, rest, read)
-        readable = readings.readable
+        candidates.complete(filled.text, rest, read)
+        readable = candidates.readable
         share = int(filled.rows[readable].sum()) / filled.n_cells
         if share >= 0.25 if self._wanted else mostly_values(filled, readable):
-            return readings
+            return candidates
         if self._wanted:
             raise TableError(
                 f"Column {quoted(self.column.name)} cannot be {self._wanted}: most of its cells "
@@ -196,7 +208,7 @@ class ColumnProfiler:
         return None
 
     def _describe_values(
-        self, kind: Kind, filled: Tally, readable: Mask, values: Floats, is_blank: Mask
+        self, kind: Kind, filled: ValueCounts, readable: Mask, values: Doubles, is_blank: Mask
     ) -> None:
         column, kept = self.column, filled.where(readable)
         column.kind = kind
@@ -207,13 +219,13 @@ class ColumnProfiler:
                 spellings.setdefault(value, Counter())[clean(text)] += rows
             self._count_values(list(spellings.values()))
         if not readable.all():
-            strays = filled.where(~readable)
-            column.unreadable = [shortened(text) for text in strays.text.head(MAX_STRAYS)]
+            unparseable = filled.where(~readable)
+            column.unreadable = [truncated(text) for text in unparseable.text.head(MAX_UNPARSEABLE)]
             text, line = filled.first(~readable)
             place = self._conventions.reading.place(line)
-            self.warnings.append(stray_warning(column, strays.n_cells, text, place))
+            self.warnings.append(unparseable_warning(column, unparseable.n_cells, text, place))
 
-    def _doubt_numbers(self, numbers: Tally, values: Floats) -> None:
+    def _warn_about_numbers(self, numbers: ValueCounts, values: Doubles) -> None:
         if (has_unit := numbers.matches(f"[%{CURRENCIES}]")).any():
             units = numbers.text.str.extract(f"([%{CURRENCIES}])").filter(values != 0)
             if units.drop_nulls().n_unique() > 1 or (units.has_nulls() and "%" in units):
@@ -238,7 +250,7 @@ class ColumnProfiler:
 
     def _as_text(self, kind: Kind | None) -> None:
         is_blank = self._marked | self._missing_among_words()
-        filled = self._tally.where(~is_blank)
+        filled = self._counts.where(~is_blank)
         column = self.column
         column.kind = kind or kind_of_texts(filled)
         column.is_integer = len(filled) > 0 and bool(filled.matches(PLAIN_INTEGER).all())
@@ -250,7 +262,7 @@ class ColumnProfiler:
             column.case_sensitive = True
             groups = group_spellings(filled.items(), keep_case=True)
         self._describe(filled, is_blank, len(groups))
-        column.samples = [shortened(usual_spelling(group)) for group in groups[:_N_SAMPLES]]
+        column.samples = [truncated(commonest_spelling(group)) for group in groups[:_N_SAMPLES]]
         if len(groups) <= MAX_CLASSES and column.kind == "categorical":
             self._count_values(groups)
         merged = [list(group) for group in groups if len(group) > 1]
@@ -264,15 +276,15 @@ class ColumnProfiler:
 
     def _missing_among_words(self) -> Mask:
         if self._options.missing is not None:
-            return self._tally.is_among(frozenset([""]))
-        text = self._tally.text
+            return self._counts.is_among(frozenset([""]))
+        text = self._counts.text
         missing: Mask = (
-            self._tally.is_among(NEVER_A_VALUE) & ~text.is_in(_SPELLED_LIKE_NAMES).to_numpy()
+            self._counts.is_among(NEVER_A_VALUE) & ~text.is_in(_SPELLED_LIKE_NAMES).to_numpy()
         )
         for na, codes in (("NA", r"^[A-Z]{2,5}$"), ("na", r"^[a-z]{2}$")):
             if (is_na := (text == na).to_numpy()).any():
                 # Beside NO and SE it is Namibia, and beside EMEA it is North America.
-                others = self._tally.where(~is_na & ~missing)
+                others = self._counts.where(~is_na & ~missing)
                 is_pair = len(others) == 2 and boolean_pair(map(category_key, others.text))
                 if is_pair or not len(others) or others.matches(codes).mean() < 0.5:
                     missing |= is_na
@@ -280,22 +292,22 @@ class ColumnProfiler:
                     self.column.possible_labels += [] if is_pair else [na]
         return missing
 
-    def _describe(self, kept: Tally, is_blank: Mask, n_distinct: int) -> None:
+    def _describe(self, kept: ValueCounts, is_blank: Mask, n_distinct: int) -> None:
         column = self.column
-        column.n_missing = self._tally.n_cells - kept.n_cells
+        column.n_missing = self._counts.n_cells - kept.n_cells
         column.n_distinct = n_distinct
-        column.samples = [shortened(clean(text)) for text in kept.text.head(_N_SAMPLES)]
+        column.samples = [truncated(clean(text)) for text in kept.text.head(_N_SAMPLES)]
         if is_blank.any():
-            markers = self._tally.where(is_blank).items()
+            markers = self._counts.where(is_blank).items()
             column.missing_markers = {text: rows for text, rows in markers if clean(text)}
 
     def _count_values(self, groups: list[Counter[str]]) -> None:
-        counts = Counter({usual_spelling(group): group.total() for group in groups})
-        if all(text == shortened(text) for text in counts):
+        counts = Counter({commonest_spelling(group): group.total() for group in groups})
+        if all(text == truncated(text) for text in counts):
             self.column.value_counts = dict(counts.most_common())
 
-    def _first(self, tally: Tally, among: Mask) -> str:
-        text, line = tally.first(among)
+    def _first(self, counts: ValueCounts, among: Mask) -> str:
+        text, line = counts.first(among)
         return f"{quoted(text)} at {self._conventions.reading.place(line)}"
 
     def _warning(self, code: str, predicate: str) -> None:
@@ -304,9 +316,9 @@ class ColumnProfiler:
         self.warnings.append(Notice(code=code, message=message, column=name))
 
 
-def _split_unit(filled: Tally) -> tuple[str | None, Tally]:
+def _split_unit(filled: ValueCounts) -> tuple[str | None, ValueCounts]:
     """The unit that nearly all cells share, if there is one, and the cells without it."""
-    unit = common_unit(map(clean, filled.text.head(_UNIT_TRIAL_CELLS)))
+    unit = common_unit(map(clean, filled.text.head(_UNIT_PROBE_CELLS)))
     if unit is None or (could_multiply(unit) and filled.matches(r"[1-9][^A-Za-z]*$").any()):
         return None, filled
     bare = replace(filled, text=pl.Series([without_unit(clean(t), unit) for t in filled.text]))

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.schema.names import words
 from wagwalsh.tables.options import Kind
-from wagwalsh.tables.parsing import Floats, Mask
-from wagwalsh.tables.profiling.value_counts import Tally
+from wagwalsh.tables.profiling.value_counts import ValueCounts
 
 PLAIN_INTEGER = r"^(?:0|-?[1-9][0-9]{0,17})$"
 PADDED_FRACTION = r"^0[0-9]{2,}\.[0-9]+$"
@@ -16,37 +16,37 @@ _KEY_WORDS = {"no", "nr", "number", "key", "code", "phone", "#"}
 _COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index level 0"}
 
 
-def mostly_values(tally: Tally, readable: Mask) -> bool:
+def mostly_values(counts: ValueCounts, readable: Mask) -> bool:
     """Whether a column is numbers or dates with a few stray texts, and not a set of categories."""
     if readable.all():
         return True
     # Infinity cannot be learned from, but it is no sign of categories either.
-    strays = tally.rows[~readable & ~tally.matches(r"(?i)^[-+]?inf(?:inity)?$")]
+    unparseable = counts.rows[~readable & ~counts.matches(r"(?i)^[-+]?inf(?:inity)?$")]
     n_values = int(readable.sum())
-    if n_values == 0 or len(strays) == 0:
+    if n_values == 0 or len(unparseable) == 0:
         return n_values > 0
-    share = int(strays.sum()) / tally.n_cells
-    if n_values <= 10 and strays.max() >= 3:
+    share = int(unparseable.sum()) / counts.n_cells
+    if n_values <= 10 and unparseable.max() >= 3:
         return False  # Such as 1, 2, 3 and `4+`.
-    if share <= 0.05 or (strays.sum() == 1 and share <= 1 / 3):
+    if share <= 0.05 or (unparseable.sum() == 1 and share <= 1 / 3):
         return True
     if n_values <= 20:
-        return share <= 0.2 and len(strays) <= 3
-    return share <= 0.6 and len(strays) <= 6  # Such as `<0.1` or `refused` among measurements.
+        return share <= 0.2 and len(unparseable) <= 3
+    return share <= 0.6 and len(unparseable) <= 6  # Such as `<0.1` or `refused` among measurements.
 
 
-def kind_of_numbers(name: str, tally: Tally, values: Floats, is_index: bool) -> Kind | None:
+def kind_of_numbers(name: str, counts: ValueCounts, values: Doubles, is_index: bool) -> Kind | None:
     """`numeric` or `id`, or None for codes, which are then judged as text."""
-    if _are_pointed_codes(tally, values):
+    if _are_pointed_codes(counts, values):
         return None
     if not np.array_equal(values, np.rint(values)):
         return "numeric"
-    if _are_padded_codes(tally, values) or tally.matches(r"^[0-9]{16,}$").any():
+    if _are_padded_codes(counts, values) or counts.matches(r"^[0-9]{16,}$").any():
         return None
     if np.abs(values).max() > 2**53:
         return "numeric"
     parts = words(name)
-    n_cells, n_distinct = tally.n_cells, len(np.unique(values))
+    n_cells, n_distinct = counts.n_cells, len(np.unique(values))
     is_named = bool(parts) and (parts[-1] in _CODE_WORDS or parts[0] in ("zip", "postal"))
     if " ".join(parts) in _COUNTER_NAMES and 2 * n_distinct >= n_cells >= 3:
         return "id"  # It starts again where two files were joined.
@@ -58,42 +58,42 @@ def kind_of_numbers(name: str, tally: Tally, values: Floats, is_index: bool) -> 
     return "id" if parts and parts[-1] in _KEY_WORDS and n_cells >= 10 else "numeric"
 
 
-def _are_padded_codes(tally: Tally, values: Floats) -> bool:
+def _are_padded_codes(counts: ValueCounts, values: Doubles) -> bool:
     """Leading zeros mark codes, except in days and months, and in amounts padded to a width."""
-    padded = tally.matches(r"^0[0-9]+$")
+    padded = counts.matches(r"^0[0-9]+$")
     if not padded.any():
         return False
-    digits = tally.matches(r"^[0-9]+$")
+    digits = counts.matches(r"^[0-9]+$")
     if len(np.unique(values[digits])) < digits.sum():
         return True
-    if not tally.matches(r"^0[0-9]{2,}$").any():
+    if not counts.matches(r"^0[0-9]{2,}$").any():
         return False
     # A field of amounts is wider than any of them needs, and zero is an amount but seldom a code.
-    return not (padded.all() and len(values) > 20 and tally.rows[values == 0].sum() > 1)
+    return not (padded.all() and len(values) > 20 and counts.rows[values == 0].sum() > 1)
 
 
-def _are_pointed_codes(tally: Tally, values: Floats) -> bool:
+def _are_pointed_codes(counts: ValueCounts, values: Doubles) -> bool:
     """Whether zeros in front, as in the diagnosis `038.9`, do more than fill a field of amounts."""
-    padded = tally.matches(r"^0[0-9]+\.[0-9]+$")
-    if not padded.any() or not tally.matches(r"^[0-9]+(?:\.[0-9]+)?$").all():
+    padded = counts.matches(r"^0[0-9]+\.[0-9]+$")
+    if not padded.any() or not counts.matches(r"^[0-9]+(?:\.[0-9]+)?$").all():
         return False
-    if np.isin(values[padded], values[~tally.matches(r"^0[0-9]")]).any():
+    if np.isin(values[padded], values[~counts.matches(r"^0[0-9]")]).any():
         return True
     # Amounts are padded to one length. Codes are padded up to the point, and branch after it.
-    stems = tally.text.str.extract(r"^([0-9]+)").str.len_bytes()
-    is_branching = stems.n_unique() == 1 < tally.text.str.len_bytes().n_unique()
-    return is_branching and bool(tally.matches(PADDED_FRACTION).any())
+    stems = counts.text.str.extract(r"^([0-9]+)").str.len_bytes()
+    is_branching = stems.n_unique() == 1 < counts.text.str.len_bytes().n_unique()
+    return is_branching and bool(counts.matches(PADDED_FRACTION).any())
 
 
-def are_seasons(tally: Tally) -> bool:
+def are_seasons(counts: ValueCounts) -> bool:
     """Whether texts such as `2010-11` are pairs of years: in each, the second follows the first."""
-    pairs = tally.text.filter(tally.matches(r"^[0-9]{4}-[0-9]{2}$"))
-    if len(pairs) < max(2, len(tally) / 2):
+    pairs = counts.text.filter(counts.matches(r"^[0-9]{4}-[0-9]{2}$"))
+    if len(pairs) < max(2, len(counts) / 2):
         return False
     return all((int(pair[:4]) + 1) % 100 == int(pair[5:]) for pair in pairs)
 
 
-def is_counter(values: Floats) -> bool:
+def is_counter(values: Doubles) -> bool:
     """Whether distinct integers, in the order of their rows, only number those rows."""
     n, low = len(values), values.min()
     span = values.max() - low + 1
@@ -108,12 +108,12 @@ def is_counter(values: Floats) -> bool:
     return is_sorted and n >= 100 and 2 * int(n_next) >= n
 
 
-def kind_of_texts(tally: Tally) -> Kind:
+def kind_of_texts(counts: ValueCounts) -> Kind:
     """Categories repeat. What does not is an identifier, or free text if it has spaces."""
-    n_cells, n_distinct = tally.n_cells, len(tally)
+    n_cells, n_distinct = counts.n_cells, len(counts)
     if n_cells >= 10 and n_distinct >= 0.95 * n_cells:
-        return "text" if tally.matches(r"\s").mean() > 0.2 else "id"
-    n_alone = int((tally.rows == 1).sum())
+        return "text" if counts.matches(r"\s").mean() > 0.2 else "id"
+    n_alone = int((counts.rows == 1).sum())
     if n_distinct > 30 and n_alone > 0.4 * n_cells:
         return "text"
     return "categorical"

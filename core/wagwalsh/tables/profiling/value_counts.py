@@ -7,10 +7,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from wagwalsh.common.arrays import Mask
 from wagwalsh.schema.cells import fold
 from wagwalsh.schema.column_reader import marker_values
-from wagwalsh.tables.parsing import Mask, plain_numbers
-from wagwalsh.tables.reading.grid import Cells
+from wagwalsh.tables.reading.grid import CellStore
+from wagwalsh.tables.vectorised import plain_numbers
 
 MAX_DISTINCT = 300_000
 """A column with more different texts than this is judged from a sample of its rows."""
@@ -21,7 +22,7 @@ _COULD_BE_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
 
 
 @dataclass(frozen=True)
-class Tally:
+class ValueCounts:
     """Each different text in order of appearance, with its number of rows and its first line."""
 
     text: pl.Series
@@ -36,10 +37,10 @@ class Tally:
     def n_cells(self) -> int:
         return int(self.rows.sum())
 
-    def where(self, keep: Mask) -> "Tally":
+    def where(self, keep: Mask) -> "ValueCounts":
         if keep.all():
             return self
-        return Tally(self.text.filter(keep), self.rows[keep], self.line[keep], self.is_sample)
+        return ValueCounts(self.text.filter(keep), self.rows[keep], self.line[keep], self.is_sample)
 
     def matches(self, pattern: str) -> Mask:
         return self.text.str.contains(pattern).to_numpy()
@@ -68,51 +69,51 @@ class Tally:
         return self.text[index], int(self.line[index])
 
 
-def tally_columns(cells: Cells, indices: Sequence[int]) -> Iterator[tuple[int, Tally]]:
+def count_columns(cells: CellStore, indices: Sequence[int]) -> Iterator[tuple[int, ValueCounts]]:
     for group in cells.column_groups(indices):
         if len(group) == 1:
-            yield group[0], _whole_tally(cells, group[0]) or _sampled_tally(cells, group[0])
+            yield group[0], _full_counts(cells, group[0]) or _sampled_counts(cells, group[0])
         else:
             *columns, line = pl.concat(cells.batches(group)).get_columns()
             for j, text in zip(group, columns, strict=True):
-                yield j, _merged([_one_each(text, line)])
+                yield j, _merged([_uncounted(text, line)])
 
 
-def tally_batches(cells: Cells, index: int) -> Iterator[Tally]:
+def count_batches(cells: CellStore, index: int) -> Iterator[ValueCounts]:
     for batch in cells.batches([index], MAX_DISTINCT):
-        yield _merged([_one_each(*batch.get_columns())])
+        yield _merged([_uncounted(*batch.get_columns())])
 
 
-def _whole_tally(cells: Cells, index: int) -> Tally | None:
+def _full_counts(cells: CellStore, index: int) -> ValueCounts | None:
     whole = None
-    for part in tally_batches(cells, index):
+    for part in count_batches(cells, index):
         whole = part if whole is None else _merged([whole, part])
         if len(whole) > MAX_DISTINCT or whole.text.estimated_size() > MAX_DISTINCT_BYTES:
             return None
     return whole
 
 
-def _sampled_tally(cells: Cells, index: int) -> Tally:
+def _sampled_counts(cells: CellStore, index: int) -> ValueCounts:
     random = np.random.default_rng(0)
     share = min(MAX_DISTINCT / cells.n_rows, MAX_DISTINCT_BYTES / cells.n_bytes(index))
-    sample: list[Tally] = []
+    sample: list[ValueCounts] = []
     for batch in cells.batches([index], MAX_DISTINCT):
         keep = random.random(batch.height) < share
         keep[:100] |= not sample
         text, line = batch.filter(keep).get_columns()
-        sample.append(_one_each(text + "", line))  # A copy, which lets go of the batch's text.
+        sample.append(_uncounted(text + "", line))  # A copy, which lets go of the batch's text.
     return replace(_merged(sample), is_sample=True)
 
 
-def _one_each(text: pl.Series, line: pl.Series) -> Tally:
-    return Tally(text, np.ones(len(text), np.uint32), line.to_numpy())
+def _uncounted(text: pl.Series, line: pl.Series) -> ValueCounts:
+    return ValueCounts(text, np.ones(len(text), np.uint32), line.to_numpy())
 
 
-def _merged(parts: list[Tally]) -> Tally:
+def _merged(parts: list[ValueCounts]) -> ValueCounts:
     """Join equal texts by their 64-bit hashes, which takes half the memory of Polars' grouping."""
     text = pl.concat([part.text for part in parts], rechunk=True)
     _, first, codes = np.unique(text.hash().to_numpy(), return_index=True, return_inverse=True)
     rows = np.bincount(codes, np.concatenate([part.rows for part in parts])).astype(np.uint32)
     order = first.argsort()
     line = np.concatenate([part.line for part in parts])
-    return Tally(text.gather(first[order]), rows[order], line[first[order]])
+    return ValueCounts(text.gather(first[order]), rows[order], line[first[order]])

@@ -29,7 +29,7 @@ def column_key(index: int) -> str:
     return f"c{index}"
 
 
-class Cells:
+class CellStore:
     """Text columns and each row's line. `positions` gives each column's place in the tiles.
 
     Polars needs 16 bytes for each cell of text, which is up to eight times a CSV file's size.
@@ -41,7 +41,7 @@ class Cells:
         self.n_rows = sum(run.n_rows for run in tiles.runs)
 
     @classmethod
-    def from_frames(cls, frames: Iterable[pl.DataFrame], width: int) -> "Cells":
+    def from_frames(cls, frames: Iterable[pl.DataFrame], width: int) -> "CellStore":
         """Store frames that have `width` text columns, then `LINE`."""
         tiles = Tiles.empty(width)
         for frame in frames if width else ():
@@ -52,7 +52,7 @@ class Cells:
         return cls(tiles)
 
     @classmethod
-    def from_rows(cls, rows: Iterable[Row], width: int) -> "Cells":
+    def from_rows(cls, rows: Iterable[Row], width: int) -> "CellStore":
         """Store rows of exactly `width` cells, without their padding."""
         tiles, run = Tiles.empty(width), _GrowingRun()
         lines, loose = run.lines, run.loose
@@ -70,13 +70,13 @@ class Cells:
         return cls(tiles)
 
     @classmethod
-    def from_columns(cls, columns: Iterable[pl.Series], n_rows: int, width: int) -> "Cells":
+    def from_columns(cls, columns: Iterable[pl.Series], n_rows: int, width: int) -> "CellStore":
         """Store about `width` whole columns of text, without their padding."""
         stripped = (column.str.strip_chars() for column in columns)
         return cls(Tiles.of_columns(stripped, n_rows, _run_rows(width)))
 
-    def only(self, indices: Sequence[int]) -> "Cells":
-        return Cells(self.tiles, [self.positions[j] for j in indices])
+    def only(self, indices: Sequence[int]) -> "CellStore":
+        return CellStore(self.tiles, [self.positions[j] for j in indices])
 
     def n_bytes(self, index: int) -> int:
         return self.tiles.column_bytes[self.positions[index]]
@@ -120,7 +120,7 @@ class Grid:
     """What a format gives: named columns of text. An empty name is a column that has none."""
 
     names: list[str]
-    cells: Cells
+    cells: CellStore
     reading: Reading
     warnings: list[Notice] = field(default_factory=list)
     declared: dict[int, Kind] = field(default_factory=dict)

@@ -10,9 +10,9 @@ from wagwalsh.common.messages import listed
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import NO_NUMBER, clean
-from wagwalsh.schema.dates import date_readings
+from wagwalsh.schema.dates import date_candidates
 from wagwalsh.schema.names import words
-from wagwalsh.schema.numerals import number_readings
+from wagwalsh.schema.numerals import number_candidates
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.reading.grid import Row
 
@@ -36,8 +36,8 @@ class Layout:
 
 def is_value(text: str) -> bool:
     """Whether cleaned text is a number or a date."""
-    return not all(map(math.isnan, number_readings(text))) or not all(
-        map(math.isnan, date_readings(text))
+    return not all(map(math.isnan, number_candidates(text))) or not all(
+        map(math.isnan, date_candidates(text))
     )
 
 
@@ -69,12 +69,12 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
     n_fields = lengths.most_common(1)[0][0] if lengths else len(rows[0][1])
     if rows[0][1][0] == "#" and len(rows[0][1]) == n_fields + 1:
         del rows[0][1][0]  # NumPy writes a header as a comment.
-    fillings = sorted(n_filled(cells) for _, cells in rows if len(cells) == n_fields)
-    fullest = fillings[math.ceil(0.9 * (len(fillings) - 1))]
+    filled_counts = sorted(n_filled(cells) for _, cells in rows if len(cells) == n_fields)
+    full_width = filled_counts[math.ceil(0.9 * (len(filled_counts) - 1))]
 
     def is_wide(cells: list[str]) -> bool:
         is_comment = cells[0].startswith("#") and len(cells) != n_fields
-        return not is_comment and n_filled(cells) >= max(0.6 * fullest, min(2, fullest))
+        return not is_comment and n_filled(cells) >= max(0.6 * full_width, min(2, full_width))
 
     wide = [index for index, (_, cells) in enumerate(rows) if is_wide(cells)]
     top = wide[0] if options.start_line is None else 0
@@ -87,7 +87,7 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
 
     body = body_below(top)
     may_move = options.start_line is None and options.header is not False
-    if may_move and (lower := _true_top(rows, top, body, fullest)) != top:
+    if may_move and (lower := _skip_preamble(rows, top, body, full_width)) != top:
         top, body = lower, body_below(lower)
 
     has_header = body.has_header(rows[top][1]) if options.header is None else options.header
@@ -113,7 +113,7 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
         if separator != "," and _has_row_numbers(first, [cells for _, cells in rows[top + 1 :]]):
             layout.header = ["", *first]
     if options.header is None:
-        layout.warnings += _guesses(layout, first, options)
+        layout.warnings += _header_warnings(layout, first, options)
     return layout
 
 
@@ -174,15 +174,15 @@ class _Body:
             return True  # The names that pandas gives to an array's columns.
         if misplaced and len(misplaced) >= len(values):
             n_recurring = self.n_recurring(row, 2)
-            is_stray = len(misplaced) == 1 and n_recurring == len(self.worded) > 1
-            return not (is_stray or (values and n_recurring))
+            is_bad_cell = len(misplaced) == 1 and n_recurring == len(self.worded) > 1
+            return not (is_bad_cell or (values and n_recurring))
         if not values:
             if not self.categories:
                 return self.n_recurring(row, 1) <= len(self.worded) / 2 or self.n_rows < 2
             seen = [j < len(row) and row[j].casefold() in self.worded[j] for j in self.categories]
             return sum(seen) < 0.7 * len(seen)
         # Numbers can be names, such as years or wavelengths. Then they come in order.
-        numbers = [number_readings(value)[0] for value in values]
+        numbers = [number_candidates(value)[0] for value in values]
         steps = {a < b for a, b in pairwise(numbers)}
         in_order = len(set(values)) == len(values) and len(steps) <= 1
         return in_order and bool(misplaced or self.categories) and not self.n_recurring(row, 1)
@@ -198,21 +198,21 @@ def _names_a_series(above: Row, top: Row, body: _Body) -> bool:
     return is_value(first[0]) or not body.has_header(first)
 
 
-def _true_top(rows: list[Row], top: int, body: _Body, fullest: int) -> int:
+def _skip_preamble(rows: list[Row], top: int, body: _Body, full_width: int) -> int:
     """Step past export details and group names, which can be as wide as the header below them."""
     for index in range(top + 1, min(top + _MAX_LEADING_ROWS, len(rows) - 1)):
         line, cells = rows[index]
         above_line, above = rows[index - 1]
-        if n_filled(above) >= max(fullest, 3) and body.is_data(above):
+        if n_filled(above) >= max(full_width, 3) and body.is_data(above):
             break
         current = rows[top][1]
-        if n_filled(cells) < fullest - 1 or cells == current or not body.is_names(cells):
+        if n_filled(cells) < full_width - 1 or cells == current or not body.is_names(cells):
             continue
         is_fuller = len(set(cells) - {""}) > len(set(current) - {""})
         if not body.numeric:
-            is_fuller = is_fuller and n_filled(current) < fullest
+            is_fuller = is_fuller and n_filled(current) < full_width
         is_apart = line > above_line + 1 and rows[index + 1][0] == line + 1
-        is_apart = is_apart and index - top < 10 and n_filled(cells) >= fullest
+        is_apart = is_apart and index - top < 10 and n_filled(cells) >= full_width
         if is_fuller or is_apart or (body.numeric and extent(current) > len(cells)):
             top = index
     return top
@@ -253,7 +253,7 @@ def _has_row_numbers(header: list[str], rows: list[list[str]]) -> bool:
     return len(rows) > 2 and is_numbered and not names_a_counter
 
 
-def _guesses(layout: Layout, first: list[str], options: ReadOptions) -> list[Notice]:
+def _header_warnings(layout: Layout, first: list[str], options: ReadOptions) -> list[Notice]:
     if layout.header is None and options.names is None:
         message = (
             f"Line {layout.start_line} looks like data, so the columns are named column_1, "

@@ -33,11 +33,11 @@ class Source:
         # The start, and the first block past ASCII. Empty for plain ASCII, which is also UTF-8.
         self._sample = b""
         try:
-            self._survey(limits)
+            self._scan(limits)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise TableError(f"The gzip file is damaged or cut short: {error}.") from None
 
-    def _survey(self, limits: ReadLimits) -> None:
+    def _scan(self, limits: ReadLimits) -> None:
         with self.open() as file:
             while (self.gzip or not self._sample) and (block := file.read(_BLOCK)):
                 if not self._sample and (not block.isascii() or b"\0" in (self.head or block)):

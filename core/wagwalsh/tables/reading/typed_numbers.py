@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from wagwalsh.schema.cells import cell_text, clean
-from wagwalsh.schema.numerals import number_readings
+from wagwalsh.schema.numerals import number_candidates
 
-LIKE_THOUSANDS = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
-_LIKE_THOUSANDS = re.compile(LIKE_THOUSANDS)
+THOUSANDS_PATTERN = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
+_THOUSANDS = re.compile(THOUSANDS_PATTERN)
 _Key = TypeVar("_Key", int, str)
 
 
@@ -26,7 +26,7 @@ def is_comma_number(cell: object) -> bool:
     """Whether a cell is text such as `1,5` or `1,234`."""
     if not isinstance(cell, str) or "," not in cell:
         return False
-    return not all(map(math.isnan, number_readings(clean(cell))))
+    return not all(map(math.isnan, number_candidates(clean(cell))))
 
 
 def comma_columns(rows: Iterable[Iterable[tuple[_Key, object]]]) -> set[_Key]:
@@ -43,4 +43,4 @@ def text_beside_commas(cell: object) -> str:
     """The cell's text, with one more zero if it is a typed number that could pass for thousands."""
     text = cell_text(cell)
     is_text = isinstance(cell, str | bytes) and not isinstance(cell, NumberText)
-    return text + "0" if not is_text and _LIKE_THOUSANDS.match(text) else text
+    return text + "0" if not is_text and _THOUSANDS.match(text) else text

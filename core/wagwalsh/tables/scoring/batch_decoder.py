@@ -17,9 +17,9 @@ from wagwalsh.schema.dates import DateOrder
 from wagwalsh.schema.decoder import Decoded, Decoder, unreadable_cell
 from wagwalsh.schema.names import are_positional
 from wagwalsh.schema.numerals import NumberStyle
-from wagwalsh.tables.parsing import read_cells
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
+from wagwalsh.tables.vectorised import read_cells
 
 
 class BatchDecoder:

@@ -9,10 +9,10 @@ from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.notices import Notice
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.names import unused_name
-from wagwalsh.tables.parsing import read_cells
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.reading.grid import batch_rows
 from wagwalsh.tables.scoring.result import CSV_NAME, PARQUET_NAME
+from wagwalsh.tables.vectorised import read_cells
 from wagwalsh.tables.writing import write_csv, write_parquet
 
 

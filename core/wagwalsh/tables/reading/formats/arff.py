@@ -7,7 +7,7 @@ from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import TableError
 from wagwalsh.tables.options import Kind, ReadLimits
 from wagwalsh.tables.profile import Reading
-from wagwalsh.tables.reading.grid import Cells, Grid, Row
+from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 from wagwalsh.tables.reading.limits import check_bytes, check_columns
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -33,7 +33,7 @@ def read_arff(lines: Iterable[str], reading: Reading, limits: ReadLimits) -> Gri
     for number, line in content:
         if line.lower().startswith("@data"):
             reading.start_line, reading.separator = number, ","
-            cells = Cells.from_rows(_rows(content, defaults, limits), len(names))
+            cells = CellStore.from_rows(_rows(content, defaults, limits), len(names))
             return Grid(names, cells, reading, declared=declared)
         if line.lower().startswith("@relation"):
             continue
@@ -58,7 +58,7 @@ def _rows(
             raise TableError(f"Line {number} gives its row a weight. Remove the weights.")
         if line.startswith("{"):
             check_bytes(2 * n_rows * len(defaults), limits, "With its zeros, the table")
-            cells = _spread(line[1:].removesuffix("}").strip(), defaults, number)
+            cells = _sparse_row(line[1:].removesuffix("}").strip(), defaults, number)
         else:
             cells = _split(line, number)
         if cells[len(defaults) :] == [""]:
@@ -83,7 +83,7 @@ def _split(line: str, number: int) -> list[str]:
     raise TableError(f"A quote at line {number} is not closed at the end of its cell.")
 
 
-def _spread(pairs: str, defaults: list[str], number: int) -> list[str]:
+def _sparse_row(pairs: str, defaults: list[str], number: int) -> list[str]:
     cells, position = defaults.copy(), 0
     while position < len(pairs):
         found = _SPARSE_CELL.match(pairs, position)

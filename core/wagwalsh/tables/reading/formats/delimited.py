@@ -12,12 +12,12 @@ from itertools import islice
 from wagwalsh.common.messages import quoted
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import clean
-from wagwalsh.schema.dates import date_readings
+from wagwalsh.schema.dates import date_candidates
 from wagwalsh.tables.options import WHITESPACE, ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import Grid, Row
 from wagwalsh.tables.reading.layout import is_row_count, is_value
-from wagwalsh.tables.reading.rows import grid_from_rows
+from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.source import Source
 
 # Rarer marks first: a file that splits evenly at both tabs and commas is split at tabs.
@@ -51,11 +51,11 @@ def read_delimited(
 
 
 def split_rows(
-    lines: Iterable[str], dialect: Dialect, start_line: int = 1, doubt_quotes: bool = False
+    lines: Iterable[str], dialect: Dialect, start_line: int = 1, check_quotes: bool = False
 ) -> Iterator[Row]:
     """Split lines into cells. A row is numbered by the line on which it starts."""
     reader = csv.reader(
-        _tidied(islice(lines, start_line - 1, None), dialect),
+        _preprocessed(islice(lines, start_line - 1, None), dialect),
         delimiter=" " if dialect.separator == WHITESPACE else dialect.separator,
         quotechar=dialect.quote,
         quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
@@ -67,7 +67,7 @@ def split_rows(
     try:
         for cells in reader:
             following = start_line + reader.line_num
-            if following > line + 1 and doubt_quotes and _swallowed_rows(cells, dialect):
+            if following > line + 1 and check_quotes and _spans_whole_rows(cells, dialect):
                 raise TableError(
                     f"A quote opens at line {line} and closes at line {following - 1}, but each of "
                     "those lines looks like a row. Remove the stray quotes, or set `quote` to "
@@ -87,7 +87,7 @@ def split_rows(
         ) from None
 
 
-def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
+def _preprocessed(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
     """Blank out lines that only frame the table, and drop padding that `csv` would refuse."""
     quote, separator = dialect.quote or "\n\n", re.escape(dialect.separator)
     spaced = dialect.separator == WHITESPACE
@@ -95,7 +95,7 @@ def _tidied(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
     padded_quote = re.compile(rf"({in_quotes})(?: +(?={separator}|$))?")
     before_padding = quote + " "
     for number, line in enumerate(lines):
-        if (line[:1] in "`|+-:" and _is_frame(line)) or (
+        if (line[:1] in "`|+-:" and _is_border(line)) or (
             number == 0 and _EXCEL_HINT.fullmatch(line)
         ):
             yield "\n"
@@ -113,12 +113,12 @@ def _plainly_spaced(line: str) -> str:
     return _NO_BREAK_PADDING.sub(" ", line) if " " in line else line.replace("\xa0", " ")
 
 
-def _is_frame(line: str) -> bool:
+def _is_border(line: str) -> bool:
     """A Markdown code fence, or the rule under the header of a table that is drawn in text."""
     return line.startswith("```") or (not line.strip("-|+: \n") and "---" in line)
 
 
-def _swallowed_rows(cells: list[str], dialect: Dialect) -> bool:
+def _spans_whole_rows(cells: list[str], dialect: Dialect) -> bool:
     """Whether a row with line breaks in its cells is, line by line, as wide as a whole row."""
     separator = dialect.separator
     if separator == WHITESPACE or len(cells) < 2:
@@ -150,20 +150,20 @@ def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
     ]
     if given:
         return dialects[0]
-    merits = [_merit(sample, dialect) for dialect in dialects]
-    best = dialects[merits.index(max(merits))]
-    if max(merits) <= 0.3 or (best.separator == WHITESPACE and _is_one_column(sample, best)):
+    scores = [_dialect_score(sample, dialect) for dialect in dialects]
+    best = dialects[scores.index(max(scores))]
+    if max(scores) <= 0.3 or (best.separator == WHITESPACE and _is_one_column(sample, best)):
         return _with_quoting(",", sample, text, options)
     return best
 
 
 def _is_one_column(sample: list[str], spaced: Dialect) -> bool:
     """Whether single spaces are inside cells such as `New York`, and not between them."""
-    lines = [line.strip() for line in sample if not _is_frame(line)]
+    lines = [line.strip() for line in sample if not _is_border(line)]
     if len(lines) < 2 or any(re.search(r'\s\s|[\t"]', line) for line in lines):
         return False
     has_one_name = " " not in lines[0]
-    if all(not all(map(math.isnan, date_readings(line))) for line in lines[has_one_name:]):
+    if all(not all(map(math.isnan, date_candidates(line))) for line in lines[has_one_name:]):
         return True
     rows = _split_sample(sample, spaced)
     lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
@@ -188,8 +188,8 @@ def _with_quoting(separator: str, sample: list[str], text: str, options: ReadOpt
         if wrapped and 2 * wrapped >= 0.9 * text.count("'") and '"' not in text:
             # A few cells between apostrophes are text, unless their rows are too long otherwise.
             single = Dialect(separator, "'")
-            is_habit = wrapped >= max(len(sample) / 4, 2)
-            if is_habit or _n_even(sample, single) > _n_even(sample, dialect):
+            is_common = wrapped >= max(len(sample) / 4, 2)
+            if is_common or _n_regular(sample, single) > _n_regular(sample, dialect):
                 return single
     if dialect.quote and f"\\{dialect.quote}" in text:
         escaped = replace(dialect, escape="\\")
@@ -209,12 +209,12 @@ def _split_sample(sample: list[str], dialect: Dialect) -> list[list[str]]:
     return [cells for cells in rows if cells]
 
 
-def _n_even(sample: list[str], dialect: Dialect) -> int:
+def _n_regular(sample: list[str], dialect: Dialect) -> int:
     """How many rows have the commonest length."""
     return max(Counter(map(len, _split_sample(sample, dialect))).values(), default=0)
 
 
-def _merit(sample: list[str], dialect: Dialect) -> float:
+def _dialect_score(sample: list[str], dialect: Dialect) -> float:
     """How well a dialect fits: its rows are of one length, and its cells are single values."""
     rows = _split_sample(sample, dialect)
     penalty = 1.0
@@ -223,10 +223,10 @@ def _merit(sample: list[str], dialect: Dialect) -> float:
     lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not lengths:
         return 0.0
-    length, n_even = lengths.most_common(1)[0]
+    length, n_regular = lengths.most_common(1)[0]
     # Titles and notes above a short table must not outweigh it.
     first = next(index for index, cells in enumerate(rows) if len(cells) > 1)
-    evenness = n_even / (len(rows) - first + min(first, 0.1 * len(rows)))
+    evenness = n_regular / (len(rows) - first + min(first, 0.1 * len(rows)))
     even = [cells for cells in rows if len(cells) == length]
     cells = [clean(cell) for row in even[:1] + even[-20:] for cell in row[:50]]
     # A cell that holds the separator was in quotes, so its marks are its own.

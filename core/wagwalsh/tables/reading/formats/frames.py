@@ -11,9 +11,9 @@ from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import Unreadable, cell_text, fold
 from wagwalsh.tables.options import Kind
 from wagwalsh.tables.profile import Reading
-from wagwalsh.tables.reading.grid import LINE, Cells, Grid, batch_rows, column_key
+from wagwalsh.tables.reading.grid import LINE, CellStore, Grid, batch_rows, column_key
 from wagwalsh.tables.reading.typed_numbers import (
-    LIKE_THOUSANDS,
+    THOUSANDS_PATTERN,
     is_comma_number,
     text_beside_commas,
 )
@@ -46,7 +46,7 @@ def _series(name: str, cells: Any, beside_commas: bool = False) -> pl.Series:
         cells = pl.Series(np.asarray(cells))
     if isinstance(cells, pl.Series) and cells.dtype != pl.Object:
         if beside_commas and cells.dtype.is_numeric():
-            return as_text(cells, name).str.replace(LIKE_THOUSANDS, "${0}0")
+            return as_text(cells, name).str.replace(THOUSANDS_PATTERN, "${0}0")
         return cells
     if hasattr(cells, "isna"):
         cells = cells.astype(object).where(~cells.isna(), None)
@@ -63,7 +63,7 @@ def read_columns(columns: list[tuple[str, pl.Series]]) -> Grid:
     typed = pl.DataFrame({column_key(j): series for j, (_, series) in enumerate(columns)})
     names = [name for name, _ in columns]
     batches = text_frames(typed.iter_slices(batch_rows(typed.width + 1)), names)
-    cells = Cells.from_frames(batches, len(names))
+    cells = CellStore.from_frames(batches, len(names))
     return Grid(names, cells, Reading(format="frame"), declared=declared_kinds(typed.dtypes))
 
 

@@ -12,7 +12,7 @@ from wagwalsh.tables.reading.typed_numbers import NumberText
 
 _SPACE = re.compile(r"\s*")
 _PLAIN_LIST = re.compile(r"\[\s*[^\s\[\]{]")
-_NEAR_THE_END = 20
+_BLOCK_MARGIN = 20
 """A number, word or escape that starts within so many characters may go on in the next block."""
 
 
@@ -28,7 +28,7 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(
     object_pairs_hook=unique_keys, parse_float=NumberText, parse_int=str, parse_constant=str
 )
-_SKIMMER = json.JSONDecoder(parse_float=bool, parse_int=bool, parse_constant=bool)
+_SHAPE_DECODER = json.JSONDecoder(parse_float=bool, parse_int=bool, parse_constant=bool)
 
 
 class JsonCursor:
@@ -36,7 +36,7 @@ class JsonCursor:
 
     def __init__(self, blocks: Iterator[str], start: int) -> None:
         self._blocks, self._text, self._at = blocks, next(blocks, ""), start
-        self._ahead = _NEAR_THE_END
+        self._ahead = _BLOCK_MARGIN
         self._line, self._counted_to, self._line_start = 1, 0, 0
 
     def peek(self) -> str:
@@ -61,9 +61,9 @@ class JsonCursor:
         """Whether a list comes next whose first item is seen to be no list or object."""
         return self.peek() == "[" and _PLAIN_LIST.match(self._text, self._at) is not None
 
-    def value(self, skim: bool = False) -> Any:
+    def value(self, shape_only: bool = False) -> Any:
         """The value that comes next. Skimming is quicker, and gives only its shape and keys."""
-        decoder = _SKIMMER if skim else _DECODER
+        decoder = _SHAPE_DECODER if shape_only else _DECODER
         self.peek()
         if len(self._text) - self._at < self._ahead:
             self._read_more()
@@ -75,7 +75,7 @@ class JsonCursor:
                 fault = error.msg, error.pos - self._at
                 end = len(self._text) if error.msg.startswith("Unterminated") else error.pos
             length = end - self._at
-            if len(self._text) - end < _NEAR_THE_END and self._read_more(4 * length):
+            if len(self._text) - end < _BLOCK_MARGIN and self._read_more(4 * length):
                 continue
             if fault:
                 raise self.error(*fault)
@@ -83,9 +83,9 @@ class JsonCursor:
             self._ahead = max(self._ahead, length + length // 4)  # The next is likely as long.
             return value
 
-    def each_item(self, skim: bool = False) -> Iterator[Any]:
+    def each_item(self, shape_only: bool = False) -> Iterator[Any]:
         """Each item of the list that comes next."""
-        return (self.value(skim) for _ in self._entries("[", "]"))
+        return (self.value(shape_only) for _ in self._entries("[", "]"))
 
     def each_key(self) -> Iterator[str]:
         """Each key of the object that comes next. The caller must read the key's value."""

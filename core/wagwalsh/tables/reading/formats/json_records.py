@@ -11,9 +11,9 @@ from wagwalsh.schema.cells import cell_text
 from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.formats.json_cursor import unique_keys
-from wagwalsh.tables.reading.grid import Cells, Grid, Row
+from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 from wagwalsh.tables.reading.limits import check_bytes, check_columns
-from wagwalsh.tables.reading.rows import grid_from_rows
+from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.typed_numbers import comma_columns, is_comma_number, text_beside_commas
 
 Records = Callable[[], Iterable[tuple[int, Any]]]
@@ -46,7 +46,7 @@ def grid_from_records(
         (line, [_text(record.get(name), beside_commas) for name, beside_commas in columns])
         for line, record in flat
     )
-    return Grid(list(names), Cells.from_rows(rows, len(names)), reading)
+    return Grid(list(names), CellStore.from_rows(rows, len(names)), reading)
 
 
 def grid_from_columns(
@@ -67,7 +67,7 @@ def grid_from_columns(
                 yield pl.Series([_text(cell, beside_commas) for cell in cells], dtype=pl.String)
 
     _check_size(*shape, limits)
-    cells = Cells.from_columns(texts(), *shape)
+    cells = CellStore.from_columns(texts(), *shape)
     "".join(names).encode()
     return Grid(names, cells, reading)
 

@@ -83,13 +83,13 @@ class _Outline:
 def _outline(cursor: JsonCursor, inner_keys: dict[str, None]) -> _Outline:
     """Read past a value. The keys of an object are added to `inner_keys`."""
     if cursor.is_at_plain_list():
-        return _Outline(list, len(cursor.value(skim=True)))
+        return _Outline(list, len(cursor.value(shape_only=True)))
     if cursor.peek() != "[":
-        value = cursor.value(skim=True)
+        value = cursor.value(shape_only=True)
         inner_keys |= dict.fromkeys(value if isinstance(value, dict) else ())
         return _Outline(type(value))
     length, of_objects, of_lists = 0, False, True
-    for length, item in enumerate(cursor.each_item(skim=True), 1):
+    for length, item in enumerate(cursor.each_item(shape_only=True), 1):
         of_objects |= length == 1 and isinstance(item, dict)
         of_lists &= isinstance(item, list)
     return _Outline(list, length, of_objects, of_lists)

@@ -11,7 +11,7 @@ from wagwalsh.tables.options import ReadLimits
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.formats.frames import declared_kinds, text_frames
 from wagwalsh.tables.reading.formats.parquet_footer import unpacked_size
-from wagwalsh.tables.reading.grid import Cells, Grid, batch_rows
+from wagwalsh.tables.reading.grid import CellStore, Grid, batch_rows
 from wagwalsh.tables.reading.limits import check_bytes, check_columns
 from wagwalsh.tables.reading.source import Source
 
@@ -25,7 +25,7 @@ def read_parquet(source: Source, reading: Reading, limits: ReadLimits) -> Grid:
         schema = scan.collect_schema()
         check_columns(len(schema), limits)
         frames = text_frames(_batches(scan, len(schema), limits), schema.names())
-        cells = Cells.from_frames(frames, len(schema))
+        cells = CellStore.from_frames(frames, len(schema))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0].replace(str(source.path), "the file")
         raise TableError(f"The Parquet file is damaged or cut short: {cause}.") from None

@@ -24,7 +24,7 @@ from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import Grid, Row
 from wagwalsh.tables.reading.limits import check_bytes, check_columns
-from wagwalsh.tables.reading.rows import grid_from_rows
+from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.source import Source
 from wagwalsh.tables.reading.typed_numbers import comma_columns, text_beside_commas
 

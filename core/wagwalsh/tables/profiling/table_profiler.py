@@ -17,11 +17,11 @@ from wagwalsh.tables.profile import (
     left_out_warning,
     no_such_column,
 )
-from wagwalsh.tables.profiling.column_profiler import ColumnProfiler, shortened
-from wagwalsh.tables.profiling.conventions import Conventions, Undecided
-from wagwalsh.tables.profiling.recount import recount
-from wagwalsh.tables.profiling.value_counts import tally_columns
-from wagwalsh.tables.reading.grid import Cells, Grid
+from wagwalsh.tables.profiling.column_profiler import ColumnProfiler, truncated
+from wagwalsh.tables.profiling.conventions import AmbiguousColumn, Conventions
+from wagwalsh.tables.profiling.full_scan import scan_column
+from wagwalsh.tables.profiling.value_counts import count_columns
+from wagwalsh.tables.reading.grid import CellStore, Grid
 
 _PREVIEW_ROWS = 10
 # A profile is stored and sent whole, so the columns of a very wide table get fewer counts each.
@@ -96,19 +96,19 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
     found: dict[int, tuple[ColumnProfile, list[Notice]]] = {}
     for conventions.all_seen in (False, True):
         waiting = [j for j in range(len(grid.names)) if j not in found]
-        for j, tally in tally_columns(grid.cells, waiting):
+        for j, counts in count_columns(grid.cells, waiting):
             name = grid.names[j]
             kind = options.kinds.get(name, grid.declared.get(j))
             try:
                 profiler = ColumnProfiler(
-                    name, tally, kind, conventions, j == 0 and _has_index(grid)
+                    name, counts, kind, conventions, j == 0 and _has_index(grid)
                 )
-            except Undecided:
+            except AmbiguousColumn:
                 continue
             column, warnings = profiler.column, profiler.warnings
-            if tally.is_sample:
+            if counts.is_sample:
                 warnings = [warning for warning in warnings if warning.code != "unreadable_cells"]
-                warnings += recount(column, grid.cells, j, grid.reading, options)
+                warnings += scan_column(column, grid.cells, j, grid.reading, options)
             if _size(column.value_counts) > _VALUE_COUNTS_BYTES / len(grid.names):
                 column.value_counts = None
             found[j] = column, warnings
@@ -156,6 +156,6 @@ def _with_decimal(reading: Reading, columns: list[ColumnProfile], options: ReadO
     return reading.model_copy(update={"decimal": decimal})
 
 
-def _preview(cells: Cells) -> list[list[str | None]]:
+def _preview(cells: CellStore) -> list[list[str | None]]:
     first = next(cells.batches(range(len(cells.positions)), _PREVIEW_ROWS))
-    return [[shortened(text) or None for text in row[:-1]] for row in first.iter_rows()]
+    return [[truncated(text) or None for text in row[:-1]] for row in first.iter_rows()]

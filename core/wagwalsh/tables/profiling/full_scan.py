@@ -9,37 +9,43 @@ from wagwalsh.schema.cells import NEVER_A_VALUE, NO_NUMBER, clean
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.dates import iso_date
 from wagwalsh.tables.options import ReadOptions
-from wagwalsh.tables.parsing import read_cells
 from wagwalsh.tables.profile import ColumnProfile, Reading
-from wagwalsh.tables.profiling.column_profiler import MAX_STRAYS, shortened, stray_warning
+from wagwalsh.tables.profiling.column_profiler import (
+    MAX_UNPARSEABLE,
+    truncated,
+    unparseable_warning,
+)
 from wagwalsh.tables.profiling.kinds import PLAIN_INTEGER, is_counter
-from wagwalsh.tables.profiling.value_counts import tally_batches
-from wagwalsh.tables.reading.grid import Cells
+from wagwalsh.tables.profiling.value_counts import count_batches
+from wagwalsh.tables.reading.grid import CellStore
+from wagwalsh.tables.vectorised import read_cells
 
 
-def recount(
-    column: ColumnProfile, cells: Cells, index: int, reading: Reading, options: ReadOptions
+def scan_column(
+    column: ColumnProfile, cells: CellStore, index: int, reading: Reading, options: ReadOptions
 ) -> list[Notice]:
     """Correct the column's counts and range, and warn of the stray cells among its values."""
     reader = ColumnReader(column.as_values([])) if column.holds_values else None
     usual = NO_NUMBER if reader else NEVER_A_VALUE if options.missing is None else frozenset([""])
     keys = np.empty(cells.n_rows)  # Values, or the hashes of texts.
-    n_keys = n_filled = n_strays = 0
+    n_keys = n_filled = n_unparseable = 0
     markers: Counter[str] = Counter()
-    strays: dict[str, int] = {}
-    for tally in tally_batches(cells, index):
-        is_blank = tally.is_among(usual) | tally.is_marked(options.missing)
-        is_blank |= tally.text.is_in(list(column.missing_markers)).to_numpy()
-        markers.update({text: rows for text, rows in tally.where(is_blank).items() if clean(text)})
-        filled = tally.where(~is_blank)
+    unparseable: dict[str, int] = {}
+    for counts in count_batches(cells, index):
+        is_blank = counts.is_among(usual) | counts.is_marked(options.missing)
+        is_blank |= counts.text.is_in(list(column.missing_markers)).to_numpy()
+        markers.update({text: rows for text, rows in counts.where(is_blank).items() if clean(text)})
+        filled = counts.where(~is_blank)
         if reader is None:
             found = (filled.text.hash().to_numpy() >> 11).astype(np.float64)
         else:
             found = read_cells(filled.text, reader)[0]
             stray = filled.where(np.isnan(found))
-            n_strays += stray.n_cells
-            room = max(MAX_STRAYS - len(strays), 0)
-            strays = dict(zip(stray.text.head(room), map(int, stray.line), strict=False)) | strays
+            n_unparseable += stray.n_cells
+            room = max(MAX_UNPARSEABLE - len(unparseable), 0)
+            unparseable = (
+                dict(zip(stray.text.head(room), map(int, stray.line), strict=False)) | unparseable
+            )
             filled, found = filled.where(~np.isnan(found)), found[~np.isnan(found)]
         column.is_integer = column.is_integer and bool(filled.matches(PLAIN_INTEGER).all())
         keys[n_keys : n_keys + len(found)] = found
@@ -58,8 +64,8 @@ def recount(
         column.minimum, column.maximum = (iso_date(low), iso_date(high)) if is_date else (low, high)
     if counts_rows and column.n_distinct == n_filled and column.name not in options.kinds:
         column.kind = "id"
-    column.unreadable = [*map(shortened, strays)]
-    if not strays:
+    column.unreadable = [*map(truncated, unparseable)]
+    if not unparseable:
         return []
-    first = min(strays, key=lambda text: strays[text])
-    return [stray_warning(column, n_strays, first, reading.place(strays[first]))]
+    first = min(unparseable, key=lambda text: unparseable[text])
+    return [unparseable_warning(column, n_unparseable, first, reading.place(unparseable[first]))]

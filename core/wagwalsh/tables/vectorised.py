@@ -5,14 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
+from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.schema.cells import Unreadable, clean
 from wagwalsh.schema.column_reader import ColumnReader
-from wagwalsh.schema.numerals import Readings
-
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from wagwalsh.schema.numerals import Candidates
 
 _TEXT = pl.col("text")
 _POINTED = r"^[-+]?(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,2})?$"
@@ -33,11 +30,11 @@ _ISO_SECONDS = pl.when(
 )
 
 
-class ColumnReadings(NamedTuple):
+class ColumnCandidates(NamedTuple):
     """Each text under two conventions: point or comma, day or month first. NaN does not fit."""
 
-    first: Floats
-    second: Floats
+    first: Doubles
+    second: Doubles
 
     @property
     def readable(self) -> Mask:
@@ -55,46 +52,46 @@ class ColumnReadings(NamedTuple):
     def only_second(self) -> Mask:
         return np.isnan(self.first) & ~np.isnan(self.second)
 
-    def values(self, prefer_second: bool = False) -> Floats:
+    def values(self, prefer_second: bool = False) -> Doubles:
         preferred, other = reversed(self) if prefer_second else self
         return np.where(np.isnan(preferred), other, preferred)
 
-    def complete(self, text: pl.Series, rows: Mask, read: Callable[[str], Readings]) -> None:
+    def complete(self, text: pl.Series, rows: Mask, read: Callable[[str], Candidates]) -> None:
         """Read these rows of `text` one by one."""
         if rows.any():
             pairs = np.fromiter((read(clean(t)) for t in text.filter(rows)), (np.float64, 2))
             self.first[rows], self.second[rows] = pairs.T
 
 
-def plain_numbers(text: pl.Series) -> ColumnReadings:
-    """The vectorised twin of `number_readings`, for digits with at most one mark."""
+def plain_numbers(text: pl.Series) -> ColumnCandidates:
+    """The vectorised twin of `number_candidates`, for digits with at most one mark."""
     parts = text.to_frame("text").select(**_NUMBER_PARTS)
     value, pointed, with_comma, has_point, ambiguous = (s.to_numpy() for s in parts.get_columns())
     point = np.where(pointed, value, np.nan)
     comma = np.where(with_comma | (pointed & ~has_point), value, np.nan)
     for reading, grouped in ((point, ambiguous & with_comma), (comma, ambiguous & pointed)):
         reading[grouped] = np.rint(value[grouped] * 1000)
-    return ColumnReadings(point, comma)
+    return ColumnCandidates(point, comma)
 
 
-def plain_dates(text: pl.Series) -> ColumnReadings:
-    """The vectorised twin of `date_readings`, for ISO times, of which a table has many."""
+def plain_dates(text: pl.Series) -> ColumnCandidates:
+    """The vectorised twin of `date_candidates`, for ISO times, of which a table has many."""
     days = text.to_frame("text").select(_ISO_SECONDS).to_series().to_numpy() / 86400
-    return ColumnReadings(days, days.copy())
+    return ColumnCandidates(days, days.copy())
 
 
-def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Floats, dict[str, Unreadable]]:
+def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str, Unreadable]]:
     """What `reader.read` gives for each cell, and the texts that it refuses, which become NaN."""
     column = reader.column
     values = np.full(len(text), np.nan)
     if column.kind == "date":
         values = plain_dates(text).first
     elif column.kind == "numeric":
-        readings = plain_numbers(text)
+        candidates = plain_numbers(text)
         style = column.number_style
-        values = readings.values(prefer_second=style.endswith(",5"))
+        values = candidates.values(prefer_second=style.endswith(",5"))
         if len(style) == len("1234.5"):  # The style does not vouch for a thousands mark.
-            values[readings.ambiguous & (np.abs(values) >= 1000)] = np.nan
+            values[candidates.ambiguous & (np.abs(values) >= 1000)] = np.nan
         values[np.isin(values, reader.missing_numbers)] = np.nan
 
     if column.missing:

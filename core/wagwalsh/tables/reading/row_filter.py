@@ -10,7 +10,7 @@ from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import clean, fold
 from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
-from wagwalsh.tables.reading.grid import Cells, Grid, Row
+from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 from wagwalsh.tables.reading.layout import (
     Layout,
     extent,
@@ -24,7 +24,7 @@ from wagwalsh.tables.reading.limits import check_columns
 
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 300_000
-_MAX_HELD = 20
+_MAX_PENDING = 20
 _AVERAGES = {
     word + colon
     for word in ("average", "avg", "mean", "median", "mittelwert", "durchschnitt")
@@ -50,13 +50,13 @@ def grid_from_rows(
             fields=["start_line"],
         )
     layout = find_layout(sample, reading.separator, options)
-    sorter = _RowSorter(layout, sample, reading, options)
-    check_columns(sorter.n_named, limits)
+    row_filter = _RowFilter(layout, sample, reading, options)
+    check_columns(row_filter.n_named, limits)
     body = dropwhile(lambda row: row[0] < layout.first_data_line, chain(sample, rest))
-    cells = Cells.from_rows(sorter.data_rows(body), sorter.width)
+    cells = CellStore.from_rows(row_filter.data_rows(body), row_filter.width)
     reading.header, reading.start_line = layout.header is not None, layout.start_line
-    names = ((layout.header or []) + [""] * sorter.width)[: sorter.width]
-    return Grid(names, cells, reading, layout.warnings + sorter.warnings())
+    names = ((layout.header or []) + [""] * row_filter.width)[: row_filter.width]
+    return Grid(names, cells, reading, layout.warnings + row_filter.warnings())
 
 
 def _take_sample(rows: Iterator[Row], limits: ReadLimits) -> list[Row]:
@@ -75,7 +75,7 @@ def _take_sample(rows: Iterator[Row], limits: ReadLimits) -> list[Row]:
     return sample
 
 
-class _Lines:
+class _RowLog:
     """Counts the rows that met one fate, and remembers the first few."""
 
     def __init__(self) -> None:
@@ -96,7 +96,7 @@ class _Lines:
         return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
-class _RowSorter:
+class _RowFilter:
     """Tells data from repeated headers, section titles, totals, footnotes and ragged rows."""
 
     def __init__(
@@ -118,14 +118,14 @@ class _RowSorter:
         self._margin = next((j for j, name in enumerate(header or []) if name), 0)
         first_cells = Counter(fold(cells[0]) for _, cells in sample if cells)
         self._totals = {word for word in _TOTALS if first_cells[word] < 2}
-        self._not_data, self._dropped, self._padded = _Lines(), _Lines(), _Lines()
+        self._not_data, self._dropped, self._padded = _RowLog(), _RowLog(), _RowLog()
         for row in layout.skipped:
             self._not_data.add(row)
 
     def data_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Yield each row of data with exactly `width` cells."""
         width, n_fields, last = self.width, self._n_fields, self.n_named - 1
-        telling = {"", *self._header, *self._totals}
+        special_starts = {"", *self._header, *self._totals}
         # Rows that are titles if a header follows, or notes if nothing does; else data.
         held: list[tuple[Row, bool]] = []
         after_gap = False
@@ -137,7 +137,7 @@ class _RowSorter:
                 and not (held or after_gap)
                 and cells[last].strip()
                 and not cells[last].endswith(("rows)", "row)", "affected)"))
-                and cells[0].strip().lower() not in telling
+                and cells[0].strip().lower() not in special_starts
             ):
                 yield row
                 continue
@@ -157,22 +157,22 @@ class _RowSorter:
             elif (is_total := self._is_total(first, texts)) or self._is_note(first, texts):
                 after_gap = after_gap or is_total
                 held.append((row, after_gap))
-                if len(held) > _MAX_HELD:
-                    yield from self._fitted(held.pop(0)[0])
+                if len(held) > _MAX_PENDING:
+                    yield from self._fit_width(held.pop(0)[0])
             else:
                 for earlier, _ in held:
-                    yield from self._fitted(earlier)
+                    yield from self._fit_width(earlier)
                 held.clear()
                 if after_gap:
                     self._refuse_another_table(row[0], texts)
                 after_gap = False
-                yield from self._fitted(row)
+                yield from self._fit_width(row)
         for row, is_apart in held:
             # An `Average` that comes more than once is a rating.
             if is_apart and averages[next(filter(str.strip, row[1])).strip().lower()] < 2:
                 self._not_data.add(row)
             else:
-                yield from self._fitted(row)
+                yield from self._fit_width(row)
 
     def _is_header(self, line: int, first: str, texts: list[str]) -> bool:
         if len(self._header) < 2 or fold(first) not in self._header:
@@ -205,7 +205,7 @@ class _RowSorter:
                 fields=["start_line"],
             )
 
-    def _fitted(self, row: Row) -> Iterator[Row]:
+    def _fit_width(self, row: Row) -> Iterator[Row]:
         line, cells = row
         used = extent(cells)
         is_long = used > self.width
