@@ -10,6 +10,10 @@ Count = Annotated[int, Field(ge=0, le=2**53)]
 
 
 class Record(BaseModel):
-    """Plain data that is stored as JSON: no NaN, and nothing undeclared."""
+    """Plain data that describes a model, and is stored as JSON.
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    A field can be added with no change of format: give it a default, for files that lack it.
+    Fields from a later release are ignored.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="ignore", allow_inf_nan=False)

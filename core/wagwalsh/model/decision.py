@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.records import Record, Share
@@ -12,6 +12,9 @@ from wagwalsh.common.records import Record, Share
 
 class Decision(Record):
     """How the label is chosen. With neither threshold nor weights, it is the likeliest class."""
+
+    # A rule that was ignored would give other labels.
+    model_config = ConfigDict(extra="forbid")
 
     positive_class: str | None = Field(default=None, description="The class of interest.")
     threshold: Share | None = Field(

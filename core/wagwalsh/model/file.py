@@ -1,6 +1,7 @@
 """The model file: safetensors arrays under one JSON header, checksummed. Nothing in it is run.
 
-docs/model-file.md describes the layout. A change to it needs a new FORMAT.
+docs/model-file.md describes the layout. FORMAT rises when an earlier release could not predict
+correctly from a file. Files of every earlier format still load.
 """
 
 from hashlib import sha256
@@ -28,7 +29,7 @@ class _Seal(BaseModel):
     model_config = ConfigDict(strict=True)
 
     sha256: str = Field(pattern="^[0-9a-f]{64}$")
-    format: int
+    format: int = Field(ge=1)
 
 
 class _Header(_Seal):
@@ -80,10 +81,10 @@ def _read_header(data: bytes) -> _Header:
             "The model file is cut short or damaged: it does not match its checksum. "
             "Download or copy it again."
         )
-    if seal.format != FORMAT:
+    if seal.format > FORMAT:
         raise ModelFileError(
-            f"The model file has format {seal.format}, and this version of wagwalsh reads "
-            f"format {FORMAT}. Load it with the version that wrote it, or a later one."
+            f"The model file has format {seal.format}, and this version of wagwalsh reads up to "
+            f"format {FORMAT}. Upgrade wagwalsh to load it."
         )
     try:
         header = _Header.model_validate_json(text)

@@ -4,15 +4,16 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from wagwalsh.common.arrays import Indices
+from wagwalsh.common.records import Record
 
 # This many epochs are recorded at each end of a run, and as many again spread between them.
 EPOCHS_IN_FULL = 100
 
 
-class TrainingHistory(BaseModel):
+class TrainingHistory(Record):
     """Accuracy on each member's own training rows. A member that stopped keeps its last figure."""
 
     epochs: list[int] = Field(

@@ -2,17 +2,15 @@
 
 from typing import Annotated, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
+
+from wagwalsh.common.records import Record
 
 Weighting = Literal["maj", "w1d", "w1p", "ada", "lin"]
 WEIGHTINGS: tuple[Weighting, ...] = get_args(Weighting)
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-
-class VoteErrors(_Frozen):
+class VoteErrors(Record):
     """Held-out error rates, from 0 to 1, of five votes among one set of members."""
 
     base: float = Field(description="The mean error of a single member on its own question.")
@@ -23,8 +21,10 @@ class VoteErrors(_Frozen):
     lin: float = Field(description="Weighted by a perceptron trained on the votes.")
 
 
-class SweepGrid(_Frozen):
+class SweepGrid(Record):
     """The capacities and training strengths to try. The defaults are the paper's."""
+
+    model_config = ConfigDict(extra="forbid")
 
     n_hidden: list[Annotated[int, Field(ge=1, le=512)]] = Field(
         default=[2, 4, 8, 16, 32, 64],
@@ -40,7 +40,7 @@ class SweepGrid(_Frozen):
     )
 
 
-class SweepCell(_Frozen):
+class SweepCell(Record):
     """One capacity at one training strength, averaged over the folds."""
 
     n_hidden: int = Field(description="Hidden nodes of each member.")
@@ -53,13 +53,13 @@ class SweepCell(_Frozen):
     s2w: float | None = Field(description="S2M with pairs weighted by Eq. 9.")
 
 
-class Sweep(_Frozen):
+class Sweep(Record):
     """Capacity against training strength."""
 
     cells: list[SweepCell] = Field(description="By hidden nodes, then by epochs, both rising.")
 
 
-class Decomposition(_Frozen):
+class Decomposition(Record):
     """Breiman's split of the members' error: error = Bayes error + bias + variance."""
 
     error: float = Field(description="The members' mean held-out error.")
@@ -68,7 +68,7 @@ class Decomposition(_Frozen):
     vote_error: float = Field(description="Held-out error of the vote itself.")
 
 
-class BayesEstimate(_Frozen):
+class BayesEstimate(Record):
     """The polynomial-kernel support vector classifier that stands in for the Bayes classifier."""
 
     error: float = Field(description="Its held-out error, the lowest among those tried.")
@@ -76,7 +76,7 @@ class BayesEstimate(_Frozen):
     regularisation: float = Field(description="Its constant C.")
 
 
-class BiasVariance(_Frozen):
+class BiasVariance(Record):
     """Bias and variance for 0/1 loss. Either can be negative where members beat the estimate."""
 
     bayes: BayesEstimate = Field(description="The estimate of the Bayes classifier.")

@@ -14,6 +14,7 @@ import wagwalsh
 from tests.core.model.trained import each_kind, new_rows, trained
 from tests.core.training.samples import ALGORITHMS, customers, quickly
 from wagwalsh.errors import ModelFileError, RowError
+from wagwalsh.model.file import FORMAT
 from wagwalsh.model.loading import loads
 from wagwalsh.model.model import INCLUDES
 from wagwalsh.model.views import walsh_view, weights_view
@@ -88,8 +89,26 @@ def test_other_programs_files_are_not_models(data):
 def test_a_later_format_is_named():
     header, arrays = unpack(trained().to_bytes())
     assert loads(seal(header, arrays)).info == trained().info
-    with pytest.raises(ModelFileError, match=r"format 2, .* reads format 1"):
-        loads(seal({"format": 2}, arrays))
+    with pytest.raises(ModelFileError, match=rf"format 99, .* reads up to format {FORMAT}"):
+        loads(seal({"format": 99}, arrays))
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_what_a_later_release_adds_to_the_description_is_ignored(algorithm):
+    header, arrays = unpack(trained(algorithm).to_bytes())
+    info, report = header["info"], header["info"]["report"]
+    study = report["history"] or report["votes"]
+    for part in (info, info["metrics"], info["provenance"], report, report["validation"], study):
+        part["added_later"] = {"figure": 1}
+    assert loads(seal(header, arrays)).info == trained(algorithm).info
+
+
+def test_an_unknown_field_that_could_change_answers_is_refused():
+    for find in (lambda h: h["info"]["decision"], lambda h: h["rows"]["columns"][0]):
+        header, arrays = unpack(trained().to_bytes())
+        find(header)["added_later"] = 1
+        with pytest.raises(ModelFileError, match="added_later"):
+            loads(seal(header, arrays))
 
 
 @pytest.mark.parametrize("part", ["scorer", "spectrum", "conformal"])
