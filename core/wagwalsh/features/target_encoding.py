@@ -3,6 +3,7 @@
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.features.sampling import assign_folds
 
 FOLDS = 5
 MAX_CLASSES = 32
@@ -22,8 +23,7 @@ def fit_rates(
     classes = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
     if len(sizes) == 2:
         classes = classes[1:]
-    owners = np.arange(len(codes)) if groups is None else groups
-    folds = rng.permutation(owners.max() + 1)[owners] % FOLDS
+    folds = assign_folds(labels, groups, FOLDS, rng)
     n_codes = int(codes.max()) + 1
     known = codes >= 0
     priors = sizes[classes] / len(labels)

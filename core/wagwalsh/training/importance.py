@@ -9,7 +9,7 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.metrics import log_losses
-from wagwalsh.features.strata import places_in_class, shuffled_by_class
+from wagwalsh.features.sampling import balanced_sample
 from wagwalsh.model.report import ColumnImportance
 from wagwalsh.training.fitting import Fitter, FoldModel
 from wagwalsh.training.folds import Split
@@ -37,7 +37,7 @@ def column_importance(
     quota = max(MIN_ROWS, min(MAX_ROWS, SWAPS // len(names)) // len(folds))
     swaps, fold_weights = [], []
     for (train, test), model in folds:
-        picked, weights = sample_by_class(fitter.labels[test], quota, rng)
+        picked, weights = balanced_sample(fitter.labels[test], quota, rng)
         repeats = min(MAX_REPEATS, max(1, quota // len(picked)))
         swaps.append(_Swaps(model, test[picked], rng.choice(train, (len(picked), repeats))))
         fold_weights.append(weights)
@@ -50,16 +50,6 @@ def column_importance(
         ColumnImportance(column=names[index], importance=means[index], standard_error=errors[index])
         for index in np.argsort(-means, kind="stable")
     ]
-
-
-def sample_by_class(
-    labels: Indices, about: int, rng: np.random.Generator
-) -> tuple[Indices, Doubles]:
-    """Positions in `labels` that keep rare classes whole, and how many rows each stands for."""
-    counts = np.bincount(labels)
-    limit = max(1, about // int(np.count_nonzero(counts))) if len(labels) > about else len(labels)
-    picked = shuffled_by_class(labels, rng)[places_in_class(counts) < limit]
-    return picked, np.maximum(counts / limit, 1.0)[labels[picked]]
 
 
 def _rises(fitter: Fitter, swaps: _Swaps) -> Doubles:

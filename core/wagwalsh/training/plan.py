@@ -8,7 +8,7 @@ import numpy as np
 from wagwalsh.errors import TrainingError
 from wagwalsh.training.duplicates import Copies, find_copies
 from wagwalsh.training.fitting import Candidate, Fitter
-from wagwalsh.training.folds import Folds, deal
+from wagwalsh.training.folds import Folds
 from wagwalsh.training.prepare import TrainingData
 from wagwalsh.training.selection import auto_candidates
 from wagwalsh.training.spec import TrainingSpec
@@ -27,7 +27,7 @@ class Plan:
         copies = find_copies(data.values, data.labels, spec.seed)
         groups = copies.groups if copies and data.groups is None else data.groups
         if data.times is None:
-            folds = deal(data.labels, groups, spec.cv_folds, spec.seed)
+            folds = Folds.stratified(data.labels, groups, spec.cv_folds, spec.seed)
         else:
             folds = Folds.in_time_order(data.times, spec.cv_folds)
         if len(np.unique(folds.block)) < 2:

@@ -8,9 +8,9 @@ from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, mean_of
+from wagwalsh.features.sampling import balanced_sample
 from wagwalsh.training.duplicates import Copies
 from wagwalsh.training.fitting import Fitter
-from wagwalsh.training.importance import sample_by_class
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.validation import HeldOut
 
@@ -41,7 +41,7 @@ def report_warnings(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator
 
 
 def _leak_warnings(fitter: Fitter, names: Sequence[str], target: str) -> Iterator[Notice]:
-    rows, _ = sample_by_class(fitter.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(fitter.seed))
+    rows, _ = balanced_sample(fitter.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(fitter.seed))
     labels = fitter.labels[rows]
     guess_errors = len(rows) - np.bincount(labels).max()
     if guess_errors < MIN_LEAK_ROWS:

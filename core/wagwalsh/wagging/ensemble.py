@@ -8,11 +8,11 @@ from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.ensembles.calibration import Calibration
 from wagwalsh.ensembles.spectrum import Spectrum, analyse
 from wagwalsh.features.encoding_fit import TrainingSet
+from wagwalsh.features.sampling import assign_member_folds
 from wagwalsh.wagging.params import WaggedParams
-from wagwalsh.wagging.pool import Pool
-from wagwalsh.wagging.sampling import N_FOLDS, assign_folds, shards
+from wagwalsh.wagging.pool import N_FOLDS, Pool
 from wagwalsh.wagging.scorer import LinearScorer, choose
-from wagwalsh.wagging.sharding import Shards, count_shards
+from wagwalsh.wagging.sharding import Shards, count_shards, shards
 from wagwalsh.wagging.team import Member, Recipe, draw_team, form_teams, train_team
 from wagwalsh.wagging.trials import calibrate, choose_rates
 
@@ -33,7 +33,7 @@ class Ensemble:
         self._training, self._seed, self._n_jobs = training, seed, n_jobs
         rng = np.random.default_rng(seed)
         labels, n_classes = training.labels, training.n_classes
-        folds = assign_folds(labels, training.groups, rng)
+        folds = assign_member_folds(labels, training.groups, N_FOLDS, rng)
 
         n_shards = count_shards(training) if params.sampling == "folds" else 1
         n_members = params.n_members or _default_members(n_shards, n_classes)

@@ -9,10 +9,12 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.features.encoding_fit import TrainingSet
+from wagwalsh.features.sampling import Sample
 from wagwalsh.wagging.kernels import score_rows
-from wagwalsh.wagging.sampling import N_FOLDS, Sample, rows_outside
 from wagwalsh.wagging.simd import LANES
 
+# One fold for each SIMD lane, so that a single batch of members holds out every row once.
+N_FOLDS = LANES
 CACHE_LINE = 64
 
 
@@ -50,7 +52,9 @@ class Pool:
 
     @cached_property
     def rows_by_fold_left_out(self) -> list[Indices]:
-        return [rows_outside(self.folds, fold) for fold in range(N_FOLDS)]
+        outside = (np.flatnonzero(self.folds != fold) for fold in range(N_FOLDS))
+        # A shard can lie within one huge group. A member then has nothing else to learn from.
+        return [rows if len(rows) else np.arange(len(self.folds)) for rows in outside]
 
     def subset(self, sample: Sample) -> Self:
         """A copy of some rows. `sample` counts within this pool."""

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from wagwalsh.common.arrays import Indices
 from wagwalsh.common.threads import thread_count
 from wagwalsh.features.encoding_fit import TrainingSet
-from wagwalsh.wagging.pool import Pool, padded
-from wagwalsh.wagging.sampling import Sample
+from wagwalsh.features.sampling import Sample, shuffled_by_class
+from wagwalsh.wagging.pool import N_FOLDS, Pool, padded
 
 # A shard has about this many cells (128 MB), but enough rows to learn from however wide they are.
 SHARD_CELLS = 1 << 25
@@ -16,6 +18,25 @@ MIN_SHARD_ROWS, MAX_SHARD_ROWS = 20_000, 125_000
 def count_shards(training: TrainingSet) -> int:
     affordable = SHARD_CELLS // padded(training.encoding.n_features + 1)
     return -(-len(training.labels) // min(max(affordable, MIN_SHARD_ROWS), MAX_SHARD_ROWS))
+
+
+def shards(labels: Indices, n_shards: int, rng: np.random.Generator) -> list[Sample]:
+    """Cut rows into shards that cover them all. A rare class is repeated rather than cut thin."""
+    if n_shards == 1:
+        return [Sample(np.arange(len(labels)), np.ones(len(labels)))]
+    sizes = np.bincount(labels)
+    by_class = np.split(shuffled_by_class(labels, rng), np.cumsum(sizes)[:-1])
+    fewest = max(N_FOLDS, len(labels) // (4 * n_shards * len(sizes)))
+    taken = np.minimum(sizes, np.maximum(-(-sizes // n_shards), fewest))
+    samples = []
+    for shard in range(n_shards):
+        picked = [
+            rows.take(np.arange(count) + shard * count, mode="wrap")
+            for rows, count in zip(by_class, taken, strict=True)
+        ]
+        rows = np.sort(np.concatenate(picked))
+        samples.append(Sample(rows, (sizes / taken)[labels[rows]]))
+    return samples
 
 
 class Shards:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.wagging import kernels
 from wagwalsh.wagging.params import WaggedParams
-from wagwalsh.wagging.pool import Pool, aligned_zeros, padded
-from wagwalsh.wagging.sampling import N_FOLDS
+from wagwalsh.wagging.pool import N_FOLDS, Pool, aligned_zeros, padded
 from wagwalsh.wagging.simd import LANES
 
 KEEP = {"last": kernels.KEEP_LAST, "best": kernels.KEEP_BEST, "mean": kernels.KEEP_MEAN}

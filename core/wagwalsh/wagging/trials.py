@@ -6,8 +6,7 @@ from wagwalsh.common.arrays import Doubles, Singles
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.calibration import Calibration, fit_calibration
 from wagwalsh.wagging.params import WaggedParams
-from wagwalsh.wagging.pool import Pool
-from wagwalsh.wagging.sampling import N_FOLDS
+from wagwalsh.wagging.pool import N_FOLDS, Pool
 from wagwalsh.wagging.team import Recipe, draw_team, form_teams, train_team
 
 # A run's strength is how far all its epochs could move one typical row's score, in units of the

@@ -15,6 +15,7 @@ from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding_fit import fit_encoding
+from wagwalsh.features.sampling import stratified_sample
 from wagwalsh.walsh.comparison import Labels, Marks, Splits, mark_votes, sample_held_out
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 from wagwalsh.walsh.results import BayesEstimate, BiasVariance, Decomposition, Weighting
@@ -121,9 +122,9 @@ def estimate_bayes(
 
 def _capped(rows: Indices, codes: Indices) -> Indices:
     """About MAX_SVC_ROWS of the rows at most, with each class in its share."""
-    stride = -(-len(rows) // MAX_SVC_ROWS)
-    shuffled = np.random.default_rng(0).permutation(rows)
-    return np.concatenate([shuffled[codes[shuffled] == code][::stride] for code in (0, 1)])
+    n_parts = -(-len(rows) // MAX_SVC_ROWS)
+    quotas = -(-np.bincount(codes[rows]) // n_parts)
+    return rows[stratified_sample(codes[rows], quotas, np.random.default_rng(0)).rows]
 
 
 def _svc_marks(

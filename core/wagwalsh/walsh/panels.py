@@ -12,7 +12,7 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.features.encoding_fit import TrainingSet
-from wagwalsh.features.strata import places_in_class, shuffled_by_class
+from wagwalsh.features.sampling import assign_member_folds, stratified_sample
 
 FOLDS = 10
 # Members draw from a pool of at most this many rows, and of this many cells on wide tables.
@@ -59,8 +59,7 @@ def gather_pool(
     if limited and len(rows) > limit:
         # Each class keeps its share, or a fair part of the pool if that is more.
         quotas = np.maximum(sizes * limit // len(rows), limit // (4 * len(sizes)) + 1)
-        order = shuffled_by_class(labels, rng)
-        rows = np.sort(order[places_in_class(sizes) < quotas[labels[order]]])
+        rows = np.sort(stratified_sample(labels, quotas, rng).rows)
     inputs = np.ones((len(rows), n_features + 1), np.float32)
 
     def fill(block: slice) -> None:
@@ -70,22 +69,6 @@ def gather_pool(
     folds = np.full(len(rows), -1)
     if holdout:
         groups = None if data.groups is None else data.groups[rows]
-        folds = _folds(labels[rows], groups, rng)
+        folds = assign_member_folds(labels[rows], groups, FOLDS, rng)
         folds[folds >= n_panels] = -1
     return Pool(inputs, labels[rows], sizes, folds)
-
-
-def _folds(labels: Indices, groups: Indices | None, rng: np.random.Generator) -> Indices:
-    """Deal each class's rows, or whole groups, to the folds in turn."""
-    sizes = np.bincount(labels)
-    owners = np.arange(len(labels))
-    if groups is not None and len(np.unique(groups)) > 1:
-        owners = np.unique(groups, return_inverse=True)[1]
-    # A group is dealt with its rarest class.
-    owner_labels = np.empty(owners.max() + 1, np.int64)
-    commonest_first = np.argsort(-sizes[labels], kind="stable")
-    owner_labels[owners[commonest_first]] = labels[commonest_first]
-    folds = np.empty(len(owner_labels), np.int64)
-    folds[shuffled_by_class(owner_labels, rng)] = places_in_class(np.bincount(owner_labels)) % FOLDS
-    # A class's only row teaches more than it could test.
-    return np.where(sizes[labels] > 1, folds[owners], -1)

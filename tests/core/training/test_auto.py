@@ -49,7 +49,7 @@ def test_auto_takes_networks_where_they_are_needed_and_says_what_it_compared():
 def test_the_first_of_two_that_are_as_good_wins_and_a_clear_loser_stops_early():
     values, labels = crossed(1000)
     twin = Candidate("walsh_mlp", NETWORKS.params | {"damping": 1.0001})
-    fitter, splits = Fitter(values, labels, 2, []), Folds.stratified(labels, 5, 0).splits()
+    fitter, splits = Fitter(values, labels, 2, []), Folds.stratified(labels, None, 5, 0).splits()
     for first, second in [(NETWORKS, twin), (twin, NETWORKS)]:
         race = Race(fitter, [VECTOR, first, second], splits)
         assert race.winner is first
@@ -59,7 +59,7 @@ def test_the_first_of_two_that_are_as_good_wins_and_a_clear_loser_stops_early():
 def test_the_single_vector_is_kept_where_networks_have_nothing_to_add():
     values = np.random.default_rng(0).normal(size=(600, 4))
     labels = (values.sum(axis=1) + np.random.default_rng(1).logistic(size=600) > 0).astype(np.int64)
-    splits = Folds.stratified(labels, 5, 0).splits()
+    splits = Folds.stratified(labels, None, 5, 0).splits()
     assert Race(Fitter(values, labels, 2, []), [VECTOR, NETWORKS], splits).winner is VECTOR
 
 
@@ -67,7 +67,7 @@ def test_the_single_vector_is_kept_where_networks_have_nothing_to_add():
 def test_a_folds_labels_reach_neither_its_model_nor_the_choice_of_it(n_folds, erratic):
     rng = np.random.default_rng(0)
     values, labels = rng.normal(size=(60, 8)), np.arange(60) % 2
-    folds = Folds.stratified(labels, n_folds, 0)
+    folds = Folds.stratified(labels, None, n_folds, 0)
     outcomes = [
         validate(values, np.where(folds.block == 0, changed, labels), erratic, folds)
         for changed in (labels, 1 - labels, values[:, 0] > 0, values[:, 1] > 0)
@@ -85,7 +85,7 @@ def test_the_reported_loss_is_not_the_flattered_one_that_won(erratic):
     gaps = []
     for seed in range(8):
         values, labels = np.random.default_rng(seed).normal(size=(40, 3)), np.arange(40) % 2
-        outcome = validate(values, labels, erratic, Folds.stratified(labels, 4, seed))
+        outcome = validate(values, labels, erratic, Folds.stratified(labels, None, 4, seed))
         reported, won = (
             log_losses(labels[held_out.rows], held_out.probabilities).mean()
             for held_out in (outcome.held_out, outcome.winner_held_out)

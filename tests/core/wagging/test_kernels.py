@@ -12,11 +12,12 @@ from scipy.stats import chisquare
 
 from wagwalsh import WaggedPerceptronClassifier
 from wagwalsh.features.encoding_fit import fit_encoding
+from wagwalsh.features.sampling import assign_folds
 from wagwalsh.wagging import kernels
 from wagwalsh.wagging import team as team_module
 from wagwalsh.wagging.params import PAPER_SETTINGS, WaggedParams
-from wagwalsh.wagging.pool import Pool
-from wagwalsh.wagging.sampling import N_FOLDS, assign_folds, shards
+from wagwalsh.wagging.pool import N_FOLDS, Pool
+from wagwalsh.wagging.sharding import shards
 from wagwalsh.wagging.team import Recipe, draw_team, starting_state, train_team
 
 
@@ -31,7 +32,9 @@ def make_problem(n_rows, n_columns, n_classes, *, whole_numbers, noise=1.0):
         labels[:n_classes] = np.arange(n_classes)
     coded = range(n_columns) if whole_numbers else ()
     training = fit_encoding(values, labels, categorical=coded, style="standard")
-    pool = Pool.encode(training, assign_folds(labels, None, rng), shards(labels, 1, rng)[0])
+    pool = Pool.encode(
+        training, assign_folds(labels, None, N_FOLDS, rng), shards(labels, 1, rng)[0]
+    )
     return pool, np.column_stack([training.features(), np.ones(n_rows)])
 
 

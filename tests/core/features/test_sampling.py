@@ -2,7 +2,14 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wagwalsh.wagging.sampling import N_FOLDS, NEVER_HELD_OUT, assign_folds, rows_outside, shards
+from wagwalsh.features.sampling import (
+    NEVER_HELD_OUT,
+    assign_folds,
+    assign_member_folds,
+    stratified_sample,
+)
+
+N_FOLDS = 8
 
 class_sizes = st.lists(st.integers(1, 300), min_size=2, max_size=6)
 
@@ -14,7 +21,7 @@ def labels_of(sizes):
 @given(class_sizes)
 def test_folds_share_out_each_class_evenly(sizes):
     labels = labels_of(sizes)
-    folds = assign_folds(labels, None, np.random.default_rng(0))
+    folds = assign_member_folds(labels, None, N_FOLDS, np.random.default_rng(0))
     for code, size in enumerate(sizes):
         if size == 1:
             assert folds[labels == code] == NEVER_HELD_OUT
@@ -26,18 +33,22 @@ def test_folds_share_out_each_class_evenly(sizes):
 def test_groups_stay_whole_and_every_member_sees_every_class(sizes, n_groups):
     labels, rng = labels_of(sizes), np.random.default_rng(1)
     groups = np.unique(rng.integers(n_groups, size=len(labels)), return_inverse=True)[1]
-    folds = assign_folds(labels, groups, rng)
+    folds = assign_member_folds(labels, groups, N_FOLDS, rng)
     for group in np.unique(groups):
         assert len(set(folds[groups == group]) - {NEVER_HELD_OUT}) <= 1
     for member in range(N_FOLDS):
-        assert len(set(labels[rows_outside(folds, member)])) == len(sizes)
+        assert len(set(labels[folds != member])) == len(sizes)
 
 
-@given(class_sizes, st.integers(1, 12))
-def test_shards_cover_every_row_and_their_weights_restore_the_class_sizes(sizes, n_shards):
+def test_groups_of_unequal_size_fill_the_folds_evenly():
+    groups = np.repeat(np.arange(8), np.arange(1, 9))
+    folds = assign_folds(np.zeros_like(groups), groups, 4, np.random.default_rng(0))
+    assert np.bincount(folds).tolist() == [9] * 4
+
+
+@given(class_sizes, st.integers(1, 100))
+def test_a_samples_weights_restore_the_class_sizes(sizes, quota):
     labels = labels_of(sizes)
-    samples = shards(labels, n_shards, np.random.default_rng(0))
-    assert set(np.concatenate([sample.rows for sample in samples])) == set(range(len(labels)))
-    for rows, weights in samples:
-        assert len(set(rows)) == len(rows)
-        np.testing.assert_allclose(np.bincount(labels[rows], weights), sizes)
+    rows, weights = stratified_sample(labels, quota, np.random.default_rng(0))
+    assert np.bincount(labels[np.unique(rows)]).tolist() == np.minimum(sizes, quota).tolist()
+    np.testing.assert_allclose(np.bincount(labels[rows], weights), sizes)
