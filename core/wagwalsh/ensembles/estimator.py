@@ -62,6 +62,13 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
     ) -> None:
         """Set `classifier_` and `spectrum_`, and fill in what `params_` left to the table."""
 
+    @abstractmethod
+    def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
+        """This algorithm's own parts of a report.
+
+        `folds` has each fold's fitted estimator, with the values and labels that it held out.
+        """
+
     def fit(
         self,
         X: ArrayLike,

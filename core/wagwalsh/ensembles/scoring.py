@@ -1,12 +1,13 @@
 """A fitted classifier as plain arrays: an encoding, then a scorer. Needs NumPy alone."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.ensembles.graph import Graph
 from wagwalsh.features.encoding import Encoding
 
 # Rows are scored in blocks of about this many features, which stay in the processor's cache.
@@ -22,8 +23,22 @@ class MemberVotes(NamedTuple):
     """Toward the chosen option, and not calibrated."""
 
 
+class WeightVector(NamedTuple):
+    """Both arrays are (features + 1, 1 or classes), with the bias last."""
+
+    weights: Doubles
+    spread: Doubles
+    """Each weight's standard deviation over the members."""
+    gives_logits: bool
+    """False where the members vote, and `weights` is only their mean."""
+
+
 class Scorer(Protocol):
-    """Features to probabilities. The label is always the most probable class."""
+    """Features to probabilities. Code outside an algorithm knows it through this alone."""
+
+    @property
+    def weight_vector(self) -> WeightVector | None:
+        """None unless the members are linear."""
 
     @property
     def member_indices(self) -> Indices:
@@ -42,11 +57,14 @@ class Scorer(Protocol):
 
     def member_votes(self, features: Singles) -> MemberVotes: ...
 
-    def arrays(self) -> dict[str, NDArray[Any]]: ...
+    def largest_sum(self, largest_features: Doubles) -> float:
+        """A bound on every sum that it makes in single precision, given one on each feature."""
 
-    @classmethod
-    def from_arrays(cls, arrays: Arrays, n_features: int, n_classes: int) -> Self:
-        """Rebuild a scorer, or raise ModelFileError if the arrays do not make one."""
+    def add_to_graph(self, graph: Graph, features: str) -> str:
+        """`probabilities` as ONNX nodes, with a result in double precision."""
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """What a model file stores."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,28 @@
-"""The algorithms and presets, by the names that jobs and model files use."""
+"""The algorithms, by the names that jobs and model files use. Needs no training library."""
 
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from wagwalsh.common.arrays import Arrays
+from wagwalsh.ensembles.scoring import Scorer
+from wagwalsh.wagging.params import WaggedParams
+from wagwalsh.wagging.scorer import LinearScorer
+from wagwalsh.walsh.params import WalshParams
+from wagwalsh.walsh.scorer import NetworkScorer
 
 Algorithm = Literal["wagged_slp", "walsh_mlp"]
-
 Preset = Literal["default", "paper"]
+
+
+class AlgorithmParts(NamedTuple):
+    params: type[BaseModel]
+    load_scorer: Callable[[Arrays, int, int], Scorer]
+    """From a file's arrays and the numbers of features and classes. Raises ModelFileError."""
+
+
+ALGORITHMS: dict[Algorithm, AlgorithmParts] = {
+    "wagged_slp": AlgorithmParts(WaggedParams, LinearScorer.from_arrays),
+    "walsh_mlp": AlgorithmParts(WalshParams, NetworkScorer.from_arrays),
+}

@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles
 from wagwalsh.errors import ModelFileError
 from wagwalsh.model.model import Model
-from wagwalsh.walsh.networks import Networks
-from wagwalsh.walsh.scorer import NetworkScorer
 
 # Both are far beyond any trained model, and inside single precision.
 MAX_FEATURE = 1e12
@@ -64,9 +61,8 @@ def _check_magnitudes(model: Model) -> None:
         np.abs([*extremes, *ends, encoding.centre]).max(initial=0) <= MAX_FEATURE,
         "a feature is too large to compute with",
     )
-    if isinstance(scorer, NetworkScorer):
-        largest = _largest_sum(scorer.networks, np.abs(extremes).max(axis=0))
-        _require(largest <= MAX_SUM, "a weight is too large to compute with")
+    largest = scorer.largest_sum(np.abs(extremes).max(axis=0))
+    _require(largest <= MAX_SUM, "a weight is too large to compute with")
     with np.errstate(all="ignore"):
         described = [
             [feature.centre, feature.scale, feature.low or 0, feature.high or 0]
@@ -75,11 +71,3 @@ def _check_magnitudes(model: Model) -> None:
         scored = scorer.probabilities(extremes.astype(np.float32))
     _require(np.isfinite(described).all(), "a column's unit is too large or small to compute with")
     _require(np.allclose(scored.sum(axis=1), 1), "its probabilities do not sum to 1")
-
-
-def _largest_sum(networks: Networks, largest_features: Doubles) -> float:
-    """A bound on every sum that any row can cause in these networks."""
-    nodes = np.einsum("mnf,f->mn", np.abs(networks.hidden), largest_features)
-    nodes += np.abs(networks.hidden_bias)
-    outputs = (np.maximum(nodes, 1) * np.abs(networks.output)).sum(axis=1)
-    return float(max(nodes.max(), (outputs + np.abs(networks.output_bias)).max()))

@@ -12,8 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier
-from wagwalsh.wagging.scorer import LinearScorer
+from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier, WeightVector
 
 MIN_PROBABILITY = 1e-15
 MAX_ORDER_PAIRS = 8
@@ -35,9 +34,9 @@ class Explainer:
     """(features,) Means over the training rows."""
 
     @cached_property
-    def _linear(self) -> LinearScorer | None:
-        scorer = self.classifier.scorer
-        return scorer if isinstance(scorer, LinearScorer) and not scorer.voting else None
+    def _linear(self) -> WeightVector | None:
+        vector = self.classifier.scorer.weight_vector
+        return vector if vector and vector.gives_logits else None
 
     @property
     def exact(self) -> bool:

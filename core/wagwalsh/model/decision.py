@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.records import Record, Share
+from wagwalsh.ensembles.graph import Graph
 
 
 class Decision(Record):
@@ -46,3 +47,14 @@ class Decision(Record):
             scores = probabilities * [self.class_weight.get(name, 1.0) for name in classes]
         codes: Indices = scores.argmax(axis=1)
         return codes
+
+    def add_to_graph(self, graph: Graph, probabilities: str, classes: Sequence[str]) -> str:
+        """`apply`, as ONNX nodes."""
+        scores = probabilities
+        if self.threshold is not None:
+            is_positive = np.array([name == self.positive_class for name in classes])
+            reached = graph("GreaterOrEqual", probabilities, self.threshold)
+            scores = graph("Where", is_positive, graph("Where", reached, 2.0, -1.0), probabilities)
+        elif weights := self.class_weight:
+            scores = graph("Mul", probabilities, [weights.get(name, 1.0) for name in classes])
+        return graph("ArgMax", scores, axis=1, keepdims=0)

@@ -9,19 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import checked
-from wagwalsh.ensembles.scoring import Classifier, Scorer
+from wagwalsh.ensembles.scoring import Classifier
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import ModelFileError
 from wagwalsh.features.encoding import Encoding
-from wagwalsh.model.algorithms import Algorithm
+from wagwalsh.model.algorithms import ALGORITHMS
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.consistency import check_consistency
 from wagwalsh.model.file import unpack
 from wagwalsh.model.model import Model
-from wagwalsh.wagging.scorer import LinearScorer
-from wagwalsh.walsh.scorer import NetworkScorer
-
-SCORERS: dict[Algorithm, type[Scorer]] = {"wagged_slp": LinearScorer, "walsh_mlp": NetworkScorer}
 
 
 def load(path: str | PathLike[str]) -> Model:
@@ -39,12 +35,12 @@ def loads(data: bytes) -> Model:
 
     n_classes = len(info.classes)
     encoding = Encoding.from_arrays(parts["encoding"], len(schema.columns))
-    scorer_type = SCORERS[info.algorithm]
+    load_scorer = ALGORITHMS[info.algorithm].load_scorer
     model = Model(
         info=info,
         schema=schema,
         classifier=Classifier(
-            encoding, scorer_type.from_arrays(parts["scorer"], encoding.n_features, n_classes)
+            encoding, load_scorer(parts["scorer"], encoding.n_features, n_classes)
         ),
         spectrum=Spectrum.from_arrays(parts["spectrum"]),
         conformal=ConformalSets.from_arrays(parts["conformal"], n_classes),

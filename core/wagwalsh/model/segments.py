@@ -12,7 +12,6 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier, logits_to_probabilities
 from wagwalsh.features.encoding import Encoding
-from wagwalsh.wagging.scorer import LinearScorer
 
 # With fewer rows, fewer ramps to a column or more classes, the plain way is as quick.
 MIN_ROWS = 64
@@ -40,20 +39,20 @@ class Segments:
     @classmethod
     def of(cls, classifier: Classifier) -> Self | None:
         """None for a model that would gain nothing."""
-        encoding, scorer = classifier.encoding, classifier.scorer
+        encoding, vector = classifier.encoding, classifier.scorer.weight_vector
         columns, counts = np.unique(encoding.ramp_columns, return_counts=True)
-        if not isinstance(scorer, LinearScorer) or scorer.voting or not len(columns):
+        if vector is None or not vector.gives_logits or not len(columns):
             return None
         if (
-            scorer.n_classes > MAX_CLASSES
+            vector.weights.shape[1] > MAX_CLASSES
             or counts.mean() < MIN_RAMPS
             or 2 * counts.max() > MAX_KNOTS
         ):
             return None
-        lines = [_broken_line(encoding, scorer.weights, column) for column in columns]
+        lines = [_broken_line(encoding, vector.weights, column) for column in columns]
         width = max(len(knots) for knots, _, _ in lines)
         all_knots = np.full((width, len(columns), 1), np.inf, np.float32)
-        tables = np.zeros((2, len(columns), width + 1, scorer.weights.shape[1]))
+        tables = np.zeros((2, len(columns), width + 1, vector.weights.shape[1]))
         for place, (knots, slopes, intercepts) in enumerate(lines):
             all_knots[: len(knots), place, 0] = knots
             tables[:, place, : len(knots) + 1] = slopes, intercepts
@@ -65,7 +64,7 @@ class Segments:
             centre=encoding.centre[after],
             scale=encoding.scale[after],
         )
-        return cls(encoding, columns, all_knots, slopes, intercepts, rest, scorer.weights[after])
+        return cls(encoding, columns, all_knots, slopes, intercepts, rest, vector.weights[after])
 
     def probabilities(self, values: Doubles) -> Doubles:
         widest = max(len(self.columns) * self.slopes.shape[1], self.rest.n_features)

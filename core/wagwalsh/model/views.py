@@ -13,7 +13,6 @@ from wagwalsh.errors import LimitError, WagwalshError
 from wagwalsh.features.encoding import Feature
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import Model
-from wagwalsh.wagging.scorer import LinearScorer
 
 MAX_PAIRED_MEMBERS = 3000
 Cell = TypeVar("Cell", int, float)
@@ -139,18 +138,18 @@ class WalshView(BaseModel):
 
 def weights_view(model: Model) -> WeightsView:
     """Everything needed to compute a wagged model's probabilities by hand."""
-    scorer, classes = model.classifier.scorer, model.info.classes
-    if not isinstance(scorer, LinearScorer):
+    vector, classes = model.classifier.scorer.weight_vector, model.info.classes
+    if vector is None:
         raise WagwalshError(
             f"Only a wagged_slp model has one weight vector, and this one is "
             f"{model.info.algorithm}. Its Walsh spectrum gives each member's weight."
         )
-    *weights, bias = scorer.weights.tolist()
-    *spread, bias_spread = scorer.spread.tolist()
+    *weights, bias = vector.weights.tolist()
+    *spread, bias_spread = vector.spread.tolist()
     features = model.classifier.encoding.describe()
     return WeightsView(
         classes=classes if len(classes) > 2 else classes[1:],
-        link="vote" if scorer.voting else "softmax" if len(classes) > 2 else "sigmoid",
+        link="vote" if not vector.gives_logits else "softmax" if len(classes) > 2 else "sigmoid",
         bias=bias,
         bias_spread=bias_spread,
         entries=[_entry(model, *row) for row in zip(features, weights, spread, strict=True)],

@@ -1,18 +1,17 @@
 """What the papers measure of an ensemble's members, on the held-out rows of each fold."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
-from wagwalsh.common.threads import parallel_map
+from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.model.members import member_hits, right_choices
 from wagwalsh.model.report import MemberAccuracy
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.validation import Fold
-from wagwalsh.walsh.comparison import compare_votes, pool_votes, sample_held_out
-from wagwalsh.walsh.estimator import WalshEnsembleClassifier
-from wagwalsh.walsh.results import VoteErrors
+from wagwalsh.walsh.comparison import sample_held_out
 
 
 def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | None:
@@ -37,20 +36,15 @@ def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | N
     return MemberAccuracy(high=high, low=low, mean=mean)
 
 
-def five_votes(fitter: Fitter, folds: Sequence[Fold]) -> VoteErrors | None:
-    """Each fold's one set of members, under each way of weighing them."""
-    judged = [
-        (model.estimator, rows)
+def held_out_fits(
+    fitter: Fitter, folds: Sequence[Fold]
+) -> list[tuple[EnsembleClassifier[Any], Doubles, Indices]]:
+    """Each fold's estimator, with the values and labels that it held out."""
+    return [
+        (model.estimator, fitter.values[rows], fitter.labels[rows])
         for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True)
-        if isinstance(model.estimator, WalshEnsembleClassifier)
+        if model.estimator is not None
     ]
-
-    def errors_of(fold: tuple[WalshEnsembleClassifier, Indices]) -> VoteErrors:
-        estimator, rows = fold
-        return compare_votes(estimator, fitter.values[rows], fitter.labels[rows])
-
-    errors = list(parallel_map(errors_of, judged, fitter.n_jobs))
-    return pool_votes(errors, [len(rows) for _, rows in judged]) if errors else None
 
 
 def _held_out_rows(folds: Sequence[Fold]) -> list[Indices]:

@@ -10,12 +10,11 @@ from wagwalsh.ensembles.metrics import Metrics, measure, rarer_class
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.report import Report, Validation
 from wagwalsh.training.curves import calibration_curve, roc_curves
-from wagwalsh.training.diagnostics import five_votes, member_accuracy
+from wagwalsh.training.diagnostics import held_out_fits, member_accuracy
 from wagwalsh.training.importance import column_importance
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut, Outcome
-from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
 from wagwalsh.walsh.bias_variance import bias_variance
 from wagwalsh.walsh.sweep import sweep
 
@@ -48,7 +47,6 @@ class Reporter:
         data, fitter, held_out = self.plan.data, self.plan.fitter, outcome.held_out
         experiments = self._experiments(outcome, tracker)
         scored = data.labels[held_out.rows], held_out.probabilities, data.classes, self._positive
-        is_wagged = isinstance(estimator, WaggedPerceptronClassifier)
         with tracker.stage("report", 1):
             return Report(
                 validation=self._validation(held_out),
@@ -57,8 +55,7 @@ class Reporter:
                 importance=column_importance(fitter, outcome.winner_folds, data.schema.names),
                 members=member_accuracy(fitter, outcome.winner_folds),
                 auto=outcome.comparison,
-                votes=five_votes(fitter, outcome.winner_folds),
-                history=estimator.history_ if is_wagged else None,
+                **estimator.report_fields(held_out_fits(fitter, outcome.winner_folds)),
                 **experiments,
             )
 

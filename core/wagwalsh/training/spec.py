@@ -15,18 +15,13 @@ from pydantic import (
 
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.errors import TrainingError
-from wagwalsh.model.algorithms import Algorithm, Preset
+from wagwalsh.model.algorithms import ALGORITHMS, Algorithm, Preset
 from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.tables.profile import ColumnProfile, TableProfile
 from wagwalsh.training.targets import check_target, find_column
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.results import SweepGrid
-
-PARAMS_TYPES: dict[Algorithm, type[BaseModel]] = {
-    "wagged_slp": WaggedParams,
-    "walsh_mlp": WalshParams,
-}
 
 
 def _omit_defaults(schema: dict[str, Any]) -> None:
@@ -112,10 +107,10 @@ class TrainingSpec(BaseModel):
     @field_validator("params")
     @classmethod
     def _check_params(cls, params: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        params_type = PARAMS_TYPES.get(info.data.get("algorithm", "auto"))
-        if params_type is None:
+        algorithm = ALGORITHMS.get(info.data.get("algorithm", "auto"))
+        if algorithm is None:
             return params
-        return params_type.model_validate(params).model_dump(mode="json", exclude_unset=True)
+        return algorithm.params.model_validate(params).model_dump(mode="json", exclude_unset=True)
 
     @model_validator(mode="after")
     def _check_combination(self) -> Self:

@@ -9,9 +9,10 @@ from wagwalsh.ensembles.calibration import Calibration
 from wagwalsh.ensembles.spectrum import Spectrum, analyse
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import assign_member_folds
+from wagwalsh.wagging.equations import output
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.pool import N_FOLDS, Pool
-from wagwalsh.wagging.scorer import LinearScorer, choose
+from wagwalsh.wagging.scorer import LinearScorer
 from wagwalsh.wagging.sharding import Shards, count_shards, shards
 from wagwalsh.wagging.team import Member, Recipe, draw_team, form_teams, train_team
 from wagwalsh.wagging.trials import calibrate, choose_rates
@@ -87,7 +88,7 @@ class Ensemble:
 
         def choices_in(block: slice) -> Indices:
             scores = pool.scores(stacked, slice(block.start * stride, block.stop * stride, stride))
-            return choose(scores.reshape(-1, n_members, n_outputs))
+            return output(scores.reshape(-1, n_members, n_outputs))
 
         blocks = row_blocks(len(labels), pool.n_inputs)
         choices = np.concatenate(list(parallel_map(choices_in, blocks, self._n_jobs)))

@@ -1,7 +1,7 @@
 """The scikit-learn estimator for wagged perceptrons."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -120,6 +120,9 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
             training, ensemble = twin._start(*twin._prepare(X, y, None))
             run = ensemble.trace()
         return Trace(1 - run.errors / run.n_rows, run.path, training.encoding)
+
+    def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
+        return {"history": self.history_}
 
     def _fit(
         self,

@@ -8,8 +8,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked
-from wagwalsh.ensembles.scoring import MemberVotes, logits_to_probabilities, sigmoid, softmax
+from wagwalsh.ensembles.graph import DOUBLE, Graph
+from wagwalsh.ensembles.scoring import (
+    MemberVotes,
+    WeightVector,
+    logits_to_probabilities,
+    sigmoid,
+    softmax,
+)
 from wagwalsh.errors import ModelFileError
+from wagwalsh.wagging.equations import count_votes, output
 
 # Times any float32 feature, a weight up to here stays far inside a double.
 MAX_WEIGHT = 1e38
@@ -40,6 +48,10 @@ class LinearScorer:
         return spread
 
     @property
+    def weight_vector(self) -> WeightVector:
+        return WeightVector(self.weights, self.spread, gives_logits=not self.voting)
+
+    @property
     def member_indices(self) -> Indices:
         return np.arange(len(self.members))
 
@@ -59,8 +71,7 @@ class LinearScorer:
     def probabilities(self, features: Singles) -> Doubles:
         if not self.voting:
             return logits_to_probabilities(self.logits(features))
-        choices = self.member_votes(features).choice
-        votes = np.stack([(choices == code).sum(axis=1) for code in range(self.n_classes)], axis=1)
+        votes = count_votes(self.member_votes(features).choice, self.n_classes)
         # One more vote, shared out evenly, keeps a unanimous ensemble short of certainty.
         shares: Doubles = (votes + 1 / self.n_classes) / (len(self.members) + 1)
         return shares
@@ -68,8 +79,34 @@ class LinearScorer:
     def member_votes(self, features: Singles) -> MemberVotes:
         logits = member_logits(self.members, features.astype(np.float64))
         if self.n_classes == 2:
-            return MemberVotes(choose(logits), sigmoid(np.abs(logits[..., 0])))
-        return MemberVotes(choose(logits), softmax(logits).max(axis=-1))
+            return MemberVotes(output(logits), sigmoid(np.abs(logits[..., 0])))
+        return MemberVotes(output(logits), softmax(logits).max(axis=-1))
+
+    def largest_sum(self, largest_features: Doubles) -> float:
+        return 0.0  # It sums in double precision.
+
+    def add_to_graph(self, graph: Graph, features: str) -> str:
+        features = graph("Cast", features, to=DOUBLE)
+        if self.voting:
+            return self._add_vote_shares(graph, features)
+        logits = graph.affine(features, self.weights[:-1], self.weights[-1])
+        if self.n_classes > 2:
+            return graph("Softmax", logits, axis=1)
+        lean = graph("Tanh", graph("Mul", logits, 0.5))
+        return graph("Add", graph("Mul", lean, [-0.5, 0.5]), 0.5)
+
+    def _add_vote_shares(self, graph: Graph, features: str) -> str:
+        members, n_classes = self.members, self.n_classes
+        if n_classes == 2:  # The first class's logit is 0, and wins a tie.
+            members = np.concatenate([np.zeros_like(members), members], axis=2)
+        stacked = members.transpose(1, 0, 2).reshape(members.shape[1], -1)
+        weights, bias = (graph("Cast", part, to=DOUBLE) for part in (stacked[:-1], stacked[-1]))
+        logits = graph(
+            "Reshape", graph.affine(features, weights, bias), [0, len(members), n_classes]
+        )
+        chosen = graph("Equal", graph("ArgMax", logits, axis=2, keepdims=1), np.arange(n_classes))
+        votes = graph.total(graph("Cast", chosen, to=DOUBLE), axis=1)
+        return graph("Div", graph("Add", votes, 1 / n_classes), len(members) + 1.0)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {"weights": self.weights, "members": self.members, "voting": np.array([self.voting])}
@@ -92,11 +129,3 @@ def member_logits(members: Singles, features: NDArray[np.floating[Any]]) -> NDAr
     logits: NDArray[Any] = np.tensordot(features, members[:, :-1], axes=(1, 1))
     logits += members[:, -1]
     return logits
-
-
-def choose(logits: NDArray[Any]) -> Indices:
-    """Class codes from logits along the last axis. As in Eq. 1, a tie goes to the lower code."""
-    if logits.shape[-1] == 1:
-        return (logits[..., 0] > 0).astype(np.int64)
-    codes: Indices = logits.argmax(axis=-1)
-    return codes

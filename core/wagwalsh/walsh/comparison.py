@@ -1,13 +1,13 @@
 """The five votes of one fitted ensemble, compared on held-out rows (Windeatt and Zor, Fig. 3)."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Doubles, Indices, Mask
-from wagwalsh.walsh.estimator import WalshEnsembleClassifier
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
+from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.walsh.results import VoteErrors, Weighting
 
 Labels = NDArray[Any]
@@ -16,6 +16,17 @@ Splits = Sequence[tuple[Indices, Indices]]
 
 # Every member's vote on every row is held at once, so a larger fold is sampled.
 MAX_HELD_OUT_ROWS = 4000
+
+
+class Fitted(Protocol):
+    """What is needed here of a fitted `WalshEnsembleClassifier`."""
+
+    classes_: Labels
+    spectrum_: Spectrum
+
+    def member_margins(self, X: Doubles) -> Singles: ...
+
+    def labels_by_vote(self, margins: Singles) -> dict[Weighting, Labels]: ...
 
 
 class Marks(NamedTuple):
@@ -33,7 +44,7 @@ class Marks(NamedTuple):
         return VoteErrors.model_validate({"base": base, **by_vote})
 
 
-def mark_votes(fitted: WalshEnsembleClassifier, values: Doubles, labels: Labels) -> Marks:
+def mark_votes(fitted: Fitted, values: Doubles, labels: Labels) -> Marks:
     """Mark every trained member, and all five votes, from one pass through the networks."""
     margins = fitted.member_margins(values)
     codes = np.searchsorted(fitted.classes_, labels).clip(max=len(fitted.classes_) - 1)
@@ -46,7 +57,7 @@ def mark_votes(fitted: WalshEnsembleClassifier, values: Doubles, labels: Labels)
     )
 
 
-def compare_votes(fitted: WalshEnsembleClassifier, values: Doubles, labels: Labels) -> VoteErrors:
+def compare_votes(fitted: Fitted, values: Doubles, labels: Labels) -> VoteErrors:
     """Error rates on these rows, which the ensemble should not have been fitted to."""
     return mark_votes(fitted, values, labels).errors()
 

@@ -11,12 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
-from wagwalsh.common.threads import single_threaded_blas
+from wagwalsh.common.threads import parallel_map, single_threaded_blas
 from wagwalsh.ensembles.estimator import ClassWeight, EnsembleClassifier, Seed
 from wagwalsh.ensembles.scoring import Classifier
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding import Encoding
 from wagwalsh.features.encoding_fit import EncodingStyle, default_pieces
+from wagwalsh.walsh.comparison import compare_votes, pool_votes
 from wagwalsh.walsh.ensemble import EnsembleTrainer, TrainedMembers
 from wagwalsh.walsh.params import PAPER_SETTINGS, Activation, WalshParams
 from wagwalsh.walsh.results import WEIGHTINGS, Weighting
@@ -136,6 +137,12 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
             weighted = scorer.decode(margins[:, scorer.member_indices]) * self.class_weight_
             labels[weighting] = self.classes_[weighted.argmax(axis=1)]
         return labels
+
+    def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
+        errors = list(parallel_map(lambda fold: compare_votes(*fold), folds, self.n_jobs))
+        return {
+            "votes": pool_votes(errors, [len(labels) for *_, labels in folds]) if folds else None
+        }
 
     def _fit(
         self,

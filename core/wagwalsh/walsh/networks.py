@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.ensembles.graph import Graph
 
 # Hidden outputs are made in blocks of about this many, which stay in the processor's cache.
 BLOCK_CELLS = 1 << 18
@@ -77,3 +78,23 @@ class Networks:
                 np.maximum(nodes, 0, out=nodes)
             margins[:, :, start : start + step] = self.output[:, None, :] @ nodes
         return (margins[:, 0].T + self.output_bias).astype(np.float32, copy=False)
+
+    def largest_sum(self, largest_features: Doubles) -> float:
+        nodes = np.einsum("mnf,f->mn", np.abs(self.hidden), largest_features)
+        nodes += np.abs(self.hidden_bias)
+        outputs = (np.maximum(nodes, 1) * np.abs(self.output)).sum(axis=1)
+        return float(max(nodes.max(), (outputs + np.abs(self.output_bias)).max()))
+
+    def add_to_graph(self, graph: Graph, features: str, precision: int) -> str:
+        """`margins`, as ONNX nodes."""
+        n_members, n_nodes = self.output.shape
+        stacked = self.hidden.reshape(n_members * n_nodes, -1).T
+        features, hidden, hidden_bias, output, output_bias = (
+            graph("Cast", part, to=precision)
+            for part in (features, stacked, self.hidden_bias.ravel(), self.output, self.output_bias)
+        )
+        nodes = graph(
+            "Sigmoid" if self.logistic else "Relu", graph.affine(features, hidden, hidden_bias)
+        )
+        terms = graph("Mul", graph("Reshape", nodes, [0, n_members, n_nodes]), output)
+        return graph("Add", graph.total(terms, axis=2), output_bias)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
+from wagwalsh.ensembles.graph import DOUBLE, SINGLE, Graph
 from wagwalsh.ensembles.scoring import MemberVotes, sigmoid, softmax
 from wagwalsh.errors import ModelFileError
 from wagwalsh.walsh.networks import Networks
@@ -58,6 +59,7 @@ class NetworkScorer:
     """Otherwise a question's probability is side 1's share of its vote."""
     slope: float
     offsets: Doubles
+    weight_vector = None
 
     @cached_property
     def member_options(self) -> list[list[list[int]]]:
@@ -68,11 +70,11 @@ class NetworkScorer:
         return [options[question] for question in self.member_questions]
 
     @cached_property
-    def ballot(self) -> Doubles:
+    def weight_matrix(self) -> Doubles:
         """(members, questions) Each member's weight, under its own question."""
-        ballot = np.zeros((len(self.networks), len(self.questions)))
-        ballot[np.arange(len(ballot)), self.member_questions] = self.member_weights
-        return ballot
+        weight_matrix = np.zeros((len(self.networks), len(self.questions)))
+        weight_matrix[np.arange(len(weight_matrix)), self.member_questions] = self.member_weights
+        return weight_matrix
 
     def probabilities(self, features: Singles) -> Doubles:
         margins = self.networks.decisive_margins if self.hard else self.networks.margins
@@ -80,7 +82,7 @@ class NetworkScorer:
 
     def decode(self, margins: Singles) -> Doubles:
         """Class probabilities from the members' margins."""
-        votes = cast_votes(margins, self.hard) @ self.ballot + self.question_bias
+        votes = cast_votes(margins, self.hard) @ self.weight_matrix + self.question_bias
         if self.calibrated:
             log_odds = SHARPNESS * votes
         else:
@@ -92,6 +94,30 @@ class NetworkScorer:
         margins = self.networks.decisive_margins(features).astype(np.float64)
         scale = 1.0 if self.networks.logistic else MARGIN_SCALE
         return MemberVotes((margins > 0).astype(np.int64), sigmoid(scale * np.abs(margins)))
+
+    def largest_sum(self, largest_features: Doubles) -> float:
+        return self.networks.largest_sum(largest_features)
+
+    def add_to_graph(self, graph: Graph, features: str) -> str:
+        # A hard vote turns on a margin's sign, which single precision can get wrong.
+        margins = self.networks.add_to_graph(graph, features, DOUBLE if self.hard else SINGLE)
+        margins = graph("Cast", margins, to=DOUBLE)
+        if self.hard:
+            votes = graph("Where", graph("Greater", margins, 0.0), 1.0, -1.0)
+        else:
+            votes = graph("Clip", margins, -VOTE_LIMIT, VOTE_LIMIT)
+        votes = graph.affine(votes, self.weight_matrix, self.question_bias)
+        if self.calibrated:
+            odds = graph("Exp", graph("Mul", votes, SHARPNESS))
+        else:
+            lean = votes if self.hard else graph("Div", votes, VOTE_LIMIT)
+            lean = graph("Clip", lean, 2 * MIN_SHARE - 1, 1 - 2 * MIN_SHARE)
+            odds = graph("Div", graph("Add", 1.0, lean), graph("Sub", 1.0, lean))
+        both_ways = graph("Concat", graph("Reciprocal", odds), odds, axis=1)
+        sides = np.concatenate([self.questions > 0, self.questions < 0]).astype(np.float64)
+        losses = graph("Log", graph.affine(both_ways, sides, 1.0))
+        scores = graph("Sub", self.offsets, graph("Mul", losses, float(self.slope)))
+        return graph("Softmax", scores, axis=1)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         networks = self.networks

@@ -135,9 +135,9 @@ def _calibration(members: TrainedMembers, params: WalshParams, seed: int) -> tup
         weights = _weights(members, params, seed, ~half)[0]
         for panel in np.unique(members.folds[held]):
             own = np.flatnonzero(members.member_panels == panel)
-            ballot = members.member_questions[own, None] == np.arange(n_questions)
-            weighted = ballot * weights[own, None]
-            weighted = np.where(weighted.any(axis=0), weighted, ballot)
+            weight_matrix = members.member_questions[own, None] == np.arange(n_questions)
+            weighted = weight_matrix * weights[own, None]
+            weighted = np.where(weighted.any(axis=0), weighted, weight_matrix)
             places = np.flatnonzero((members.folds[held] == panel) & half[held])
             cast = cast_votes(members.held_margins[np.ix_(places, own)], params.votes == "hard")
             votes[places] = cast @ weighted / np.abs(weighted).sum(axis=0)

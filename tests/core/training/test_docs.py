@@ -1,7 +1,8 @@
 import re
 from pathlib import Path
 
-from wagwalsh.training.spec import PARAMS_TYPES, TrainingSpec
+from wagwalsh.model.algorithms import ALGORITHMS
+from wagwalsh.training.spec import TrainingSpec
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -17,7 +18,9 @@ def test_the_examples_run(tmp_path, monkeypatch):
 
 
 def test_every_option_and_parameter_is_documented():
-    pages = {TrainingSpec: "training.md"} | dict.fromkeys(PARAMS_TYPES.values(), "library.md")
+    pages = {TrainingSpec: "training.md"} | {
+        parts.params: "library.md" for parts in ALGORITHMS.values()
+    }
     for options, page in pages.items():
         text = (DOCS / page).read_text()
         assert [name for name in options.model_fields if f"`{name}`" not in text] == []

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wagwalsh.ensembles.graph import ML_DOMAIN, Graph
 from wagwalsh.errors import LimitError, MissingExtraError
 from wagwalsh.model.model import Model
+from wagwalsh.model.onnx.features import add_features, add_values
 
 LABEL, PROBABILITIES = "label", "probabilities"
 # Fixed, so that a newer `onnx` package does not write files that older runtimes refuse.
@@ -22,15 +24,12 @@ MEANINGS = {
 def to_onnx(model: Model) -> bytes:
     """The bytes of an ONNX file with an input for each column, and `label` and `probabilities`."""
     try:
-        from onnx import TensorProto, helper
+        from onnx import TensorProto, helper, numpy_helper
     except ModuleNotFoundError as error:
         raise MissingExtraError(
             "ONNX export needs the onnx extra where wagwalsh runs. In the project's folder, "
             'install it with: pip install ".[onnx]"'
         ) from error
-    from wagwalsh.model.onnx.features import add_features, add_values
-    from wagwalsh.model.onnx.graph import ML_DOMAIN, Graph
-    from wagwalsh.model.onnx.scorers import add_codes, add_probabilities
 
     if model.nbytes > MAX_FILE:
         raise LimitError("An ONNX file holds at most 2 GB. Train fewer or smaller members.")
@@ -39,8 +38,8 @@ def to_onnx(model: Model) -> bytes:
 
     graph = Graph(reserved=[*names, LABEL, PROBABILITIES])
     features = add_features(graph, model.classifier.encoding, add_values(graph, columns, names))
-    probabilities = add_probabilities(graph, model.classifier.scorer, features)
-    codes = add_codes(graph, info.decision, info.classes, probabilities)
+    probabilities = model.classifier.scorer.add_to_graph(graph, features)
+    codes = info.decision.add_to_graph(graph, probabilities, info.classes)
     graph("Gather", np.array(info.classes, dtype=object), codes, output=LABEL)
     graph("Identity", probabilities, output=PROBABILITIES)
 
@@ -53,8 +52,12 @@ def to_onnx(model: Model) -> bytes:
         tensor(LABEL, text, ["rows"], "The class that the model answers."),
         tensor(PROBABILITIES, number, ["rows", len(info.classes)], "In the order of `classes`."),
     ]
+    nodes = [
+        helper.make_node(n.operator, n.inputs, [n.output], **n.attributes) for n in graph.nodes
+    ]
+    constants = [numpy_helper.from_array(array, name) for name, array in graph.constants.items()]
     exported = helper.make_model(
-        helper.make_graph(graph.nodes, info.algorithm, inputs, outputs, graph.constants),
+        helper.make_graph(nodes, info.algorithm, inputs, outputs, constants),
         ir_version=IR_VERSION,
         opset_imports=[helper.make_opsetid("", OPSET), helper.make_opsetid(ML_DOMAIN, ML_OPSET)],
         producer_name="wagwalsh",

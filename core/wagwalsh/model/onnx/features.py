@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wagwalsh.ensembles.graph import DOUBLE, INTEGER, ML_DOMAIN, SINGLE, Graph
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
-from wagwalsh.model.onnx.graph import DOUBLE, INTEGER, ML_DOMAIN, SINGLE, Graph
 from wagwalsh.schema.cells import NEVER_A_VALUE
 from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
 from wagwalsh.schema.columns import Column

@@ -1,31 +1,41 @@
-"""Writing an ONNX graph as one writes NumPy: each call adds a node and gives its output's name."""
+"""A graph of ONNX operators, written as one writes NumPy. Building it needs no `onnx` package."""
 
 from collections.abc import Iterable
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from numpy.typing import NDArray
 
-DOUBLE, SINGLE, INTEGER = TensorProto.DOUBLE, TensorProto.FLOAT, TensorProto.INT64
+# ONNX's codes for float64, float32 and int64.
+DOUBLE, SINGLE, INTEGER = 11, 1, 7
 ML_DOMAIN = "ai.onnx.ml"
 
 
+class Node(NamedTuple):
+    operator: str
+    inputs: list[str]
+    output: str
+    attributes: dict[str, Any]
+
+
 class Graph:
-    """`reserved` holds the names of inputs and outputs, which no other tensor may take."""
+    """Each call adds a node, and returns its output's name.
+
+    `reserved` holds the names of inputs and outputs, which no other tensor may take.
+    """
 
     def __init__(self, reserved: Iterable[str]) -> None:
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
+        self.nodes: list[Node] = []
+        self.constants: dict[str, NDArray[Any]] = {}
         self._reserved = set(reserved)
         self._numbers = count()
 
     def __call__(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
         """An input is a tensor's name, or an array or number, which becomes a constant."""
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        output = output or self._new_name(operator)
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
-        return output
+        self.nodes.append(Node(operator, names, output or self._new_name(operator), attributes))
+        return self.nodes[-1].output
 
     def columns(self, matrix: str, indices: Any) -> str:
         return self("Gather", matrix, indices, axis=1)
@@ -37,11 +47,9 @@ class Graph:
         return self("ReduceSum", tensor, [axis], keepdims=0)
 
     def _constant(self, value: Any) -> str:
-        array = np.asarray(value)
-        if array.dtype.kind == "i":
-            array = array.astype(np.int64)
-        self.constants.append(numpy_helper.from_array(array, self._new_name("constant")))
-        return self.constants[-1].name
+        array, name = np.asarray(value), self._new_name("constant")
+        self.constants[name] = array.astype(np.int64) if array.dtype.kind == "i" else array
+        return name
 
     def _new_name(self, stem: str) -> str:
         names = (f"{stem}_{number}" for number in self._numbers)
