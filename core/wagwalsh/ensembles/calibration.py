@@ -1,4 +1,4 @@
-"""Turning an ensemble's scores into probabilities that can be trusted.
+"""Platt scaling, for any number of classes.
 
 The map is one slope and one offset per class, so that it folds into a weight vector. The fit is
 compiled: trial runs calibrate on several threads at once, and would otherwise queue for the GIL.
@@ -50,13 +50,13 @@ def fit_calibration(
 
 
 class _Problem(NamedTuple):
-    """A point is each class's offset, then the slope."""
+    """The parameters, and their prior, are each class's offset and then the slope."""
 
     scores: Doubles
     labels: Indices
     weights: Doubles
-    doubt: Doubles
-    """The share of each class's target that goes to the other classes."""
+    smoothing: Doubles
+    """Label smoothing: the share of each class's target that goes to the other classes."""
     prior: Doubles
 
 
@@ -67,14 +67,14 @@ def _fit(scores: Doubles, labels: Indices, weights: Doubles) -> tuple[float, Dou
     for row in range(len(labels)):
         sizes[labels[row]] += weights[row]
         total += weights[row]
-    doubt, prior = np.zeros(n_classes), np.zeros(n_classes + 1)
+    smoothing, prior = np.zeros(n_classes), np.zeros(n_classes + 1)
     for code in range(n_classes):
-        # Less of it with more classes, or far-fetched ones would drag the slope down.
-        doubt[code] = 1 / (sizes[code] * (n_classes - 1) + 2)
+        # Less smoothing with more classes, or the many unlikely ones would flatten the slope.
+        smoothing[code] = 1 / (sizes[code] * (n_classes - 1) + 2)
         prior[code] = math.log((sizes[code] + 0.5) / (total + 0.5 * n_classes))
-    standard, means, spread = _standardised(scores, weights, total)
-    point, summed_loss = _minimum(_Problem(standard, labels, weights, doubt, prior))
-    slope = float(point[n_classes]) / spread
+    standard, means, deviation = _standardised(scores, weights, total)
+    point, summed_loss = _minimum(_Problem(standard, labels, weights, smoothing, prior))
+    slope = float(point[n_classes]) / deviation
     for code in range(n_classes):
         point[code] -= slope * means[code]
     return slope, point[:n_classes], summed_loss / total
@@ -84,7 +84,7 @@ def _fit(scores: Doubles, labels: Indices, weights: Doubles) -> tuple[float, Dou
 def _standardised(
     scores: Doubles, weights: Doubles, total: float
 ) -> tuple[Doubles, Doubles, float]:
-    """A score per class, centred by row and by class and of spread 1; the means; the spread."""
+    """Scores centred by row and by class and scaled to deviation 1, their means and deviation."""
     n_rows, n_given = scores.shape
     n_classes = max(2, n_given)
     centred, means = np.zeros((n_rows, n_classes)), np.zeros(n_classes)
@@ -104,13 +104,13 @@ def _standardised(
             largest = max(largest, abs(centred[row, code]))
             centred[row, code] -= means[code]
             squares += centred[row, code] * centred[row, code]
-    spread = math.sqrt(squares / centred.size)
-    if spread <= 1e-9 * largest:  # Only rounding is left, which must not become a steep slope.
-        spread = max(largest, 1.0)
+    deviation = math.sqrt(squares / centred.size)
+    if deviation <= 1e-9 * largest:  # Only rounding is left, which must not become a steep slope.
+        deviation = max(largest, 1.0)
     for row in range(n_rows):
         for code in range(n_classes):
-            centred[row, code] /= spread
-    return centred, means, spread
+            centred[row, code] /= deviation
+    return centred, means, deviation
 
 
 @kernel
@@ -127,10 +127,10 @@ def _minimum(problem: _Problem) -> tuple[Doubles, float]:
             step[place] = gradient[place]
         if not solve(hessian, step):
             break
-        promise = 0.0
+        expected_gain = 0.0
         for place in range(size):
-            promise += gradient[place] * step[place]
-        if promise < 1e-4:
+            expected_gain += gradient[place] * step[place]
+        if expected_gain < 1e-4:
             break
         for _halving in range(MAX_HALVINGS):
             for place in range(size):
@@ -148,7 +148,7 @@ def _minimum(problem: _Problem) -> tuple[Doubles, float]:
 @kernel
 def _evaluate(problem: _Problem, point: Doubles) -> tuple[float, float, Doubles, Doubles]:
     """The objective, the true labels' log loss, the gradient and the Hessian's lower triangle."""
-    scores, labels, weights, doubt, prior = problem
+    scores, labels, weights, smoothing, prior = problem
     n_rows, n_classes = scores.shape
     objective = loss = 0.0
     gradient, hessian = np.zeros(n_classes + 1), np.zeros((n_classes + 1, n_classes + 1))
@@ -169,23 +169,23 @@ def _evaluate(problem: _Problem, point: Doubles) -> tuple[float, float, Doubles,
         log_total = highest + math.log(total)
         loss += weight * (log_total - logits[label])
         for code in range(n_classes):
-            share, deviation = shares[slot, code] / total, scores[row, code] - mean_score
-            target = 1 - doubt[label] if code == label else doubt[label] / (n_classes - 1)
+            share, centred = shares[slot, code] / total, scores[row, code] - mean_score
+            target = 1 - smoothing[label] if code == label else smoothing[label] / (n_classes - 1)
             objective += weight * target * (log_total - logits[code])
             gradient[code] += weight * (share - target)
             gradient[n_classes] += weight * (share - target) * scores[row, code]
             hessian[code, code] += weight * share
-            hessian[n_classes, code] += weight * share * deviation
-            hessian[n_classes, n_classes] += weight * share * deviation * deviation
+            hessian[n_classes, code] += weight * share * centred
+            hessian[n_classes, n_classes] += weight * share * centred * centred
             shares[slot, code] = share * math.sqrt(weight)
         if slot == BLOCK_ROWS - 1 or row == n_rows - 1:
             gram(shares[: slot + 1], False, True, products)
     for place in range(n_classes + 1):
-        stiffness = 1 / (OFFSET_VARIANCE if place < n_classes else SLOPE_VARIANCE)
+        precision = 1 / (OFFSET_VARIANCE if place < n_classes else SLOPE_VARIANCE)
         distance = point[place] - prior[place]
-        objective += 0.5 * stiffness * distance * distance
-        gradient[place] += stiffness * distance
-        hessian[place, place] += stiffness
+        objective += 0.5 * precision * distance * distance
+        gradient[place] += precision * distance
+        hessian[place, place] += precision
     for first in range(n_classes):
         for second in range(first + 1):
             hessian[first, second] -= products[first, second]

@@ -1,7 +1,7 @@
 """How good a set of predictions is, with standard errors. Needs NumPy alone.
 
 Each measure comes with its *influences*: what each row adds to the estimate's error, to first
-order. Rows of one group share their luck, so influences are summed by group before they are
+order. Rows of one group are correlated, so influences are summed by group before they are
 squared. For accuracy on independent rows this is the binomial error, and for AUC it is DeLong's.
 """
 

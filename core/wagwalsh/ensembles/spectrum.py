@@ -1,7 +1,8 @@
 """First- and second-order Walsh coefficients of an ensemble's votes (Windeatt and Zor, Eq. 5 to 9).
 
-An *entry* is one member answering one two-class *question*: some classes (side 1) against others
-(side 0). Pairs are formed only within a question. docs/methods.md gives the conventions.
+A *question*, as the API calls it, is a binary subproblem: some classes (side 1) against others
+(side 0). An *entry* is one member on one question. Pairs are formed only within a question.
+docs/methods.md gives the conventions.
 """
 
 from collections.abc import Iterator
@@ -73,7 +74,7 @@ class Spectrum:
 
     counts: ClassCounts
     weights: Doubles
-    """(entries,) Each entry's say in the vote."""
+    """(entries,) Each entry's weight in the vote."""
     kept: Mask
     """(entries,) Whether the stored model still holds the member."""
     sides: NDArray[np.int8]

@@ -37,8 +37,10 @@ class Feature:
 class Encoding:
     """Four blocks of features, in the order ramps, flags, indicators, lookups.
 
+    Ramps are a piecewise-linear encoding, indicators one-hot, and lookups a target encoding.
+
     A column's score is `(value - origin) / unit`, and 0 for an empty cell.
-    A ramp holds a score between two knots. A flag marks an empty cell. An indicator marks one
+    A ramp clips a score to two knots. A flag marks an empty cell. An indicator marks one
     category. A lookup reads `lookup_table[start + code]`, for codes below its size.
     Every feature then has `centre` subtracted and is multiplied by `scale`.
     """
@@ -117,7 +119,7 @@ class Encoding:
             return self.origin - reach, self.origin + reach
 
     def scores(self, values: Doubles) -> Singles:
-        """Shape (rows, columns). What the ramps hold between their knots."""
+        """Shape (rows, columns). Standardised values, before the ramps clip them."""
         lowest, highest = self._value_limits
         scores = np.maximum(values, lowest)
         np.minimum(scores, highest, out=scores)

@@ -11,17 +11,17 @@ from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
-from wagwalsh.features.target_encoding import fit_rates
+from wagwalsh.features.target_encoding import fit_target_encoding
 
 EncodingStyle = Literal["piecewise", "standard"]
 
-# Knots and means settle long before this many rows.
+# Knots and means are estimated from a sample of this many rows.
 SAMPLE_ROWS = 20_000
-# A column with more categories keeps indicators for the commonest, and gains class rates.
+# A column with more categories keeps indicators for the commonest, and is target-encoded.
 MAX_INDICATORS = 48
 # Pieces are cut back on wide tables so that ramps stay within this many features.
 RAMP_BUDGET = 1024
-# The standard style gives every category an indicator, which a million rows cannot afford.
+# The standard style one-hots every category, so its width needs a limit.
 MAX_STANDARD_FEATURES = 10_000
 SCORE_CLIP = 3.0
 # Squares of values up to here still fit a double.
@@ -37,15 +37,15 @@ class TrainingSet:
     labels: Indices
     n_classes: int
     groups: Indices | None
-    # Each row's class rates, worked out without its own label. Shape (rows, lookups).
-    held_out_rates: Singles
+    # Each row's target encoding, from the other folds. Shape (rows, lookups).
+    out_of_fold_rates: Singles
 
     def features(self, rows: Indices | slice = slice(None)) -> Singles:
         """Row-major features of these training rows."""
         encoding = self.encoding
         features = np.ascontiguousarray(encoding.transform(self.values[rows]))
         lookups = encoding.blocks[3]
-        rates = self.held_out_rates[rows]
+        rates = self.out_of_fold_rates[rows]
         features[:, lookups] = (rates - encoding.centre[lookups]) * encoding.scale[lookups]
         return features
 
@@ -72,7 +72,7 @@ def fit_encoding(
     standard: standard scores and 0/1 indicators, as in the papers.
     piecewise: each numeric column is cut at its quantiles into `pieces` ramps that rise by 1,
     beside its clipped standard score if `scores`. Every feature has mean 0.
-    Without labels there are no class rates.
+    Without labels there is no target encoding.
     """
     rng = np.random.default_rng(seed)
     n_rows, n_columns = values.shape
@@ -89,16 +89,16 @@ def fit_encoding(
     ramps: list[tuple[int, float, float, float]] = []
     indicators: list[tuple[int, int]] = []
     lookups: list[tuple[int, Singles]] = []
-    held_out_rates = [np.empty((n_rows, 0), np.float32)]
+    out_of_fold_rates = [np.empty((n_rows, 0), np.float32)]
     for column in range(n_columns):
         if column in coded:
             codes = _codes(values[:, column], column)
             counts = np.bincount(codes[codes >= 0])
             indicators += [(column, code) for code in _indicated(counts, standard)]
             if labels is not None and not standard and np.count_nonzero(counts) > MAX_INDICATORS:
-                table, held_out = fit_rates(codes, labels, groups, rng)
+                table, held_out = fit_target_encoding(codes, labels, groups, rng)
                 lookups += [(column, rates) for rates in table.T]
-                held_out_rates.append(held_out)
+                out_of_fold_rates.append(held_out)
             continue
         cells = sample[:, column]
         if n_rows > SAMPLE_ROWS and not np.fmax.reduce(cells) > np.fmin.reduce(cells):
@@ -146,7 +146,7 @@ def fit_encoding(
     if labels is None:
         labels = np.zeros(n_rows, np.int64)
     return TrainingSet(
-        encoding, values, labels, int(labels.max()) + 1, groups, np.hstack(held_out_rates)
+        encoding, values, labels, int(labels.max()) + 1, groups, np.hstack(out_of_fold_rates)
     )
 
 

@@ -1,4 +1,4 @@
-"""Class rates: a few numbers that stand for a column with too many categories to one-hot."""
+"""Target encoding, for a column with too many categories to one-hot. The API calls these rates."""
 
 import numpy as np
 
@@ -7,11 +7,11 @@ from wagwalsh.features.sampling import assign_folds
 
 FOLDS = 5
 MAX_CLASSES = 32
-# A category's rate starts as if it had this many rows at the whole table's rate.
+# Smoothing: each category gets this many pseudo-rows at the whole table's class shares.
 PRIOR_ROWS = 5.0
 
 
-def fit_rates(
+def fit_target_encoding(
     codes: Indices, labels: Indices, groups: Indices | None, rng: np.random.Generator
 ) -> tuple[Singles, Singles]:
     """The rates of each code, (codes, width), and of each row from other folds, (rows, width).

@@ -1,4 +1,4 @@
-"""Whether single members side with a label. With many classes, not all are asked about it."""
+"""Whether each member votes for a label. A one-vs-one member has no vote on other classes."""
 
 import numpy as np
 

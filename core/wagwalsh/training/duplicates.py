@@ -8,46 +8,46 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Indices
 
 # The share of rows that must be repeats, beyond what chance gives, to count as many.
-MANY = 0.1
-# Copies agree on the label. If more than this share of repeated patterns do not, they are separate
-# cases that look alike, and new rows will look like them too.
-MAX_DISPUTED = 0.05
-# With fewer patterns than this, a model that is kept from their copies has nothing to learn from.
+MIN_DUPLICATE_SHARE = 0.1
+# True duplicates have one label. If more than this share of repeated patterns have several, they
+# are separate cases that look alike, and new rows will look like them too.
+MAX_CONFLICTING = 0.05
+# With fewer distinct rows than this, holding duplicates out together leaves too little to learn.
 MIN_PATTERNS = 20
-# A pattern this common, and this large a share of the table, is a kind of row and not a copy.
+# A pattern with this many rows, and this share of the table, is a common case and no duplicate.
 COMMON_PATTERN_ROWS = 20
 COMMON_PATTERN_SHARE = 0.02
 
 
 @dataclass(frozen=True)
-class Copies:
+class Duplicates:
     n_repeats: int
     """Rows equal to an earlier one in every column, and in the target."""
     groups: Indices | None
     """Equal for rows that must be held out together. None if the repeats may be separate cases."""
 
 
-def find_copies(values: Doubles, labels: Indices, seed: int) -> Copies | None:
+def find_duplicates(values: Doubles, labels: Indices, seed: int) -> Duplicates | None:
     """The table's repeated rows, if it has many.
 
-    A few columns of few values repeat by themselves. So repeats are set against those that remain
+    Few columns of few values repeat by chance. So repeats are compared with those that remain
     when each column is shuffled within each class.
     """
     n_rows = len(labels)
     patterns = _patterns(np.zeros_like(labels), values.T)
     n_patterns, n_distinct = patterns.max() + 1, _patterns(patterns, [labels]).max() + 1
-    if n_rows - n_distinct < MANY * n_rows:
+    if n_rows - n_distinct < MIN_DUPLICATE_SHARE * n_rows:
         return None
     distinct_by_chance = _patterns(labels, _shuffled(values, labels, seed)).max() + 1
-    if distinct_by_chance - n_distinct < MANY * n_rows:
+    if distinct_by_chance - n_distinct < MIN_DUPLICATE_SHARE * n_rows:
         return None
 
     n_repeats, sizes = int(n_rows - n_distinct), np.bincount(patterns)
-    disputed = n_distinct - n_patterns > MAX_DISPUTED * np.count_nonzero(sizes > 1)
-    if disputed or n_patterns < MIN_PATTERNS:
-        return Copies(n_repeats, None)
+    conflicting = n_distinct - n_patterns > MAX_CONFLICTING * np.count_nonzero(sizes > 1)
+    if conflicting or n_patterns < MIN_PATTERNS:
+        return Duplicates(n_repeats, None)
     common = sizes[patterns] > max(COMMON_PATTERN_ROWS, COMMON_PATTERN_SHARE * n_rows)
-    return Copies(n_repeats, _patterns(patterns, [common * np.arange(1, n_rows + 1)]))
+    return Duplicates(n_repeats, _patterns(patterns, [common * np.arange(1, n_rows + 1)]))
 
 
 def _patterns(codes: Indices, columns: Iterable[Doubles | Indices]) -> Indices:

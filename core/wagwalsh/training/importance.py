@@ -1,4 +1,4 @@
-"""Column importance: the rise in held-out log loss when a column is taken from other rows."""
+"""Permutation importance: the rise in held-out log loss when a column comes from other rows."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from wagwalsh.errors import TrainingError
-from wagwalsh.training.duplicates import Copies, find_copies
+from wagwalsh.training.duplicates import Duplicates, find_duplicates
 from wagwalsh.training.fitting import Candidate, Fitter
 from wagwalsh.training.folds import Folds
 from wagwalsh.training.prepare import TrainingData
@@ -20,12 +20,12 @@ class Plan:
     data: TrainingData
     spec: TrainingSpec
     validation: CrossValidation
-    copies: Copies | None
+    duplicates: Duplicates | None
 
     @classmethod
     def of(cls, data: TrainingData, spec: TrainingSpec, n_jobs: int | None = None) -> Self:
-        copies = find_copies(data.values, data.labels, spec.seed)
-        groups = copies.groups if copies and data.groups is None else data.groups
+        duplicates = find_duplicates(data.values, data.labels, spec.seed)
+        groups = duplicates.groups if duplicates and data.groups is None else data.groups
         if data.times is None:
             folds = Folds.stratified(data.labels, groups, spec.cv_folds, spec.seed)
         else:
@@ -43,7 +43,7 @@ class Plan:
             candidates = auto_candidates(len(data.labels), len(data.schema.columns), n_classes)
         else:
             candidates = [Candidate(spec.algorithm, spec.params, spec.preset)]
-        return cls(data, spec, CrossValidation(fitter, folds, candidates), copies)
+        return cls(data, spec, CrossValidation(fitter, folds, candidates), duplicates)
 
     @property
     def fitter(self) -> Fitter:

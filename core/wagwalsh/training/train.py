@@ -21,7 +21,7 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
 from wagwalsh.tables.table import Table, read_table
-from wagwalsh.training.held_out import held_out_frame
+from wagwalsh.training.held_out_table import held_out_frame
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.prepare import TrainingData, prepare
 from wagwalsh.training.reporting import Reporter

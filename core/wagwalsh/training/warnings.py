@@ -9,14 +9,14 @@ from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, mean_of
 from wagwalsh.features.sampling import balanced_sample
-from wagwalsh.training.duplicates import Copies
+from wagwalsh.training.duplicates import Duplicates
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.validation import HeldOut
 
-# A column gives the target away if, alone, it makes under this share of the errors of guessing.
+# A column leaks the target if, alone, it makes under this share of the baseline's errors.
 LEAK_ERRORS = 0.04
-# Chance can sort fewer rows than this, outside the commonest class, into perfect order.
+# With fewer rows outside the commonest class, a column can separate them by chance.
 MIN_LEAK_ROWS = 8
 LEAK_SAMPLE_ROWS = 4000
 RARE_CLASS_ROWS = 10
@@ -25,7 +25,7 @@ CLEAR_GAIN = 2.0
 
 
 def report_warnings(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator[Notice]:
-    """The gravest first."""
+    """The most serious first."""
     data, rows = plan.data, held_out.rows
     yield from _leak_warnings(plan.fitter, data.schema.names, plan.target)
     yield from _baseline_warnings(
@@ -35,8 +35,8 @@ def report_warnings(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator
         metrics,
         data.classes,
     )
-    if plan.copies:
-        yield _copy_warning(plan.copies, plan)
+    if plan.duplicates:
+        yield _duplicate_warning(plan.duplicates, plan)
     yield from _rare_class_warnings(data.labels, data.classes, plan.target)
 
 
@@ -75,16 +75,16 @@ def _errors_alone(cells: Doubles, labels: Indices, n_classes: int) -> int:
     return int(np.count_nonzero(others[np.arange(len(labels)), labels] < others.max(axis=1)))
 
 
-def _copy_warning(copies: Copies, plan: Plan) -> Notice:
+def _duplicate_warning(duplicates: Duplicates, plan: Plan) -> Notice:
     effect = "If they are copies, and not separate cases, they flatter the metrics: remove them."
-    if copies.groups is not None and plan.data.groups is None and plan.data.times is None:
+    if duplicates.groups is not None and plan.data.groups is None and plan.data.times is None:
         effect = (
             "Copies were held out together, so they do not flatter the metrics, but they weigh "
             "more in the model."
         )
     return Notice(
         code="duplicate_rows",
-        message=f"{copies.n_repeats:,} of {len(plan.data.labels):,} rows are duplicates of an "
+        message=f"{duplicates.n_repeats:,} of {len(plan.data.labels):,} rows are duplicates of an "
         f"earlier row, in the target and in every column used. {effect}",
     )
 

@@ -9,13 +9,13 @@ from wagwalsh.ensembles.calibration import Calibration
 from wagwalsh.ensembles.spectrum import Spectrum, analyse
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import assign_member_folds
-from wagwalsh.wagging.equations import output
+from wagwalsh.wagging.batch import Member, MemberConfig, draw_batch, form_batches, train_batch
+from wagwalsh.wagging.equations import output, wag
+from wagwalsh.wagging.packing import N_FOLDS, PackedRows
 from wagwalsh.wagging.params import WaggedParams
-from wagwalsh.wagging.pool import N_FOLDS, Pool
 from wagwalsh.wagging.scorer import LinearScorer
 from wagwalsh.wagging.sharding import Shards, count_shards, shards
-from wagwalsh.wagging.team import Member, Recipe, draw_team, form_teams, train_team
-from wagwalsh.wagging.trials import calibrate, choose_rates
+from wagwalsh.wagging.tuning import calibrate, choose_rates
 
 # By default a member sees about this many rows, in 6 to 32 epochs.
 MEMBER_STEPS = 100_000
@@ -38,32 +38,32 @@ class Ensemble:
 
         n_shards = count_shards(training) if params.sampling == "folds" else 1
         n_members = params.n_members or _default_members(n_shards, n_classes)
-        # Every shard gets a team, so that every row is learnt from.
-        n_shards = min(n_shards, len(form_teams(n_members, n_classes)))
+        # Every shard gets a batch, so that every row is learnt from.
+        n_shards = min(n_shards, len(form_batches(n_members, n_classes)))
         self._shards = Shards(training, folds, shards(labels, n_shards, rng), n_jobs)
-        n_epochs = params.max_epochs or _default_epochs(len(self._pool.rows))
+        n_epochs = params.max_epochs or _default_epochs(len(self._packed.rows))
 
-        trial_pool = self._pool
-        if (n_parts := round(len(trial_pool.rows) / TRIAL_ROWS)) > 1:
-            trial_pool = trial_pool.subset(shards(trial_pool.labels, n_parts, rng)[0])
-        rate, shares = choose_rates(trial_pool, params, n_epochs, seed, n_jobs)
+        trial_rows = self._packed
+        if (n_parts := round(len(trial_rows.rows) / TRIAL_ROWS)) > 1:
+            trial_rows = trial_rows.subset(shards(trial_rows.labels, n_parts, rng)[0])
+        rate, shares = choose_rates(trial_rows, params, n_epochs, seed, n_jobs)
         resolved = {"n_members": n_members, "max_epochs": n_epochs, "learning_rate": rate}
         self.params = params.model_copy(update=resolved)
         self._n_members = n_members
-        self._recipe = Recipe(self.params, n_epochs, shares * np.float32(rate))
+        self._config = MemberConfig(self.params, n_epochs, shares * np.float32(rate))
 
     @property
-    def _pool(self) -> Pool:
+    def _packed(self) -> PackedRows:
         """The rows that set the steps, calibrate, and give the spectrum."""
         return self._shards[0]
 
     def train(self, progress: Progress) -> list[Member]:
-        return self._train(self._recipe, (self._seed, 0), self._n_members, progress)
+        return self._train(self._config, (self._seed, 0), self._n_members, progress)
 
     def trace(self) -> Member:
         """The first member alone, with its vector after every epoch."""
-        team = draw_team(self._pool, self.params.sampling, (self._seed, 0), range(1))
-        return train_team(self._pool, self._recipe, team, record_path=True)[0]
+        batch = draw_batch(self._packed, self.params.sampling, (self._seed, 0), range(1))
+        return train_batch(self._packed, self._config, batch, record_path=True)[0]
 
     def scorer(self, members: list[Member]) -> LinearScorer:
         """The members and their mean (Eq. 6), scaled and shifted to give logits."""
@@ -72,25 +72,27 @@ class Ensemble:
             slope, offsets, _ = self._calibration(vectors)
         else:
             # A perceptron's scale is arbitrary. A power of two keeps every label, and exact ties.
-            typical = np.abs(self._pool.scores(vectors.mean(axis=0))).mean(dtype=np.float64)
+            typical = np.abs(self._packed.scores(wag(vectors))).mean(dtype=np.float64)
             slope, offsets = 2.0 ** (1 - round(np.log2(typical or 1.0))), np.zeros(1)
         scaled = vectors * np.float64(slope)
         scaled[:, -1] += offsets
         voting = self.params.combine == "vote"
-        return LinearScorer(scaled.mean(axis=0), scaled.astype(np.float32), voting)
+        return LinearScorer(wag(scaled), scaled.astype(np.float32), voting)
 
     def spectrum(self, members: Singles) -> Spectrum:
         """The Walsh coefficients of the members' answers on the training rows, or a sample."""
-        pool, (n_members, _, n_outputs) = self._pool, members.shape
+        packed, (n_members, _, n_outputs) = self._packed, members.shape
         stacked = np.concatenate(list(members), axis=1)
-        stride = -(-len(pool.rows) * n_members * n_outputs // SPECTRUM_VOTES)
-        labels = pool.labels[::stride]
+        stride = -(-len(packed.rows) * n_members * n_outputs // SPECTRUM_VOTES)
+        labels = packed.labels[::stride]
 
         def choices_in(block: slice) -> Indices:
-            scores = pool.scores(stacked, slice(block.start * stride, block.stop * stride, stride))
+            scores = packed.scores(
+                stacked, slice(block.start * stride, block.stop * stride, stride)
+            )
             return output(scores.reshape(-1, n_members, n_outputs))
 
-        blocks = row_blocks(len(labels), pool.n_inputs)
+        blocks = row_blocks(len(labels), packed.n_inputs)
         choices = np.concatenate(list(parallel_map(choices_in, blocks, self._n_jobs)))
         if n_outputs == 1:
             # The paper's class 0 is the commoner one.
@@ -98,25 +100,25 @@ class Ensemble:
         else:
             asked = np.arange(n_outputs)
         votes = (choices[:, :, None] == asked).reshape(len(choices), -1)
-        sides = np.where(asked[:, None] == np.arange(pool.n_classes), 1, -1)
+        sides = np.where(asked[:, None] == np.arange(packed.n_classes), 1, -1)
         indices = np.repeat(np.arange(n_members), len(asked))
         return analyse(votes, labels, np.tile(sides, (n_members, 1)), indices=indices)
 
     def _train(
-        self, recipe: Recipe, seed: tuple[int, int], n_members: int, progress: Progress
+        self, config: MemberConfig, seed: tuple[int, int], n_members: int, progress: Progress
     ) -> list[Member]:
-        teams, n_shards = form_teams(n_members, self._training.n_classes), len(self._shards)
+        batches, n_shards = form_batches(n_members, self._training.n_classes), len(self._shards)
 
         def train(index: int) -> dict[int, Member]:
-            pool = self._shards[index % n_shards]
-            team = draw_team(pool, recipe.params.sampling, seed, teams[index])
-            return dict(zip(team.members, train_team(pool, recipe, team), strict=True))
+            packed = self._shards[index % n_shards]
+            batch = draw_batch(packed, config.params.sampling, seed, batches[index])
+            return dict(zip(batch.members, train_batch(packed, config, batch), strict=True))
 
         members: dict[int, Member] = {}
         progress("members", 0, n_members)
         for held in self._shards.rounds():
-            playing = [index for index in range(len(teams)) if index % n_shards in held]
-            for finished in parallel_map(train, playing, self._n_jobs):
+            ready = [index for index in range(len(batches)) if index % n_shards in held]
+            for finished in parallel_map(train, ready, self._n_jobs):
                 members |= finished
                 progress("members", len(members), n_members)
         return [members[index] for index in range(n_members)]
@@ -130,12 +132,12 @@ class Ensemble:
 
     def _calibration(self, vectors: Singles) -> Calibration:
         if self.params.sampling != "folds" or len(vectors) < N_FOLDS:
-            # No member held out some of the rows, so stand-ins are trained that do.
+            # No member held out some of the rows, so extra members are trained that do.
             on_folds = self.params.model_copy(update={"sampling": "folds"})
-            recipe = self._recipe._replace(params=on_folds, count_errors=False)
-            n_stand_ins = N_FOLDS * -(-min(len(vectors), 4 * N_FOLDS) // N_FOLDS)
-            vectors = self._vectors(self._train(recipe, (self._seed, 2), n_stand_ins, silent))
-        return calibrate(self._pool, vectors)
+            config = self._config._replace(params=on_folds, count_errors=False)
+            n_extra = N_FOLDS * -(-min(len(vectors), 4 * N_FOLDS) // N_FOLDS)
+            vectors = self._vectors(self._train(config, (self._seed, 2), n_extra, silent))
+        return calibrate(self._packed, vectors)
 
 
 def _default_members(n_shards: int, n_classes: int) -> int:

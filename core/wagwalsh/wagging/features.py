@@ -12,12 +12,12 @@ MEASURED_ROWS = 1000
 
 
 def choose_pieces(n_rows: int, n_numeric: int) -> int:
-    """Twice the usual number: a single vector has no other way to bend."""
+    """Twice the usual number, since ramps are a linear model's only nonlinearity."""
     return max(1, min(2 * default_pieces(n_rows, n_numeric), RAMP_BUDGET // max(1, n_numeric)))
 
 
 def balance_features(training: TrainingSet) -> TrainingSet:
-    """Scale features so that cutting a column finer does not give it more say."""
+    """Scale features so that cutting a column finer does not give it larger steps."""
     columns = training.encoding.ramp_columns
     # A column's first ramp spans all of it, and keeps its scale.
     is_first = np.diff(columns, prepend=-1) != 0

@@ -1,4 +1,4 @@
-"""The delta rule, compiled. These functions only compute: team.py allocates and steers.
+"""`equations.delta_rule_epoch`, compiled. These functions only compute: batch.py allocates.
 
 `rows` is (rows, width) with the bias input and zero padding after the features. With two classes,
 rows of class 0 come negated, so that a positive product with the weights is always a right answer.
@@ -34,7 +34,7 @@ FEW_MEMBERS = 2
 # Rows are fetched this many steps ahead, if there are more cells than a core's cache holds.
 LOOKAHEAD = 2
 CACHED_CELLS = 1 << 17
-# An epoch's mean vector is taken over every this-manyth step.
+# An epoch's mean vector is taken from one step in this many.
 MEAN_STRIDE = 32
 KEEP_LAST, KEEP_BEST, KEEP_MEAN = range(3)
 # Eq. 1 answers 0 on a tie, so a negated row of class 0 is wrong only below zero.
@@ -265,7 +265,7 @@ def train(
     vectors that made them. Give either no epochs to go without; the errors are then not counted.
     """
     size = n_classes if n_classes > 2 else 1
-    offered = state.kept if rule.keep == KEEP_MEAN else state.smoothed
+    candidate = state.kept if rule.keep == KEEP_MEAN else state.smoothed
     for epoch in range(n_epochs):
         running = 0
         for member in range(LANES):
@@ -280,7 +280,7 @@ def train(
             if state.running[vector // size]:
                 _close_epoch(state, rule, vector, state.epochs[vector // size])
         if len(errors):
-            _count_errors(rows, labels, state, offered, n_classes)
+            _count_errors(rows, labels, state, candidate, n_classes)
         for member in range(LANES):
             if not state.running[member]:
                 continue
@@ -288,7 +288,7 @@ def train(
             if rule.keep == KEEP_LAST or (rule.keep == KEEP_BEST and better):
                 for vector in range(member * size, (member + 1) * size):
                     for place in range(rows.shape[1]):
-                        state.kept[vector, place] = offered[vector, place]
+                        state.kept[vector, place] = candidate[vector, place]
             if len(errors):
                 errors[epoch, member] = state.errors[member]
                 if better:
@@ -297,7 +297,7 @@ def train(
         if len(path):
             for vector in range(path.shape[1]):
                 for place in range(rows.shape[1]):
-                    path[epoch, vector, place] = offered[vector, place]
+                    path[epoch, vector, place] = candidate[vector, place]
 
 
 @_entry_point

@@ -8,7 +8,7 @@ from wagwalsh.common.arrays import Indices
 from wagwalsh.common.threads import thread_count
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import Sample, shuffled_by_class
-from wagwalsh.wagging.pool import N_FOLDS, Pool, padded
+from wagwalsh.wagging.packing import N_FOLDS, PackedRows, padded
 
 # A shard has about this many cells (128 MB), but enough rows to learn from however wide they are.
 SHARD_CELLS = 1 << 25
@@ -26,8 +26,8 @@ def shards(labels: Indices, n_shards: int, rng: np.random.Generator) -> list[Sam
         return [Sample(np.arange(len(labels)), np.ones(len(labels)))]
     sizes = np.bincount(labels)
     by_class = np.split(shuffled_by_class(labels, rng), np.cumsum(sizes)[:-1])
-    fewest = max(N_FOLDS, len(labels) // (4 * n_shards * len(sizes)))
-    taken = np.minimum(sizes, np.maximum(-(-sizes // n_shards), fewest))
+    min_rows = max(N_FOLDS, len(labels) // (4 * n_shards * len(sizes)))
+    taken = np.minimum(sizes, np.maximum(-(-sizes // n_shards), min_rows))
     samples = []
     for shard in range(n_shards):
         picked = [
@@ -46,12 +46,12 @@ class Shards:
         self, training: TrainingSet, folds: Indices, samples: Sequence[Sample], n_jobs: int | None
     ) -> None:
         self._training, self._folds, self._samples, self._n_jobs = training, folds, samples, n_jobs
-        self._held: dict[int, Pool] = {}
+        self._held: dict[int, PackedRows] = {}
 
     def __len__(self) -> int:
         return len(self._samples)
 
-    def __getitem__(self, index: int) -> Pool:
+    def __getitem__(self, index: int) -> PackedRows:
         self._hold(index)
         return self._held[index]
 
@@ -68,4 +68,4 @@ class Shards:
     def _hold(self, index: int) -> None:
         if index not in self._held:
             sample = self._samples[index]
-            self._held[index] = Pool.encode(self._training, self._folds, sample, self._n_jobs)
+            self._held[index] = PackedRows.encode(self._training, self._folds, sample, self._n_jobs)

@@ -13,12 +13,13 @@ from scipy.stats import chisquare
 from wagwalsh import WaggedPerceptronClassifier
 from wagwalsh.features.encoding_fit import fit_encoding
 from wagwalsh.features.sampling import assign_folds
+from wagwalsh.wagging import batch as batch_module
 from wagwalsh.wagging import kernels
-from wagwalsh.wagging import team as team_module
+from wagwalsh.wagging.batch import MemberConfig, draw_batch, starting_state, train_batch
+from wagwalsh.wagging.equations import delta_rule_epoch, output
+from wagwalsh.wagging.packing import N_FOLDS, PackedRows
 from wagwalsh.wagging.params import PAPER_SETTINGS, WaggedParams
-from wagwalsh.wagging.pool import N_FOLDS, Pool
 from wagwalsh.wagging.sharding import shards
-from wagwalsh.wagging.team import Recipe, draw_team, starting_state, train_team
 
 
 def make_problem(n_rows, n_columns, n_classes, *, whole_numbers, noise=1.0):
@@ -32,21 +33,21 @@ def make_problem(n_rows, n_columns, n_classes, *, whole_numbers, noise=1.0):
         labels[:n_classes] = np.arange(n_classes)
     coded = range(n_columns) if whole_numbers else ()
     training = fit_encoding(values, labels, categorical=coded, style="standard")
-    pool = Pool.encode(
+    packed = PackedRows.encode(
         training, assign_folds(labels, None, N_FOLDS, rng), shards(labels, 1, rng)[0]
     )
-    return pool, np.column_stack([training.features(), np.ones(n_rows)])
+    return packed, np.column_stack([training.features(), np.ones(n_rows)])
 
 
-def make_recipe(pool, n_epochs, *, uneven_rates=False, **settings):
-    rates = np.ones((N_FOLDS, pool.n_inputs), np.float32)
+def make_config(packed, n_epochs, *, uneven_rates=False, **settings):
+    rates = np.ones((N_FOLDS, packed.n_inputs), np.float32)
     if uneven_rates:
         rates *= np.random.default_rng(0).uniform(0.02, 0.2, rates.shape)
-    return Recipe(WaggedParams(**PAPER_SETTINGS | settings), n_epochs, rates)
+    return MemberConfig(WaggedParams(**PAPER_SETTINGS | settings), n_epochs, rates)
 
 
-def drawn(pool, recipe, members):
-    return draw_team(pool, recipe.params.sampling, (7,), members)
+def drawn(packed, config, members):
+    return draw_batch(packed, config.params.sampling, (7,), members)
 
 
 def shuffled(rows, stream):
@@ -57,32 +58,27 @@ def shuffled(rows, stream):
     return stream
 
 
-def output(scores):
-    """Eq. 1, or the highest class."""
-    return scores[..., 0] > 0 if scores.shape[-1] == 1 else scores.argmax(axis=-1)
-
-
-def slow_member(inputs, pool, recipe, team, lane):
+def slow_member(inputs, packed, config, batch, lane):
     """One member, a row at a time, in doubles. It shares only its random draws with the kernel."""
-    params, labels, start = recipe.params, pool.labels, starting_state(pool, recipe, team)
+    params, labels, start = config.params, packed.labels, starting_state(packed, config, batch)
     order, stream = start.order[lane].tolist(), int(start.streams[lane])
     first_stream, noise = int(start.streams[0]), start.noise
-    rates = recipe.rates[team.members[lane] % N_FOLDS].astype(float)
-    weights = np.zeros((inputs.shape[1], pool.n_classes if pool.n_classes > 2 else 1))
-    end, epoch_means, offers, errors = weights.copy(), [], [], []
-    for epoch in range(1, recipe.n_epochs + 1):
+    rates = config.rates[batch.members[lane] % N_FOLDS].astype(float)
+    weights = np.zeros((inputs.shape[1], packed.n_classes if packed.n_classes > 2 else 1))
+    end, epoch_means, candidates, errors = weights.copy(), [], [], []
+    for epoch in range(1, config.n_epochs + 1):
         stream, first_stream = shuffled(order, stream), shuffled(order.copy(), first_stream)
         visited = []
         for step, row in enumerate(order, start=first_stream >> 40):
             x, target = inputs[row], labels[row]
-            if pool.n_classes == 2:
+            if packed.n_classes == 2:
                 margin = noise[step * 8 % len(noise) + lane]
                 answer = output(x @ weights - (margin if target else -margin))
                 weights[:, 0] += rates * (target - answer) * x  # Eq. 2
             else:
                 scores = (
                     x @ weights
-                    + noise[step * pool.n_classes % (len(noise) // 2) :][: pool.n_classes]
+                    + noise[step * packed.n_classes % (len(noise) // 2) :][: packed.n_classes]
                 )
                 scores[target] -= params.margin
                 if (answer := output(scores)) != target:
@@ -94,37 +90,51 @@ def slow_member(inputs, pool, recipe, team, lane):
         sampled = visited[:: -kernels.MEAN_STRIDE]
         epoch_means.append(end if params.window > 1 else np.mean(sampled, axis=0))
         run_mean = np.average(epoch_means, axis=0, weights=range(1, epoch + 1))
-        offers.append(run_mean if params.keep == "mean" else end)
-        errors.append(int((output(inputs[order] @ offers[-1]) != labels[order]).sum()))
+        candidates.append(run_mean if params.keep == "mean" else end)
+        errors.append(int((output(inputs[order] @ candidates[-1]) != labels[order]).sum()))
         if params.error_threshold is not None and errors[-1] <= params.error_threshold:
             break
-    return offers[np.argmin(errors) if params.keep == "best" else -1], end, errors
+    return candidates[np.argmin(errors) if params.keep == "best" else -1], end, errors
 
 
-def assert_matches_slow_members(inputs, pool, recipe, team, tolerance):
-    team = drawn(pool, recipe, team)
-    members = train_team(pool, recipe, team)
+def assert_matches_slow_members(inputs, packed, config, batch, tolerance):
+    batch = drawn(packed, config, batch)
+    members = train_batch(packed, config, batch)
     for lane, member in enumerate(members):
-        kept, last, errors = slow_member(inputs, pool, recipe, team, lane)
+        kept, last, errors = slow_member(inputs, packed, config, batch, lane)
         assert member.errors.tolist() == errors
         np.testing.assert_allclose(member.kept, kept, rtol=tolerance, atol=tolerance)
         np.testing.assert_allclose(member.last, last, rtol=tolerance, atol=tolerance)
     return members
 
 
-TEAMS = [(2, range(8)), (2, range(8, 13)), (2, range(2)), (3, range(1)), (11, range(5, 6))]
+BATCHES = [(2, range(8)), (2, range(8, 13)), (2, range(2)), (3, range(1)), (11, range(5, 6))]
 
 
-@pytest.mark.parametrize(("n_classes", "team"), TEAMS)
+@pytest.mark.parametrize(("n_classes", "batch"), BATCHES)
+def test_the_kernel_is_the_printed_delta_rule(n_classes, batch):
+    packed, inputs = make_problem(45, 4, n_classes, whole_numbers=True)
+    config = make_config(packed, 3, error_threshold=None)
+    batch = drawn(packed, config, batch)
+    for lane, member in enumerate(train_batch(packed, config, batch)):
+        order, stream = batch.order[lane].tolist(), int(batch.streams[lane])
+        weights = np.zeros(member.last.shape)
+        for _ in range(3):
+            stream = shuffled(order, stream)
+            weights = delta_rule_epoch(weights, inputs[order], packed.labels[order])
+        np.testing.assert_array_equal(member.last, weights)
+
+
+@pytest.mark.parametrize(("n_classes", "batch"), BATCHES)
 @pytest.mark.parametrize(
     "settings", [{}, {"keep": "last"}, {"sampling": "bootstrap"}, {"sampling": "folds"}], ids=str
 )
-def test_the_papers_rule_is_followed_exactly_ties_included(n_classes, team, settings):
-    pool, inputs = make_problem(45, 4, n_classes, whole_numbers=True)
-    assert_matches_slow_members(inputs, pool, make_recipe(pool, 6, **settings), team, 0)
+def test_the_papers_rule_is_followed_exactly_ties_included(n_classes, batch, settings):
+    packed, inputs = make_problem(45, 4, n_classes, whole_numbers=True)
+    assert_matches_slow_members(inputs, packed, make_config(packed, 6, **settings), batch, 0)
 
 
-@pytest.mark.parametrize(("n_classes", "team"), TEAMS[::2] + TEAMS[3:4])
+@pytest.mark.parametrize(("n_classes", "batch"), BATCHES[::2] + BATCHES[3:4])
 @pytest.mark.parametrize(
     "settings",
     [
@@ -137,63 +147,63 @@ def test_the_papers_rule_is_followed_exactly_ties_included(n_classes, team, sett
     ],
     ids=str,
 )
-def test_each_option_matches_its_definition(n_classes, team, settings):
-    pool, inputs = make_problem(75, 9, n_classes, whole_numbers=False)
-    recipe = make_recipe(pool, 4, uneven_rates=True, error_threshold=None, **settings)
-    assert_matches_slow_members(inputs, pool, recipe, team, 1e-4)
+def test_each_option_matches_its_definition(n_classes, batch, settings):
+    packed, inputs = make_problem(75, 9, n_classes, whole_numbers=False)
+    config = make_config(packed, 4, uneven_rates=True, error_threshold=None, **settings)
+    assert_matches_slow_members(inputs, packed, config, batch, 1e-4)
 
 
 @pytest.mark.parametrize("n_columns", [1, 6, 7, 8, 15, 16, 70])
 def test_any_width_is_padded_correctly(n_columns):
-    pool, inputs = make_problem(30, n_columns, 2, whole_numbers=False)
-    assert_matches_slow_members(inputs, pool, make_recipe(pool, 2), range(8), 1e-4)
+    packed, inputs = make_problem(30, n_columns, 2, whole_numbers=False)
+    assert_matches_slow_members(inputs, packed, make_config(packed, 2), range(8), 1e-4)
 
 
-@pytest.mark.parametrize(("n_classes", "team"), [TEAMS[0], TEAMS[3]])
-def test_a_table_too_large_for_the_cache(n_classes, team):
-    pool, inputs = make_problem(200, 250, n_classes, whole_numbers=True)
-    assert pool.rows.size > kernels.CACHED_CELLS
-    assert_matches_slow_members(inputs, pool, make_recipe(pool, 1), team, 0)
+@pytest.mark.parametrize(("n_classes", "batch"), [BATCHES[0], BATCHES[3]])
+def test_a_table_too_large_for_the_cache(n_classes, batch):
+    packed, inputs = make_problem(200, 250, n_classes, whole_numbers=True)
+    assert packed.rows.size > kernels.CACHED_CELLS
+    assert_matches_slow_members(inputs, packed, make_config(packed, 1), batch, 0)
 
 
 @pytest.mark.parametrize("threshold", [0, 2])
-def test_members_of_a_team_stop_one_by_one(threshold):
-    pool, inputs = make_problem(50, 5, 2, whole_numbers=True, noise=0)
-    recipe = make_recipe(pool, 200, error_threshold=threshold)
-    members = assert_matches_slow_members(inputs, pool, recipe, range(8), 0)
+def test_members_of_a_batch_stop_one_by_one(threshold):
+    packed, inputs = make_problem(50, 5, 2, whole_numbers=True, noise=0)
+    config = make_config(packed, 200, error_threshold=threshold)
+    members = assert_matches_slow_members(inputs, packed, config, range(8), 0)
     assert len({len(member.errors) for member in members}) > 2
     for member in members:
         assert member.errors[-1] <= threshold < member.errors[:-1].min(initial=threshold + 1)
 
 
 def test_a_bootstrap_sample_draws_with_replacement():
-    pool, _ = make_problem(10_000, 1, 2, whole_numbers=False)
-    rows = draw_team(pool, "bootstrap", (0,), range(1)).order[0]
+    packed, _ = make_problem(10_000, 1, 2, whole_numbers=False)
+    rows = draw_batch(packed, "bootstrap", (0,), range(1)).order[0]
     assert len(rows) == 10_000
     assert 6200 < len(set(rows)) < 6450
 
 
 def test_pausing_between_epochs_changes_nothing(monkeypatch):
-    pool, _ = make_problem(60, 5, 2, whole_numbers=False)
-    recipe = make_recipe(pool, 10, keep="mean", margin=1.0, momentum=0.5, error_threshold=None)
-    team = drawn(pool, recipe, range(8))
-    whole = train_team(pool, recipe, team)
-    monkeypatch.setattr(team_module, "CELLS_PER_CALL", 3 * pool.rows.size)
-    for paused, member in zip(train_team(pool, recipe, team), whole, strict=True):
+    packed, _ = make_problem(60, 5, 2, whole_numbers=False)
+    config = make_config(packed, 10, keep="mean", margin=1.0, momentum=0.5, error_threshold=None)
+    batch = drawn(packed, config, range(8))
+    whole = train_batch(packed, config, batch)
+    monkeypatch.setattr(batch_module, "CELLS_PER_CALL", 3 * packed.rows.size)
+    for paused, member in zip(train_batch(packed, config, batch), whole, strict=True):
         np.testing.assert_array_equal(paused.kept, member.kept)
         np.testing.assert_array_equal(paused.errors, member.errors)
 
 
 def test_every_member_draws_its_own_uniform_order_in_every_epoch():
-    pool, _ = make_problem(4, 1, 2, whole_numbers=False)
-    recipe = make_recipe(pool, 1)
-    state = starting_state(pool, recipe, drawn(pool, recipe, range(8)))
+    packed, _ = make_problem(4, 1, 2, whole_numbers=False)
+    config = make_config(packed, 1)
+    state = starting_state(packed, config, drawn(packed, config, range(8)))
     zero, one = np.float32(0), np.float32(1)
     rule = kernels.Rule(zero, one, zero, 1, kernels.KEEP_LAST, -1)
     no_errors, no_path = np.zeros((0, 8), np.int32), np.zeros((0, 1, 8), np.float32)
     orders = []
     for _ in range(6000):
-        kernels.train(pool.rows, pool.labels, 2, state, rule, 1, no_errors, no_path)
+        kernels.train(packed.rows, packed.labels, 2, state, rule, 1, no_errors, no_path)
         orders.append([tuple(order) for order in state.order.tolist()])
     pairs = list(itertools.product(itertools.permutations(range(4)), repeat=2))
     across_members = Counter((epoch[0], epoch[7]) for epoch in orders)

@@ -1,4 +1,4 @@
-"""Members that train side by side in one kernel call: eight with two classes, else one."""
+"""A SIMD batch: members that train in one kernel call. Eight with two classes, else one."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.wagging import kernels
+from wagwalsh.wagging.packing import N_FOLDS, PackedRows, aligned_zeros, padded
 from wagwalsh.wagging.params import WaggedParams
-from wagwalsh.wagging.pool import N_FOLDS, Pool, aligned_zeros, padded
 from wagwalsh.wagging.simd import LANES
 
 KEEP = {"last": kernels.KEEP_LAST, "best": kernels.KEEP_BEST, "mean": kernels.KEEP_MEAN}
-# A kernel returns after about this many cells, so that an interrupt is heard within a second.
+# A kernel returns after about this many cells, so that Ctrl-C works within a second.
 CELLS_PER_CALL = 1 << 27
 NOISE_LEVELS = 256
 
 
-class Recipe(NamedTuple):
+class MemberConfig(NamedTuple):
     """All that the members of one ensemble have in common."""
 
     params: WaggedParams
@@ -34,7 +34,7 @@ class Recipe(NamedTuple):
         return self.count_errors or params.keep == "best" or params.error_threshold is not None
 
 
-class Team(NamedTuple):
+class Batch(NamedTuple):
     """Some members and their random draws. Training leaves it as it is, so trials can share one."""
 
     members: range
@@ -54,28 +54,32 @@ class Member(NamedTuple):
     """(epochs, inputs, 1 or classes) The vectors that `errors` describes, if asked for."""
 
 
-def form_teams(n_members: int, n_classes: int) -> list[range]:
+def form_batches(n_members: int, n_classes: int) -> list[range]:
     size = LANES if n_classes == 2 else 1
     return [range(first, min(first + size, n_members)) for first in range(0, n_members, size)]
 
 
-def draw_team(pool: Pool, sampling: str, seed: tuple[int, ...], members: range) -> Team:
+def draw_batch(packed: PackedRows, sampling: str, seed: tuple[int, ...], members: range) -> Batch:
     """Each member's rows. These follow from the seed and the members alone."""
     rng = np.random.default_rng([*seed, members.start])
     streams = rng.integers(2**64, size=LANES, dtype=np.uint64)
-    n_rows = len(pool.rows)
+    n_rows = len(packed.rows)
     if sampling == "folds":
-        chosen = [pool.rows_by_fold_left_out[member % N_FOLDS] for member in members]
+        chosen = [packed.rows_by_fold_left_out[member % N_FOLDS] for member in members]
     elif sampling == "bootstrap":
         chosen = [rng.integers(n_rows, size=n_rows) for _ in members]
     else:
         chosen = [np.arange(n_rows)] * len(members)
-    return Team(members, _side_by_side(chosen, LANES if pool.n_classes == 2 else 1, rng), streams)
+    return Batch(
+        members, _side_by_side(chosen, LANES if packed.n_classes == 2 else 1, rng), streams
+    )
 
 
-def train_team(pool: Pool, recipe: Recipe, team: Team, record_path: bool = False) -> list[Member]:
+def train_batch(
+    packed: PackedRows, config: MemberConfig, batch: Batch, record_path: bool = False
+) -> list[Member]:
     """Train these members from zero weights. Only a lone member can record its path."""
-    params, n_epochs = recipe.params, recipe.n_epochs
+    params, n_epochs = config.params, config.n_epochs
     rule = kernels.Rule(
         margin=np.float32(params.margin),
         shrink=np.float32(1 - params.weight_decay),
@@ -84,53 +88,53 @@ def train_team(pool: Pool, recipe: Recipe, team: Team, record_path: bool = False
         keep=KEEP[params.keep],
         error_threshold=-1 if params.error_threshold is None else params.error_threshold,
     )
-    state = starting_state(pool, recipe, team)
-    n_outputs = pool.n_classes if pool.n_classes > 2 else 1
-    errors = np.zeros((n_epochs * recipe.is_counted, LANES), np.int32)
-    path = np.zeros((n_epochs * record_path, n_outputs, pool.rows.shape[1]), np.float32)
-    step = max(1, CELLS_PER_CALL // (pool.rows.size * n_outputs))
+    state = starting_state(packed, config, batch)
+    n_outputs = packed.n_classes if packed.n_classes > 2 else 1
+    errors = np.zeros((n_epochs * config.is_counted, LANES), np.int32)
+    path = np.zeros((n_epochs * record_path, n_outputs, packed.rows.shape[1]), np.float32)
+    step = max(1, CELLS_PER_CALL // (packed.rows.size * n_outputs))
     for done in range(0, n_epochs, step):
         now = slice(done, done + step)
         more = min(step, n_epochs - done)
         kernels.train(
-            pool.rows, pool.labels, pool.n_classes, state, rule, more, errors[now], path[now]
+            packed.rows, packed.labels, packed.n_classes, state, rule, more, errors[now], path[now]
         )
         if not state.running.any():
             break
 
     def finished(lane: int) -> Member:
-        own = slice(lane * n_outputs, (lane + 1) * n_outputs), slice(pool.n_inputs)
+        own = slice(lane * n_outputs, (lane + 1) * n_outputs), slice(packed.n_inputs)
         epochs = state.epochs[lane]
         return Member(
             kept=state.kept[own].T,
             last=state.smoothed[own].T,
             errors=errors[:epochs, lane],
             n_rows=state.order.shape[1],
-            path=path[:epochs, :, : pool.n_inputs].transpose(0, 2, 1),
+            path=path[:epochs, :, : packed.n_inputs].transpose(0, 2, 1),
         )
 
-    return [finished(lane) for lane in range(len(team.members))]
+    return [finished(lane) for lane in range(len(batch.members))]
 
 
-def starting_state(pool: Pool, recipe: Recipe, team: Team) -> kernels.State:
-    """Zero weights, with the team's draws."""
-    params, two_classes, size = recipe.params, pool.n_classes == 2, len(team.members)
-    draws = np.zeros((len(pool.rows) * recipe.is_counted, LANES), np.int32)
-    if recipe.is_counted:
-        kernels.count_draws(team.order, size, draws)
+def starting_state(packed: PackedRows, config: MemberConfig, batch: Batch) -> kernels.State:
+    """Zero weights, with the batch's draws."""
+    params, two_classes, size = config.params, packed.n_classes == 2, len(batch.members)
+    draws = np.zeros((len(packed.rows) * config.is_counted, LANES), np.int32)
+    if config.is_counted:
+        kernels.count_draws(batch.order, size, draws)
 
-    width, n_vectors = pool.rows.shape[1], padded(pool.n_classes)
+    width, n_vectors = packed.rows.shape[1], padded(packed.n_classes)
     matrices = aligned_zeros(5 * n_vectors, width).reshape(5, n_vectors, width)
     weights, local_mean, smoothed, kept, rates = matrices
-    rates[:size, : pool.n_inputs] = recipe.rates[np.array(team.members) % N_FOLDS]
+    rates[:size, : packed.n_inputs] = config.rates[np.array(batch.members) % N_FOLDS]
     if not two_classes:
         rates[1] = -rates[0]
     # Written at every step, so on cache lines that no other thread's memory shares.
     scratch = aligned_zeros(1, n_vectors + 3 * LANES)[0]
     return kernels.State(
-        order=team.order.copy(),
+        order=batch.order.copy(),
         draws=draws,
-        streams=team.streams.copy(),
+        streams=batch.streams.copy(),
         weights=weights,
         local_mean=local_mean,
         smoothed=smoothed,

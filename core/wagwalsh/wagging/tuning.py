@@ -1,13 +1,13 @@
-"""Short runs on folds, which set the members' steps and calibrate their average."""
+"""Short cross-validated runs, which choose the learning rates and calibrate the average."""
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Singles
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.calibration import Calibration, fit_calibration
+from wagwalsh.wagging.batch import MemberConfig, draw_batch, form_batches, train_batch
+from wagwalsh.wagging.packing import N_FOLDS, PackedRows
 from wagwalsh.wagging.params import WaggedParams
-from wagwalsh.wagging.pool import N_FOLDS, Pool
-from wagwalsh.wagging.team import Recipe, draw_team, form_teams, train_team
 
 # A run's strength is how far all its epochs could move one typical row's score, in units of the
 # margin and its noise. It plays the part of a support vector machine's C.
@@ -18,52 +18,54 @@ STRENGTHS = tuple(0.2 * STRENGTH_RATIO**step for step in range(4))
 TRIAL_STEPS = 30_000
 # Added to each feature's squared weight, as a share of the mean, so that none stops learning.
 FOCUS_FLOOR = 0.1
-# This many held-out rows tell strengths apart.
-JUDGING_ROWS = 3000
+# Enough held-out rows to compare strengths.
+VALIDATION_ROWS = 3000
 
 
 def choose_rates(
-    pool: Pool, params: WaggedParams, n_epochs: int, seed: int, n_jobs: int | None
+    packed: PackedRows, params: WaggedParams, n_epochs: int, seed: int, n_jobs: int | None
 ) -> tuple[float, Singles]:
     """The learning rate, and each input's share of it (folds, inputs).
 
     A fold's shares come from runs that held it out, so its rows can still calibrate.
     """
-    shares = np.ones((N_FOLDS, pool.n_inputs), np.float32)
+    shares = np.ones((N_FOLDS, packed.n_inputs), np.float32)
     fixed = 1.0 if params.learning_rate is None and not params.margin else params.learning_rate
     if fixed is not None and not params.focus:
         return fixed, shares
-    trials = _Trials(pool, params, seed, n_jobs)
+    trials = _Trials(packed, params, seed, n_jobs)
     if params.focus:
         shares = trials.focused(shares)
     return fixed or trials.rate(trials.best_strength(shares), n_epochs), shares
 
 
-def calibrate(pool: Pool, vectors: Singles) -> Calibration:
+def calibrate(packed: PackedRows, vectors: Singles) -> Calibration:
     """Calibrate members (members, inputs, outputs), of which the i-th held out fold i % 8.
 
-    Each row is scored by the mean of the members that did not see it. Only a class that no member
-    could do without is scored by members that did.
+    Each row is scored by the mean of the members that did not see it. Rows that are never held out
+    are scored by the mean of all.
     """
-    judging = np.ones((N_FOLDS + 1, len(vectors)), np.float32)
-    judging[:N_FOLDS] = np.arange(N_FOLDS)[:, None] == np.arange(len(vectors)) % N_FOLDS
-    judging /= np.maximum(judging.sum(axis=1, keepdims=True), 1)
-    scores = pool.scores_by_fold(np.tensordot(judging, vectors, axes=1))
-    scored = pool.folds < len(vectors)
-    return fit_calibration(scores[scored], pool.labels[scored], pool.stands_for[scored])
+    unseen_by = np.ones((N_FOLDS + 1, len(vectors)), np.float32)
+    unseen_by[:N_FOLDS] = np.arange(N_FOLDS)[:, None] == np.arange(len(vectors)) % N_FOLDS
+    unseen_by /= np.maximum(unseen_by.sum(axis=1, keepdims=True), 1)
+    scores = packed.scores_by_fold(np.tensordot(unseen_by, vectors, axes=1))
+    scored = packed.folds < len(vectors)
+    return fit_calibration(scores[scored], packed.labels[scored], packed.row_weights[scored])
 
 
 class _Trials:
-    def __init__(self, pool: Pool, params: WaggedParams, seed: int, n_jobs: int | None) -> None:
-        self._pool, self._n_jobs = pool, n_jobs
+    def __init__(
+        self, packed: PackedRows, params: WaggedParams, seed: int, n_jobs: int | None
+    ) -> None:
+        self._packed, self._n_jobs = packed, n_jobs
         self._params = WaggedParams(margin=params.margin, margin_noise=params.margin_noise)
         self._focus = params.focus
-        self._n_epochs = int(np.clip(round(TRIAL_STEPS / len(pool.rows)), 4, 8))
-        self._squares = pool.mean_squares()
+        self._n_epochs = int(np.clip(round(TRIAL_STEPS / len(packed.rows)), 4, 8))
+        self._squares = packed.mean_squares()
         # The same draws for every trial: their differences then come from the strength alone.
-        self._teams = [
-            draw_team(pool, "folds", (seed, 1), members)
-            for members in form_teams(N_FOLDS, pool.n_classes)
+        self._batches = [
+            draw_batch(packed, "folds", (seed, 1), members)
+            for members in form_batches(N_FOLDS, packed.n_classes)
         ]
 
     def rate(self, strength: float, n_epochs: int) -> float:
@@ -92,11 +94,11 @@ class _Trials:
     def best_strength(self, shares: Singles) -> float:
         """The strength of least held-out log loss, read off a parabola through the best three."""
         n_folds = N_FOLDS
-        if self._pool.n_classes > 2 and self._pool.folds.max() == N_FOLDS - 1:
-            n_folds = min(N_FOLDS, -(-N_FOLDS * JUDGING_ROWS // len(self._pool.rows)))
+        if self._packed.n_classes > 2 and self._packed.folds.max() == N_FOLDS - 1:
+            n_folds = min(N_FOLDS, -(-N_FOLDS * VALIDATION_ROWS // len(self._packed.rows)))
 
         def loss(strength: float) -> float:
-            return calibrate(self._pool, self._run(strength, shares, n_folds)).log_loss
+            return calibrate(self._packed, self._run(strength, shares, n_folds)).log_loss
 
         found = list(parallel_map(loss, STRENGTHS, self._n_jobs))
         best = int(np.argmin(found))
@@ -108,8 +110,8 @@ class _Trials:
 
     def _run(self, strength: float, shares: Singles, n_members: int) -> Singles:
         rates = shares * np.float32(self.rate(strength, self._n_epochs))
-        recipe = Recipe(self._params, self._n_epochs, rates, count_errors=False)
-        teams = [team for team in self._teams if team.members.start < n_members]
+        config = MemberConfig(self._params, self._n_epochs, rates, count_errors=False)
+        batches = [batch for batch in self._batches if batch.members.start < n_members]
         return np.array(
-            [run.kept for team in teams for run in train_team(self._pool, recipe, team)]
+            [run.kept for batch in batches for run in train_batch(self._packed, config, batch)]
         )

@@ -19,7 +19,7 @@ CACHE_LINE = 64
 
 
 @dataclass(frozen=True)
-class Pool:
+class PackedRows:
     """Some of a table's rows, encoded."""
 
     rows: Singles
@@ -29,7 +29,7 @@ class Pool:
     n_classes: int
     labels: Indices
     folds: Indices
-    stands_for: Doubles
+    row_weights: Doubles
     """How many of the table's rows each of these stands for."""
 
     @classmethod
@@ -57,7 +57,7 @@ class Pool:
         return [rows if len(rows) else np.arange(len(self.folds)) for rows in outside]
 
     def subset(self, sample: Sample) -> Self:
-        """A copy of some rows. `sample` counts within this pool."""
+        """A copy of some rows. `sample` counts within this packed."""
         rows = aligned_zeros(len(sample.rows), self.rows.shape[1])
         self.rows.take(sample.rows, axis=0, out=rows, mode="clip")
         return replace(
@@ -65,7 +65,7 @@ class Pool:
             rows=rows,
             labels=self.labels[sample.rows],
             folds=self.folds[sample.rows],
-            stands_for=self.stands_for[sample.rows] * sample.weights,
+            row_weights=self.row_weights[sample.rows] * sample.weights,
         )
 
     def scores(self, vectors: Singles, rows: slice = slice(None)) -> Singles:
@@ -74,16 +74,16 @@ class Pool:
         products *= _signs(self.labels[rows], self.n_classes)
         return products
 
-    def scores_by_fold(self, judges: Singles) -> Doubles:
-        """Each row's products with its fold's judge. The last is for rows never held out.
+    def scores_by_fold(self, fold_vectors: Singles) -> Doubles:
+        """Each row's products with its fold's vector. The last is for rows never held out.
 
-        `judges` is (folds + 1, inputs, outputs).
+        `fold_vectors` is (folds + 1, inputs, outputs).
         """
-        n_judges, _, n_outputs = judges.shape
-        vectors = aligned_zeros(n_judges * n_outputs, self.rows.shape[1])
-        vectors[:, : self.n_inputs] = judges.transpose(0, 2, 1).reshape(len(vectors), -1)
+        n_vectors, _, n_outputs = fold_vectors.shape
+        vectors = aligned_zeros(n_vectors * n_outputs, self.rows.shape[1])
+        vectors[:, : self.n_inputs] = fold_vectors.transpose(0, 2, 1).reshape(len(vectors), -1)
         products = np.empty((len(self.rows), n_outputs))
-        score_rows(self.rows, vectors, self.folds % n_judges * n_outputs, products)
+        score_rows(self.rows, vectors, self.folds % n_vectors * n_outputs, products)
         products *= _signs(self.labels, self.n_classes)
         return products
 
