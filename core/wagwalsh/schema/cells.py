@@ -1,10 +1,13 @@
-"""The text of a cell: how typed values are written, how text is compared, what means missing."""
+"""The text of a cell: how typed values are written, and how text is normalised."""
 
 import datetime as dt
 import unicodedata
+from collections.abc import Sequence
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff"))
 # East Asian keyboards type full-width twins of the ASCII letters, digits and signs.
@@ -14,17 +17,8 @@ _PLAIN = _NARROW | str.maketrans(
     "\u2018\u2019\u02bc\u201c\u201d\u201e\u2010\u2011\u2013\u2014\u2212", "'''" + '"""' + "-----"
 )
 
-NEVER_A_VALUE = frozenset(
-    ["", "?", "n/a", "nan", "null", "<na>", "nat", "\\n", "(null)", "#n/a", "#na", "#div/0!"]
-) | {"#value!", "#ref!", "#name?", "#num!", "#null!"}
-"""Folded text that means a missing value in a column of any kind."""
-
-NO_NUMBER = (
-    NEVER_A_VALUE
-    | {"na", "n.a.", "n.a", "n/d", "nd", "none", "nil", "missing", "unknown", "(blank)"}
-    | {"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", ".", "..", "...", "??"}
-)
-"""Folded text that means a missing value among numbers and dates. `None` can be a category."""
+Cells = Sequence[Any] | NDArray[Any]
+"""One column's cells, of any type."""
 
 
 class Unreadable(ValueError):

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from wagwalsh.schema.dates import DateOrder, iso_date
+from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.numerals import NumberStyle
 
 
@@ -48,6 +49,10 @@ class Column(BaseModel):
         if self.range and (self.kind == "categorical" or self.range[0] > self.range[1]):
             raise ValueError(f"column {self.name!r} cannot have the range {self.range}")
         return self
+
+    def missing_rule(self) -> MissingRule:
+        defaults = ALWAYS_MISSING | {"na"} if self.kind == "categorical" else MISSING_NUMBER
+        return MissingRule(defaults, self.missing)
 
     def show(self, value: float) -> str:
         """A number or date of this column, as messages write it."""

@@ -1,30 +1,26 @@
-"""Rows of a request to the values that a model takes, held to its schema."""
+"""Decodes a request's rows into the values that a model takes, and checks them."""
 
 import math
-import struct
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from itertools import chain
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import LimitError, RowError
-from wagwalsh.schema.cells import Unreadable
-from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
+from wagwalsh.schema.cells import Cells, Unreadable
+from wagwalsh.schema.column_reader import UNSEEN, ColumnReader, as_numbers
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.names import describe_absent, match_names, nested_names, unnested
 
-Cells = Sequence[Any] | NDArray[Any]
-
-# Up to this many cells, a Python loop is quicker than NumPy's fixed costs.
-_FEW_CELLS = 200
+# Up to these sizes, a Python loop over the cells beats NumPy's fixed cost for a call or a column.
+_FEW_CELLS = 100
+_FEW_ROWS = 25
 
 
 class TooManyWarningsError(LimitError):
@@ -63,21 +59,14 @@ class Decoder:
         self._readers = [ColumnReader(column) for column in schema.columns]
         self._low, self._high = np.array([_usual_range(c) for c in schema.columns]).T
         self._missing_warnings = [_missing_warning(column) for column in schema.columns]
-
-        # Columns where a typed number is its own value. The rest are read cell by cell.
-        direct = [
-            r.column.kind == "numeric" and not (r.missing_numbers or r.infinity_is_missing)
+        self._keeps_numbers = all(reader.keeps_numbers for reader in self._readers)
+        self._all_boolean = all(reader.is_boolean for reader in self._readers)
+        # For each column, the range of numbers and the texts that need no parsing and no warning.
+        self._usual = [
+            (*_usual_range(r.column), {})
+            if r.keeps_numbers
+            else (math.inf, -math.inf, r.index.exact)
             for r in self._readers
-        ]
-        self._direct = np.flatnonzero(direct).tolist()
-        self._indirect = [j for j, is_direct in enumerate(direct) if not is_direct]
-        self._refuses_true = np.array([not self._readers[j].is_flag for j in self._direct], bool)
-        self._pick_direct = _picker(self._direct) if self._direct and self._indirect else None
-        self._shortcuts = [
-            (low, high, {}) if is_direct else (math.inf, -math.inf, reader.index.exact)
-            for is_direct, reader, low, high in zip(
-                direct, self._readers, self._low.tolist(), self._high.tolist(), strict=True
-            )
         ]
 
     def from_rows(
@@ -99,7 +88,7 @@ class Decoder:
                 records.append(self._pick(row))
             except KeyError:
                 flat = unnested(row, self._nested) if self._nested else row
-                try:  # Rows tend to spell their names like the row before.
+                try:  # Try the names that matched the previous row.
                     records.append(pick(flat))
                 except KeyError:
                     pick = _picker(self._match(flat, request_row(number).capitalize()))
@@ -122,7 +111,7 @@ class Decoder:
                     f"need shape [rows, {len(names)}]."
                 )
             matrix = data if order is None else data[:, order]
-            if matrix.dtype.kind in "fiu" and not self._indirect:
+            if matrix.dtype.kind in "fiu" and self._keeps_numbers:
                 return self.check(
                     matrix.astype(np.float64, order="C"), matrix.item, strict, max_warnings
                 )
@@ -151,6 +140,8 @@ class Decoder:
                     f"Column {quoted(name)} has {counted(len(cells), 'value')}, but column "
                     f"{quoted(self._names[0])} has {len(picked[0]):,}."
                 )
+        if len(picked[0]) <= _FEW_ROWS and all(type(cells) is list for cells in picked):
+            return self._from_records([*zip(*picked, strict=True)], strict, max_warnings)
         return self._from_columns(picked, strict, max_warnings)
 
     def check(
@@ -161,13 +152,13 @@ class Decoder:
         max_warnings: int | None = None,
         place: Callable[[int], str] = request_row,
     ) -> Decoded:
-        """Find the unusual values. `cell_at(row, column)` gives a cell as it was sent."""
+        """Warn of missing, unseen and outlying values. `cell_at(row, column)` is a cell as sent."""
         usual = (values >= self._low) & (values <= self._high)
         warnings: dict[int, list[Notice]] = {}
         if usual.all():
             return Decoded(values, warnings)
         if strict:
-            usual[usual.all(axis=1).argmin() + 1 :] = True  # The first such row is the last word.
+            usual[usual.all(axis=1).argmin() + 1 :] = True  # Only the first bad row matters.
         elif not self._warn:
             usual = ~np.isinf(values)
         elif max_warnings is not None and (n := usual.size - int(usual.sum())) > max_warnings:
@@ -216,26 +207,23 @@ class Decoder:
 
     def _from_records(self, records: Cells, strict: bool, max_warnings: int | None) -> Decoded:
         """Decode rows whose cells are in the schema's order."""
-        shape = len(records), len(self._names)
-        if shape[0] * shape[1] <= _FEW_CELLS:
-            flat, all_usual = self._read_few(records)
-            values = np.array(flat, dtype=np.float64).reshape(shape)
-            if all_usual:
-                return Decoded(values, {})
-        else:
-            values = np.empty(shape)
-            if self._direct:
-                direct = [*map(self._pick_direct, records)] if self._pick_direct else records
-                values[:, self._direct if self._indirect else slice(None)] = self._pack(direct)
-            for j in self._indirect:
-                values[:, j] = self._read_column(j, map(itemgetter(j), records))
-        return self.check(values, lambda row, j: records[row][j], strict, max_warnings)
+        width = len(self._names)
+        if self._keeps_numbers and len(records) * width > _FEW_CELLS:
+            numbers = as_numbers(_flattened(records), self._all_boolean)
+            if numbers is not None:
+                values = numbers.reshape(-1, width).copy()
+                return self.check(values, values.item, strict, max_warnings)
+        if len(records) <= _FEW_ROWS:
+            return self._from_few_records(records, strict, max_warnings)
+        cells = _flattened(records)
+        return self._from_columns([cells[j::width] for j in range(width)], strict, max_warnings)
 
-    def _read_few(self, records: Cells) -> tuple[list[float], bool]:
+    def _from_few_records(self, records: Cells, strict: bool, max_warnings: int | None) -> Decoded:
+        """The hot path of one-row requests, where usual cells need no call at all."""
         flat: list[float] = []
         all_usual = True
         for record in records:
-            for cell, (low, high, codes) in zip(record, self._shortcuts, strict=True):
+            for cell, (low, high, codes) in zip(record, self._usual, strict=True):
                 kind = type(cell)
                 if (kind is float or kind is int) and low <= cell <= high:
                     flat.append(cell)
@@ -244,60 +232,21 @@ class Decoder:
                 else:
                     flat.append(self._read(*divmod(len(flat), len(record)), cell))
                     all_usual = False
-        return flat, all_usual
-
-    def _pack(self, records: Cells) -> Doubles:
-        """Read the direct columns. `struct` is quicker than NumPy at this, and refuses text."""
-        pack = struct.Struct(f"{len(self._direct)}d").pack
-        packed = []
-        for row, record in enumerate(records):
-            try:
-                packed.append(pack(*record))
-            except (struct.error, OverflowError):
-                packed.append(pack(*self._read_direct(row, record)))
-        values = np.frombuffer(b"".join(packed)).reshape(len(records), -1)
-        # It does take true for 1, which only a column of zeros and ones may.
-        suspect = ((values == 0) | (values == 1)) & self._refuses_true
-        suspects = np.flatnonzero(suspect.any(axis=1)).tolist()
-        if bool in set(map(type, chain.from_iterable(records[row] for row in suspects))):
-            for row in suspects:
-                self._read_direct(row, records[row])
-        return values
-
-    def _read_direct(self, row: int, record: Sequence[Any]) -> list[float]:
-        return [
-            cell if type(cell) is float else math.nan if cell is None else self._read(row, j, cell)
-            for j, cell in zip(self._direct, record, strict=True)
-        ]
+        values = np.array(flat, dtype=np.float64).reshape(-1, len(self._names))
+        if all_usual:
+            return Decoded(values, {})
+        return self.check(values, lambda row, j: records[row][j], strict, max_warnings)
 
     def _from_columns(
         self, columns: Sequence[Cells], strict: bool, max_warnings: int | None
     ) -> Decoded:
         values = np.empty((len(columns[0]), len(columns)))
-        indirect = set(self._indirect)
         for j, cells in enumerate(columns):
-            if isinstance(cells, np.ndarray) and cells.dtype.kind in "fiu" and j not in indirect:
-                values[:, j] = cells
-            elif j not in indirect and set(map(type, cells)) <= {float, type(None)}:
-                values[:, j] = np.array(cells, dtype=np.float64)
-            else:
-                values[:, j] = self._read_column(j, cells)
-        return self.check(values, lambda row, j: columns[j][row], strict, max_warnings)
-
-    def _read_column(self, j: int, cells: Iterable[Any]) -> list[float]:
-        known: dict[Any, float] = {}
-        values = []
-        for row, cell in enumerate(cells):
-            # 1 and true are equal as keys, but not as cells.
-            key = cell if type(cell) is str else (type(cell), cell)
             try:
-                value = known[key]
-            except KeyError:
-                value = known[key] = self._read(row, j, cell)
-            except TypeError:
-                value = self._read(row, j, cell)
-            values.append(value)
-        return values
+                values[:, j] = self._readers[j].read_all(cells)
+            except (Unreadable, TypeError):  # A bad or unhashable cell. Find its row.
+                values[:, j] = [self._read(row, j, cell) for row, cell in enumerate(cells)]
+        return self.check(values, lambda row, j: columns[j][row], strict, max_warnings)
 
     def _read(self, row: int, j: int, cell: object) -> float:
         try:
@@ -308,6 +257,13 @@ class Decoder:
 
 def unreadable_cell(column: Column, place: str, cell: object, why: object) -> RowError:
     return RowError(f"Column {quoted(column.name)}, {place}: {quoted(cell)} {why}.")
+
+
+def _flattened(records: Cells) -> list[Any]:
+    cells: list[Any] = []
+    for record in records:
+        cells.extend(record)
+    return cells
 
 
 def _is_list(cells: object) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 from wagwalsh.common.messages import quoted
 from wagwalsh.errors import RowError
-from wagwalsh.schema.decoder import Cells
+from wagwalsh.schema.cells import Cells
 from wagwalsh.schema.names import match_names
 
 

@@ -7,11 +7,13 @@ import numpy as np
 import polars as pl
 
 from wagwalsh.common.arrays import Doubles, Mask
-from wagwalsh.schema.cells import Unreadable, clean
+from wagwalsh.schema.cells import Unreadable, clean, fold
 from wagwalsh.schema.column_reader import ColumnReader
+from wagwalsh.schema.missing import MissingRule
 from wagwalsh.schema.numerals import Candidates
 
 _TEXT = pl.col("text")
+_COULD_BE_DEFAULT_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
 _POINTED = r"^[-+]?(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,2})?$"
 _NUMBER_PARTS = {
     "value": _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False),
@@ -80,6 +82,19 @@ def plain_dates(text: pl.Series) -> ColumnCandidates:
     return ColumnCandidates(days, days.copy())
 
 
+def find_missing(text: pl.Series, rule: MissingRule) -> Mask:
+    """Which texts are missing markers, or the same number as one."""
+    short = text.str.contains(_COULD_BE_DEFAULT_MARKER).to_numpy()
+    found = np.zeros_like(short)
+    found[short] = [*map(rule.matches, text.filter(short))]
+    if rule.given:
+        spellings = [form(marker) for marker in rule.given for form in (fold, str.lower)]
+        found |= text.str.to_lowercase().is_in(spellings).to_numpy()
+        is_code = text.str.contains(r"^0[0-9]").to_numpy()  # The marker 7 does not match `007`.
+        found |= np.isin(plain_numbers(text).values(), rule.numbers) & ~is_code
+    return found
+
+
 def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str, Unreadable]]:
     """What `reader.read` gives for each cell, and the texts that it refuses, which become NaN."""
     column = reader.column
@@ -92,7 +107,7 @@ def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str
         values = candidates.values(prefer_second=style.endswith(",5"))
         if len(style) == len("1234.5"):  # The style does not vouch for a thousands mark.
             values[candidates.ambiguous & (np.abs(values) >= 1000)] = np.nan
-        values[np.isin(values, reader.missing_numbers)] = np.nan
+        values[np.isin(values, reader.missing.numbers)] = np.nan
 
     if column.missing:
         values = np.where(text.is_in(column.missing).to_numpy(), np.nan, values)

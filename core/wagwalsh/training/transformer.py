@@ -16,10 +16,10 @@ from wagwalsh.common.messages import counted, listed
 from wagwalsh.errors import RowError, TableError
 from wagwalsh.features.encoding import Encoding, Feature
 from wagwalsh.features.encoding_fit import TrainingSet, fit_encoding
-from wagwalsh.schema.cells import fold
+from wagwalsh.schema.cells import Cells, fold
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.dates import DateOrder
-from wagwalsh.schema.decoder import Cells, Decoder
+from wagwalsh.schema.decoder import Decoder
 from wagwalsh.schema.names import positional_name, unused_name
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import MAX_CLASSES

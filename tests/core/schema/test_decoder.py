@@ -137,6 +137,24 @@ def test_a_request_of_the_wrong_shape_is_refused():
             call()
 
 
+@pytest.mark.parametrize("n_rows", [1, 20, 300])
+def test_a_model_of_numbers_alone_reads_cells_by_the_same_rules(send, n_rows):
+    names = [f"x{j}" for j in range(6)]
+    columns = [FLAG, *(Column(name=name, kind="numeric", range=(0, 9)) for name in names)]
+    decoder, row = Decoder(Schema(columns=columns)), {"flag": 0} | dict.fromkeys(names, 1)
+    for cells, expected in [
+        ({"flag": True, "x0": 2.5}, [1, 2.5]),
+        ({"x0": None}, [0, np.nan]),
+        ({"x0": "n/a"}, [0, np.nan]),
+        ({"x0": "7"}, [0, 7]),
+    ]:
+        values = send(decoder, [row] * n_rows + [row | cells]).values
+        np.testing.assert_array_equal(values[:, :2], [[0, 1]] * n_rows + [expected])
+    for cell in [True, math.inf, 10**400, [1]]:
+        with pytest.raises(RowError, match=f"Column 'x3', row {n_rows} "):
+            send(decoder, [row] * n_rows + [row | {"x3": cell}])
+
+
 def test_no_rows_give_no_values():
     assert Decoder(SCHEMA).from_rows([]).values.shape == (0, 4)
 

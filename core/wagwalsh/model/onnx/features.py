@@ -6,11 +6,8 @@ import numpy as np
 
 from wagwalsh.ensembles.graph import DOUBLE, INTEGER, ML_DOMAIN, SINGLE, Graph
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
-from wagwalsh.schema.cells import NEVER_A_VALUE
 from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
 from wagwalsh.schema.columns import Column
-
-_MARKERS = sorted({*NEVER_A_VALUE, *map(str.upper, NEVER_A_VALUE), "na", "NA", "NaN"})
 
 
 def add_values(graph: Graph, columns: Sequence[Column], inputs: Sequence[str]) -> str:
@@ -22,10 +19,10 @@ def add_values(graph: Graph, columns: Sequence[Column], inputs: Sequence[str]) -
 def _read(graph: Graph, column: Column, cells: str) -> str:
     reader = ColumnReader(column)
     if column.kind != "categorical":
-        for marker in reader.missing_numbers:
+        for marker in reader.missing.numbers:
             cells = graph("Where", graph("Equal", cells, marker), np.nan, cells)
         return cells
-    codes = {text: reader.read(text) for text in [*_MARKERS, *column.missing]} | reader.index.exact
+    codes = {text: reader.read(text) for text in reader.missing.spellings()} | reader.index.exact
     coded = graph(
         "LabelEncoder",
         cells,

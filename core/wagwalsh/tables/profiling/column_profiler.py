@@ -19,12 +19,13 @@ from wagwalsh.schema.categories import (
     commonest_spelling,
     group_spellings,
 )
-from wagwalsh.schema.cells import NEVER_A_VALUE, NO_NUMBER, clean, fold
+from wagwalsh.schema.cells import clean, fold
 from wagwalsh.schema.dates import FIRST_SHORT_YEAR, date_candidates, iso_date, serial_days
+from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.names import words
 from wagwalsh.schema.numerals import CURRENCIES, Candidates, number_candidates
 from wagwalsh.schema.units import common_unit, could_multiply, without_unit
-from wagwalsh.tables.options import Kind
+from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import MAX_CLASSES, ColumnProfile
 from wagwalsh.tables.profiling.conventions import Conventions
 from wagwalsh.tables.profiling.kinds import (
@@ -36,7 +37,7 @@ from wagwalsh.tables.profiling.kinds import (
     mostly_values,
 )
 from wagwalsh.tables.profiling.value_counts import ValueCounts
-from wagwalsh.tables.vectorised import ColumnCandidates, plain_dates, plain_numbers
+from wagwalsh.tables.vectorised import ColumnCandidates, find_missing, plain_dates, plain_numbers
 
 _N_SAMPLES = 5
 MAX_UNPARSEABLE = 200
@@ -46,6 +47,14 @@ _MIN_LABEL_ROWS = 3
 # 1960 and 2030, in days since 1970. Between them, a two-digit year's century is not in doubt.
 _CERTAIN_CENTURY = -3653, 21915
 _SPELLED_LIKE_NAMES = {"Nan", "Nat", "NAT", "nat"}
+
+
+def missing_rule(options: ReadOptions, holds_values: bool) -> MissingRule:
+    """`options.missing` adds to the defaults of numbers and dates, and replaces those of text."""
+    if holds_values:
+        return MissingRule(MISSING_NUMBER, options.missing)
+    defaults = ALWAYS_MISSING if options.missing is None else frozenset([""])
+    return MissingRule(defaults, options.missing)
 
 
 def truncated(text: str) -> str:
@@ -74,11 +83,10 @@ class ColumnProfiler:
     ):
         self._counts, self._wanted, self._conventions = counts, kind, conventions
         self._options, self._is_index = conventions.options, is_index
-        self._marked = counts.is_marked(self._options.missing)
         self.column = ColumnProfile(name=name, kind=kind or "numeric", n_missing=0, n_distinct=0)
         self.warnings: list[Notice] = []
 
-        is_blank = self._marked | self._counts.is_among(NO_NUMBER)
+        is_blank = find_missing(counts.text, missing_rule(self._options, holds_values=True))
         filled = counts.where(~is_blank)
         if kind is not None and kind not in ("numeric", "date"):
             self._as_text(kind)
@@ -249,7 +257,7 @@ class ColumnProfiler:
             )
 
     def _as_text(self, kind: Kind | None) -> None:
-        is_blank = self._marked | self._missing_among_words()
+        is_blank = self._missing_among_words()
         filled = self._counts.where(~is_blank)
         column = self.column
         column.kind = kind or kind_of_texts(filled)
@@ -275,12 +283,11 @@ class ColumnProfiler:
             )
 
     def _missing_among_words(self) -> Mask:
-        if self._options.missing is not None:
-            return self._counts.is_among(frozenset([""]))
         text = self._counts.text
-        missing: Mask = (
-            self._counts.is_among(NEVER_A_VALUE) & ~text.is_in(_SPELLED_LIKE_NAMES).to_numpy()
-        )
+        missing = find_missing(text, missing_rule(self._options, holds_values=False))
+        if self._options.missing is not None:
+            return missing
+        missing &= ~text.is_in(_SPELLED_LIKE_NAMES).to_numpy()
         for na, codes in (("NA", r"^[A-Z]{2,5}$"), ("na", r"^[a-z]{2}$")):
             if (is_na := (text == na).to_numpy()).any():
                 # Beside NO and SE it is Namibia, and beside EMEA it is North America.

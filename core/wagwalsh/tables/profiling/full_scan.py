@@ -5,20 +5,21 @@ from collections import Counter
 import numpy as np
 
 from wagwalsh.common.notices import Notice
-from wagwalsh.schema.cells import NEVER_A_VALUE, NO_NUMBER, clean
+from wagwalsh.schema.cells import clean
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.dates import iso_date
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.profile import ColumnProfile, Reading
 from wagwalsh.tables.profiling.column_profiler import (
     MAX_UNPARSEABLE,
+    missing_rule,
     truncated,
     unparseable_warning,
 )
 from wagwalsh.tables.profiling.kinds import PLAIN_INTEGER, is_counter
 from wagwalsh.tables.profiling.value_counts import count_batches
 from wagwalsh.tables.reading.grid import CellStore
-from wagwalsh.tables.vectorised import read_cells
+from wagwalsh.tables.vectorised import find_missing, read_cells
 
 
 def scan_column(
@@ -26,13 +27,13 @@ def scan_column(
 ) -> list[Notice]:
     """Correct the column's counts and range, and warn of the stray cells among its values."""
     reader = ColumnReader(column.as_values([])) if column.holds_values else None
-    usual = NO_NUMBER if reader else NEVER_A_VALUE if options.missing is None else frozenset([""])
+    rule = missing_rule(options, column.holds_values)
     keys = np.empty(cells.n_rows)  # Values, or the hashes of texts.
     n_keys = n_filled = n_unparseable = 0
     markers: Counter[str] = Counter()
     unparseable: dict[str, int] = {}
     for counts in count_batches(cells, index):
-        is_blank = counts.is_among(usual) | counts.is_marked(options.missing)
+        is_blank = find_missing(counts.text, rule)
         is_blank |= counts.text.is_in(list(column.missing_markers)).to_numpy()
         markers.update({text: rows for text, rows in counts.where(is_blank).items() if clean(text)})
         filled = counts.where(~is_blank)

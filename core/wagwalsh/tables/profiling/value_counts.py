@@ -8,17 +8,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Mask
-from wagwalsh.schema.cells import fold
-from wagwalsh.schema.column_reader import marker_values
 from wagwalsh.tables.reading.grid import CellStore
-from wagwalsh.tables.vectorised import plain_numbers
 
 MAX_DISTINCT = 300_000
 """A column with more different texts than this is judged from a sample of its rows."""
 MAX_DISTINCT_BYTES = 12_000_000
 """So is one whose different texts are this large together."""
-
-_COULD_BE_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
 
 
 @dataclass(frozen=True)
@@ -44,21 +39,6 @@ class ValueCounts:
 
     def matches(self, pattern: str) -> Mask:
         return self.text.str.contains(pattern).to_numpy()
-
-    def is_among(self, usual_markers: frozenset[str]) -> Mask:
-        short = self.matches(_COULD_BE_MARKER)
-        found = np.zeros_like(short)
-        found[short] = [fold(text) in usual_markers for text in self.text.filter(short)]
-        return found
-
-    def is_marked(self, markers: list[str] | None) -> Mask:
-        """Which texts are a user's missing markers, in any case, or the same number as one."""
-        if not markers:
-            return np.zeros(len(self), np.bool_)
-        spellings = [form(marker) for marker in markers for form in (fold, str.lower)]
-        by_value = np.isin(plain_numbers(self.text).values(), marker_values(markers))
-        by_value &= ~self.matches(r"^0[0-9]")
-        return np.asarray(by_value | self.text.str.to_lowercase().is_in(spellings).to_numpy())
 
     def items(self) -> Iterator[tuple[str, int]]:
         return zip(self.text, map(int, self.rows), strict=True)

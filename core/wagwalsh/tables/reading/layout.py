@@ -9,8 +9,9 @@ from itertools import pairwise
 from wagwalsh.common.messages import listed
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
-from wagwalsh.schema.cells import NO_NUMBER, clean
+from wagwalsh.schema.cells import clean
 from wagwalsh.schema.dates import date_candidates
+from wagwalsh.schema.missing import MISSING_NUMBER
 from wagwalsh.schema.names import words
 from wagwalsh.schema.numerals import number_candidates
 from wagwalsh.tables.options import ReadOptions
@@ -42,7 +43,7 @@ def is_value(text: str) -> bool:
 
 
 def is_word(text: str) -> bool:
-    return text.casefold() not in NO_NUMBER and not is_value(text)
+    return text.casefold() not in MISSING_NUMBER and not is_value(text)
 
 
 def is_row_count(cells: list[str]) -> bool:
@@ -127,7 +128,7 @@ class _Body:
         self._among_numbers: dict[int, Counter[str]] = {}
         for j in range(n_fields):
             cells = [row[j].casefold() for row in rows if j < len(row)]
-            cells = [cell for cell in cells if cell not in NO_NUMBER]
+            cells = [cell for cell in cells if cell not in MISSING_NUMBER]
             typed = cells[-_ROWS_TO_TYPE:]
             if typed and sum(map(is_value, typed)) >= 0.6 * len(typed):
                 self.numeric.append(j)

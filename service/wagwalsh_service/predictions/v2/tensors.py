@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.errors import RowError
+from wagwalsh.schema.column_reader import as_numbers
 from wagwalsh_service.errors import shown
 from wagwalsh_service.predictions.v2.schemas import InputTensor
 
@@ -75,20 +76,10 @@ def _from_json(tensor: InputTensor) -> NDArray[Any]:
         raise RowError(f"The data of input {shown(tensor.name)} must be a list.")
     if cells and isinstance(cells[0], list) and len(tensor.shape) == 2:
         cells = _flatten(tensor, cells)
-    if tensor.datatype.startswith("FP") and (numbers := _as_numbers(cells)) is not None:
+    if tensor.datatype.startswith("FP") and (numbers := as_numbers(cells)) is not None:
         return numbers
     # The decoder reads these one by one, and names the row and column of any that it cannot.
     return np.fromiter(cells, dtype=object, count=len(cells))
-
-
-def _as_numbers(cells: list[Any]) -> NDArray[np.float64] | None:
-    try:
-        # Three times as fast as np.array, and it does not turn "007" into a number.
-        numbers = np.frombuffer(struct.Struct(f"{len(cells)}d").pack(*cells))
-    except (struct.error, OverflowError):
-        return None
-    zeros_and_ones = np.flatnonzero((numbers == 0) | (numbers == 1)).tolist()
-    return None if bool in set(map(type, map(cells.__getitem__, zeros_and_ones))) else numbers
 
 
 def _flatten(tensor: InputTensor, rows: list[Any]) -> list[Any]:
