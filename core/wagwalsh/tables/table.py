@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import polars as pl
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
@@ -17,15 +17,26 @@ from wagwalsh.tables.profiling.table_profiler import name_columns, profile_grid,
 from wagwalsh.tables.reading.formats.frames import frame_columns, read_columns
 from wagwalsh.tables.reading.grid import CellStore, Grid
 from wagwalsh.tables.reading.reader import read_grid
-from wagwalsh.tables.reading.tiles import Tiles
+from wagwalsh.tables.reading.tiles import DESCRIPTION, Tiles
+
+FORMAT = 1
+"""The version of a saved table. It rises only when an earlier release would misread the file.
+
+A new profile field or reading option does not raise it: give it a default. Earlier releases
+ignore the fields that they do not know.
+"""
 
 
-class _Description(BaseModel):
-    """All that a saved table needs besides its cells, also to be profiled again."""
+class _Version(BaseModel):
+    format: int = Field(default=1, ge=1)  # The first release wrote no version.
+
+
+class _Description(_Version):
+    """All that a saved table needs besides its cells, including what profiling it again needs."""
 
     profile: TableProfile
     options: ReadOptions
-    reading_notices: list[Notice]
+    reading_warnings: list[Notice] = Field(alias="reading_notices")
     declared: dict[int, Kind]
     positions: list[int]
 
@@ -55,6 +66,7 @@ class Table:
     def _profiled(cls, grid: Grid, options: ReadOptions, kinds: Mapping[str, Kind]) -> Self:
         options = options.model_copy(update={"kinds": resolve_kinds(kinds, grid.names)})
         description = _Description(
+            format=FORMAT,
             profile=profile_grid(grid, options),
             options=options,
             reading_notices=grid.warnings,
@@ -66,21 +78,29 @@ class Table:
     def with_kinds(self, kinds: Mapping[str, Kind]) -> Self:
         """The same cells, with these columns understood as the given kinds."""
         names, described = self.profile.names, self._description
-        reading, warnings = self.profile.reading, described.reading_notices
+        reading, warnings = self.profile.reading, described.reading_warnings
         grid = Grid(names, self.cells, reading, warnings, described.declared)
         changed = resolve_kinds(ReadOptions(kinds=dict(kinds)).kinds, names)
         return self._profiled(grid, self.options, self.options.kinds | changed)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one file for `Table.open`, other than the one it was opened from."""
-        self.cells.tiles.save(Path(path), self._description.model_dump_json())
+        """Write a file for `Table.open`. It must not be the file that the table is read from."""
+        self.cells.tiles.save(Path(path), self._description.model_dump_json(by_alias=True))
 
     @classmethod
     def open(cls, path: str | PathLike[str]) -> Self:
         """Open a saved table. Cells are read when they are needed, so the file must stay."""
         try:
-            tiles, stored = Tiles.open(Path(path))
-            description = _Description.model_validate_json(stored)
+            archive = zipfile.ZipFile(path)
+            stored = archive.read(DESCRIPTION)
+            # The version comes first, since a later one may lay out everything else differently.
+            if (version := _Version.model_validate_json(stored).format) > FORMAT:
+                raise TableError(
+                    f"The saved table has format {version}, and this version of wagwalsh reads up "
+                    f"to format {FORMAT}. Upgrade wagwalsh to open it."
+                )
+            description = _Description.model_validate_json(stored, extra="ignore")
+            tiles = Tiles.open(archive)
         except (zipfile.BadZipFile, KeyError, ValidationError):
             raise TableError("The file is not a saved table, or it is damaged.") from None
         return cls(CellStore(tiles, description.positions), description)

@@ -18,7 +18,7 @@ from pydantic import BaseModel, Field
 from wagwalsh.errors import TableError
 
 _TILE_CELLS = 32_000
-_INDEX, _DESCRIPTION = "tiles.json", "table.json"
+_INDEX, DESCRIPTION = "tiles.json", "table.json"
 
 
 class Run(BaseModel):
@@ -105,18 +105,15 @@ class Tiles:
             raise TableError("A table cannot be saved over the file that it is read from.")
         names = self._parts if isinstance(self._parts, dict) else self._parts.namelist()
         with path.open("wb") as file, zipfile.ZipFile(file, "w") as archive:
-            archive.writestr(_DESCRIPTION, description)
+            archive.writestr(DESCRIPTION, description)
             archive.writestr(_INDEX, self._index.model_dump_json())
             for name in names:
-                if name not in (_DESCRIPTION, _INDEX):
+                if name not in (DESCRIPTION, _INDEX):
                     archive.writestr(name, self._read(name))
 
     @classmethod
-    def open(cls, path: Path) -> tuple[Self, bytes]:
-        """The tiles of a saved table, and the description that was saved with them."""
-        archive = zipfile.ZipFile(path)
-        index = _Index.model_validate_json(archive.read(_INDEX))
-        return cls(index, archive), archive.read(_DESCRIPTION)
+    def open(cls, archive: zipfile.ZipFile) -> Self:
+        return cls(_Index.model_validate_json(archive.read(_INDEX)), archive)
 
     def _read(self, name: str) -> bytes:
         try:
