@@ -23,7 +23,7 @@ from wagwalsh.model.members import member_hits, right_choices
 from wagwalsh.model.segments import MIN_ROWS, Segments
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.decoder import Decoded, Decoder
-from wagwalsh.schema.frames import frame_cells
+from wagwalsh.schema.frames import frame_cells, is_frame
 
 Include = Literal["members", "agreement", "conformal", "contributions"]
 INCLUDES: tuple[Include, ...] = get_args(Include)
@@ -110,7 +110,7 @@ class Model:
         `include` adds any of members, agreement, conformal (a set at `coverage`) and contributions.
         With `strict`, a value that would draw a warning raises RowError instead.
         """
-        if hasattr(type(rows), "columns"):
+        if is_frame(rows):
             decoded = self.decoder.from_columns(frame_cells(rows, self.schema.names), strict=strict)
         else:
             decoded = self.decoder.from_rows(rows, strict=strict)

@@ -14,7 +14,7 @@ from wagwalsh.errors import TableError
 from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
 from wagwalsh.tables.profile import TableProfile, no_such_column
 from wagwalsh.tables.profiling.table_profiler import name_columns, profile_grid, resolve_kinds
-from wagwalsh.tables.reading.formats.frames import frame_columns, read_columns
+from wagwalsh.tables.reading.formats.frames import read_frame
 from wagwalsh.tables.reading.grid import CellStore, Grid
 from wagwalsh.tables.reading.reader import read_grid
 from wagwalsh.tables.reading.tiles import DESCRIPTION, Tiles
@@ -60,7 +60,7 @@ class Table:
     @classmethod
     def from_frame(cls, frame: Any, options: ReadOptions | None = None) -> Self:
         """Make a table of a pandas or Polars frame, or of a dict of columns."""
-        return cls.from_grid(read_columns(frame_columns(frame)), options or ReadOptions())
+        return cls.from_grid(read_frame(frame), options or ReadOptions())
 
     @classmethod
     def _profiled(cls, grid: Grid, options: ReadOptions, kinds: Mapping[str, Kind]) -> Self:

@@ -1,6 +1,5 @@
 """The service's way from a table to features, as a scikit-learn transformer."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -12,18 +11,18 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.messages import counted, listed
+from wagwalsh.common.messages import counted
 from wagwalsh.errors import RowError, TableError
 from wagwalsh.features.encoding import Encoding, Feature
 from wagwalsh.features.encoding_fit import TrainingSet, fit_encoding
-from wagwalsh.schema.cells import Cells, fold
+from wagwalsh.schema.cells import Cells
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.dates import DateOrder
 from wagwalsh.schema.decoder import Decoder
+from wagwalsh.schema.frames import frame_cells, frame_columns, is_frame
 from wagwalsh.schema.names import positional_name, unused_name
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import MAX_CLASSES
-from wagwalsh.tables.reading.formats.frames import as_text, frame_columns, read_columns
 from wagwalsh.tables.table import Table
 from wagwalsh.training.prepare import read_inputs
 from wagwalsh.training.targets import choose_inputs
@@ -99,11 +98,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Singles | Doubles:
         """Features of shape (rows, features). A row's features do not depend on other rows."""
         check_is_fitted(self)
-        columns = self._named_columns(X, fitting=False)
-        counts = Counter(name for name, _ in columns)
-        if twice := [name for name in self.schema_.names if counts[name] > 1]:
-            raise RowError(f"The frame has more than one column named {listed(twice)}.")
-        cells = {name: _cells(name, series) for name, series in columns}
+        cells = frame_cells(_as_frame(X, self.n_features_in_), self.schema_.names)
+        cells = {name: _widened(column) for name, column in cells.items()}
         values = Decoder(self.schema_, warn=False).from_columns(cells, self.strict).values
         if self.encoding_ is None:
             return values
@@ -133,7 +129,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             {name: getattr(self, name) for name in ("missing", "decimal", "date_order")}
             | {"kinds": self.kinds or {}, "case_sensitive": self.case_sensitive}
         )
-        table = Table.from_grid(read_columns(self._named_columns(X, fitting=True)), options)
+        frame = _as_frame(X)
+        table = Table.from_frame(frame, options)
+        names = [column.name for column in frame_columns(frame)]
+        self.n_features_in_ = len(names)
+        self.feature_names_in_ = np.array(names, dtype=object)
+        if not _has_names(X):
+            del self.feature_names_in_
         self.profile_ = table.profile
         inputs = choose_inputs(table.profile, self.columns)
         columns, values = read_inputs(table, inputs, np.ones(table.profile.n_rows, np.bool_))
@@ -151,30 +153,6 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.encoding_ = training.encoding
         return training
 
-    def _named_columns(self, X: Any, fitting: bool) -> list[tuple[str, pl.Series]]:
-        is_named = isinstance(X, Mapping | pl.LazyFrame) or hasattr(X, "columns")
-        if not is_named:
-            array = np.asarray(X, dtype=None if hasattr(X, "dtype") else object)
-            if array.ndim != 2:
-                raise TableError(
-                    f"Expected a frame or a 2-D array, not {type(X).__name__} of shape "
-                    f"{array.shape}. Reshape your data."
-                )
-            if not fitting and array.shape[1] != self.n_features_in_:
-                raise RowError(
-                    f"X has {counted(array.shape[1], 'feature')}, but TableEncoder is expecting "
-                    f"{self.n_features_in_} features as input."
-                )
-            X = {positional_name(j): cells for j, cells in enumerate(array.T)}
-        known = [] if fitting else self.schema_.columns
-        columns = frame_columns(X, {fold(c.name) for c in known if c.number_style.endswith(",5")})
-        if fitting:
-            self.n_features_in_ = len(columns)
-            self.feature_names_in_ = np.array([name for name, _ in columns], dtype=object)
-            if not is_named:
-                del self.feature_names_in_
-        return columns
-
     def _name(self, feature: Feature) -> str:
         column = self.schema_.columns[feature.column]
         if feature.category is not None:
@@ -188,11 +166,33 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return f"{column.name}[{low}..{high}]"
 
 
-def _cells(name: str, series: pl.Series) -> Cells:
-    """Hand over plain numbers as an array, and the rest as the text that `fit` saw."""
-    if series.dtype == pl.Float64 or (series.dtype.is_integer() and not series.has_nulls()):
-        return series.to_numpy()
-    return as_text(series, name).to_list()
+def _has_names(X: Any) -> bool:
+    return is_frame(X) or isinstance(X, Mapping)
+
+
+def _as_frame(X: Any, width: int | None = None) -> Any:
+    """A frame as it is, or an array of `width` columns with these named by position."""
+    if _has_names(X):
+        return X.collect() if isinstance(X, pl.LazyFrame) else X
+    array = np.asarray(X, dtype=None if hasattr(X, "dtype") else object)
+    if array.ndim != 2:
+        raise TableError(
+            f"Expected a frame or a 2-D array, not {type(X).__name__} of shape {array.shape}. "
+            "Reshape your data."
+        )
+    if width not in (None, array.shape[1]):
+        raise RowError(
+            f"X has {counted(array.shape[1], 'feature')}, but TableEncoder is expecting "
+            f"{width} features as input."
+        )
+    return {positional_name(j): cells for j, cells in enumerate(array.T)}
+
+
+def _widened(cells: Cells) -> Cells:
+    """`fit` read a float32 0.1 as 0.1, not 0.10000000149. `transform` must give the same."""
+    if isinstance(cells, np.ndarray) and cells.dtype in (np.float16, np.float32):
+        return pl.Series(cells).cast(pl.String).cast(pl.Float64).to_numpy()
+    return cells
 
 
 def _class_codes(y: Any, n_rows: int) -> Indices | None:

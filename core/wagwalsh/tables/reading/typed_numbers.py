@@ -11,8 +11,7 @@ from typing import TypeVar
 from wagwalsh.schema.cells import cell_text, clean
 from wagwalsh.schema.numerals import number_candidates
 
-THOUSANDS_PATTERN = r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$"
-_THOUSANDS = re.compile(THOUSANDS_PATTERN)
+_LIKE_THOUSANDS = re.compile(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
 _Key = TypeVar("_Key", int, str)
 
 
@@ -43,4 +42,4 @@ def text_beside_commas(cell: object) -> str:
     """The cell's text, with one more zero if it is a typed number that could pass for thousands."""
     text = cell_text(cell)
     is_text = isinstance(cell, str | bytes) and not isinstance(cell, NumberText)
-    return text + "0" if not is_text and _THOUSANDS.match(text) else text
+    return text + "0" if not is_text and _LIKE_THOUSANDS.match(text) else text
