@@ -25,7 +25,8 @@ from tests.service.tables import QUICK
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(1800)]
 
 LIST_UNCOMPILED_MODULES = """
-import os, sys, wagwalsh_service.app, wagwalsh_service.worker.work, wagwalsh.model.onnx.export
+import os, sys, wagwalsh_service.app, wagwalsh_service.worker.tasks
+import wagwalsh.model.onnx.export, wagwalsh.tables.file_scoring, wagwalsh.training.train
 for name, module in list(sys.modules.items()):
     cached = vars(module).get("__cached__")
     if cached and not os.path.exists(cached):

@@ -1,8 +1,7 @@
-"""The main loop of a child: call functions as the parent asks, one JSON line each way."""
+"""The main loop of a child: run each call that the parent sends, and send back its outcome."""
 
-import importlib
-import json
 import os
+import pickle
 import resource
 import signal
 import socket
@@ -10,11 +9,12 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from wagwalsh.errors import WagwalshError
+from wagwalsh_service.children.messages import LENGTH, Crash, Outcome, ProgressUpdate, encode
 from wagwalsh_service.children.parent_watch import end_with_parent
-from wagwalsh_service.errors import ServiceError, means_disk_full, trace_without_text
+from wagwalsh_service.errors import DiskFullError, ServiceError, means_disk_full, trace_without_text
 
 PROGRESS_INTERVAL_SECONDS = 0.1
 
@@ -33,40 +33,35 @@ def lower_priority(priority: str) -> None:
             Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-class Channel:
-    def __init__(self, stream: IO[str]) -> None:
-        self._stream = stream
+class ProgressSender:
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
         self._last_sent = 0.0
 
-    def send(self, **message: Any) -> None:
-        print(json.dumps(message), file=self._stream, flush=True)
-
-    def progress(self, stage: str, done: int, total: int) -> None:
-        moment = time.monotonic()
-        if moment - self._last_sent >= PROGRESS_INTERVAL_SECONDS or done == total:
-            self._last_sent = moment
-            self.send(progress=[stage, int(done), int(total)])
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        now = time.monotonic()
+        if now - self._last_sent >= PROGRESS_INTERVAL_SECONDS or done == total:
+            self._last_sent = now
+            self._connection.sendall(encode(ProgressUpdate(stage, int(done), int(total))))
 
 
-def answer(call: dict[str, Any], channel: Channel) -> dict[str, Any]:
-    module, name = call["function"].split(":")
-    extra = {"progress": channel.progress} if call["progress"] else {}
+def run(request: bytes, progress: ProgressSender) -> tuple[Any, Exception | Crash | None]:
     try:
-        function = getattr(importlib.import_module(module), name)
-        return {"result": function(**call["arguments"], **extra)}
+        task, args, kwargs, takes_progress = pickle.loads(request)
+        leading = [progress] if takes_progress else []
+        return task(*leading, *args, **kwargs), None
     except (WagwalshError, ServiceError) as error:
-        return {"error": type(error).__name__, "message": str(error)}
-    except MemoryError:
-        return {"error": "MemoryError"}
+        return None, error
     except BaseException as error:  # A panic in a Rust library is not an Exception.
         if means_disk_full(error):
-            return {"error": "DiskFullError", "message": None}
-        return {"error": type(error).__name__, "trace": trace_without_text(error)}
+            return None, DiskFullError()
+        kind = MemoryError if isinstance(error, MemoryError) else type(error)
+        return None, Crash(kind.__name__, trace_without_text(error))
 
 
 def peak_memory_bytes() -> int:
     # Linux's ru_maxrss starts from the parent's peak, so a large server's children would all
-    # look worn out.
+    # look oversized.
     with suppress(OSError, IndexError):
         return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -80,9 +75,10 @@ def main(descriptor: int, priority: str) -> None:
     lower_priority(priority)
     end_with_parent(signal.SIGKILL)
     connection = socket.socket(fileno=descriptor)
-    channel = Channel(connection.makefile("w"))
-    for line in connection.makefile("r"):
-        channel.send(**answer(json.loads(line), channel), peak_memory=peak_memory_bytes())
+    requests, progress = connection.makefile("rb"), ProgressSender(connection)
+    while header := requests.read(LENGTH.size):
+        request = requests.read(LENGTH.unpack(header)[0])
+        connection.sendall(encode(Outcome(*run(request, progress), peak_memory_bytes())))
 
 
 if __name__ == "__main__":

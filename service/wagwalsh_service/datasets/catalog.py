@@ -1,14 +1,15 @@
 """Add, find, correct and delete datasets."""
 
 import secrets
-from pathlib import Path
-from typing import Any
 
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
-from wagwalsh.tables.options import Kind, ReadOptions
+from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
+from wagwalsh.tables.profile import TableProfile
+from wagwalsh_service.datasets import tasks
+from wagwalsh_service.datasets.tasks import TableFile
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.idempotency import Once
 from wagwalsh_service.http.uploads import Upload
@@ -16,8 +17,6 @@ from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables.datasets import DatasetRecord
 from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord
-
-PARSING = "wagwalsh_service.datasets.parsing"
 
 
 def find_dataset(session: Session, dataset_id: str, *, lock: bool = False) -> DatasetRecord:
@@ -37,18 +36,12 @@ def read_dataset(services: Services, dataset_id: str) -> DatasetRecord:
 async def add_dataset(
     services: Services, upload: Upload, options: ReadOptions, idempotency_key: str | None
 ) -> DatasetRecord:
-    settings, given = services.settings, options.model_dump(mode="json")
-    once = Once(idempotency_key, [upload.sha256, given])
+    once = Once(idempotency_key, [upload.sha256, options.model_dump(mode="json")])
     if earlier := await run_in_threadpool(once.earlier, services.database, DatasetRecord):
         return earlier
-    table = upload.path.with_name("table.zip")
-    parsed = await services.readers.call(
-        f"{PARSING}:parse",
-        source=str(upload.path),
-        out=str(table),
-        name=upload.name,
-        options=given,
-        limits={"max_bytes": settings.max_upload_bytes, "max_columns": settings.max_columns},
+    limits = ReadLimits(services.settings.max_upload_bytes, services.settings.max_columns)
+    table, profile = await services.readers.run(
+        tasks.parse, upload.path, upload.name, options, limits, upload.path.with_name("table.zip")
     )
     await run_in_threadpool(upload.path.unlink)
 
@@ -57,8 +50,8 @@ async def add_dataset(
             id=new_id("ds"), name=upload.name, size_bytes=upload.size_bytes, sha256=upload.sha256
         )
         key = _new_table_key(record.id)
-        with services.files.adding({key: table}) as session:
-            _describe(record, key, parsed)
+        with services.files.adding({key: table.path}) as session:
+            _set_table(record, key, table, profile)
             session.add(once.mark(record))
         return record
 
@@ -70,20 +63,18 @@ async def change_kinds(
 ) -> DatasetRecord:
     before = await run_in_threadpool(read_dataset, services, dataset_id)
     with services.scratch.folder() as folder:
-        table = folder / "table.zip"
         try:
             source = await run_in_threadpool(services.store.fetch, before.table_key, folder)
-            parsed = await services.readers.call(
-                f"{PARSING}:change_kinds",
-                source=str(source),
-                sha256=before.table_sha256,
-                out=str(table),
-                kinds=kinds,
+            table, profile = await services.readers.run(
+                tasks.change_kinds,
+                TableFile(source, before.table_sha256),
+                kinds,
+                folder / "table.zip",
             )
-        except DamagedFileError:  # A file that another request has just removed is not lost.
+        except DamagedFileError:  # Another request may just have replaced or deleted the file.
             _check_unchanged(before, await run_in_threadpool(read_dataset, services, dataset_id))
             raise
-        return await run_in_threadpool(_replace_table, services, before, table, parsed)
+        return await run_in_threadpool(_replace_table, services, before, table, profile)
 
 
 def remove_dataset(services: Services, dataset_id: str) -> None:
@@ -95,14 +86,14 @@ def remove_dataset(services: Services, dataset_id: str) -> None:
 
 
 def _replace_table(
-    services: Services, before: DatasetRecord, table: Path, parsed: dict[str, Any]
+    services: Services, before: DatasetRecord, table: TableFile, profile: TableProfile
 ) -> DatasetRecord:
     key = _new_table_key(before.id)
-    with services.files.adding({key: table}) as session:
+    with services.files.adding({key: table.path}) as session:
         record = _lock_unused(session, before.id)
         _check_unchanged(before, record)
         services.files.release(session, [record.table_key])
-        _describe(record, key, parsed)
+        _set_table(record, key, table, profile)
     services.files.remove_released()
     return record
 
@@ -129,7 +120,7 @@ def _new_table_key(dataset_id: str) -> str:
     return f"datasets/{dataset_id}.{secrets.token_hex(4)}.zip"
 
 
-def _describe(record: DatasetRecord, key: str, parsed: dict[str, Any]) -> None:
-    record.table_key, record.table_sha256 = key, parsed["sha256"]
-    record.profile = parsed["profile"]
-    record.n_rows, record.n_columns = record.profile["n_rows"], len(record.profile["columns"])
+def _set_table(record: DatasetRecord, key: str, table: TableFile, profile: TableProfile) -> None:
+    record.table_key, record.table_sha256 = key, table.sha256
+    record.profile = profile.model_dump(mode="json")
+    record.n_rows, record.n_columns = profile.n_rows, len(profile.columns)

@@ -1,21 +1,40 @@
-"""Finding, listing and deleting the records of models. These calls block."""
+"""Creating, finding, listing and deleting the records of models. These calls block."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
+from wagwalsh.model.info import ModelInfo
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.paging import Paging
-from wagwalsh_service.ids import is_id
+from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.models.alias_names import is_alias_name
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
 from wagwalsh_service.services import Services
+from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord
 from wagwalsh_service.storage.tables.models import AliasRecord, ModelRecord
 
 Result = TypeVar("Result")
+
+
+def new_model(
+    info: ModelInfo, file: Path, held_out: Path | None = None
+) -> tuple[ModelRecord, dict[str, Path]]:
+    """A model's record, and its files by key, to publish with `Files.adding`."""
+    fields = info.model_dump(mode="json")
+    record = ModelRecord(
+        id=new_id("mdl"),
+        algorithm=info.algorithm,
+        size_bytes=file.stat().st_size,
+        held_out_sha256=file_sha256(held_out) if held_out else None,
+        report=fields.pop("report", None),
+        info=fields,
+    )
+    return record, dict(zip(record.keys, filter(None, (file, held_out)), strict=True))
 
 
 def find_model_id(session: Session, ref: str) -> str:

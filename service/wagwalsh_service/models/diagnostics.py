@@ -8,12 +8,13 @@ from fastapi.concurrency import run_in_threadpool
 from wagwalsh.model.views import WalshView, WeightsView, question_numbers, walsh_view, weights_view
 from wagwalsh_service.http.problems import declare
 from wagwalsh_service.http.routing import ServicesDep, new_router
+from wagwalsh_service.models import tasks
 from wagwalsh_service.models.cache import ModelsDep
-from wagwalsh_service.models.elsewhere import run_on_model
+from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.models.schemas import ModelRef
 
-# The matrices of more members than this take too long and too much memory to build here.
-MAX_MEMBERS_PAIRED_HERE = 400
+# Pair matrices for more members than this are built in a child process.
+MAX_PAIRED_IN_PROCESS = 400
 
 router = new_router("models")
 
@@ -50,10 +51,10 @@ async def get_model_walsh(
     options: dict[str, Any] = {"pairs": pairs, "added_error": added_error, "question": question}
     questions = await run_in_threadpool(question_numbers, model.spectrum)
     n_shown = len(questions) if question is None else questions.count(question)
-    if not (pairs or added_error) or n_shown <= MAX_MEMBERS_PAIRED_HERE:
+    if not (pairs or added_error) or n_shown <= MAX_PAIRED_IN_PROCESS:
         return await run_in_threadpool(walsh_view, model, **options)
-    with services.scratch.folder() as folder:
-        function = "wagwalsh_service.models.in_child:write_walsh_view"
-        _, response = await run_on_model(services, function, model, folder, options=options)
+    _, response = await run_in_subprocess(
+        services, model, tasks.write_walsh_view, pairs, added_error, question
+    )
     response.headers["content-type"] = "application/json"
     return response

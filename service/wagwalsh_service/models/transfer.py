@@ -10,14 +10,14 @@ from wagwalsh_service.http.idempotency import IdempotencyKey, Once
 from wagwalsh_service.http.problems import declare
 from wagwalsh_service.http.routing import LOCATION, ServicesDep, link, new_router
 from wagwalsh_service.http.uploads import receive_upload
+from wagwalsh_service.models import tasks
 from wagwalsh_service.models.cache import ModelsDep, parse_stored
-from wagwalsh_service.models.catalog import describe_model, read_files
-from wagwalsh_service.models.elsewhere import run_on_model
+from wagwalsh_service.models.catalog import describe_model, new_model, read_files
+from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.models.schemas import ModelDetail, ModelRef
 from wagwalsh_service.storage.checksums import stream_checked
-from wagwalsh_service.storage.tables.models import ModelRecord, new_model
+from wagwalsh_service.storage.tables.models import ModelRecord
 
-IN_CHILD = "wagwalsh_service.models.in_child"
 BYTES = "application/octet-stream"
 UPLOAD_FORM = {
     "title": "ModelUpload",
@@ -40,7 +40,7 @@ async def upload_model(
 ) -> ModelDetail:
     """Store a model file under a new id. Nothing is stored unless the whole file is valid."""
     async with receive_upload(request, services, "max_model_bytes") as upload:
-        info = await services.children.call(f"{IN_CHILD}:describe_file", path=str(upload.path))
+        info = await services.children.run(tasks.read_info, upload.path)
         once = Once(key, upload.sha256)
 
         def store() -> ModelRecord:
@@ -99,8 +99,7 @@ def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
 async def download_onnx(ref: ModelRef, services: ServicesDep, models: ModelsDep) -> Response:
     """An ONNX graph of the model, with its encoding and calibration."""
     model_id, model = await models.get(ref)
-    with services.scratch.folder() as folder:
-        _, response = await run_on_model(services, f"{IN_CHILD}:write_onnx", model, folder)
+    _, response = await run_in_subprocess(services, model, tasks.write_onnx)
     response.headers.update({"Content-Type": BYTES, **_saved_as(f"{model_id}.onnx")})
     return response
 

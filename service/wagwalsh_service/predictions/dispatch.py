@@ -2,43 +2,54 @@
 
 A small request takes less time than handing it to a thread would. A large one cannot stay in
 this process at all: parsing JSON holds the interpreter's lock, which would stall the probes.
+
+The body's size says where it is parsed. `choose_place` then says, from the cost of the parsed
+query, where it is scored. A child is sent the body, as a parsed query takes as long to copy.
 """
 
 import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-from typing import NamedTuple
+from enum import Enum, auto
 
 from fastapi import Request, Response
 
 from wagwalsh.common.cpus import available_cpus
-from wagwalsh.errors import LimitError
 from wagwalsh.model.model import Model
 from wagwalsh_service.errors import BusyError
 from wagwalsh_service.models.cache import ModelCache
-from wagwalsh_service.models.elsewhere import run_on_model
+from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.observability.metrics import Metrics
 from wagwalsh_service.predictions.bodies import gather, read_start
 from wagwalsh_service.predictions.queries import Context, Limits, Query, Reply
+from wagwalsh_service.predictions.tasks import answer_file
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
 JSON = "application/json"
 
 
-class Budget(NamedTuple):
-    """The most that one place takes on."""
-
-    body_bytes: int
-    reply_size: int
-    work: float
-    """Rows scored, times the model's size in bytes."""
+class Place(Enum):
+    LOOP = auto()
+    THREAD = auto()
+    CHILD = auto()
 
 
-# Each of these is a few milliseconds, for which a thread would hold the interpreter's lock too.
-ON_LOOP = Budget(body_bytes=MEGABYTE // 2, reply_size=4000, work=256 * MEGABYTE)
-ON_THREAD = Budget(body_bytes=8 * MEGABYTE, reply_size=100_000, work=float("inf"))
+# Each of the loop's limits is a few milliseconds, for which a thread would hold the GIL too.
+MAX_LOOP_BODY_BYTES = MEGABYTE // 2
+MAX_LOOP_REPLY_SIZE = 4000
+MAX_LOOP_WORK = 256 * MEGABYTE  # Rows scored, times the model's size in bytes.
+MAX_THREAD_BODY_BYTES = 8 * MEGABYTE
+MAX_THREAD_REPLY_SIZE = 100_000
+
+
+def choose_place(query: Query, model: Model) -> Place:
+    if query.reply_size > MAX_THREAD_REPLY_SIZE:
+        return Place.CHILD
+    size = max(query.reply_size, query.count_warnings())
+    if size <= MAX_LOOP_REPLY_SIZE and query.evaluations * model.nbytes <= MAX_LOOP_WORK:
+        return Place.LOOP
+    return Place.THREAD if size <= MAX_THREAD_REPLY_SIZE else Place.CHILD
 
 
 class Dispatcher:
@@ -50,14 +61,12 @@ class Dispatcher:
         self._limits = Limits(
             settings.max_reply_members,
             settings.max_reply_values,
+            settings.max_reply_warnings,
             settings.max_contribution_evaluations,
         )
         self._large_requests = 0
         _keep_freed_memory()
-
-    @cached_property
-    def _threads(self) -> ThreadPoolExecutor:
-        return ThreadPoolExecutor(available_cpus(), "predict")
+        self._threads = ThreadPoolExecutor(available_cpus(), "predict")
 
     async def respond(
         self, request: Request, ref: str, query_type: type[Query], pinned: str | None = None
@@ -66,41 +75,43 @@ class Dispatcher:
         model_id, model = await self._models.get(pinned or ref)
         headers = dict(request.scope["headers"])
         header_length = headers.get(b"inference-header-content-length", b"").decode("latin-1")
-        context = Context(ref, model_id, header_length or None)
+        context = Context(ref, model_id, header_length or None, self._limits)
         limit = self._settings.max_predict_bytes
-        body, rest = await read_start(request, headers, ON_THREAD.body_bytes, limit)
+        body, rest = await read_start(request, headers, MAX_THREAD_BODY_BYTES, limit)
 
-        task = query_type, model, body, context
-        answered = self._attempt(ON_LOOP, *task)
-        if answered is None and rest is None:
-            loop = asyncio.get_running_loop()
-            answered = await loop.run_in_executor(self._threads, self._attempt, ON_THREAD, *task)
-        reply, response = answered or await self._in_child(rest, *task)
+        answered = None if rest else await self._in_process(query_type, model, body, context)
+        reply, response = answered or await self._in_child(query_type, model, body, rest, context)
 
         self._metrics.count_predictions(ref, reply.n_rows, reply.warnings)
         request.scope["log_fields"] = {"model_id": model_id, "rows": reply.n_rows}
         return response
 
-    def _attempt(
-        self, budget: Budget, query_type: type[Query], model: Model, body: bytes, context: Context
+    async def _in_process(
+        self, query_type: type[Query], model: Model, body: bytes, context: Context
     ) -> tuple[Reply, Response] | None:
-        if len(body) > budget.body_bytes:
-            return None
-        query = query_type(model, body, context, self._limits)
-        if query.reply_size > budget.reply_size or query.evaluations * model.nbytes > budget.work:
-            return None
-        try:
-            reply = query.answer(min(budget.reply_size, self._settings.max_reply_warnings))
-        except LimitError:
-            return None
-        return reply, Response(b"".join(reply.chunks), 200, reply.headers or None, JSON)
+        """The answer, or None if its place is a child."""
+        if len(body) > MAX_LOOP_BODY_BYTES:
+            # One call for both steps, so that queued requests hold only their bodies.
+            return await asyncio.get_running_loop().run_in_executor(
+                self._threads, _parse_and_answer, query_type, model, body, context
+            )
+        query = query_type(model, body, context)
+        match choose_place(query, model):
+            case Place.LOOP:
+                return _answer(query)
+            case Place.THREAD:
+                return await asyncio.get_running_loop().run_in_executor(
+                    self._threads, _answer, query
+                )
+            case Place.CHILD:
+                return None
 
     async def _in_child(
         self,
-        rest: AsyncIterator[bytes] | None,
         query_type: type[Query],
         model: Model,
         start: bytes,
+        rest: AsyncIterator[bytes] | None,
         context: Context,
     ) -> tuple[Reply, Response]:
         if self._large_requests >= self._settings.max_concurrent_uploads:
@@ -111,26 +122,30 @@ class Dispatcher:
         self._large_requests += 1
         try:
             with self._services.scratch.folder() as folder:
-                with (folder / "body").open("wb") as file:
+                body_file = folder / "body"
+                with body_file.open("wb") as file:
                     while start:
                         await asyncio.to_thread(file.write, start)
                         start = await gather(rest, MEGABYTE) if rest else b""
-                fields, response = await run_on_model(
-                    self._services,
-                    "wagwalsh_service.predictions.in_child:answer_file",
-                    model,
-                    folder,
-                    body_path=file.name,
-                    query_type=f"{query_type.__module__}:{query_type.__name__}",
-                    context=context,
-                    limits=self._limits,
-                    max_warnings=self._settings.max_reply_warnings,
+                reply, response = await run_in_subprocess(
+                    self._services, model, answer_file, query_type, body_file, context
                 )
         finally:
             self._large_requests -= 1
-        reply = Reply((), **fields)
         response.headers.update({"content-type": JSON, **reply.headers})
         return reply, response
+
+
+def _parse_and_answer(
+    query_type: type[Query], model: Model, body: bytes, context: Context
+) -> tuple[Reply, Response] | None:
+    query = query_type(model, body, context)
+    return None if choose_place(query, model) is Place.CHILD else _answer(query)
+
+
+def _answer(query: Query) -> tuple[Reply, Response]:
+    reply = query.answer()
+    return reply, Response(b"".join(reply.chunks), 200, reply.headers or None, JSON)
 
 
 def _keep_freed_memory() -> None:

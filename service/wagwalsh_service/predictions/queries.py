@@ -3,11 +3,12 @@
 Nothing here knows of HTTP, since large requests are answered in a child process.
 """
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 import orjson
 from pydantic import BaseModel, ValidationError
@@ -15,25 +16,29 @@ from pydantic_core import from_json
 
 from wagwalsh.errors import LimitError
 from wagwalsh.model.model import Model
-from wagwalsh.schema.decoder import Decoded
+from wagwalsh.schema.decoder import Decoded, TooManyWarningsError
 from wagwalsh_service.errors import InvalidRequestError
 
 Message = TypeVar("Message", bound=BaseModel)
 MAX_LISTED_FIELDS = 5
+# Up to this many warnings are built as soon as the rows are decoded. More are only counted.
+FEW_WARNINGS = 4000
 
 
 class Limits(NamedTuple):
     reply_members: int
     reply_values: int
+    reply_warnings: int
     contribution_evaluations: int
 
 
 class Context(NamedTuple):
-    """All that a query needs beside the model and the body, in JSON's types."""
+    """All that a query needs beside the model and the body."""
 
     ref: str
     model_id: str
     header_length: str | None
+    limits: Limits
 
 
 @dataclass(slots=True)
@@ -44,18 +49,44 @@ class Reply:
     headers: dict[str, str]
 
 
-class Query(Protocol):
-    """A request that is parsed and within the limits, but not yet decoded or scored."""
+class Query(ABC):
+    """A request that is parsed and within the limits, and so knows its cost, but is not scored."""
 
     evaluations: int
     """How many rows the model must score."""
     reply_size: int
     """Roughly how many numbers the reply will hold."""
 
-    def __init__(self, model: Model, body: bytes, context: Context, limits: Limits) -> None: ...
+    def __init__(self, model: Model, body: bytes, context: Context) -> None:
+        self._model, self._context = model, context
+        self._decoded: Decoded | None = None
+        self._parse(body)
 
-    def answer(self, max_warnings: int) -> Reply:
-        """Raises LimitError, before the work, if the rows would get more warnings than that."""
+    def count_warnings(self) -> int:
+        """Decodes the rows, which `answer` then has to repeat only if the warnings are many."""
+        try:
+            self._decoded = self._decode(min(FEW_WARNINGS, self._context.limits.reply_warnings))
+        except TooManyWarningsError as error:
+            return error.count
+        return sum(map(len, self._decoded.warnings.values()))
+
+    def answer(self) -> Reply:
+        decoded = self._decoded or self._decode(self._context.limits.reply_warnings)
+        chunks, headers = self._score(decoded)
+        codes = [warning.code for warnings in decoded.warnings.values() for warning in warnings]
+        return Reply(chunks, len(decoded.values), Counter(codes) if codes else {}, headers)
+
+    @abstractmethod
+    def _parse(self, body: bytes) -> None:
+        """Set `evaluations` and `reply_size`."""
+
+    @abstractmethod
+    def _decode(self, max_warnings: int) -> Decoded:
+        """On success, drop the parsed cells: the query may yet wait for a thread."""
+
+    @abstractmethod
+    def _score(self, decoded: Decoded) -> tuple[Iterable[bytes], dict[str, str]]:
+        """The reply's body and headers."""
 
 
 def parse(body: bytes, shape: type[Message], *, plain_numbers: bool = False) -> Message:
@@ -91,9 +122,3 @@ def check_reply_size(n_rows: int, per_row: int, noun: str, limit: int, setting: 
             "or score a dataset with POST /v1/models/{ref}/score."
         )
     return n_rows * per_row
-
-
-def count_warnings(decoded: Decoded) -> dict[str, int]:
-    if not decoded.warnings:
-        return {}
-    return Counter(warning.code for warnings in decoded.warnings.values() for warning in warnings)

@@ -1,22 +1,14 @@
 """A request to /v1/models/{ref}/predict, from its bytes to those of its reply."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import orjson
 from pydantic_core import to_json
 
 from wagwalsh.errors import RowError
-from wagwalsh.model.model import Model
 from wagwalsh.schema.decoder import Decoded
-from wagwalsh_service.predictions.queries import (
-    Context,
-    Limits,
-    Reply,
-    check_reply_size,
-    count_warnings,
-    parse,
-)
+from wagwalsh_service.predictions.queries import Query, check_reply_size, parse
 from wagwalsh_service.predictions.schemas import PredictRequest
 
 # Answers are written out about this many numbers at a time, so they never all exist as objects.
@@ -24,10 +16,9 @@ BLOCK_SIZE = 4000
 CLOSING = b"]}"
 
 
-class RowsQuery:
-    def __init__(self, model: Model, body: bytes, context: Context, limits: Limits) -> None:
-        self._model = model
-        self._model_id = context.model_id
+class RowsQuery(Query):
+    def _parse(self, body: bytes) -> None:
+        model, limits = self._model, self._context.limits
         self._request = request = parse(body, PredictRequest)
         self._cells = _cells(request)
         self._decision = model.decision(request.positive_class, request.threshold)
@@ -50,20 +41,19 @@ class RowsQuery:
                 n_rows, model.n_members, "members", limits.reply_members, "MAX_REPLY_MEMBERS"
             )
 
-    def answer(self, max_warnings: int) -> Reply:
-        request, decoder = self._request, self._model.decoder
+    def _decode(self, max_warnings: int) -> Decoded:
+        request, decoder, cells = self._request, self._model.decoder, self._cells
         if request.columns is None:
-            decoded = decoder.from_rows(self._cells, request.strict, max_warnings)
+            decoded = decoder.from_rows(cells, request.strict, max_warnings)
         else:
-            decoded = decoder.from_matrix(
-                request.columns, self._cells, request.strict, max_warnings
-            )
-        chunks = (
-            (self._opening(), self._write(decoded), CLOSING)
-            if self.reply_size <= BLOCK_SIZE
-            else self._write_blocks(decoded)
-        )
-        return Reply(chunks, len(self._cells), count_warnings(decoded), {})
+            decoded = decoder.from_matrix(request.columns, cells, request.strict, max_warnings)
+        cells.clear()
+        return decoded
+
+    def _score(self, decoded: Decoded) -> tuple[Iterable[bytes], dict[str, str]]:
+        if self.reply_size <= BLOCK_SIZE:
+            return (self._opening(), self._write(decoded), CLOSING), {}
+        return self._write_blocks(decoded), {}
 
     def _write_blocks(self, decoded: Decoded) -> Iterator[bytes]:
         n_rows, warnings = len(decoded.values), decoded.warnings
@@ -78,7 +68,7 @@ class RowsQuery:
 
     def _opening(self) -> bytes:
         stated = b"" if self._decision.is_plain else b'"decision":%s,' % to_json(self._decision)
-        return b'{"model_id":"%s",%s"predictions":[' % (self._model_id.encode(), stated)
+        return b'{"model_id":"%s",%s"predictions":[' % (self._context.model_id.encode(), stated)
 
     def _write(self, decoded: Decoded) -> bytes:
         request = self._request

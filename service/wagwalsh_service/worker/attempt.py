@@ -4,17 +4,19 @@ import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from wagwalsh.model.info import ModelInfo
+from wagwalsh.tables.scoring.result import ScoringResult
 from wagwalsh_service.errors import ServiceError
+from wagwalsh_service.models.catalog import new_model
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.tables.base import now
 from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord, ResultFormat
-from wagwalsh_service.storage.tables.models import new_model
 
 MAX_CRASHES = 3
 
@@ -67,7 +69,7 @@ class Attempt:
             job = self._own(session)
             job.stage, job.done, job.total = stage, done, total
 
-    def publish_model(self, info: dict[str, Any], file: Path, held_out: Path) -> None:
+    def publish_model(self, info: ModelInfo, file: Path, held_out: Path) -> None:
         model, sources = new_model(info, file, held_out)
         model.job_id, model.dataset_id = self.job.id, self.job.dataset_id
         with self._services.files.adding(sources) as session:
@@ -76,7 +78,7 @@ class Attempt:
             job.model_id = model.id
             job.end("succeeded")
 
-    def publish_scores(self, summary: dict[str, Any], folder: Path) -> None:
+    def publish_scores(self, summary: ScoringResult, folder: Path) -> None:
         paths: Mapping[str, Path] = {
             name: folder / f"scored.{name}" for name in get_args(ResultFormat)
         }
@@ -89,7 +91,7 @@ class Attempt:
         sources = {f"{stem}.{name}": path for name, path in paths.items()}
         with self._services.files.adding(sources) as session:
             job = self._own(session)
-            job.result = {"summary": summary, "files": files}
+            job.result = {"summary": summary.model_dump(mode="json"), "files": files}
             job.end("succeeded")
 
     def fail(self, reason: str) -> None:

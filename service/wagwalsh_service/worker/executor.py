@@ -5,10 +5,11 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
 
-from wagwalsh_service.children.pool import child_threads
+from wagwalsh.training.spec import TrainingSpec
+from wagwalsh_service.children.child import P, Result, child_threads
 from wagwalsh_service.datasets.catalog import read_dataset
+from wagwalsh_service.datasets.tasks import TableFile
 from wagwalsh_service.errors import (
     DiskFullError,
     InvalidRequestError,
@@ -18,25 +19,28 @@ from wagwalsh_service.errors import (
 from wagwalsh_service.http.problems import describe
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables.models import model_file_key
+from wagwalsh_service.worker import tasks
 from wagwalsh_service.worker.attempt import Attempt, SupersededError, note_stage
 from wagwalsh_service.worker.warm_child import WarmChild
 
 logger = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 
 WATCH_SECONDS = 0.2
 RETRY_SECONDS = 1
 HAND_BACK_SECONDS = 5
-STORE_PATIENCE_SECONDS = 600
+STORE_TIMEOUT_SECONDS = 600
+# The errors to wait out. A full disk fails a job, but its start and its failure must be recorded.
+OUTAGE = (UnavailableError,)
+OUTAGE_OR_FULL_DISK = (UnavailableError, DiskFullError)
 
 
 class Executor:
     def __init__(self, services: Services, api_pid: int | None) -> None:
         """`api_pid` is the API process that shares this worker's cores, if one does."""
         self._services = services
-        self._warm = WarmChild(services.settings, api_pid)
-        self._turn = asyncio.Lock()
+        self._warm = WarmChild(services.settings, api_pid, self._note_progress)
+        self._lock = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
         self._attempt: Attempt | None = None
         self._progress: tuple[str, int, int] | None = None
@@ -44,7 +48,7 @@ class Executor:
 
     async def run(self, job_id: str) -> None:
         """Return when the job has ended or is someone else's. After `stop`, never return."""
-        async with self._turn:
+        async with self._lock:
             if not self._services.stopping:
                 self.job_id = job_id
                 self._task = asyncio.create_task(self._run(job_id))
@@ -71,32 +75,34 @@ class Executor:
             if not self._warm.is_ready:
                 await asyncio.to_thread(note_stage, self._services, job_id, "preparing the worker")
                 await self._warm.ready()
-            self._attempt = attempt = await _patiently(Attempt, self._services, job_id, full=True)
+            self._attempt = attempt = await _retry(
+                OUTAGE_OR_FULL_DISK, Attempt, self._services, job_id
+            )
             logger.info("Job started", extra={"job_id": job_id, "kind": attempt.job.kind})
             status = "succeeded"
             try:
-                await self._work_while_wanted(attempt)
+                await self._work_until_stopped(attempt)
             except SupersededError as error:
                 status = str(error)
             except Exception as error:
                 status = "failed"
-                await _patiently(attempt.fail, describe(error)[1], full=True)
+                await _retry(OUTAGE_OR_FULL_DISK, attempt.fail, describe(error)[1])
             logger.info("Job ended", extra={"job_id": job_id, "status": status})
         self._attempt = None
 
-    async def _work_while_wanted(self, attempt: Attempt) -> None:
+    async def _work_until_stopped(self, attempt: Attempt) -> None:
         self._progress = None
         limit = attempt.job.time_limit_seconds
-        tasks = [
+        pending = [
             asyncio.create_task(self._work(attempt)),
             asyncio.create_task(self._watch(attempt)),
         ]
         try:
-            await asyncio.wait(tasks, timeout=limit, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(pending, timeout=limit, return_when=asyncio.FIRST_COMPLETED)
         finally:
-            for task in tasks:
+            for task in pending:
                 task.cancel()
-            outcome, watched = await asyncio.gather(*tasks, return_exceptions=True)
+            outcome, watched = await asyncio.gather(*pending, return_exceptions=True)
         if outcome is None:
             return
         for error in (outcome, watched):
@@ -104,7 +110,7 @@ class Executor:
                 raise error
         raise InvalidRequestError(
             f"The job was stopped at its time limit of {limit:g} s. "
-            "Raise time_limit_seconds, or ask for less work."
+            "Raise `time_limit_seconds`, or ask for less work."
         )
 
     async def _watch(self, attempt: Attempt) -> None:
@@ -112,7 +118,7 @@ class Executor:
         written = None
         while True:
             await asyncio.sleep(WATCH_SECONDS)
-            # The work goes on while the database is away.
+            # The work goes on during a database outage.
             with suppress(UnavailableError, DiskFullError):
                 await asyncio.to_thread(attempt.check)
                 if (progress := self._progress) and progress != written:
@@ -122,47 +128,39 @@ class Executor:
     async def _work(self, attempt: Attempt) -> None:
         services, job = self._services, attempt.job
         with services.scratch.folder() as folder:
-            dataset = await _patiently(read_dataset, services, job.dataset_id)
-            table = await _patiently(services.store.fetch, dataset.table_key, folder)
-
-            async def call(function: str, **arguments: Any) -> Any:
-                return await self._warm.call(
-                    function,
-                    self._note_progress,
-                    table=str(table),
-                    table_sha256=dataset.table_sha256,
-                    spec=job.spec,
-                    **arguments,
-                )
-
+            dataset = await _retry(OUTAGE, read_dataset, services, job.dataset_id)
+            path = await _retry(OUTAGE, services.store.fetch, dataset.table_key, folder)
+            table = TableFile(path, dataset.table_sha256)
             if job.model_id is None:
                 file, held_out = folder / "model.safetensors", folder / "held-out.csv"
-                info = await call(
-                    "fit",
-                    dataset_hash=dataset.sha256,
-                    n_jobs=child_threads(services.settings),
-                    model_file=str(file),
-                    held_out_file=str(held_out),
+                spec, n_jobs = TrainingSpec(**job.spec), child_threads(services.settings)
+                info = await self._warm.run(
+                    tasks.fit, table, spec, dataset.sha256, n_jobs, file, held_out
                 )
-                await _patiently(attempt.publish_model, info, file, held_out)
+                await _retry(OUTAGE, attempt.publish_model, info, file, held_out)
             else:
-                file = await _patiently(services.store.fetch, model_file_key(job.model_id), folder)
-                summary = await call("score", model_file=str(file), out=str(folder))
-                await _patiently(attempt.publish_scores, summary, folder)
+                key = model_file_key(job.model_id)
+                file = await _retry(OUTAGE, services.store.fetch, key, folder)
+                summary = await self._warm.run(tasks.score, table, job.spec, file, folder)
+                await _retry(OUTAGE, attempt.publish_scores, summary, folder)
 
     def _note_progress(self, stage: str, done: int, total: int) -> None:
         self._progress = (stage, done, total)
 
 
-async def _patiently(call: Callable[..., Result], *arguments: Any, full: bool = False) -> Result:
-    """Make a blocking call, waiting out an absent database or store, and a `full` disk if asked."""
-    passing = (UnavailableError, DiskFullError) if full else (UnavailableError,)
-    deadline = time.monotonic() + STORE_PATIENCE_SECONDS
+async def _retry(
+    transient: tuple[type[Exception], ...],
+    call: Callable[P, Result],
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> Result:
+    """Make a blocking call on a thread, again and again while it raises a `transient` error."""
+    deadline = time.monotonic() + STORE_TIMEOUT_SECONDS
     while True:
         try:
-            return await asyncio.to_thread(call, *arguments)
-        except passing as error:
-            # Without the database, not even a failure could be recorded.
+            return await asyncio.to_thread(call, *args, **kwargs)
+        except transient as error:
+            # Only the store has a deadline: without the database no failure could be recorded.
             if isinstance(error, StoreUnavailableError) and time.monotonic() > deadline:
                 raise
             logger.warning("A job is waiting. %s", error)

@@ -4,35 +4,36 @@ import asyncio
 import logging
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Concatenate
 
 from wagwalsh.common.progress import Progress
 from wagwalsh.errors import WagwalshError
-from wagwalsh_service.children.pool import Child
+from wagwalsh_service.children.child import Child, P, Result
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.settings import Settings
+from wagwalsh_service.worker import tasks
 from wagwalsh_service.worker.cpu_affinity import making_room
 from wagwalsh_service.worker.starvation import StarvedError, unless_starved
 
 logger = logging.getLogger(__name__)
 
-WORK = "wagwalsh_service.worker.work"
 CHECK_SECONDS = 0.2
 RAISED_PRIORITY_SECONDS = 300
 
 
 class WarmChild:
-    """Replaces its child whenever that is killed, worn out or starved."""
+    """Replaces its child whenever that is killed, retired or starved."""
 
-    def __init__(self, settings: Settings, api_pid: int | None) -> None:
-        self._settings, self._api_pid = settings, api_pid
+    def __init__(self, settings: Settings, api_pid: int | None, progress: Progress) -> None:
+        self._settings, self._api_pid, self._progress = settings, api_pid, progress
         self._raised_until = 0.0
         self._in_use = asyncio.Lock()
         self._child: Child | None = None
         self._priority = self._wanted_priority()
         self._warming = asyncio.create_task(self._warm_up())
-        self._keeper = asyncio.create_task(self._keep())
+        self._monitor = asyncio.create_task(self._keep_warm())
 
     @property
     def is_ready(self) -> bool:
@@ -44,16 +45,18 @@ class WarmChild:
             self._replace()
             await asyncio.wait([self._warming])
 
-    async def call(self, function: str, progress: Progress, **arguments: Any) -> Any:
-        """Run a function of `WORK`. Cancelling the call kills the child."""
+    async def run(
+        self, task: Callable[Concatenate[Progress, P], Result], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Result:
+        """Cancelling the call kills the child."""
         async with self._in_use:
             while True:
                 await self.ready()
                 with suppress(StarvedError):
-                    return await self._call(function, progress, **arguments)
+                    return await self._run(task, *args, **kwargs)
 
     def close(self) -> None:
-        self._keeper.cancel()
+        self._monitor.cancel()
         self._warming.cancel()
         self._discard()
 
@@ -76,9 +79,11 @@ class WarmChild:
         self._discard()
         self._warming = asyncio.create_task(self._warm_up())
 
-    async def _call(self, function: str, progress: Progress | None = None, **arguments: Any) -> Any:
+    async def _run(
+        self, task: Callable[Concatenate[Progress, P], Result], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Result:
         child = self._started()
-        call = child.call(f"{WORK}:{function}", progress, **arguments)
+        call = child.run_with_progress(self._progress, task, *args, **kwargs)
         if self._priority != "idle" or sys.platform != "linux":
             return await call
         try:
@@ -91,7 +96,7 @@ class WarmChild:
 
     async def _warm_up(self) -> bool:
         try:
-            await self._call("warm_up")
+            await self._run(tasks.warm_up)
         except StarvedError:
             self._discard()
             return await self._warm_up()
@@ -101,7 +106,7 @@ class WarmChild:
         logger.info("Ready for jobs", extra={"pid": self._started().pid})
         return True
 
-    async def _keep(self) -> None:
+    async def _keep_warm(self) -> None:
         while True:
             await asyncio.sleep(CHECK_SECONDS)
             # One that cannot even warm up is tried again only when a job comes.

@@ -4,13 +4,15 @@ import signal
 import subprocess
 import sys
 from contextlib import closing, suppress
+from ipaddress import ip_address
 
 import pytest
 
 from tests.service.harness import is_gone, wait_until
 from tests.service.tables import ENDLESS, QUICK, parcels
-from wagwalsh_service.children import pool as children
-from wagwalsh_service.children.pool import Child, ChildFailedError, ChildPool
+from wagwalsh_service.children import child as children
+from wagwalsh_service.children.child import Child, ChildFailedError
+from wagwalsh_service.children.pool import ChildPool
 from wagwalsh_service.settings import MEGABYTE, Settings
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's scheduler")
@@ -29,7 +31,7 @@ def test_an_unexpected_error_is_logged_without_its_text(tmp_path, caplog, capfd)
     async def fail():
         pool = ChildPool(Settings(data_dir=tmp_path, job_priority="normal"))
         try:
-            await pool.call("ipaddress:ip_address", address="a private cell")
+            await pool.run(ip_address, address="a private cell")
         finally:
             pool.close()
 
@@ -45,7 +47,7 @@ def test_a_child_that_died_warming_up_still_gives_the_reason(tmp_path):
         os.kill(child.pid, signal.SIGKILL)
         for _ in range(2):
             with pytest.raises(ChildFailedError, match="memory"):
-                await child.call("os:getpid")
+                await child.run(os.getpid)
 
     asyncio.run(call_twice())
 
@@ -57,7 +59,7 @@ def test_a_small_child_of_a_large_server_is_used_again(tmp_path, monkeypatch):
 
     async def pids():
         with closing(ChildPool(Settings(data_dir=tmp_path, job_priority="normal"))) as pool:
-            return {await pool.call("os:getpid") for _ in range(2)}
+            return {await pool.run(os.getpid) for _ in range(2)}
 
     assert len(asyncio.run(pids())) == 1
 

@@ -5,9 +5,11 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
-from tests.service.harness import PATIENCE, Process, free_port
+from tests.service.churn import upload_model
+from tests.service.harness import PATIENCE, Process, free_port, problem
 from tests.service.tables import parcels
 from wagwalsh_service.settings import Settings
 
@@ -80,6 +82,25 @@ def test_the_api_and_the_worker_import_nothing_heavy():
     modules = "wagwalsh_service.server, wagwalsh_service.worker.main"
     code = f"import sys, {modules}; print(*sys.modules)"
     assert not HEAVY & set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the processes' mapped files")
+def test_the_api_and_the_worker_load_nothing_heavy_as_they_work(
+    server, client, wine, wagged, churn
+):
+    job = client.post(f"/v1/models/{wagged}/score", json={"dataset_id": churn["id"]}).json()
+    assert server.finish(job)["status"] == "succeeded"
+    upload_model(server, client.get(f"/v1/models/{wagged}/file").content)
+    assert client.get(f"/v1/models/{wagged}/onnx").is_success
+    problem(client.post("/v1/datasets", files={"file": ("t.csv", 'a,b\n1,"2\n')}), 422)
+
+    def heavy(process):
+        folders = {part for mapped in process.memory_maps() for part in Path(mapped.path).parts}
+        return {name for name in HEAVY for folder in folders if folder.lstrip("_").startswith(name)}
+
+    (worker,) = server.descendants("--supervised")
+    assert heavy(psutil.Process(server.process.pid)) == heavy(worker) == set()
+    assert {"numba", "polars"} <= heavy(server.warm_child())
 
 
 def test_every_setting_is_documented():

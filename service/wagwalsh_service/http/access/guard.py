@@ -1,4 +1,4 @@
-"""Middleware that turns away callers without a key or, where there is no key, from elsewhere."""
+"""Middleware that turns away callers without a key or, where there is no key, from other sites."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from wagwalsh_service.http.access.exposure import is_loopback
-from wagwalsh_service.http.access.rules import Clearance, clearance_needed
+from wagwalsh_service.http.access.rules import Access, required_access
 from wagwalsh_service.http.prefix import route_path
 
 _CHALLENGE = {"WWW-Authenticate": "Bearer"}
@@ -21,20 +21,20 @@ class KeyGuard:
 
     def __init__(self, app: ASGIApp, api_key: SecretStr, predict_key: SecretStr | None) -> None:
         self._app = app
-        self._keys = [(api_key.get_secret_value().encode(), Clearance.FULL)]
+        self._keys = [(api_key.get_secret_value().encode(), Access.FULL)]
         if predict_key is not None:
-            self._keys.append((predict_key.get_secret_value().encode(), Clearance.PREDICT))
+            self._keys.append((predict_key.get_secret_value().encode(), Access.PREDICT))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
-            needed = clearance_needed(route_path(scope))
-            if needed is not Clearance.PUBLIC and self._clearance(scope) < needed:
+            needed = required_access(route_path(scope))
+            if needed is not Access.PUBLIC and self._granted_access(scope) < needed:
                 raise HTTPException(
                     403, "This key may only predict. The call needs the key in WAGWALSH_API_KEY."
                 )
         await self._app(scope, receive, send)
 
-    def _clearance(self, scope: Scope) -> Clearance:
+    def _granted_access(self, scope: Scope) -> Access:
         scheme, _, token = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":
             raise HTTPException(
@@ -42,9 +42,9 @@ class KeyGuard:
                 "This server needs a key. Send it in the header 'Authorization: Bearer <key>'.",
                 _CHALLENGE,
             )
-        for key, clearance in self._keys:
+        for key, access in self._keys:
             if compare_digest(token.strip(), key):
-                return clearance
+                return access
         raise HTTPException(401, "The key is not one of this server's keys.", _CHALLENGE)
 
 

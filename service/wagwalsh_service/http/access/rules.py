@@ -3,23 +3,28 @@
 import re
 from enum import IntEnum
 
-_GUARDED = re.compile(r"/(v1|v2|metrics)(/|$)")
-_HEALTH = re.compile(r"/v2/health/(live|ready)")
-_PREDICTING = re.compile(
-    r"/v1/models/[^/]+/(predict|schema)|/v2(/models/[^/]+(/versions/[^/]+)?(/infer|/ready)?)?"
+# A path that is in neither list needs the API key, so a new route is private from the start.
+PUBLIC_PATHS = (
+    r"/",
+    r"/console/.*",
+    r"/docs(/[^/]+)?",
+    r"/openapi\.json",
+    r"(/v2)?/health/(live|ready)",
 )
+PREDICT_PATHS = (
+    r"/v1/models/[^/]+/(predict|schema)",
+    r"/v2(/models/[^/]+(/versions/[^/]+)?(/infer|/ready)?)?",
+)
+_PUBLIC, _PREDICT = (re.compile("|".join(paths)) for paths in (PUBLIC_PATHS, PREDICT_PATHS))
 
 
-class Clearance(IntEnum):
+class Access(IntEnum):
     PUBLIC = 0
     PREDICT = 1
     FULL = 2
 
 
-def clearance_needed(path: str) -> Clearance:
-    """Health checks and static pages are public. Predicting includes asking what a row holds."""
-    if _PREDICTING.fullmatch(path):
-        return Clearance.PREDICT
-    if _GUARDED.match(path) and not _HEALTH.fullmatch(path):
-        return Clearance.FULL
-    return Clearance.PUBLIC
+def required_access(path: str) -> Access:
+    if _PREDICT.fullmatch(path):
+        return Access.PREDICT
+    return Access.PUBLIC if _PUBLIC.fullmatch(path) else Access.FULL

@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import FastAPI
 
 from wagwalsh_service.http import problems
-from wagwalsh_service.http.access.rules import Clearance, clearance_needed
+from wagwalsh_service.http.access.rules import Access, required_access
 from wagwalsh_service.http.problems import is_protocol_path
 
 DESCRIPTION = """\
@@ -46,7 +46,7 @@ def build_document(app: FastAPI) -> dict[str, Any]:
         _name_request_schema(operation, schemas)
         _put_defaults_in_words(operation.get("requestBody", {}), schemas)
         _declare_shared_errors(path, operation)
-        if clearance_needed(path) is not Clearance.PUBLIC:
+        if required_access(path) is not Access.PUBLIC:
             operation["security"] = [{"bearer": []}, {}]
     document["components"] = {
         "schemas": {name: schemas[name] for name in sorted(schemas) if name not in _FASTAPI_ERRORS},
@@ -94,7 +94,7 @@ def _declare_shared_errors(path: str, operation: dict[str, Any]) -> None:
     else:
         content = {problems.MEDIA_TYPE: {"schema": _reference("Problem")}}
     statuses = [403]
-    if clearance_needed(path) is not Clearance.PUBLIC:
+    if required_access(path) is not Access.PUBLIC:
         statuses.append(401)
     if "requestBody" in operation:
         statuses += [408, 413]

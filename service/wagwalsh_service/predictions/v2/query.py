@@ -1,5 +1,6 @@
 """A request to /v2/models/{name}/infer, from its bytes to those of its reply."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -7,17 +8,9 @@ import orjson
 from numpy.typing import NDArray
 
 from wagwalsh.errors import RowError
-from wagwalsh.model.model import Model
 from wagwalsh.schema.decoder import Decoded, request_row
 from wagwalsh_service.errors import shown
-from wagwalsh_service.predictions.queries import (
-    Context,
-    Limits,
-    Reply,
-    check_reply_size,
-    count_warnings,
-    parse,
-)
+from wagwalsh_service.predictions.queries import Query, check_reply_size, parse
 from wagwalsh_service.predictions.v2.schemas import (
     InferenceParameters,
     InferenceRequest,
@@ -31,11 +24,10 @@ MAX_LISTED_COLUMNS = 20
 _NO_PARAMETERS = InferenceParameters()
 
 
-class TensorQuery:
-    def __init__(self, model: Model, body: bytes, context: Context, limits: Limits) -> None:
-        self._model = model
-        self._context = context
-        split = _header_length(context.header_length, body)
+class TensorQuery(Query):
+    def _parse(self, body: bytes) -> None:
+        model, limits = self._model, self._context.limits
+        split = _header_length(self._context.header_length, body)
         header = body[:split]
         # Only a BYTES tensor may hold an integer past 64 bits. One byte is far quicker to look for.
         self._request = parse(header, InferenceRequest, plain_numbers=b"Y" not in header)
@@ -53,8 +45,7 @@ class TensorQuery:
             "MAX_REPLY_VALUES",
         )
 
-    def answer(self, max_warnings: int) -> Reply:
-        decoded = self._decode(read_tensors(self._request.inputs, self._raw), max_warnings)
+    def _score(self, decoded: Decoded) -> tuple[Iterable[bytes], dict[str, str]]:
         probabilities = np.ascontiguousarray(self._model.probabilities(decoded.values), "<f8")
         outputs, binaries = [], []
         for name, as_binary in self._wanted_outputs().items():
@@ -76,8 +67,7 @@ class TensorQuery:
             HEADER_LENGTH: str(len(header)),
             "content-type": "application/octet-stream",
         }
-        headers = binary_headers if binaries else {}
-        return Reply([header, *binaries], len(probabilities), count_warnings(decoded), headers)
+        return [header, *binaries], binary_headers if binaries else {}
 
     def _check_layout(self) -> bool:
         """Whether the input is one matrix of all columns, and not one tensor per column."""
@@ -102,14 +92,18 @@ class TensorQuery:
                 )
         return False
 
-    def _decode(self, arrays: dict[str, NDArray[Any]], max_warnings: int) -> Decoded:
+    def _decode(self, max_warnings: int) -> Decoded:
         decoder, strict = self._model.decoder, self._options.strict
+        arrays = read_tensors(self._request.inputs, self._raw)
         if self._is_matrix:
             (matrix,) = arrays.values()
             names = self._model.info.features
-            return decoder.from_matrix(names, np.atleast_2d(matrix), strict, max_warnings)
-        columns = {name: array.ravel() for name, array in arrays.items()}
-        return decoder.from_columns(columns, strict, max_warnings)
+            decoded = decoder.from_matrix(names, np.atleast_2d(matrix), strict, max_warnings)
+        else:
+            columns = {name: array.ravel() for name, array in arrays.items()}
+            decoded = decoder.from_columns(columns, strict, max_warnings)
+        self._request.inputs.clear()
+        return decoded
 
     def _wanted_outputs(self) -> dict[OutputName, bool]:
         """Each output's name, and whether it is sent as bytes."""

@@ -1,14 +1,11 @@
-"""The tables of models and aliases, and how a model gets into them."""
+"""The tables of models and aliases."""
 
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import BigInteger, ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from wagwalsh_service.ids import new_id
-from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.tables.base import Record, Resource, now
 
 
@@ -65,21 +62,3 @@ class AliasMoveRecord(Record):
     previous_model_id: Mapped[str | None]
     idempotency_key: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
-
-
-def new_model(
-    info: dict[str, Any], file: Path, held_out: Path | None = None
-) -> tuple[ModelRecord, dict[str, Path]]:
-    """A record for a model whose `ModelInfo` has the JSON form `info`, and the files to store.
-
-    Publish it with `with files.adding(sources) as session: session.add(record)`.
-    """
-    record = ModelRecord(
-        id=new_id("mdl"),
-        algorithm=info["algorithm"],
-        size_bytes=file.stat().st_size,
-        held_out_sha256=file_sha256(held_out) if held_out else None,
-        info={name: value for name, value in info.items() if name != "report"},
-        report=info.get("report"),
-    )
-    return record, dict(zip(record.keys, filter(None, (file, held_out)), strict=True))

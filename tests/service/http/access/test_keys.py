@@ -9,6 +9,7 @@ import pytest
 from tests.service.churn import ROW, ask, churn_csv, upload_model
 from tests.service.harness import Server, environment, problem
 from tests.service.observability.scraping import logged_request
+from wagwalsh_service.app import FEATURES
 
 FULL_KEY, PREDICT_KEY = "key-for-everything", "key-for-predictions"
 PUBLIC = {"live", "ready", "v2_live", "v2_ready"}
@@ -51,6 +52,29 @@ def test_every_call_needs_the_key_that_it_should(stranger):
             else:
                 assert refusals == [401, 401, 403, None], name
             assert ("security" in operation) == (name not in PUBLIC), name
+
+
+def test_every_route_needs_a_key_unless_it_is_listed_here(stranger):
+    open_routes = {
+        route.path
+        for feature in FEATURES
+        for route in feature.router.routes
+        for method in route.methods
+        if stranger.request(method, re.sub(r"{[\w:]+}", "none", route.path)).status_code != 401
+    }
+    assert open_routes == {
+        *("/", "/console/{name:path}"),
+        *("/docs", "/docs/start.js", "/docs/{name}", "/openapi.json"),
+        *("/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"),
+    }
+
+
+@pytest.mark.parametrize(
+    "path", ["/admin", "/v3/models", "/health", "/health/live/more", "/docs/a/b", "/consoles"]
+)
+def test_a_path_that_no_list_names_needs_the_full_key(stranger, path):
+    keys = ({}, bearer(PREDICT_KEY), bearer(FULL_KEY))
+    assert [stranger.get(path, headers=key).status_code for key in keys] == [401, 403, 404]
 
 
 def test_refusal_says_how_to_send_the_key(stranger):

@@ -1,0 +1,59 @@
+"""What child processes do with tables."""
+
+import csv
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import wagwalsh
+from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
+from wagwalsh.tables.profile import TableProfile
+from wagwalsh_service.errors import DamagedFileError
+from wagwalsh_service.storage.checksums import file_sha256
+
+
+class TableFile(NamedTuple):
+    """A saved table on this machine's disk, and the checksum that it should have."""
+
+    path: Path
+    sha256: str
+
+    def open(self) -> "wagwalsh.Table":
+        if file_sha256(self.path) != self.sha256:
+            raise DamagedFileError(
+                "The dataset's stored file is damaged: its checksum does not match. "
+                "Upload the table again, or restore the file from a backup."
+            )
+        return wagwalsh.Table.open(self.path)
+
+
+def parse(
+    source: Path, name: str, options: ReadOptions, limits: ReadLimits, out: Path
+) -> tuple[TableFile, TableProfile]:
+    return _save(wagwalsh.read_table(source, options, limits, filename=name), out)
+
+
+def change_kinds(
+    source: TableFile, kinds: dict[str, Kind], out: Path
+) -> tuple[TableFile, TableProfile]:
+    return _save(source.open().with_kinds(kinds), out)
+
+
+def sample_csv(name: str) -> str:
+    """One of scikit-learn's bundled tables."""
+    from sklearn import datasets
+
+    table = getattr(datasets, f"load_{name}")()
+    names = [re.sub(r"\W+", "_", column.removesuffix(" (cm)")) for column in table.feature_names]
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow([*names, "target"])
+    for values, code in zip(table.data, table.target, strict=True):
+        writer.writerow([*(f"{value:.10g}" for value in values), table.target_names[code]])
+    return text.getvalue()
+
+
+def _save(table: "wagwalsh.Table", path: Path) -> tuple[TableFile, TableProfile]:
+    table.save(path)
+    return TableFile(path, file_sha256(path)), table.profile

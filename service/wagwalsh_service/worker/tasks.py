@@ -1,0 +1,54 @@
+"""What a worker's child does: the training and the scoring themselves."""
+
+import gc
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import wagwalsh
+from wagwalsh.common.progress import Progress
+from wagwalsh.model.info import ModelInfo
+from wagwalsh.tables.scoring.result import ScoringResult
+from wagwalsh.training.spec import TrainingSpec
+from wagwalsh_service.datasets.tasks import TableFile
+
+
+def warm_up(progress: Progress) -> None:
+    """Train a tiny model, so that a job finds every module imported and every kernel loaded."""
+    import polars as pl
+
+    import wagwalsh.tables.file_scoring
+
+    values = np.random.default_rng(0).normal(size=(40, 2))
+    frame = pl.DataFrame({"a": values[:, 0], "b": values[:, 1], "y": values.sum(axis=1) > 0})
+    wagwalsh.train(frame, TrainingSpec(target="y", algorithm="wagged_slp", cv_folds=2))
+    wagwalsh.WalshEnsembleClassifier(n_members=2, weighting="lin").fit(values, values[:, 0] > 0)
+    gc.freeze()
+
+
+def fit(
+    progress: Progress,
+    table: TableFile,
+    spec: TrainingSpec,
+    dataset_hash: str,
+    n_jobs: int,
+    model_file: Path,
+    held_out_file: Path,
+) -> ModelInfo:
+    from wagwalsh.tables.writing import write_csv
+
+    result = wagwalsh.train(
+        table.open(), spec, n_jobs=n_jobs, progress=progress, dataset_hash=dataset_hash
+    )
+    result.model.save(model_file)
+    write_csv(result.held_out, held_out_file)
+    return result.model.info
+
+
+def score(
+    progress: Progress, table: TableFile, options: dict[str, Any], model_file: Path, out: Path
+) -> ScoringResult:
+    """`options` are those of a stored `ScoringCreate`, which `score_table` takes by name."""
+    model = wagwalsh.load(model_file)
+    return wagwalsh.score_table(model, table.open(), out, progress=progress, **options)
