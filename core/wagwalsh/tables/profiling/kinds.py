@@ -10,7 +10,6 @@ from wagwalsh.tables.profiling.value_counts import ValueCounts
 PLAIN_INTEGER = r"^(?:0|-?[1-9][0-9]{0,17})$"
 PADDED_FRACTION = r"^0[0-9]{2,}\.[0-9]+$"
 
-_BLOCK = 2**18
 _CODE_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "plz"}
 _KEY_WORDS = {"no", "nr", "number", "key", "code", "phone", "#"}
 _COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index level 0"}
@@ -103,9 +102,7 @@ def is_counter(values: Doubles) -> bool:
     if span == n:
         return n >= (10 if is_sorted else 30) if low in (0, 1) else n >= 100 and is_sorted
     # Some rows were filtered out after they were numbered.
-    blocks = (values[start : start + _BLOCK + 1] for start in range(0, n, _BLOCK))
-    n_next = sum(np.count_nonzero(np.abs(np.diff(block)) == 1) for block in blocks)
-    return is_sorted and n >= 100 and 2 * int(n_next) >= n
+    return is_sorted and n >= 100 and 2 * int(np.isin(np.diff(values), (-1, 1)).sum()) >= n
 
 
 def kind_of_texts(counts: ValueCounts) -> Kind:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
 
 import numpy as np
 import polars as pl
@@ -20,8 +20,6 @@ BATCH_CELLS = 1_000_000
 BATCH_BYTES = 4_000_000
 # Each column of each batch costs time, so very wide tables get larger batches.
 _MIN_ROWS, _MIN_COLUMN_BYTES = 800, 6400
-_PYTHON_CELLS = 50_000
-_PYTHON_BYTES = 1_000_000
 
 
 def column_key(index: int) -> str:
@@ -54,20 +52,22 @@ class CellStore:
     @classmethod
     def from_rows(cls, rows: Iterable[Row], width: int) -> "CellStore":
         """Store rows of exactly `width` cells, without their padding."""
-        tiles, run = Tiles.empty(width), _GrowingRun()
-        lines, loose = run.lines, run.loose
-        max_rows, max_loose = _run_rows(width), 1
-        for line, cells in rows:
-            lines.append(line)
-            loose += cells
-            if len(lines) == max_rows or len(loose) >= max_loose:
-                max_loose = run.pack()
-                if len(lines) == max_rows or run.n_bytes >= BATCH_BYTES:
-                    run.move_to(tiles)
-        if lines:
-            run.pack()
-            run.move_to(tiles)
-        return cls(tiles)
+        tiles, max_rows = Tiles.empty(width), _run_rows(width)
+        rows = iter(rows)  # Each pass of the loop takes the next run from it.
+        while True:
+            lines: list[int] = []
+            by_row: list[str] = []
+            n_characters = 0
+            for line, cells in islice(rows, max_rows):
+                lines.append(line)
+                by_row += cells
+                if (n_characters := n_characters + len("".join(cells))) >= BATCH_BYTES:
+                    break
+            if not lines:
+                return cls(tiles)
+            order = np.arange(len(by_row), dtype=np.uint32).reshape(len(lines), width).T.ravel()
+            by_column = pl.Series(by_row, dtype=pl.String).str.strip_chars().gather(order)
+            tiles.append(by_column, pl.Series(lines, dtype=pl.UInt32))
 
     @classmethod
     def from_columns(cls, columns: Iterable[pl.Series], n_rows: int, width: int) -> "CellStore":
@@ -139,30 +139,3 @@ def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
     joined = pl.concat(frames)
     frames.clear()
     return joined
-
-
-class _GrowingRun:
-    """Rows on their way into tiles. Python's strings are large, so they are packed as they come."""
-
-    def __init__(self) -> None:
-        self.lines: list[int] = []
-        self.loose: list[str] = []
-        self.n_bytes = 0
-        self._packed: list[pl.Series] = []
-
-    def pack(self) -> int:
-        """Pack the loose cells, and return how many cells like them to gather next."""
-        cells = pl.Series(self.loose, dtype=pl.String).str.strip_chars()
-        n_bytes = int(cells.estimated_size())
-        self.loose.clear()
-        self._packed.append(cells)
-        self.n_bytes += n_bytes
-        return min(_PYTHON_CELLS, 16 * len(cells), len(cells) * _PYTHON_BYTES // (n_bytes + 1))
-
-    def move_to(self, tiles: Tiles) -> None:
-        by_row = pl.concat(self._packed, rechunk=True)
-        self._packed.clear()
-        order = np.arange(len(by_row), dtype=np.uint32).reshape(len(self.lines), -1).T.ravel()
-        tiles.append(by_row.gather(order), pl.Series(self.lines, dtype=pl.UInt32))
-        self.lines.clear()
-        self.n_bytes = 0

@@ -36,7 +36,6 @@ class JsonCursor:
 
     def __init__(self, blocks: Iterator[str], start: int) -> None:
         self._blocks, self._text, self._at = blocks, next(blocks, ""), start
-        self._ahead = _BLOCK_MARGIN
         self._line, self._counted_to, self._line_start = 1, 0, 0
 
     def peek(self) -> str:
@@ -65,8 +64,6 @@ class JsonCursor:
         """The value that comes next. Skimming is quicker, and gives only its shape and keys."""
         decoder = _SHAPE_DECODER if shape_only else _DECODER
         self.peek()
-        if len(self._text) - self._at < self._ahead:
-            self._read_more()
         while True:
             fault = None
             try:
@@ -80,7 +77,6 @@ class JsonCursor:
             if fault:
                 raise self.error(*fault)
             self._at += length
-            self._ahead = max(self._ahead, length + length // 4)  # The next is likely as long.
             return value
 
     def each_item(self, shape_only: bool = False) -> Iterator[Any]:
@@ -121,7 +117,7 @@ class JsonCursor:
 
     def _read_more(self, wanted: int = 0) -> bool:
         blocks, size = [], 0
-        while size <= max(wanted, self._ahead) and (block := next(self._blocks, "")):
+        while size <= max(wanted, _BLOCK_MARGIN) and (block := next(self._blocks, "")):
             blocks.append(block)
             size += len(block)
         if blocks:
