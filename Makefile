@@ -22,6 +22,7 @@ lint: .venv/test.installed .venv/lint.installed
 
 openapi: .venv/onnx.installed
 	$(BIN)/python -m wagwalsh_service.openapi > openapi.json
+	$(BIN)/python -m wagwalsh_service.options
 
 # Installs the peers. docs/benchmarks.md has the commands.
 benchmarks: .venv/benchmarks.installed

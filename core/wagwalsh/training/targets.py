@@ -15,7 +15,7 @@ def find_column(profile: TableProfile, name: str, role: str) -> ColumnProfile:
     """The column that a job names as its `role`, such as "target"."""
     column = profile.find(name)
     if column is None:
-        raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}", fields=[role])
+        raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}")
     return column
 
 

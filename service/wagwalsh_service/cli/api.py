@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from wagwalsh_service.cli.display import Json, print_json
 from wagwalsh_service.cli.failures import Exit, Failure
-from wagwalsh_service.cli.flags import flag_for, with_flags
+from wagwalsh_service.cli.flags import field_error, with_flags
 
 if TYPE_CHECKING:
     import httpx
@@ -71,7 +71,7 @@ class Api:
             try:
                 json.dumps(value, allow_nan=False)
             except ValueError:
-                raise Failure(f"{flag_for(name)}Input should be a finite number.") from None
+                raise Failure(field_error(name, "Input should be a finite number")) from None
         headers = {"Content-Type": "application/json"}
         return self.call(method, *path, content=json.dumps(_given(body)), headers=headers)
 
@@ -82,7 +82,7 @@ class Api:
     def call(self, method: str, *path: str, **request: Any) -> Json:
         with self.stream(method, *path, **request) as reply:
             if (found := _json_object(reply)) is None:
-                raise self._stranger(reply)
+                raise self._foreign_reply(reply)
             return found
 
     @contextmanager
@@ -98,7 +98,7 @@ class Api:
                 if not reply.is_success:
                     raise self._refusal(reply)
                 if reply.headers.get("Content-Type", "").startswith("text/html"):
-                    raise self._stranger(reply)
+                    raise self._foreign_reply(reply)
                 yield reply
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
             raise Failure(
@@ -116,15 +116,15 @@ class Api:
     def _refusal(self, reply: "httpx.Response") -> Failure:
         problem = _json_object(reply)
         if problem is None or not {"detail", "errors"} <= problem.keys():
-            return self._stranger(reply)
-        fields = [f"{flag_for(e['field'])}{e['message'].rstrip('.')}." for e in problem["errors"]]
-        message = with_flags(" ".join(fields) or problem["detail"])
+            return self._foreign_reply(reply)
+        sentences = [field_error(entry["field"], entry["message"]) for entry in problem["errors"]]
+        message = " ".join(dict.fromkeys(sentences)) or with_flags(problem["detail"])
         if reply.status_code == 401:
             fault = "refuses this API key" if self._has_key else "needs an API key"
             message = f"The server at {self.url} {fault}. Set WAGWALSH_API_KEY, or use --api-key."
         return Failure(message, EXITS.get(reply.status_code, Exit.UNAVAILABLE))
 
-    def _stranger(self, reply: "httpx.Response") -> Failure:
+    def _foreign_reply(self, reply: "httpx.Response") -> Failure:
         moved = f" It points to {reply.headers['Location']}." if reply.has_redirect_location else ""
         return Failure(
             f"The reply from {self.url} ({reply.status_code} {reply.reason_phrase}) is not from "

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from inspect import Parameter, Signature, signature
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 
 from wagwalsh_service.cli.api import DEFAULT_URL, Api
 from wagwalsh_service.cli.display import Json, note, print_json, print_table
 from wagwalsh_service.cli.failures import Exit, Failure
+from wagwalsh_service.cli.flags import Flags
 
 Url = Annotated[
     str | None,
@@ -28,9 +29,6 @@ ApiKey = Annotated[
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 ModelRef = Annotated[str, typer.Argument(metavar="MODEL", help="A model's id, or an alias.")]
-TimeLimit = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Fail the job if it runs for longer.")
-]
 
 
 @dataclass(frozen=True)
@@ -78,19 +76,15 @@ def add_commands(app: typer.Typer, **commands: Callable[..., None]) -> None:
 
 
 def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
-    """A command takes an `Api` first. A dataclass among its parameters is a group of options."""
+    """A command takes an `Api` first. A dataclass or `Flags` stands for a group of options."""
     _, *parameters = signature(command).parameters.values()
     parameters.append(Parameter("connection", Parameter.KEYWORD_ONLY, annotation=Connection))
-    groups: dict[str, Any] = {
-        p.name: p.annotation for p in parameters if is_dataclass(p.annotation)
-    }
+    groups = {p.name: group for p in parameters if (group := _group(p.annotation))}
 
     def run(context: typer.Context, **given: Any) -> None:
-        for name, group in groups.items():
-            given[name] = group(
-                **{field: given.pop(field) for field in signature(group).parameters}
-            )
         try:
+            for name, group in groups.items():
+                given[name] = group(**{key: given.pop(key) for key in signature(group).parameters})
             with given.pop("connection").open(context.obj) as api:
                 command(api, **given)
         except Failure as failure:
@@ -113,6 +107,12 @@ def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
+def _group(annotation: Any) -> Any:
+    if is_dataclass(annotation):
+        return annotation
+    return next((mark for mark in get_args(annotation) if isinstance(mark, Flags)), None)
+
+
 def _drop_unwritable_output() -> None:
     """Python would try it again at exit, print that error, and change the exit code."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
@@ -130,11 +130,3 @@ def delete_each(api: Api, collection: str, names: list[str]) -> None:
         note(f"Deleted {name}.")
     if api.as_json:
         print_json({"deleted": names})
-
-
-def pairs(given: list[str] | None, flag: str, example: str) -> dict[str, str]:
-    """Options of the form NAME=VALUE. A column's or class's name may itself hold `=`."""
-    for text in given or ():
-        if "=" not in text:
-            raise Failure(f"{flag} takes the form {example}, not {text!r}.")
-    return {name: value for name, _, value in (text.rpartition("=") for text in given or ())}

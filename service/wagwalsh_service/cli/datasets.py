@@ -8,11 +8,13 @@ from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time
 from wagwalsh_service.cli.failures import Failure
-from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output, upload
-from wagwalsh_service.cli.reading import Kinds, Reading, kinds_of
+from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
+from wagwalsh_service.cli.flags import OPTIONS, Flags
+from wagwalsh_service.cli.reading import Reading, upload_table
 from wagwalsh_service.cli.reports import print_dataset
 
 DatasetId = Annotated[str, Argument(metavar="DATASET", help="A dataset's id.")]
+Changes = Annotated[Json, Flags({"kinds": OPTIONS["reading"]["kinds"]})]
 
 
 def list_datasets(api: Api, paging: Paging) -> None:
@@ -41,14 +43,14 @@ def upload_dataset(
     reading: Reading,
 ) -> None:
     """Upload a table, and say how it was read."""
-    api.show(upload(api, "datasets", file, reading.form()), print_dataset)
+    api.show(upload_table(api, file, reading), print_dataset)
 
 
-def update(api: Api, dataset: DatasetId, kinds: Kinds = None) -> None:
+def update(api: Api, dataset: DatasetId, changes: Changes) -> None:
     """Correct the kinds of some columns."""
-    if not kinds:
+    if not changes:
         raise Failure("Say what to change, as in --kind floor=categorical.")
-    api.show(api.send("PATCH", "datasets", dataset, kinds=kinds_of(kinds)), print_dataset)
+    api.show(api.send("PATCH", "datasets", dataset, **changes), print_dataset)
 
 
 def sample(

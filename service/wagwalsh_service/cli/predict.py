@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Option
 
 from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.commands import ModelRef, TimeLimit
-from wagwalsh_service.cli.display import note, print_warnings
+from wagwalsh_service.cli.commands import ModelRef
+from wagwalsh_service.cli.display import Json, note, print_warnings
 from wagwalsh_service.cli.failures import Exit, Failure
 from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
+from wagwalsh_service.cli.flags import OPTIONS, Flags
 from wagwalsh_service.cli.following import follow_or_cancel
 from wagwalsh_service.cli.jobs import ScoredFormat, scored_format
 from wagwalsh_service.cli.reading import Data, Reading, discard_upload, obtain_dataset
@@ -23,16 +24,7 @@ def predict(
     *,
     output: Output = STANDARD_STREAM,
     format: ScoredFormat = None,
-    positive_class: Annotated[
-        str | None, Option(metavar="CLASS", help="The class that --threshold applies to.")
-    ] = None,
-    threshold: Annotated[
-        float | None, Option(metavar="P", help="Answer that class from this probability up.")
-    ] = None,
-    strict: Annotated[
-        bool, Option("--strict", help="Fail on a missing, unseen or far-off value.")
-    ] = False,
-    time_limit: TimeLimit = None,
+    scoring: Annotated[Json, Flags(OPTIONS["scoring"])],
     keep: Annotated[
         bool, Option("--keep", help="Leave the table and the scored file on the server.")
     ] = False,
@@ -46,17 +38,7 @@ def predict(
     job = None
     try:
         note_reading(dataset)
-        job = api.send(
-            "POST",
-            "models",
-            model_id,
-            "score",
-            dataset_id=dataset["id"],
-            positive_class=positive_class,
-            threshold=threshold,
-            strict=strict,
-            time_limit_seconds=time_limit,
-        )
+        job = api.send("POST", "models", model_id, "score", dataset_id=dataset["id"], **scoring)
         job = follow_or_cancel(api, job)
         destination.download("jobs", job["id"], "result", format=chosen)
     except Failure as failure:

@@ -13,6 +13,7 @@ from wagwalsh_service.cli.display import (
     print_table,
     print_warnings,
     say,
+    warning_text,
 )
 from wagwalsh_service.cli.flags import with_flags
 
@@ -100,7 +101,7 @@ def print_model(model: Json) -> None:
     if model["warnings"]:
         heading("Warnings")
         for warning in model["warnings"]:
-            say(f"- {with_flags(warning['message'])}")
+            say(f"- {warning_text(warning)}")
 
 
 def _print_decision(decision: Json) -> None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
 STATIC = Path(__file__).parent / "static"
@@ -27,6 +28,11 @@ _files = StaticFiles(directory=STATIC, check_dir=False)
 @router.api_route("/", methods=["GET", "HEAD"])
 async def get_console_page(request: Request) -> Response:
     return await get_console_file("index.html", request)
+
+
+@router.get("/console/options.json")
+async def get_console_options() -> Response:
+    return FileResponse(Path(__file__).parents[1] / "options.json", headers=HEADERS)
 
 
 @router.api_route("/console/{name:path}", methods=["GET", "HEAD"])

@@ -25,7 +25,7 @@ def find_dataset(session: Session, dataset_id: str, *, lock: bool = False) -> Da
         record := session.get(DatasetRecord, dataset_id, options=options, with_for_update=lock)
     ):
         return record
-    raise NotFoundError(f"There is no dataset {shown(dataset_id)}. GET /v1/datasets lists them.")
+    raise NotFoundError(f"There is no dataset {shown(dataset_id)}. `GET /v1/datasets` lists them.")
 
 
 def read_dataset(services: Services, dataset_id: str) -> DatasetRecord:

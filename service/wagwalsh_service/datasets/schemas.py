@@ -13,7 +13,12 @@ from wagwalsh_service.errors import InvalidRequestError, shown
 from wagwalsh_service.http.paging import Page
 from wagwalsh_service.storage.tables.datasets import DatasetRecord
 
-_LIST_OPTIONS = ("names", "missing")
+# A form has no null, and a generated client would send each default: both are left out.
+_FORM_FIELDS = {
+    name: field.get("anyOf", [{}])[0]
+    | {key: value for key, value in field.items() if key not in ("anyOf", "default")}
+    for name, field in ReadOptions.model_json_schema()["properties"].items()
+}
 _TEXTS = TypeAdapter(list[str])
 _TEXTS_BY_NAME = TypeAdapter(dict[str, str])
 
@@ -60,17 +65,18 @@ def read_options(fields: dict[str, list[str]]) -> ReadOptions:
     """The upload form's text fields, as options. An empty field is one that was not given."""
     given: dict[str, Any] = {}
     for name, values in fields.items():
-        if name not in ReadOptions.model_fields:
-            known = ", ".join(ReadOptions.model_fields)
+        if name not in _FORM_FIELDS:
+            known = ", ".join(_FORM_FIELDS)
             raise InvalidRequestError(f"There is no option {shown(name)}. The options are {known}.")
-        if name in _LIST_OPTIONS:
+        kind = _FORM_FIELDS[name].get("type")
+        if kind == "array":
             given[name] = values
             with suppress(ValidationError):
                 given[name] = _TEXTS.validate_json(values[0]) + values[1:]
         elif len(values) > 1:
             raise InvalidRequestError(f"The option {name} is given more than once.")
         elif values[0]:
-            given[name] = _kinds(values[0]) if name == "kinds" else values[0]
+            given[name] = _mapping(name, values[0]) if kind == "object" else values[0]
     try:
         return ReadOptions(**given)
     except ValidationError as error:
@@ -79,33 +85,27 @@ def read_options(fields: dict[str, list[str]]) -> ReadOptions:
         ) from None
 
 
-def _kinds(text: str) -> dict[str, str]:
+def _mapping(name: str, text: str) -> dict[str, str]:
     try:
         return _TEXTS_BY_NAME.validate_json(text)
     except ValidationError:
         raise InvalidRequestError(
-            'The option kinds must be a JSON object, such as {"floor": "categorical"}.'
+            f'The option {name} must be a JSON object, such as {{"floor": "categorical"}}.'
         ) from None
 
 
 def upload_form_schema() -> dict[str, Any]:
-    """A form has no null, and a generated client would send each default: both are left out."""
-    properties: dict[str, Any] = {
-        "file": {
-            "type": "string",
-            "format": "binary",
-            "description": "CSV, TSV or whitespace-separated text (also gzipped), xlsx, Parquet, "
-            "JSON, JSON Lines or ARFF.",
-        }
+    file = {
+        "type": "string",
+        "format": "binary",
+        "description": "CSV, TSV or whitespace-separated text (also gzipped), xlsx, Parquet, "
+        "JSON, JSON Lines or ARFF.",
     }
-    for name, field in ReadOptions.model_json_schema()["properties"].items():
-        field.pop("default", None)
-        properties[name] = field.pop("anyOf", [{}])[0] | field
     return {
         "title": "DatasetUpload",
         "description": "A table, and overrides for whatever should not be worked out from it.",
         "type": "object",
-        "properties": properties,
+        "properties": {"file": file, **_FORM_FIELDS},
         "required": ["file"],
         "additionalProperties": False,
     }

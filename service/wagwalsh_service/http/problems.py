@@ -116,7 +116,9 @@ def describe(error: Exception) -> tuple[int, str]:
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:
-    return problem_response(*describe(error))
+    status, detail = describe(error)
+    named = error.fields if isinstance(error, WagwalshError) else []
+    return problem_response(status, detail, [FieldProblem(field=n, message=detail) for n in named])
 
 
 async def _answer_http_error(request: Request, error: Exception) -> Response:
@@ -130,9 +132,16 @@ async def _answer_http_error(request: Request, error: Exception) -> Response:
 
 async def _answer_invalid_request(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
-    fields = [_field_problem(entry) for entry in error.errors()[:MAX_LISTED_FIELDS]]
-    detail = " ".join(f"{field.field}: {field.message.rstrip('.')}." for field in fields)
-    return problem_response(422, detail, fields)
+    sentences, fields = [], []
+    for entry in error.errors()[:MAX_LISTED_FIELDS]:
+        cause = entry.get("ctx", {}).get("error")
+        if isinstance(cause, WagwalshError) and cause.fields:  # A check across several fields.
+            fields += [FieldProblem(field=name, message=str(cause)) for name in cause.fields]
+            sentences.append(str(cause))
+        else:
+            fields.append(field := _field_problem(entry))
+            sentences.append(f"{field.field}: {field.message}")
+    return problem_response(422, " ".join(f"{text.rstrip('.')}." for text in sentences), fields)
 
 
 def _field_problem(entry: Mapping[str, Any]) -> FieldProblem:

@@ -46,7 +46,7 @@ def find_model_id(session: Session, ref: str) -> str:
         found = session.scalar(select(AliasRecord.model_id).where(AliasRecord.name == ref))
     if found is None:
         raise NotFoundError(
-            f"No model has the id or alias {shown(ref)}. GET /v1/models lists them all."
+            f"No model has the id or alias {shown(ref)}. `GET /v1/models` lists them all."
         )
     return found
 

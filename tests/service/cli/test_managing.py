@@ -1,20 +1,10 @@
 import json
 import re
-from dataclasses import fields
 
 import pytest
 
 import wagwalsh
 from tests.service.churn import ROW, predictions, upload_model
-from wagwalsh.tables.options import ReadOptions
-from wagwalsh_service.cli.reading import Reading
-from wagwalsh_service.cli.train import Training
-from wagwalsh_service.jobs.schemas import JobCreate
-
-
-def test_every_option_of_an_upload_and_a_job_has_a_flag():
-    assert {field.name for field in fields(Reading)} == set(ReadOptions.model_fields)
-    assert {*Training("y").spec(), "dataset_id"} == set(JobCreate.model_fields)
 
 
 def test_ambiguous_file_is_settled_by_the_flag_that_the_error_names(cli):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.service.churn import churn_csv
 from tests.service.console.browser import NO_REPLY, cells
 from tests.service.tables import ENDLESS
+from wagwalsh.model.algorithms import ALGORITHMS
 
 pytestmark = pytest.mark.integration
 
@@ -69,11 +70,7 @@ def test_a_dropped_file_is_corrected_and_trained_with_the_options_given(tab, cli
     tab.field("By column").select_option("floor")
     tab.field("Class of interest").select_option("yes")
     typed = {"Members": "12", "Folds": "2", "Seed": "7", "Threshold": "0.3"}
-    typed |= {
-        "Nodes to try": "2, 4",
-        "Epochs to try": "1,2,3",
-        "Other parameters": '{"n_hidden":4}',
-    }
+    typed |= {"Nodes to try": "2, 4", "Epochs to try": "1,2,3", "Hidden": "4"}
     for label, text in typed.items():
         tab.field(label).fill(text)
     tab.button("Train").click()
@@ -95,6 +92,32 @@ def test_a_dropped_file_is_corrected_and_trained_with_the_options_given(tab, cli
         [cell["error"] for cell in sweep if cell["epochs"] == epochs] for epochs in (1, 2, 3)
     ]
     assert len(tab.plotted("Second-order coefficients")[0]) == 12 * 12
+
+
+def test_every_parameter_has_a_field_and_reaches_the_job(tab, client, churn):
+    tab.visit(f"/datasets/{churn['id']}").field("Column to predict").select_option("churn")
+    tab.page.get_by_text("Training options").click()
+    model = tab.page.get_by_role("group", name="Model")
+    for algorithm, parts in reversed(ALGORITHMS.items()):
+        tab.field("Algorithm").select_option(algorithm)
+        expect(model.locator(".field")).to_have_count(2 + len(parts.params.model_fields))
+
+    tab.field("Members").fill("8")
+    tab.page.get_by_text("More parameters").click()
+    tab.field("Keep keep").select_option("best")
+    tab.field("Calibrate calibrate").select_option("No")
+    tab.field("Margin margin").fill(".5")
+    tab.field("Error threshold error_threshold").fill("null")
+    tab.button("Train").click()
+
+    job_id = client.get(f"/v1/models/{tab.trained_model()}").json()["job_id"]
+    assert client.get(f"/v1/jobs/{job_id}").json()["spec"]["params"] == {
+        "n_members": 8,
+        "margin": 0.5,
+        "keep": "best",
+        "error_threshold": None,
+        "calibrate": False,
+    }
 
 
 def test_an_ambiguous_file_is_settled_by_the_option_that_the_refusal_names(open_tab, server):

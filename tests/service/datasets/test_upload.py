@@ -149,3 +149,9 @@ def test_samples_upload_cleanly(server, name, n_rows):
 
 def test_an_unknown_sample_lists_the_others(client):
     assert "breast_cancer" in problem(client.get("/v1/samples/beer"), 422)
+
+
+def test_a_refusal_carries_the_option_that_would_settle_it(client):
+    table = "day,y\n01/02/2024,a\n03/04/2024,b\n"
+    reply = client.post("/v1/datasets", files={"file": ("days.csv", table)})
+    assert reply.json()["errors"] == [{"field": "date_order", "message": problem(reply, 422)}]

@@ -23,7 +23,7 @@ class UncheckedModelError(Exception):
 def find_alias(session: Session, name: str, *, lock: bool = False) -> AliasRecord:
     alias = session.get(AliasRecord, name, with_for_update=lock) if is_alias_name(name) else None
     if alias is None:
-        raise NotFoundError(f"There is no alias {shown(name)}. GET /v1/aliases lists them all.")
+        raise NotFoundError(f"There is no alias {shown(name)}. `GET /v1/aliases` lists them all.")
     return alias
 
 
@@ -55,7 +55,7 @@ def roll_back(
         if session.get(ModelRecord, trail[-2], with_for_update=True) is None:
             raise ConflictError(
                 f"Alias {name!r} cannot go back to model {trail[-2]}, which has been deleted. "
-                f"Choose a model with PUT /v1/aliases/{name}."
+                "Set the alias to another model instead."
             )
         if trail[-2] != sound_model_id:
             raise UncheckedModelError(trail[-2])

@@ -63,7 +63,7 @@ def test_every_route_needs_a_key_unless_it_is_listed_here(stranger):
         if stranger.request(method, re.sub(r"{[\w:]+}", "none", route.path)).status_code != 401
     }
     assert open_routes == {
-        *("/", "/console/{name:path}"),
+        *("/", "/console/options.json", "/console/{name:path}"),
         *("/docs", "/docs/start.js", "/docs/{name}", "/openapi.json"),
         *("/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"),
     }

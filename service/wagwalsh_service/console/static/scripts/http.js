@@ -1,10 +1,11 @@
 // One exchange with the server. Addresses are relative to the page, so a path prefix carries over.
 
 export class ApiError extends Error {
-  /** `status` is 0 when no reply came. */
-  constructor(status, message) {
+  /** `status` is 0 when no reply came. `fields` are the options at fault. */
+  constructor(status, message, fields = []) {
     super(message);
     this.status = status;
+    this.fields = fields;
   }
 }
 
@@ -47,5 +48,6 @@ async function refusal({ status, response }) {
   const foreign =
     `The reply (status ${status}) did not come from wagwalsh. ` +
     "Check the proxy in front of it, then try again.";
-  return new ApiError(status, problem?.detail ?? foreign);
+  const fields = problem?.errors?.map?.(({ field }) => field.split(".")[0]);
+  return new ApiError(status, problem?.detail ?? foreign, fields);
 }

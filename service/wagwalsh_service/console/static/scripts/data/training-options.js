@@ -1,18 +1,11 @@
 // Everything about a training job but its target. Only what applies to the algorithm is shown.
 
 import { ALGORITHMS } from "../format.js";
-import { h } from "../ui/dom.js";
-import {
-  InputError,
-  checkField,
-  checkbox,
-  field,
-  numberIn,
-  numberInput,
-  select,
-  textInput,
-} from "../ui/forms.js";
+import { fill, h } from "../ui/dom.js";
+import { checkField, checkbox, field, select, textInput } from "../ui/forms.js";
+import { OPTIONS, elementsOf, optionField, otherFields, valuesOf } from "../ui/options.js";
 import { disclosure } from "../ui/parts.js";
+import { parameterFields } from "./parameters.js";
 import { thresholdFields } from "./threshold.js";
 
 const VALIDATIONS = [
@@ -21,10 +14,15 @@ const VALIDATIONS = [
   ["time_column", "Later periods"],
 ];
 
-const count = () => numberInput({ min: 1, placeholder: "Default" });
-const counts = (value) =>
+// These depend on the table's columns or classes, or on each other, so have controls of their own.
+const COMPOSED = [
+  ...["target", "columns", "params", "group_column", "time_column"],
+  ...["positive_class", "threshold", "class_weight", "sweep", "bias_variance"],
+];
+
+const counts = (option) =>
   textInput({
-    value,
+    value: option.default.join(", "),
     required: true,
     pattern: " *\\d+( *, *\\d+)* *",
     title: "Whole numbers, with commas between",
@@ -40,24 +38,33 @@ function offer(isOffered, ...controls) {
 }
 
 export function trainingOptions(columnNames) {
-  const algorithm = select(Object.entries(ALGORITHMS));
-  const preset = select([
-    ["default", "Tuned defaults"],
-    ["paper", "As in the paper"],
-  ]);
-  const [members, epochs, nodes] = [count(), count(), count()];
-  const more = textInput({ placeholder: '{"encoding": "standard"}' });
+  const option = (name, wording) => optionField(name, OPTIONS.training[name], wording);
+  const algorithm = select(
+    OPTIONS.training.algorithm.choices.map((name) => [name, ALGORITHMS[name] ?? name]),
+  );
+  const preset = option("preset", {
+    label: "Settings",
+    names: { default: "Tuned defaults", paper: "As in the paper" },
+  });
+  const parameters = new Map(Object.keys(OPTIONS.params).map((id) => [id, parameterFields(id)]));
+  const parameterSlot = h("div.contents");
+  let shown = null;
   const validation = select(VALIDATIONS);
   const splitColumn = select(
     [["", "Choose a column"], ...columnNames.map((name) => [name, name])],
     { required: true },
   );
-  const folds = numberInput({ min: 2, placeholder: "5" });
-  const seed = numberInput({ min: 0, placeholder: "0" });
-  const timeLimit = numberInput({ min: 1, placeholder: "None" });
+  const limits = [
+    option("cv_folds", { label: "Folds" }),
+    option("seed"),
+    option("time_limit_seconds", { label: "Time limit in seconds", unset: "None" }),
+  ];
+  const placed = [...COMPOSED, "algorithm", "preset", ...limits.map(({ name }) => name)];
+  const others = otherFields(OPTIONS.training, placed);
   const threshold = thresholdFields();
   const [balanced, sweep, biasVariance] = [checkbox(), checkbox(), checkbox()];
-  const [sweepNodes, sweepEpochs] = [counts("2, 4, 8, 16, 32, 64"), counts("1, 2, 3, 4, 5")];
+  const grid = OPTIONS.training.sweep.fields;
+  const [sweepNodes, sweepEpochs] = [counts(grid.n_hidden), counts(grid.epochs)];
 
   const studies = group(
     "Extra studies",
@@ -71,32 +78,32 @@ export function trainingOptions(columnNames) {
     group(
       "Model",
       field("Algorithm", algorithm, "Automatic picks the better one."),
-      field("Settings", preset),
-      field("Members", members),
-      field("Most epochs", epochs),
-      field("Hidden nodes", nodes),
-      field("Other parameters", more, "JSON, as in the API’s `params`."),
+      preset.element,
+      parameterSlot,
     ),
     studies,
     group(
       "Validation",
       field("Hold out", validation),
       field("By column", splitColumn),
-      field("Folds", folds),
-      field("Seed", seed),
-      field("Time limit in seconds", timeLimit),
+      elementsOf(limits),
     ),
     group(
       "Choosing the label",
       threshold.elements,
       checkField("Balance the classes", balanced, "Rare classes are answered more often."),
     ),
+    others.length > 0 && group("Other options", elementsOf(others)),
   );
 
   function update(classes) {
     const isWalsh = algorithm.value === "walsh_mlp";
-    offer(algorithm.value !== "auto", preset, members, epochs, more);
-    offer(isWalsh, nodes, sweep);
+    offer(algorithm.value !== "auto", preset.control);
+    if (shown !== parameters.get(algorithm.value)) {
+      shown = parameters.get(algorithm.value);
+      fill(parameterSlot, shown?.inSight, shown?.folded);
+    }
+    offer(isWalsh, sweep);
     offer(isOn(sweep), sweepNodes, sweepEpochs);
     offer(isWalsh && classes.length === 2, biasVariance);
     offer(validation.value !== "", splitColumn);
@@ -108,23 +115,11 @@ export function trainingOptions(columnNames) {
     const list = (input) => input.value.split(",").map(Number);
     const spec = {
       algorithm: algorithm.value,
-      cv_folds: numberIn(folds),
-      seed: numberIn(seed),
-      time_limit_seconds: numberIn(timeLimit),
+      params: shown?.values(),
       bias_variance: isOn(biasVariance),
+      ...valuesOf([preset, ...limits, ...others]),
       ...threshold.values(),
     };
-    if (isOn(preset)) {
-      const given = {
-        n_members: numberIn(members),
-        max_epochs: numberIn(epochs),
-        n_hidden: numberIn(nodes),
-      };
-      Object.assign(spec, {
-        preset: preset.value,
-        params: { ...given, ...parameters(more.value) },
-      });
-    }
     if (isOn(splitColumn)) spec[validation.value] = splitColumn.value;
     if (isOn(balanced)) spec.class_weight = "balanced";
     if (isOn(sweep)) spec.sweep = { n_hidden: list(sweepNodes), epochs: list(sweepEpochs) };
@@ -133,14 +128,4 @@ export function trainingOptions(columnNames) {
 
   const groupColumn = () => (validation.value === "group_column" ? splitColumn.value : "");
   return { element, update, values, groupColumn };
-}
-
-function parameters(text) {
-  try {
-    const parsed = JSON.parse(text.trim() || "{}");
-    if (Object.getPrototypeOf(parsed) === Object.prototype) return parsed;
-  } catch {
-    // The message below covers it.
-  }
-  throw new InputError('Other parameters must be a JSON object, such as {"encoding": "standard"}.');
 }

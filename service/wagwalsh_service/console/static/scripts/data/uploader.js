@@ -59,7 +59,7 @@ export function uploader({ prompt, onRead, again = false, file = null }) {
       else toast(`${quoted(dataset.name)} is uploaded.`);
     } catch (error) {
       offerRetry(true);
-      options.highlight(error.message);
+      options.highlight(error.fields);
       throw error;
     } finally {
       fill(status);

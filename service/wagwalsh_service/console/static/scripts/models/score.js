@@ -7,6 +7,7 @@ import { counted, moment, quoted } from "../format.js";
 import { go } from "../router.js";
 import { h } from "../ui/dom.js";
 import { checkField, checkbox, field, form, select } from "../ui/forms.js";
+import { OPTIONS, elementsOf, otherFields, valuesOf } from "../ui/options.js";
 import { card, disclosure } from "../ui/parts.js";
 import { errorSlot } from "../ui/states.js";
 
@@ -14,9 +15,11 @@ export async function scoreTab(model, signal) {
   const datasets = await newest("datasets", signal);
   const threshold = thresholdFields(model.classes);
   const strict = checkbox();
+  const others = otherFields(OPTIONS.scoring, ["positive_class", "threshold", "strict"]);
 
   async function score(datasetId) {
-    const body = { dataset_id: datasetId, strict: strict.checked, ...threshold.values() };
+    const chosen = { strict: strict.checked, ...threshold.values(), ...valuesOf(others) };
+    const body = { dataset_id: datasetId, ...chosen };
     const job = await call("POST", `models/${model.id}/score`, { body });
     if (!signal.aborted) go(`/jobs/${job.id}`);
   }
@@ -29,6 +32,7 @@ export async function scoreTab(model, signal) {
       "div.fields",
       threshold.elements,
       checkField("Strict", strict, "Fail on a missing, unseen or far-off value."),
+      elementsOf(others),
     ),
   );
   return [

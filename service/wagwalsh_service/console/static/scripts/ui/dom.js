@@ -30,6 +30,6 @@ let lastId = 0;
 
 export const newId = () => `part-${++lastId}`;
 
-/** The server's messages put the names of options in backticks. */
+/** The server's messages put the names of options and calls in backticks. */
 export const withCode = (message) =>
-  message.split(/`([\w.,]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+  message.split(/`((?:GET )?[\w.,/]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));

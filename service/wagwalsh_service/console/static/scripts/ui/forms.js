@@ -56,7 +56,9 @@ export function form({ button, errors, submit }, ...body) {
     attempt(button, errors, submit);
   };
   // The browser cannot point at an invalid field that is folded away.
-  const unfold = ({ target }) => target.closest("details")?.setAttribute("open", "");
+  const unfold = ({ target }) => {
+    for (const fold of element.querySelectorAll("details")) fold.open ||= fold.contains(target);
+  };
   element.addEventListener("invalid", unfold, { capture: true });
   return element;
 }

@@ -1,0 +1,22 @@
+// The parameters of one algorithm. The first few are in sight, and the rest fold away.
+
+import { h } from "../ui/dom.js";
+import { OPTIONS, elementsOf, optionField, valuesOf } from "../ui/options.js";
+import { disclosure } from "../ui/parts.js";
+
+const IN_SIGHT = 3;
+
+export function parameterFields(algorithm) {
+  const fields = Object.entries(OPTIONS.params[algorithm]).map(([name, described], at) => {
+    // What an unset parameter comes to depends on the preset, so no default is shown.
+    const { default: _, ...option } = described;
+    const folded = { hint: option.description, showsName: true };
+    return optionField(name, option, { takesNull: option.nullable, ...(at >= IN_SIGHT && folded) });
+  });
+  const rest = h("div.fields", elementsOf(fields.slice(IN_SIGHT)));
+  return {
+    inSight: elementsOf(fields.slice(0, IN_SIGHT)),
+    folded: disclosure("More parameters", rest),
+    values: () => valuesOf(fields),
+  };
+}
