@@ -14,13 +14,13 @@ _BOOLEAN_PAIRS = [("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("0"
 
 
 def category_key(text: str, keep_case: bool = False) -> str:
-    """What the spellings of one category share. A closing full stop is no part of it."""
+    """The normalised text by which categories are compared. A final full stop is ignored."""
     key = marker_key(text, keep_case)
     return marker_key(key[:-1], True) if key.endswith(".") and key[-2:-1].isalnum() else key
 
 
 def marker_key(text: str, keep_case: bool = False) -> str:
-    """What the spellings of one missing marker share. `2.0` is `2`, but `02` is not."""
+    """The normalised text by which missing markers are compared. `2.0` is `2`, but `02` is not."""
     key = clean(text) if keep_case else fold(text)
     whole = _WHOLE_WITH_POINT.fullmatch(key)
     return whole[1] if whole else key
@@ -62,7 +62,7 @@ def _value(key: str) -> Decimal | None:
 
 
 class CategoryIndex:
-    """Finds a cell among categories by its spelling, or else by a likeness that only one has."""
+    """Finds a cell's category by spelling, then ignoring case, then by value, if only one fits."""
 
     def __init__(self, categories: Sequence[str]) -> None:
         self.exact = {spelling: code for code, spelling in enumerate(categories)}
@@ -75,7 +75,7 @@ class CategoryIndex:
             if pair[0] == "false":
                 self._by_key |= {"0": false, "1": true}
 
-        # Spreadsheets and JSON numbers lose leading zeros. Codes of one width can get them back.
+        # Spreadsheets and JSON drop leading zeros, so 7 matches `007` if all codes have one width.
         self._padded = any(map(_PADDED.fullmatch, keys))
         stems = (key.partition(".")[0] for key in keys)
         one_width = len({len(stem) for stem in stems if stem.isdigit()}) == 1

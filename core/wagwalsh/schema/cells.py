@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff"))
-# East Asian keyboards type full-width twins of the ASCII letters, digits and signs.
+# East Asian keyboards type full-width forms of the ASCII letters, digits and signs.
 _NARROW = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 # Word processors and phones curl quotes and lengthen hyphens as they are typed.
 _PLAIN = _NARROW | str.maketrans(
@@ -26,13 +26,14 @@ class Unreadable(ValueError):
 
 
 def clean(text: str) -> str:
-    """Drop what a reader cannot see: padding, kinds of space, the two ways to store an accent."""
+    """Remove invisible characters, collapse whitespace and normalise accents (NFC)."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
     return " ".join(text.split())
 
 
 def fold(text: str) -> str:
+    """`clean`, with letter case, letter width, curled quotes and dashes normalised too."""
     text = clean(text)
     return (text if text.isascii() else text.translate(_PLAIN)).casefold()
 

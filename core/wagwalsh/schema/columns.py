@@ -1,4 +1,4 @@
-"""What a model knows about its input: the columns that every row is held to."""
+"""A model's schema: its input columns, against which every row is checked."""
 
 from typing import Any, Literal, Self
 

@@ -10,7 +10,7 @@ from wagwalsh.schema.numerals import NO_CANDIDATES, Candidates
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
-# Births reach further back than plans reach ahead.
+# Two-digit years mean 1940 to 2039: tables hold more past dates (births) than future ones.
 FIRST_SHORT_YEAR = 1940
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
@@ -34,7 +34,7 @@ _TIME = re.compile(
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4})")
-# With points, single digits are more likely a version number.
+# With points, each part needs two digits, since `1.2.24` is more likely a version number.
 _SHORT_YEAR = re.compile(r"(\d\d?)([-/])(\d\d?)\2(\d\d)|(\d\d)(\.)(\d\d)\.(\d\d)")
 _DAY_NUMBER = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _MONTH_NAME = r"(?P<month>[a-z]{3,9})\.?"
@@ -49,7 +49,7 @@ _UNAMBIGUOUS = [
 
 
 def date_candidates(text: str, year_first: bool = False) -> Candidates:
-    """Read cleaned text with the day first, and with the month first.
+    """Parse cleaned text both ways: (day first, month first).
 
     `year_first` concerns only dates with two-digit years, such as `24-01-31`.
     """

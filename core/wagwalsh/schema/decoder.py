@@ -32,7 +32,7 @@ class TooManyWarningsError(LimitError):
 
 
 class Decoded(NamedTuple):
-    """Values of shape (rows, columns), and the warnings of the rows that have any."""
+    """Values of shape (rows, columns), and warnings by row number."""
 
     values: Doubles
     warnings: dict[int, list[Notice]]
@@ -63,9 +63,7 @@ class Decoder:
         self._all_boolean = all(reader.is_boolean for reader in self._readers)
         # For each column, the range of numbers and the texts that need no parsing and no warning.
         self._usual = [
-            (*_usual_range(r.column), {})
-            if r.keeps_numbers
-            else (math.inf, -math.inf, r.index.exact)
+            (*(_usual_range(r.column) if r.keeps_numbers else (math.inf, -math.inf)), r.index.exact)
             for r in self._readers
         ]
 
@@ -275,7 +273,7 @@ def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
 
 
 def _usual_range(column: Column) -> tuple[float, float]:
-    """A value is far outside the training range when it is a whole range's width beyond it."""
+    """The values that get no warning: the training range, extended by its width on each side."""
     largest = sys.float_info.max
     if column.kind == "categorical":
         return UNSEEN + 1, largest

@@ -12,7 +12,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+|#")
 
 
 def match_names(wanted: Sequence[str], sent: Iterable[str]) -> dict[str, str]:
-    """Map wanted names to sent ones: the same, or else the only one in other case or spacing."""
+    """Map wanted names to sent ones: exactly, or ignoring case and spacing if only one fits."""
     sent = set(sent)
     matched = {name: name for name in wanted if name in sent}
     if len(matched) < len(wanted):
@@ -42,7 +42,7 @@ def nested_names(names: Iterable[str]) -> dict[str, list[str]]:
 def unnested(
     row: Mapping[str, Any], under: Mapping[str, list[str]], prefix: str = ""
 ) -> dict[str, Any]:
-    """Name a row's nested keys as a JSON file's are. A null object has null for all its keys."""
+    """Flatten nested objects to names such as `address.city`. A null object gives null in each."""
     flat: dict[str, Any] = {}
     inner: dict[str, Any] = {}
     for key, cell in row.items():

@@ -10,7 +10,7 @@ from wagwalsh.schema.cells import Unreadable
 
 NumberStyle = Literal["1234.5", "1,234.5", "1234,5", "1.234,5"]
 Candidates = tuple[float, float]
-"""What a cell means under each of two conventions; NaN where it does not fit one."""
+"""A cell's value under each of two conventions, with NaN where the text does not fit one."""
 
 NO_CANDIDATES: Candidates = (math.nan, math.nan)
 CURRENCIES = "$€£¥₹₩₽₺₪"
@@ -33,7 +33,7 @@ _MAX_LENGTH = 400
 
 
 def number_candidates(text: str) -> Candidates:
-    """Read cleaned text with a decimal point, and with a decimal comma.
+    """Parse cleaned text both ways: (with a decimal point, with a decimal comma).
 
     `12` gives (12, 12), `1,5` gives (NaN, 1.5) and the ambiguous `1,234` gives (1234, 1.234).
     """
@@ -60,17 +60,21 @@ def number_candidates(text: str) -> Candidates:
         return value if math.isfinite(value) else math.nan
 
     point = read(_POINT, _AS_POINT)
-    # Nobody groups thousands in front of an exponent.
+    # Before an exponent, a point is never a thousands separator.
     return point, math.nan if found["exponent"] and "." in text else read(_COMMA, _AS_COMMA)
 
 
 def _duration_candidates(text: str) -> Candidates:
-    """pandas writes `0 days 23:00:00` for what a frame or a Parquet file gives in seconds."""
+    """Parse pandas' `0 days 23:00:00` as seconds, the unit of a frame's or Parquet's durations."""
     if not (found := _DURATION.fullmatch(text)):
         return NO_CANDIDATES
     days, hours, minutes, seconds = map(Decimal, found.groups())
     total = float(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
     return total, total
+
+
+def decimal_mark(style: NumberStyle) -> str:
+    return style[-2]
 
 
 def read_number(text: str, style: NumberStyle) -> float:
@@ -84,4 +88,4 @@ def read_number(text: str, style: NumberStyle) -> float:
         return comma
     if ("," if "," in text else ".") not in style:
         raise Unreadable(f"could mean {point:g} or {comma:g}; send it as a number, not as text")
-    return comma if style.endswith(",5") else point
+    return comma if decimal_mark(style) == "," else point

@@ -27,7 +27,7 @@ def common_unit(texts: Iterable[str]) -> str | None:
 
 
 def could_multiply(unit: str) -> bool:
-    """Beside `1.2k`, a plain `900` is not 900 of that unit."""
+    """Whether a suffix may be a multiplier: beside `1.2k`, a plain `900` does not mean 900k."""
     return _MULTIPLIER.fullmatch(unit) is not None
 
 
@@ -39,13 +39,13 @@ def _unit(text: str) -> str | None:
     found = _WITH_UNIT.fullmatch(text) if len(text) <= 60 else None
     if not found or found["unit"].lower() in _ORDINALS:
         return None
-    # `4G` and `12A` are names.
+    # One capital letter with no space, as in `4G` or `12A`, is part of a label, not a unit.
     return None if not found["gap"] and re.fullmatch("[A-Z][23]?", found["unit"]) else found["unit"]
 
 
 @lru_cache(maxsize=256)
 def _ending(unit: str) -> re.Pattern[str]:
-    """`1 year` goes with `2 years`, but `1 m` not with `2 ms`."""
+    """Matches the unit after a digit. Words may be plural (`years`), but `ms` is not `m`."""
     stem = unit[:-1] if unit.lower().endswith("s") else unit
     spelled = re.escape(stem) + "s?" if len(stem) > 2 else re.escape(unit)
     return re.compile(rf"(?<=[0-9]) ?{spelled}$", re.IGNORECASE)

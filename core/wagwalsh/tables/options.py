@@ -1,10 +1,11 @@
-"""What a user may say about a file, and how much of one is accepted."""
+"""Options and size limits for reading a file."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from wagwalsh.errors import LimitError
 from wagwalsh.schema.dates import DateOrder
 
 Kind = Literal["numeric", "categorical", "date", "text", "id"]
@@ -105,3 +106,16 @@ class ReadLimits:
 
     max_bytes: int = 2**30
     max_columns: int = 5000
+
+    def check_bytes(self, n_bytes: float, what: str = "Unpacked, the file") -> None:
+        if n_bytes > self.max_bytes:
+            raise LimitError(
+                f"{what} is larger than the limit of {self.max_bytes:,} bytes. "
+                "Use fewer rows or columns."
+            )
+
+    def check_columns(self, width: int) -> None:
+        if width > self.max_columns:
+            raise LimitError(
+                f"The table has {width:,} columns, more than the limit of {self.max_columns:,}."
+            )

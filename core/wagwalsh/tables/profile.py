@@ -34,7 +34,7 @@ class Reading(BaseModel):
     sheets: list[str] = Field(default_factory=list, description="All sheets of the workbook.")
 
     def place(self, line: int) -> str:
-        """Where a row is, in the words that suit the format."""
+        """`line 7` in a text file, or `row 7` in other formats."""
         in_lines = self.format in ("delimited", "jsonl", "arff")
         return f"{'line' if in_lines else 'row'} {line}"
 

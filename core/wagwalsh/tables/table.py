@@ -1,4 +1,4 @@
-"""A table: the text of its cells, and what that text was found to mean."""
+"""A table: its cells as text, and their profile."""
 
 import zipfile
 from collections.abc import Mapping, Sequence
@@ -129,8 +129,8 @@ def read_table(
     """Read CSV, TSV, whitespace-separated text, xlsx, Parquet, JSON, JSON Lines or ARFF.
 
     The format is told from the content, gzipped or not. `filename` stands in for the path's name,
-    which only decides whose error a broken file gets. Raises `TableError` for a file that cannot
-    be read or can be read in two ways, and `LimitError` for one that is too large.
+    whose suffix only decides whether broken JSON is reported as JSON. Raises `TableError` for a
+    file that is unreadable or ambiguous, and `LimitError` for one that is too large.
     """
     options, limits = options or ReadOptions(), limits or ReadLimits()
     grid = read_grid(Path(path), filename or Path(path).name, options, limits)

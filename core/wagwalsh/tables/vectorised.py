@@ -1,4 +1,4 @@
-"""Whole columns of text to numbers: Polars for the common spellings, Python for the rest."""
+"""Parses whole columns of text: common spellings in Polars, and the rest cell by cell."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.schema.cells import Unreadable, clean, fold
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.missing import MissingRule
-from wagwalsh.schema.numerals import Candidates
+from wagwalsh.schema.numerals import Candidates, decimal_mark
 
 _TEXT = pl.col("text")
 _COULD_BE_DEFAULT_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
@@ -32,8 +32,11 @@ _ISO_SECONDS = pl.when(
 )
 
 
-class ColumnCandidates(NamedTuple):
-    """Each text under two conventions: point or comma, day or month first. NaN does not fit."""
+class ParsedColumn(NamedTuple):
+    """Each text's value under two conventions, with NaN where it does not fit one.
+
+    `first` is a decimal point, or day first. `second` is a decimal comma, or month first.
+    """
 
     first: Doubles
     second: Doubles
@@ -54,32 +57,35 @@ class ColumnCandidates(NamedTuple):
     def only_second(self) -> Mask:
         return np.isnan(self.first) & ~np.isnan(self.second)
 
+    def where(self, keep: Mask) -> "ParsedColumn":
+        return ParsedColumn(self.first[keep], self.second[keep])
+
     def values(self, prefer_second: bool = False) -> Doubles:
         preferred, other = reversed(self) if prefer_second else self
         return np.where(np.isnan(preferred), other, preferred)
 
     def complete(self, text: pl.Series, rows: Mask, read: Callable[[str], Candidates]) -> None:
-        """Read these rows of `text` one by one."""
+        """Fill in these rows, in place, by parsing their text one by one."""
         if rows.any():
             pairs = np.fromiter((read(clean(t)) for t in text.filter(rows)), (np.float64, 2))
             self.first[rows], self.second[rows] = pairs.T
 
 
-def plain_numbers(text: pl.Series) -> ColumnCandidates:
-    """The vectorised twin of `number_candidates`, for digits with at most one mark."""
+def plain_numbers(text: pl.Series) -> ParsedColumn:
+    """`number_candidates` for a whole column, covering digits with at most one point or comma."""
     parts = text.to_frame("text").select(**_NUMBER_PARTS)
     value, pointed, with_comma, has_point, ambiguous = (s.to_numpy() for s in parts.get_columns())
     point = np.where(pointed, value, np.nan)
     comma = np.where(with_comma | (pointed & ~has_point), value, np.nan)
     for reading, grouped in ((point, ambiguous & with_comma), (comma, ambiguous & pointed)):
         reading[grouped] = np.rint(value[grouped] * 1000)
-    return ColumnCandidates(point, comma)
+    return ParsedColumn(point, comma)
 
 
-def plain_dates(text: pl.Series) -> ColumnCandidates:
-    """The vectorised twin of `date_candidates`, for ISO times, of which a table has many."""
+def plain_dates(text: pl.Series) -> ParsedColumn:
+    """`date_candidates` for a whole column, covering ISO timestamps, which seldom repeat."""
     days = text.to_frame("text").select(_ISO_SECONDS).to_series().to_numpy() / 86400
-    return ColumnCandidates(days, days.copy())
+    return ParsedColumn(days, days.copy())
 
 
 def find_missing(text: pl.Series, rule: MissingRule) -> Mask:
@@ -102,11 +108,11 @@ def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str
     if column.kind == "date":
         values = plain_dates(text).first
     elif column.kind == "numeric":
-        candidates = plain_numbers(text)
+        parsed = plain_numbers(text)
         style = column.number_style
-        values = candidates.values(prefer_second=style.endswith(",5"))
-        if len(style) == len("1234.5"):  # The style does not vouch for a thousands mark.
-            values[candidates.ambiguous & (np.abs(values) >= 1000)] = np.nan
+        values = parsed.values(prefer_second=decimal_mark(style) == ",")
+        if style in ("1234.5", "1234,5"):  # No thousands separators: let `reader` refuse them.
+            values[parsed.ambiguous & (np.abs(values) >= 1000)] = np.nan
         values[np.isin(values, reader.missing.numbers)] = np.nan
 
     if column.missing:

@@ -29,13 +29,13 @@ def write_csv(
     safe = by_position.with_columns(
         pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
     )
-    # Through Python, so that a full disk is an OSError like any other.
+    # Through Python, so that a full disk raises OSError and not a Polars error.
     for rows in safe.iter_slices(10_000):
         file.write(rows.write_csv(include_header=False).encode())
 
 
 def write_parquet(frame: pl.LazyFrame, path: Path, row_group_size: int) -> None:
-    """Stream a frame to a file. A full disk is an `OSError`, not a fault of the Parquet format."""
+    """Stream a frame to a file. A full disk raises `OSError`, not a Parquet error."""
     with path.open("wb") as file:
         watched = _WatchedFile(file)
         try:

@@ -1,4 +1,4 @@
-"""From a table to what an estimator is fitted on, and the schema that later rows are held to."""
+"""Turns a table into values and labels to fit on, and the model's schema."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
 from wagwalsh.training.targets import check_target, find_column
 
-# What an upload says about a column also concerns a model that uses it.
+# The upload's warnings that a model repeats for the columns it uses.
 _CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
 _CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
 _CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
@@ -86,7 +86,7 @@ def prepare(
 def read_inputs(
     table: Table, inputs: Sequence[ColumnProfile], keep: Mask
 ) -> tuple[list[Column], Doubles]:
-    """Describe these columns by the rows to keep, and read those rows' values."""
+    """Fit a schema column to each input on the `keep` rows, and read those rows' values."""
     values = np.empty((int(keep.sum()), len(inputs)))
     fitted: list[Column] = []
     position = {name: j for j, name in enumerate(table.profile.names)}
@@ -114,7 +114,7 @@ def _fit_column(
         values, _ = read_cells(text, ColumnReader(column))
         return column.model_copy(update={"had_missing": bool(np.isnan(values).any())}), values
 
-    # What training read as missing, a request must not find unreadable.
+    # Cells that were unparseable in training become markers, so that a request may send them too.
     column = found.as_values(markers + found.unreadable)
     values, _ = read_cells(text, ColumnReader(column))
     known = values[~np.isnan(values)]
@@ -136,32 +136,24 @@ def _categories(text: pl.Series, found: ColumnProfile, missing: set[str]) -> dic
 def _read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Indices, list[Notice]]:
     """The classes as they are spelled, and each row's class, or -1 if it has no label."""
     text = table.text([target.name]).to_series().fill_null("")
-    marker_labels = target.possible_labels
-    blanks = {
-        marker: n for marker, n in target.missing_markers.items() if marker not in marker_labels
-    }
+    words = target.possible_labels
+    blanks = {marker: n for marker, n in target.missing_markers.items() if marker not in words}
     as_labels = target.model_copy(update={"missing_markers": blanks})
     column, values = _fit_column(as_labels, text, table.options.missing or [])
     if column.kind == "categorical":
         return column.categories, np.nan_to_num(values, nan=-1).astype(np.int64), []
 
-    # A class is a value, however it is written. Words such as `None` come after the numbers.
+    # Equal numbers are one class, however spelled. Words such as `None` come after the numbers.
     labelled = ~np.isnan(values)
     codes = np.full(len(values), -1)
     codes[labelled] = np.unique(values[labelled], return_inverse=True)[1]
-    for word in sorted(set(map(fold, marker_labels))):
-        codes[text.is_in([m for m in marker_labels if fold(m) == word]).to_numpy()] = (
-            codes.max() + 1
-        )
+    for word in sorted(set(map(fold, words))):
+        codes[text.is_in([m for m in words if fold(m) == word]).to_numpy()] = codes.max() + 1
     spellings: list[Counter[str]] = [Counter() for _ in range(codes.max() + 1)]
     pairs = pl.DataFrame({"code": codes, "text": text}).filter(codes >= 0)
     for code, spelling, rows in pairs.group_by("code", "text").len().iter_rows():
         spellings[code][clean(spelling)] += rows
-    return (
-        [commonest_spelling(group) for group in spellings],
-        codes,
-        _merged_labels(target, spellings),
-    )
+    return [*map(commonest_spelling, spellings)], codes, _merged_labels(target, spellings)
 
 
 def _merged_labels(target: ColumnProfile, spellings: list[Counter[str]]) -> list[Notice]:
@@ -209,9 +201,9 @@ def _label_warnings(target: ColumnProfile, classes: list[str], n_blank: int) -> 
             f"{f' (empty, or {listed(blanks, 5)})' if blanks else ''}."
         )
         warnings.append(Notice(code="missing_labels", message=message, column=target.name))
-    if marker_labels := target.possible_labels:
+    if words := target.possible_labels:
         message = (
-            f"The label {listed(marker_labels)} in {name} is a class. If it marks rows that have "
+            f"The label {listed(words)} in {name} is a class. If it marks rows that have "
             "no label, list it in `missing` when the file is read."
         )
         warnings.append(Notice(code="label_looks_missing", message=message, column=target.name))

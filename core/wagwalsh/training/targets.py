@@ -60,16 +60,14 @@ def choose_inputs(
 
 def _check_classes(target: ColumnProfile, n_rows: int) -> None:
     name = quoted(target.name)
-    marker_labels = target.possible_labels
-    n_classes = target.n_distinct + len(set(map(fold, marker_labels)))
-    n_labelled = (
-        n_rows - target.n_missing + sum(target.missing_markers.get(m, 1) for m in marker_labels)
-    )
+    words = target.possible_labels
+    n_classes = target.n_distinct + len(set(map(fold, words)))
+    n_labelled = n_rows - target.n_missing + sum(target.missing_markers.get(m, 1) for m in words)
     if n_classes == 0:
         raise TrainingError(f"The target {name} is empty: no row has a label.")
     if n_classes == 1:
         raise TrainingError(
-            f"The target {name} has only one class, {listed(target.samples + marker_labels, 1)}. "
+            f"The target {name} has only one class, {listed(target.samples + words, 1)}. "
             "A classifier needs rows of at least two classes."
         )
     mostly_single = n_classes > max(_FEW_CLASSES, n_labelled / 2)

@@ -1,4 +1,4 @@
-"""The service's way from a table to features, as a scikit-learn transformer."""
+"""The service's column typing and feature encoding, as a scikit-learn transformer."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
@@ -39,10 +39,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     encoding : {"piecewise", "standard", "codes"}
-        `piecewise` cuts numbers and dates at their quantiles into ramps, and `standard` gives
-        standard scores; both give categories indicators and mark missing cells. `codes` keeps one
-        output for each column, with NaN for missing and -1 for unseen, for an estimator that
-        takes `categorical_features`.
+        `piecewise` cuts numbers and dates into linear pieces at their quantiles, and `standard`
+        gives standard scores; both one-hot encode categories and flag missing cells.
+        `codes` keeps one output for each column, with NaN for missing and -1 for unseen, for an
+        estimator that takes `categorical_features`.
     columns : list of str, optional
         The columns to use, whatever their kind.
     kinds, missing, decimal, date_order, case_sensitive
@@ -50,7 +50,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     strict : bool
         Raise `RowError` for a missing cell, an unseen category or a value far out of range.
     random_state : int
-        Seeds the sample that sets the quantiles, and the folds of class rates.
+        Seeds the sample that sets the quantiles, and the folds of target encoding.
 
     Attributes
     ----------
@@ -86,12 +86,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the columns. With labels `y`, a column of many categories gains class rates."""
+        """Learn the columns. With labels `y`, a column of many categories is target encoded."""
         self._fit(X, y)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Singles | Doubles:
-        """As `fit` then `transform`, but a row's class rates leave out its own label."""
+        """As `fit` then `transform`, but target encoding leaves out a row's own label."""
         fitted = self._fit(X, y)
         return fitted.features() if isinstance(fitted, TrainingSet) else fitted
 
@@ -196,7 +196,7 @@ def _widened(cells: Cells) -> Cells:
 
 
 def _class_codes(y: Any, n_rows: int) -> Indices | None:
-    """None for no labels, and for a quantity, which has no class rates."""
+    """Labels for target encoding, or None if there are none or `y` is continuous."""
     if y is None:
         return None
     labels = np.asarray(y)

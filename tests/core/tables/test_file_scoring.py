@@ -175,11 +175,11 @@ def test_a_refused_file_names_the_cause_and_leaves_nothing(model, score, tmp_pat
         score(model, as_csv(spelled()).replace("income", "incme"))
     with pytest.raises(RowError, match=r"`strict` refuses line 7.*'age'"):
         score(model, as_csv(spelled()), strict=True)
-    stray = as_csv([*spelled(), [BODY[0][0], "old", *BODY[0][2:]]])
+    bad_cell = as_csv([*spelled(), [BODY[0][0], "old", *BODY[0][2:]]])
     with pytest.raises(RowError, match=r"'age', line 42: 'old'.*`missing`"):
-        score(model, stray)
+        score(model, bad_cell)
     assert list((tmp_path / "out").iterdir()) == []
-    assert score(model, stray, {"missing": ["old"]})[0].n_rows_with_warnings == 3
+    assert score(model, bad_cell, {"missing": ["old"]})[0].n_rows_with_warnings == 3
 
 
 def test_metrics_use_the_rows_whose_labels_the_model_knows(model, score):

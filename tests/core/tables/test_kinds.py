@@ -72,7 +72,7 @@ def test_a_column_gets_its_kind(read, case):
 
 
 @pytest.mark.parametrize("cells", [MEASURED, [1, 2, 3] * 20, [4.5, 2, 3, 9, 1]])
-def test_a_stray_word_leaves_a_column_numeric_and_is_named(read, cells):
+def test_an_unparseable_word_leaves_a_column_numeric_and_is_named(read, cells):
     table = read(one_column([*cells[:3], "about 7", *cells[3:]]))
     assert (table.profile.columns[0].kind, table.profile.columns[0].n_missing) == ("numeric", 1)
     assert "'about 7' at line 5" in warning(table, "unreadable_cells")
@@ -278,7 +278,7 @@ def test_padded_codes_are_found_by_value_only_if_they_have_one_width(read):
     assert not found(["038.9", "38.9", "41.1"], "041.1")
 
 
-def test_padded_amounts_stay_numbers_with_a_word_of_doubt(read):
+def test_padded_amounts_stay_numbers_with_a_warning(read):
     data = prepare(read(one_column(["012.5", "103.0", "007.1"])), "y")
     assert data.values[:, 0].tolist() == [12.5, 103, 7.1]
     assert "'012.5' at line 2" in warning(data, "maybe_codes")

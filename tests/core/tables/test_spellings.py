@@ -98,12 +98,12 @@ def test_curled_quotes_and_long_dashes_make_no_other_category(read, plain, types
     assert Decoder(data.schema).from_rows([{"x": typeset}]).warnings == {}
 
 
-def test_a_stray_with_a_full_stop_does_not_make_its_number_missing(read):
+def test_a_bad_cell_with_a_full_stop_does_not_make_its_number_missing(read):
     values = meaning(read(one_column([*WEIGHTS, "53.5."])), "y")[2]["x"][2]
     assert values == [*WEIGHTS, None]
 
 
-def test_one_stray_word_in_the_first_row_is_no_second_header(read):
+def test_one_unparseable_word_in_the_first_row_is_no_second_header(read):
     table = read("name,age\nAnn,forty\n" + "".join(f"P{n}x,{20 + n % 9}\n" for n in range(30)))
     assert (table.profile.names, table.profile.n_rows) == (["name", "age"], 31)
     assert "'forty' at line 2" in warning(table, "unreadable_cells")

@@ -86,7 +86,7 @@ def test_it_works_in_a_searched_pipeline(frame):
     assert search.best_score_ > 0.7
 
 
-def test_class_rates_help_with_many_categories_and_do_not_leak_the_label():
+def test_target_encoding_helps_with_many_categories_and_does_not_leak_the_label():
     rng = np.random.default_rng(0)
     shops = rng.integers(300, size=3000)
     frame = pl.DataFrame({"shop": [f"s{shop}" for shop in shops]})

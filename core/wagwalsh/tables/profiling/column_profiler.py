@@ -1,4 +1,4 @@
-"""Work out what one column holds."""
+"""Infers one column's kind, and profiles it."""
 
 import math
 from collections import Counter
@@ -37,15 +37,16 @@ from wagwalsh.tables.profiling.kinds import (
     mostly_values,
 )
 from wagwalsh.tables.profiling.value_counts import ValueCounts
-from wagwalsh.tables.vectorised import ColumnCandidates, find_missing, plain_dates, plain_numbers
+from wagwalsh.tables.vectorised import ParsedColumn, find_missing, plain_dates, plain_numbers
 
 _N_SAMPLES = 5
 MAX_UNPARSEABLE = 200
 _PROBE_CELLS = 100
 _UNIT_PROBE_CELLS = 20
 _MIN_LABEL_ROWS = 3
-# 1960 and 2030, in days since 1970. Between them, a two-digit year's century is not in doubt.
+# 1960 and 2030, in days since 1970. Between them, a two-digit year's century needs no warning.
 _CERTAIN_CENTURY = -3653, 21915
+# In these letter cases they are more likely names than the markers NaN and NaT.
 _SPELLED_LIKE_NAMES = {"Nan", "Nat", "NAT", "nat"}
 
 
@@ -61,10 +62,10 @@ def truncated(text: str) -> str:
     return text if len(text) <= 200 else text[:197] + "..."
 
 
-def unparseable_warning(column: ColumnProfile, n_cells: int, first: str, place: str) -> Notice:
+def unparseable_warning(column: ColumnProfile, n_cells: int, example: str) -> Notice:
     message = (
         f"Column {quoted(column.name)} is {'dates' if column.kind == 'date' else 'numbers'} but "
-        f"for {counted(n_cells, 'cell')}, read as missing, such as {quoted(first)} at {place}. "
+        f"for {counted(n_cells, 'cell')}, read as missing, such as {example}. "
         "Mend the file, or set the column to categorical in `kinds`."
     )
     return Notice(code="unreadable_cells", message=message, column=column.name)
@@ -103,21 +104,19 @@ class ColumnProfiler:
         if self._wanted == "date":
             return False
         unit, bare = _split_unit(filled)
-        candidates = self._read(bare, plain_numbers(bare.text), number_candidates, "numbers")
-        if candidates is None:
+        parsed = self._read(bare, plain_numbers(bare.text), number_candidates, "numbers")
+        if parsed is None:
             return False
-        readable = candidates.readable
+        readable = parsed.readable
         numbers = bare.where(readable)
         self.column.unit = unit
-        candidates = ColumnCandidates(candidates.first[readable], candidates.second[readable])
+        parsed = parsed.where(readable)
         kind: Kind | None = "numeric" if unit else self._wanted
-        kind = kind or kind_of_numbers(
-            self.column.name, numbers, candidates.values(), self._is_index
-        )
+        kind = kind or kind_of_numbers(self.column.name, numbers, parsed.values(), self._is_index)
         if kind is None or (kind == "id" and not readable.all()):
             self._as_text(kind)
             return True
-        values, warnings = self._conventions.resolve_numbers(self.column, numbers, candidates)
+        values, warnings = self._conventions.resolve_numbers(self.column, numbers, parsed)
         self.warnings += warnings
         self._describe_values(kind, filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = float(values.min()), float(values.max())
@@ -126,7 +125,7 @@ class ColumnProfiler:
             markers = self.column.missing_markers
             self.column.possible_labels = [m for m in markers if fold(m) in ("none", "unknown")]
         if self.column.is_integer:
-            # Such as the grade `K` before 1 to 12.
+            # A recurring word among integers may be a class, such as grade `K` beside 1 to 12.
             recurring = filled.where(~readable & (filled.rows >= _MIN_LABEL_ROWS))
             unparseable = self.column.unreadable
             self.column.possible_labels += [text for text in recurring.text if text in unparseable]
@@ -157,18 +156,16 @@ class ColumnProfiler:
             return days, days
 
         reader = read_with_serials if self._wanted else read
-        candidates = self._read(filled, plain_dates(filled.text), reader, "dates")
-        if candidates is None:
+        parsed = self._read(filled, plain_dates(filled.text), reader, "dates")
+        if parsed is None:
             return False
-        readable = candidates.readable
-        candidates = ColumnCandidates(candidates.first[readable], candidates.second[readable])
-        values, warnings = self._conventions.resolve_dates(
-            self.column, filled.where(readable), candidates
-        )
+        readable = parsed.readable
+        dates, parsed = filled.where(readable), parsed.where(readable)
+        values, warnings = self._conventions.resolve_dates(self.column, dates, parsed)
         self.warnings += warnings
         self._describe_values("date", filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = iso_date(values.min()), iso_date(values.max())
-        self._warn_about_century(filled.where(readable), values)
+        self._warn_about_century(dates, values)
         return True
 
     def _warn_about_century(self, dates: ValueCounts, values: Doubles) -> None:
@@ -185,21 +182,22 @@ class ColumnProfiler:
     def _read(
         self,
         filled: ValueCounts,
-        candidates: ColumnCandidates,
+        parsed: ParsedColumn,
         read: Callable[[str], Candidates],
         what: str,
-    ) -> ColumnCandidates | None:
-        """Finish the candidates that Polars began, unless the column is plainly something else."""
-        rest = ~candidates.readable
+    ) -> ParsedColumn | None:
+        """Parse the cells that Polars could not. None means that the column is not `what`."""
+        rest = ~parsed.readable
+        # Parsing in Python is slow, so give up on a long column if a sample nearly all fails.
         if rest.sum() > 10 * _PROBE_CELLS and rest.mean() > 0.5:
             probe = filled.text.filter(rest).gather_every(int(rest.sum()) // _PROBE_CELLS)
             if np.isnan([read(clean(text)) for text in probe]).all(axis=1).mean() > 0.9:
                 rest[:] = False
-        candidates.complete(filled.text, rest, read)
-        readable = candidates.readable
+        parsed.complete(filled.text, rest, read)
+        readable = parsed.readable
         share = int(filled.rows[readable].sum()) / filled.n_cells
         if share >= 0.25 if self._wanted else mostly_values(filled, readable):
-            return candidates
+            return parsed
         if self._wanted:
             raise TableError(
                 f"Column {quoted(self.column.name)} cannot be {self._wanted}: most of its cells "
@@ -229,9 +227,8 @@ class ColumnProfiler:
         if not readable.all():
             unparseable = filled.where(~readable)
             column.unreadable = [truncated(text) for text in unparseable.text.head(MAX_UNPARSEABLE)]
-            text, line = filled.first(~readable)
-            place = self._conventions.reading.place(line)
-            self.warnings.append(unparseable_warning(column, unparseable.n_cells, text, place))
+            example = self._first(filled, ~readable)
+            self.warnings.append(unparseable_warning(column, unparseable.n_cells, example))
 
     def _warn_about_numbers(self, numbers: ValueCounts, values: Doubles) -> None:
         if (has_unit := numbers.matches(f"[%{CURRENCIES}]")).any():
@@ -295,7 +292,7 @@ class ColumnProfiler:
                 is_pair = len(others) == 2 and boolean_pair(map(category_key, others.text))
                 if is_pair or not len(others) or others.matches(codes).mean() < 0.5:
                     missing |= is_na
-                    # Beside yes and no it is a blank. Beside other labels it may be a grade.
+                    # In a target, it is missing beside yes and no, but may be a class otherwise.
                     self.column.possible_labels += [] if is_pair else [na]
         return missing
 
@@ -314,8 +311,7 @@ class ColumnProfiler:
             self.column.value_counts = dict(counts.most_common())
 
     def _first(self, counts: ValueCounts, among: Mask) -> str:
-        text, line = counts.first(among)
-        return f"{quoted(text)} at {self._conventions.reading.place(line)}"
+        return counts.quote_first(among, self._conventions.reading)
 
     def _warning(self, code: str, predicate: str) -> None:
         name = self.column.name
@@ -334,10 +330,7 @@ def _split_unit(filled: ValueCounts) -> tuple[str | None, ValueCounts]:
 
 
 def _case_matters(groups: list[Counter[str]]) -> bool:
-    """Case is a slip of the hand, unless it is what sets the values apart.
-
-    So it is in an alphabet of both cases, and in genotypes such as `AA`, `Aa` and `aa`.
-    """
+    """Whether case tells categories apart, as in a two-case alphabet or `AA`, `Aa`, `aa`."""
     cased = [group for group in groups if len({category_key(text, True) for text in group}) > 1]
     if not cased or any(len(text) > 2 for group in groups for text in group):
         return False

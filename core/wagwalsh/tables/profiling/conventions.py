@@ -1,4 +1,4 @@
-"""Whether `1,234` is a thousand, and `01/02/2024` in February: settled by the file, or refused."""
+"""Infers a file's decimal mark (`1,234`) and date order (`01/02/2024`), or refuses to guess."""
 
 from dataclasses import dataclass, field
 
@@ -10,16 +10,16 @@ from wagwalsh.schema.dates import has_short_year, is_dotted, iso_date
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.profile import ColumnProfile, Reading
 from wagwalsh.tables.profiling.value_counts import ValueCounts
-from wagwalsh.tables.vectorised import ColumnCandidates
+from wagwalsh.tables.vectorised import ParsedColumn
 
 
 class AmbiguousColumn(Exception):
-    """A column does not tell its own convention, so it must wait until the others have."""
+    """A column's own cells fit both conventions. It is profiled again after the other columns."""
 
 
 @dataclass
 class Conventions:
-    """What the columns seen so far prove. In each set, True is a decimal comma or month first."""
+    """The evidence of the columns so far. In the sets, True is a decimal comma, or month first."""
 
     reading: Reading
     options: ReadOptions
@@ -28,26 +28,26 @@ class Conventions:
     all_seen: bool = False
 
     def resolve_numbers(
-        self, column: ColumnProfile, counts: ValueCounts, candidates: ColumnCandidates
+        self, column: ColumnProfile, counts: ValueCounts, parsed: ParsedColumn
     ) -> tuple[Doubles, list[Notice]]:
         """Set the column's `number_style`, and return the values under it."""
         has_point, has_comma = counts.matches(r"\."), counts.matches(",")
         if not (has_point.any() or has_comma.any()):
-            return candidates.values(), []
-        own = _proven(candidates)
+            return parsed.values(), []
+        own = _proven(parsed)
         is_typed = self.reading.format != "delimited"
         if is_typed and own == {False} and has_comma.any():
             # A typed 2.5 says nothing of the text `1,234` beside it.
-            own = own if (candidates.only_first & has_comma).any() else set()
+            own = own if (parsed.only_first & has_comma).any() else set()
         self.decimals |= own
         warnings = []
         if is_typed and not has_comma.any():
             comma = False  # Numbers that the format stores as numbers are written with a point.
         elif self.options.decimal:
             comma = self.options.decimal == ","
-        elif not candidates.ambiguous.any():
-            comma = candidates.only_second.sum() > candidates.only_first.sum()
-        elif own == {False} or (own == {True} and not (candidates.ambiguous & has_point).any()):
+        elif not parsed.ambiguous.any():
+            comma = parsed.only_second.sum() > parsed.only_first.sum()
+        elif own == {False} or (own == {True} and not (parsed.ambiguous & has_point).any()):
             comma = True in own
         elif not self.all_seen:
             raise AmbiguousColumn
@@ -55,27 +55,23 @@ class Conventions:
             comma = True in self.decimals
         else:
             comma, column.style_assumed = False, True
-            warnings = self._assume_point(column, counts, candidates, bool(own))
+            warnings = self._assume_point(column, counts, parsed, bool(own))
         if comma:
-            grouped = (has_point & ~candidates.only_first).any()
+            grouped = (has_point & ~parsed.only_first).any()
             column.number_style = "1.234,5" if grouped else "1234,5"
         else:
-            grouped = (has_comma & ~candidates.only_second).any()
+            grouped = (has_comma & ~parsed.only_second).any()
             column.number_style = "1,234.5" if grouped else "1234.5"
-        return candidates.values(prefer_second=comma), warnings
+        return parsed.values(prefer_second=comma), warnings
 
     def _assume_point(
-        self,
-        column: ColumnProfile,
-        counts: ValueCounts,
-        candidates: ColumnCandidates,
-        is_mixed: bool,
+        self, column: ColumnProfile, counts: ValueCounts, parsed: ParsedColumn, is_mixed: bool
     ) -> list[Notice]:
-        """Commas between cells go with a decimal point; semicolons are no such sign."""
-        with_comma = candidates.ambiguous & counts.matches(",")
-        suspect = with_comma if with_comma.any() else candidates.ambiguous
+        """With no evidence, assume a decimal point if the separator suggests one, or refuse."""
+        with_comma = parsed.ambiguous & counts.matches(",")
+        suspect = with_comma if with_comma.any() else parsed.ambiguous
         where = self._where(column, counts, suspect)
-        point, comma = (f"{reading[suspect.argmax()]:g}" for reading in candidates)
+        point, comma = (f"{reading[suspect.argmax()]:g}" for reading in parsed)
         separator = self.reading.separator
         is_usual = separator == "," or (separator != ";" and not with_comma.any())
         if is_mixed or not is_usual or (self.decimals and with_comma.any()):
@@ -90,51 +86,43 @@ class Conventions:
         return [Notice(code="number_style_assumed", message=message, column=column.name)]
 
     def resolve_dates(
-        self, column: ColumnProfile, counts: ValueCounts, candidates: ColumnCandidates
+        self, column: ColumnProfile, counts: ValueCounts, parsed: ParsedColumn
     ) -> tuple[Doubles, list[Notice]]:
         """Set the column's `date_order`, and return the values under it."""
-        own = _proven(candidates)
+        own = _proven(parsed)
         self.orders |= own
         given = self.options.date_order
         if given == "year_first":
             column.date_order = given
-        if not own and not candidates.ambiguous.any():
-            return candidates.values(), []
+        if not own and not parsed.ambiguous.any():
+            return parsed.values(), []
         if given in ("day_first", "month_first"):
             month_first = given == "month_first"
         elif len(own) == 1:
             month_first = True in own
-        elif not candidates.ambiguous.any():
-            return candidates.values(), []
-        elif not own and is_dotted(counts.first(candidates.ambiguous)[0]):
+        elif not parsed.ambiguous.any():
+            return parsed.values(), []
+        elif not own and is_dotted(counts.text.filter(parsed.ambiguous)[0]):
             month_first = False
         elif not self.all_seen:
             raise AmbiguousColumn
         elif len(self.orders) == 1:
             month_first = True in self.orders
         else:
-            day, month = (
-                iso_date(reading[candidates.ambiguous.argmax()]) for reading in candidates
-            )
+            day, month = (iso_date(reading[parsed.ambiguous.argmax()]) for reading in parsed)
             raise TableError(
-                f"{self._where(column, counts, candidates.ambiguous)}, which could mean {day} or "
+                f"{self._where(column, counts, parsed.ambiguous)}, which could mean {day} or "
                 f"{month}{', and it has dates in both orders' if own else ''}. "
                 "Set `date_order` to `day_first` or `month_first`.",
                 fields=["date_order"],
             )
         column.date_order = column.date_order or ("month_first" if month_first else "day_first")
-        return candidates.values(month_first), self._date_warnings(
-            column, counts, candidates, month_first
-        )
+        return parsed.values(month_first), self._date_warnings(column, counts, parsed, month_first)
 
     def _date_warnings(
-        self,
-        column: ColumnProfile,
-        counts: ValueCounts,
-        candidates: ColumnCandidates,
-        month_first: bool,
+        self, column: ColumnProfile, counts: ValueCounts, parsed: ParsedColumn, month_first: bool
     ) -> list[Notice]:
-        contrary = candidates.only_first if month_first else candidates.only_second
+        contrary = parsed.only_first if month_first else parsed.only_second
         if contrary.any():
             message = (
                 f"{self._where(column, counts, contrary)}, which does not fit the `date_order` "
@@ -142,8 +130,8 @@ class Conventions:
             )
         elif self.options.date_order is None and has_short_year(counts.text[0]):
             message = (
-                f"{self._where(column, counts, candidates.readable)}, which was read as "
-                f"{iso_date(candidates.values(month_first)[0])}. "
+                f"{self._where(column, counts, parsed.readable)}, which was read as "
+                f"{iso_date(parsed.values(month_first)[0])}. "
                 "Set `date_order` to `year_first` if the year comes first."
             )
         else:
@@ -151,10 +139,10 @@ class Conventions:
         return [Notice(code="date_order_assumed", message=message, column=column.name)]
 
     def _where(self, column: ColumnProfile, counts: ValueCounts, among: Mask) -> str:
-        text, line = counts.first(among)
-        return f"Column {quoted(column.name)} has {quoted(text)} at {self.reading.place(line)}"
+        return f"Column {quoted(column.name)} has {counts.quote_first(among, self.reading)}"
 
 
-def _proven(candidates: ColumnCandidates) -> set[bool]:
-    fits = {False: candidates.only_first, True: candidates.only_second}
+def _proven(parsed: ParsedColumn) -> set[bool]:
+    """The conventions that some cell fits exclusively."""
+    fits = {False: parsed.only_first, True: parsed.only_second}
     return {convention for convention, only in fits.items() if only.any()}

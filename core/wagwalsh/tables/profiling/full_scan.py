@@ -1,9 +1,10 @@
-"""Exact figures for a column whose kind was judged from a sample, at eight bytes a row."""
+"""Exact counts for a column that was profiled from a sample. Needs eight bytes a row."""
 
 from collections import Counter
 
 import numpy as np
 
+from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.schema.cells import clean
 from wagwalsh.schema.column_reader import ColumnReader
@@ -25,13 +26,15 @@ from wagwalsh.tables.vectorised import find_missing, read_cells
 def scan_column(
     column: ColumnProfile, cells: CellStore, index: int, reading: Reading, options: ReadOptions
 ) -> list[Notice]:
-    """Correct the column's counts and range, and warn of the stray cells among its values."""
+    """Correct the column's counts and range in place, and warn of its unparseable cells."""
     reader = ColumnReader(column.as_values([])) if column.holds_values else None
     rule = missing_rule(options, column.holds_values)
-    keys = np.empty(cells.n_rows)  # Values, or the hashes of texts.
+    keys = np.empty(
+        cells.n_rows
+    )  # Each value, or 53 bits of a text's hash, to count distinct ones.
     n_keys = n_filled = n_unparseable = 0
     markers: Counter[str] = Counter()
-    unparseable: dict[str, int] = {}
+    first_lines: dict[str, int] = {}  # Of the unparseable texts.
     for counts in count_batches(cells, index):
         is_blank = find_missing(counts.text, rule)
         is_blank |= counts.text.is_in(list(column.missing_markers)).to_numpy()
@@ -41,19 +44,18 @@ def scan_column(
             found = (filled.text.hash().to_numpy() >> 11).astype(np.float64)
         else:
             found = read_cells(filled.text, reader)[0]
-            stray = filled.where(np.isnan(found))
-            n_unparseable += stray.n_cells
-            room = max(MAX_UNPARSEABLE - len(unparseable), 0)
-            unparseable = (
-                dict(zip(stray.text.head(room), map(int, stray.line), strict=False)) | unparseable
-            )
+            bad = filled.where(np.isnan(found))
+            n_unparseable += bad.n_cells
+            room = max(MAX_UNPARSEABLE - len(first_lines), 0)
+            new = dict(zip(bad.text.head(room), map(int, bad.line), strict=False))
+            first_lines = new | first_lines
             filled, found = filled.where(~np.isnan(found)), found[~np.isnan(found)]
         column.is_integer = column.is_integer and bool(filled.matches(PLAIN_INTEGER).all())
         keys[n_keys : n_keys + len(found)] = found
         n_keys, n_filled = n_keys + len(found), n_filled + filled.n_cells
 
     keys = keys[:n_keys]
-    counts_rows = column.kind == "numeric" and column.is_integer and is_counter(keys)
+    is_row_counter = column.kind == "numeric" and column.is_integer and is_counter(keys)
     keys.sort()
     column.n_distinct = 1 + int(np.count_nonzero(keys[1:] != keys[:-1]))
     column.n_missing = cells.n_rows - n_filled
@@ -63,10 +65,11 @@ def scan_column(
         low, high = float(keys[0]), float(keys[-1])
         is_date = column.kind == "date"
         column.minimum, column.maximum = (iso_date(low), iso_date(high)) if is_date else (low, high)
-    if counts_rows and column.n_distinct == n_filled and column.name not in options.kinds:
+    if is_row_counter and column.n_distinct == n_filled and column.name not in options.kinds:
         column.kind = "id"
-    column.unreadable = [*map(truncated, unparseable)]
-    if not unparseable:
+    column.unreadable = [*map(truncated, first_lines)]
+    if not first_lines:
         return []
-    first = min(unparseable, key=lambda text: unparseable[text])
-    return [unparseable_warning(column, n_unparseable, first, reading.place(unparseable[first]))]
+    first = min(first_lines, key=lambda text: first_lines[text])
+    example = f"{quoted(first)} at {reading.place(first_lines[first])}"
+    return [unparseable_warning(column, n_unparseable, example)]

@@ -16,7 +16,7 @@ _COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index 
 
 
 def mostly_values(counts: ValueCounts, readable: Mask) -> bool:
-    """Whether a column is numbers or dates with a few stray texts, and not a set of categories."""
+    """Whether a column is numbers or dates with a few unparseable cells, and not categorical."""
     if readable.all():
         return True
     # Infinity cannot be learned from, but it is no sign of categories either.
@@ -48,7 +48,7 @@ def kind_of_numbers(name: str, counts: ValueCounts, values: Doubles, is_index: b
     n_cells, n_distinct = counts.n_cells, len(np.unique(values))
     is_named = bool(parts) and (parts[-1] in _CODE_WORDS or parts[0] in ("zip", "postal"))
     if " ".join(parts) in _COUNTER_NAMES and 2 * n_distinct >= n_cells >= 3:
-        return "id"  # It starts again where two files were joined.
+        return "id"  # A row counter, even if it restarts where files were concatenated.
     if n_distinct < 0.98 * n_cells or n_cells < 3:
         return None if is_named else "numeric"
     is_index = is_index and n_cells >= 10 and 0 <= values.min() <= values.max() / 4
@@ -67,18 +67,18 @@ def _are_padded_codes(counts: ValueCounts, values: Doubles) -> bool:
         return True
     if not counts.matches(r"^0[0-9]{2,}$").any():
         return False
-    # A field of amounts is wider than any of them needs, and zero is an amount but seldom a code.
+    # Fixed-width amounts are all padded and often include zero, which is seldom a code.
     return not (padded.all() and len(values) > 20 and counts.rows[values == 0].sum() > 1)
 
 
 def _are_pointed_codes(counts: ValueCounts, values: Doubles) -> bool:
-    """Whether zeros in front, as in the diagnosis `038.9`, do more than fill a field of amounts."""
+    """Whether decimals with leading zeros are codes, such as the diagnosis `038.9`, not amounts."""
     padded = counts.matches(r"^0[0-9]+\.[0-9]+$")
     if not padded.any() or not counts.matches(r"^[0-9]+(?:\.[0-9]+)?$").all():
         return False
     if np.isin(values[padded], values[~counts.matches(r"^0[0-9]")]).any():
         return True
-    # Amounts are padded to one length. Codes are padded up to the point, and branch after it.
+    # Padded amounts have one length. Codes have one width before the point, and vary after it.
     stems = counts.text.str.extract(r"^([0-9]+)").str.len_bytes()
     is_branching = stems.n_unique() == 1 < counts.text.str.len_bytes().n_unique()
     return is_branching and bool(counts.matches(PADDED_FRACTION).any())
@@ -93,7 +93,7 @@ def are_seasons(counts: ValueCounts) -> bool:
 
 
 def is_counter(values: Doubles) -> bool:
-    """Whether distinct integers, in the order of their rows, only number those rows."""
+    """Whether distinct integers, in row order, are just a row counter."""
     n, low = len(values), values.min()
     span = values.max() - low + 1
     if span > 2 * n:

@@ -8,6 +8,7 @@ from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import clean
 from wagwalsh.schema.names import match_names, positional_name, unused_name
+from wagwalsh.schema.numerals import decimal_mark
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import (
     ColumnProfile,
@@ -94,6 +95,7 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
     """Profile a grid whose columns are named, under options whose kinds are resolved."""
     conventions = Conventions(grid.reading, options)
     found: dict[int, tuple[ColumnProfile, list[Notice]]] = {}
+    # The second pass takes the ambiguous columns, with the evidence of all the others.
     for conventions.all_seen in (False, True):
         waiting = [j for j in range(len(grid.names)) if j not in found]
         for j, counts in count_columns(grid.cells, waiting):
@@ -135,7 +137,7 @@ def _size(value_counts: dict[str, int] | None) -> int:
 
 
 def _has_index(grid: Grid) -> bool:
-    """Frames save their index as a first column with no name, and a split shuffles it."""
+    """Whether the first column may be a pandas index: unnamed, and not always in order."""
     is_unnamed = grid.names[0] == positional_name(0) and positional_name(1) not in grid.names
     return is_unnamed and grid.reading.header and grid.reading.format in ("delimited", "xlsx")
 
@@ -146,12 +148,12 @@ def _why_left_out(column: ColumnProfile, n_rows: int) -> LeftOut | None:
         return "empty"
     if column.kind in ("id", "text"):
         return "identifier" if column.kind == "id" else "free_text"
-    # One value and some gaps, like a ticked box, is two values.
+    # One value with gaps, as from a checkbox, still tells rows apart.
     return "constant" if column.n_distinct == 1 and not column.n_missing else None
 
 
 def _with_decimal(reading: Reading, columns: list[ColumnProfile], options: ReadOptions) -> Reading:
-    marks = Counter(column.number_style[-2] for column in columns if column.number_style)
+    marks = Counter(decimal_mark(c.number_style) for c in columns if c.number_style)
     decimal = marks.most_common(1)[0][0] if marks else options.decimal or "."
     return reading.model_copy(update={"decimal": decimal})
 

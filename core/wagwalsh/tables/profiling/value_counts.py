@@ -1,4 +1,4 @@
-"""A column as its different texts. All that is inferred about a column is inferred from this."""
+"""Value counts of a column's text, from which its kind and profile are inferred."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,12 +8,14 @@ import polars as pl
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Mask
+from wagwalsh.common.messages import quoted
+from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import CellStore
 
 MAX_DISTINCT = 300_000
 """A column with more different texts than this is judged from a sample of its rows."""
 MAX_DISTINCT_BYTES = 12_000_000
-"""So is one whose different texts are this large together."""
+"""So is one whose different texts total more bytes than this."""
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,13 @@ class ValueCounts:
     def matches(self, pattern: str) -> Mask:
         return self.text.str.contains(pattern).to_numpy()
 
+    def quote_first(self, among: Mask, reading: Reading) -> str:
+        """The earliest of these texts, as in `'x' at line 7`."""
+        index = int(among.argmax())
+        return f"{quoted(self.text[index])} at {reading.place(int(self.line[index]))}"
+
     def items(self) -> Iterator[tuple[str, int]]:
         return zip(self.text, map(int, self.rows), strict=True)
-
-    def first(self, among: Mask) -> tuple[str, int]:
-        """The earliest of these texts, and its line."""
-        index = int(among.argmax())
-        return self.text[index], int(self.line[index])
 
 
 def count_columns(cells: CellStore, indices: Sequence[int]) -> Iterator[tuple[int, ValueCounts]]:
@@ -81,7 +83,7 @@ def _sampled_counts(cells: CellStore, index: int) -> ValueCounts:
         keep = random.random(batch.height) < share
         keep[:100] |= not sample
         text, line = batch.filter(keep).get_columns()
-        sample.append(_uncounted(text + "", line))  # A copy, which lets go of the batch's text.
+        sample.append(_uncounted(text + "", line))  # A copy, so that the batch can be freed.
     return replace(_merged(sample), is_sample=True)
 
 
@@ -90,7 +92,7 @@ def _uncounted(text: pl.Series, line: pl.Series) -> ValueCounts:
 
 
 def _merged(parts: list[ValueCounts]) -> ValueCounts:
-    """Join equal texts by their 64-bit hashes, which takes half the memory of Polars' grouping."""
+    """Join equal texts by their 64-bit hashes, which takes less memory than Polars' grouping."""
     text = pl.concat([part.text for part in parts], rechunk=True)
     _, first, codes = np.unique(text.hash().to_numpy(), return_index=True, return_inverse=True)
     rows = np.bincount(codes, np.concatenate([part.rows for part in parts])).astype(np.uint32)

@@ -18,19 +18,19 @@ Row = tuple[int, list[str]]
 LINE = "line"
 BATCH_CELLS = 1_000_000
 BATCH_BYTES = 4_000_000
-# Each column of each batch costs time, so very wide tables get larger batches.
+# Polars has a fixed cost for each column of a batch, so very wide tables get larger batches.
 _MIN_ROWS, _MIN_COLUMN_BYTES = 800, 6400
 
 
 def column_key(index: int) -> str:
-    """Frames have columns by position: Polars would read names such as `*` as patterns."""
+    """Internal frames name columns by position: Polars would read names such as `*` as patterns."""
     return f"c{index}"
 
 
 class CellStore:
     """Text columns and each row's line. `positions` gives each column's place in the tiles.
 
-    Polars needs 16 bytes for each cell of text, which is up to eight times a CSV file's size.
+    A Polars frame would take 16 bytes or more for each cell: up to eight times a CSV file's size.
     """
 
     def __init__(self, tiles: Tiles, positions: Sequence[int] | None = None) -> None:
@@ -51,7 +51,7 @@ class CellStore:
 
     @classmethod
     def from_rows(cls, rows: Iterable[Row], width: int) -> "CellStore":
-        """Store rows of exactly `width` cells, without their padding."""
+        """Store rows of exactly `width` cells, stripping whitespace."""
         tiles, max_rows = Tiles.empty(width), _run_rows(width)
         rows = iter(rows)  # Each pass of the loop takes the next run from it.
         while True:
@@ -71,7 +71,7 @@ class CellStore:
 
     @classmethod
     def from_columns(cls, columns: Iterable[pl.Series], n_rows: int, width: int) -> "CellStore":
-        """Store about `width` whole columns of text, without their padding."""
+        """Store about `width` whole columns of text, stripping whitespace."""
         stripped = (column.str.strip_chars() for column in columns)
         return cls(Tiles.of_columns(stripped, n_rows, _run_rows(width)))
 
@@ -117,7 +117,7 @@ class CellStore:
 
 @dataclass
 class Grid:
-    """What a format gives: named columns of text. An empty name is a column that has none."""
+    """What each format's reader returns: columns of text. An unnamed column's name is empty."""
 
     names: list[str]
     cells: CellStore
@@ -135,7 +135,7 @@ def _run_rows(width: int) -> int:
 
 
 def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    """One frame of these, which leave the list."""
+    """Concatenate the frames, and empty the list."""
     joined = pl.concat(frames)
     frames.clear()
     return joined

@@ -61,7 +61,7 @@ def extent(cells: list[str]) -> int:
 
 
 def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) -> Layout:
-    """Lay out a table from its first rows, of which at least one is not empty."""
+    """Find the header and first data row in a sample that has at least one filled row."""
     rows = [(line, [*map(clean, cells)]) for line, cells in sample]
     rows = [row for row in rows if any(row[1])]
     if len(rows) > 1 and is_row_count(rows[-1][1]):
@@ -99,7 +99,7 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
             if len(above) == 1 < n_fields:
                 break
             top -= 1
-        # Names that are too few for the rows are still the header, and the rows are at fault.
+        # A short line of words just above is still the header. The rows are then reported ragged.
         if top and options.header is None and rows[top - 1][0] == rows[top][0] - 1:
             above = rows[top - 1][1]
             if n_filled(above) > 1 and all(is_word(cell) for cell in above if cell):
@@ -119,7 +119,7 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
 
 
 class _Body:
-    """What the rows below the top hold: which columns have numbers, and which repeat words."""
+    """A summary of the rows below a candidate header: which columns hold numbers, or categories."""
 
     def __init__(self, rows: list[list[str]], n_fields: int) -> None:
         self.n_rows = len(rows)
@@ -142,7 +142,7 @@ class _Body:
         ]
 
     def over_numbers(self, row: list[str]) -> tuple[list[str], list[str]]:
-        """The row's words, and its numbers or dates, that stand in columns of numbers."""
+        """Of the row's cells in numeric columns: (the unexpected words, the numbers and dates)."""
         cells = [(row[j], self._among_numbers[j]) for j in self.numeric if j < len(row)]
         # A word that keeps coming back, such as `5+`, is one of its column's values.
         rare = [cell for cell, counts in cells if is_word(cell) and counts[cell.casefold()] < 3]
@@ -160,7 +160,7 @@ class _Body:
         return not misplaced and bool(values or self.n_recurring(row, 2))
 
     def is_names(self, row: list[str]) -> bool:
-        """Whether a row that was counted into the body is clearly no part of it."""
+        """Whether a row of the body looks like column names, and not like data."""
         misplaced, values = self.over_numbers(row)
         if values or (self.n_recurring(row, 2) and len(misplaced) < 3):
             return False
@@ -190,7 +190,7 @@ class _Body:
 
 
 def _names_a_series(above: Row, top: Row, body: _Body) -> bool:
-    """An unnamed index and one name, as in `,x`, fill no more cells than a title does."""
+    """Whether `above` is a saved pandas Series' header, such as `,x`, which looks like a title."""
     names, first = above[1], top[1]
     if above[0] + 1 != top[0] or not len(names) == len(first) == 2:
         return False
@@ -200,7 +200,7 @@ def _names_a_series(above: Row, top: Row, body: _Body) -> bool:
 
 
 def _skip_preamble(rows: list[Row], top: int, body: _Body, full_width: int) -> int:
-    """Step past export details and group names, which can be as wide as the header below them."""
+    """The header's index, past export details and group names, which can be just as wide."""
     for index in range(top + 1, min(top + _MAX_LEADING_ROWS, len(rows) - 1)):
         line, cells = rows[index]
         above_line, above = rows[index - 1]
@@ -220,10 +220,11 @@ def _skip_preamble(rows: list[Row], top: int, body: _Body, full_width: int) -> i
 
 
 def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOptions) -> None:
+    """Skip a row of units under the header, in place, or refuse what may be a second header."""
     if not below or not body.numeric or body.n_rows < 3:
         return
     line, cells = below[0]
-    # A dash is the unit of a number that has none.
+    # In a row of units, a dash means that the column has no unit.
     is_unitless = set(cells) == {"", "-"}
     if cells == layout.header or not (is_unitless or body.is_names(cells)):
         return
@@ -231,7 +232,7 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
     is_bracketed = any(re.fullmatch(r"\(.*\)|\[.*\]", cell) for cell in cells)
     if could_be_names and not is_bracketed:
         if len(body.over_numbers(cells)[0]) == 1 and not body.categories:
-            return  # Nothing speaks for names but one word, and that is reported as a stray.
+            return  # One word is too little evidence. It is reported as an unparseable cell.
         if options.start_line is None:
             raise TableError(
                 f"Lines {layout.start_line} and {line} both look like column names. "
@@ -239,7 +240,7 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
                 fields=["start_line"],
             )
         if len(body.numeric) == 1:
-            return  # One word among numbers is more likely a stray than a unit.
+            return  # One word among numbers is more likely a bad cell than a unit.
     layout.skipped.append(below[0])
     layout.first_data_line = line + 1
 

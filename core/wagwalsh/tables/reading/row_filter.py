@@ -1,4 +1,4 @@
-"""From the rows of a sheet or text file to a grid. No row is dropped without a word."""
+"""Keeps the data rows of a sheet or text file. Each skipped row is reported in a warning."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -20,7 +20,6 @@ from wagwalsh.tables.reading.layout import (
     is_word,
     n_filled,
 )
-from wagwalsh.tables.reading.limits import check_columns
 
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 300_000
@@ -51,7 +50,7 @@ def grid_from_rows(
         )
     layout = find_layout(sample, reading.separator, options)
     row_filter = _RowFilter(layout, sample, reading, options)
-    check_columns(row_filter.n_named, limits)
+    limits.check_columns(row_filter.n_named)
     body = dropwhile(lambda row: row[0] < layout.first_data_line, chain(sample, rest))
     cells = CellStore.from_rows(row_filter.data_rows(body), row_filter.width)
     reading.header, reading.start_line = layout.header is not None, layout.start_line
@@ -65,7 +64,7 @@ def _take_sample(rows: Iterator[Row], limits: ReadLimits) -> list[Row]:
     n_cells = 0
     for line, cells in rows:
         if any(map(clean, cells)):
-            check_columns(extent(cells), limits)
+            limits.check_columns(extent(cells))
             sample.append((line, cells[: limits.max_columns + 1]))
             n_cells += len(sample[-1][1])
             if len(sample) >= _SAMPLE_ROWS or n_cells > _SAMPLE_CELLS:
@@ -76,7 +75,7 @@ def _take_sample(rows: Iterator[Row], limits: ReadLimits) -> list[Row]:
 
 
 class _RowLog:
-    """Counts the rows that met one fate, and remembers the first few."""
+    """Counts rows for a warning, and keeps the first few to quote."""
 
     def __init__(self) -> None:
         self.count = 0
@@ -97,7 +96,7 @@ class _RowLog:
 
 
 class _RowFilter:
-    """Tells data from repeated headers, section titles, totals, footnotes and ragged rows."""
+    """Separates data from repeated headers, section titles, totals, footnotes and ragged rows."""
 
     def __init__(
         self, layout: Layout, sample: list[Row], reading: Reading, options: ReadOptions
@@ -111,7 +110,7 @@ class _RowFilter:
             else max(extent(cells) for _, cells in sample if len(cells) == self.width)
         )
         self._n_fields = layout.n_fields if layout.n_fields >= self.n_named else self.width
-        # A header of numbers alone cannot be told from data when it comes again.
+        # Repeats of a header are only recognised if it has a word: numbers look like data.
         is_worded = header and any(map(is_word, header))
         self._header = [*map(fold, header[: self.n_named])] if header and is_worded else []
         self._header_line, self._numeric = layout.start_line, layout.numeric
@@ -126,15 +125,16 @@ class _RowFilter:
         """Yield each row of data with exactly `width` cells."""
         width, n_fields, last = self.width, self._n_fields, self.n_named - 1
         special_starts = {"", *self._header, *self._totals}
-        # Rows that are titles if a header follows, or notes if nothing does; else data.
-        held: list[tuple[Row, bool]] = []
+        # Rows that depend on what follows: before a header they are titles, and before data they
+        # are data. At the end of the file, those flagged as set apart are totals or footnotes.
+        pending: list[tuple[Row, bool]] = []
         after_gap = False
         averages: Counter[str] = Counter()
         for row in rows:
             cells = row[1]
-            if (
+            if (  # The fast path: an ordinary row needs none of the checks below.
                 len(cells) == n_fields == width
-                and not (held or after_gap)
+                and not (pending or after_gap)
                 and cells[last].strip()
                 and not cells[last].endswith(("rows)", "row)", "affected)"))
                 and cells[0].strip().lower() not in special_starts
@@ -148,27 +148,27 @@ class _RowFilter:
             if not clean(first) and not any(map(clean, texts)):
                 after_gap = True
             elif self._is_header(row[0], first, texts):
-                for title, _ in held:
+                for title, _ in pending:
                     self._not_data.add(title)
-                held.clear()
+                pending.clear()
                 self._not_data.add(row)
             elif first.startswith("#") and len(cells) == 1 < self.n_named:
                 self._not_data.add(row)
             elif (is_total := self._is_total(first, texts)) or self._is_note(first, texts):
                 after_gap = after_gap or is_total
-                held.append((row, after_gap))
-                if len(held) > _MAX_PENDING:
-                    yield from self._fit_width(held.pop(0)[0])
+                pending.append((row, after_gap))
+                if len(pending) > _MAX_PENDING:
+                    yield from self._fit_width(pending.pop(0)[0])
             else:
-                for earlier, _ in held:
+                for earlier, _ in pending:
                     yield from self._fit_width(earlier)
-                held.clear()
+                pending.clear()
                 if after_gap:
                     self._refuse_another_table(row[0], texts)
                 after_gap = False
                 yield from self._fit_width(row)
-        for row, is_apart in held:
-            # An `Average` that comes more than once is a rating.
+        for row, is_apart in pending:
+            # `Average` more than once is a category, such as a rating, and not a summary row.
             if is_apart and averages[next(filter(str.strip, row[1])).strip().lower()] < 2:
                 self._not_data.add(row)
             else:
@@ -237,13 +237,13 @@ class _RowFilter:
         )
 
     def warnings(self) -> list[Notice]:
-        fates = [
+        logs = [
             ("skipped_lines", self._not_data, "Skipped as titles, headers, totals or notes"),
             ("ragged_rows", self._dropped, "Left out for having the wrong number of cells"),
             ("ragged_rows", self._padded, "Filled up with missing values"),
         ]
         return [
-            Notice(code=code, message=f"{fate}: {lines.describe(self._reading)}.")
-            for code, lines, fate in fates
+            Notice(code=code, message=f"{action}: {lines.describe(self._reading)}.")
+            for code, lines, action in logs
             if lines.count
         ]

@@ -11,7 +11,6 @@ import chardet
 
 from wagwalsh.errors import LimitError, TableError
 from wagwalsh.tables.options import ReadLimits
-from wagwalsh.tables.reading.limits import check_bytes
 
 _BLOCK = 2**18
 _MAX_LINE = 2**23
@@ -25,12 +24,12 @@ class Source:
     """A file that is known to be within the size limit, also once it is unpacked."""
 
     def __init__(self, path: Path, limits: ReadLimits) -> None:
-        check_bytes(path.stat().st_size, limits, "The file")
+        limits.check_bytes(path.stat().st_size, "The file")
         self.path = path
         with path.open("rb") as file:
             self.gzip = file.read(2) == b"\x1f\x8b"
         self.head = b""
-        # The start, and the first block past ASCII. Empty for plain ASCII, which is also UTF-8.
+        # For detecting the encoding: the first block, and the first that is not ASCII, if any.
         self._sample = b""
         try:
             self._scan(limits)
@@ -43,13 +42,13 @@ class Source:
                 if not self._sample and (not block.isascii() or b"\0" in (self.head or block)):
                     self._sample = self.head + block + file.readline(_BLOCK)
                 self.head = self.head or block
-                check_bytes(file.tell(), limits)
+                limits.check_bytes(file.tell())
 
     def open(self) -> io.BufferedReader | gzip.GzipFile:
         return gzip.GzipFile(self.path) if self.gzip else self.path.open("rb")
 
     def path_or_bytes(self) -> Path | bytes:
-        """For libraries that seek about in a file."""
+        """For libraries that need random access, which a gzip stream lacks."""
         if not self.gzip:
             return self.path
         with self.open() as file:
@@ -84,7 +83,7 @@ class Source:
                     if not line.isascii():
                         if _UNDECODED.search(line):
                             raise _undecodable(number, encoding)
-                        line = line.lstrip("\ufeff")  # Joined files have a mark in the middle.
+                        line = line.lstrip("\ufeff")  # Concatenated files repeat their BOM.
                     yield line
         except UnicodeError:
             raise _undecodable(number + 1, encoding) from None

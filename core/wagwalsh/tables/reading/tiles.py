@@ -1,7 +1,7 @@
-"""Cells at rest: compressed tiles, each a run of rows of a few columns.
+"""Compressed storage of cells. A tile holds a run of consecutive rows for a few columns.
 
-A Parquet file with a column for each of the table's costs Polars kilobytes for every column of
-every row group. A tile has one column, in which the table's follow each other.
+Each tile is a Parquet file of one column, in which the table's columns lie end to end. One ordinary
+Parquet file would cost Polars kilobytes for each column of each row group: too much if it is wide.
 """
 
 import io
@@ -94,7 +94,7 @@ class Tiles:
             cells = self._unpacked(_name(number, tile))
             if len(members) * n_rows < len(cells):
                 starts = np.array(members) % band * n_rows
-                # Adding nothing makes a copy. A view would keep the whole tile's text alive.
+                # `+ ""` forces a copy. A view would keep the whole tile in memory.
                 cells = cells.gather((starts[:, None] + np.arange(n_rows)).ravel()) + ""
             found |= {p: cells.slice(k * n_rows, n_rows) for k, p in enumerate(members)}
         return (found[position] for position in positions)
@@ -130,7 +130,7 @@ def _name(run: int, tile: int | str) -> str:
 
 
 def _packed_lines(lines: pl.Series) -> bytes:
-    """The steps from line to line are nearly all 1, so they pack to nothing."""
+    """Delta-encode line numbers: the differences are nearly all 1, and compress very well."""
     return _packed(pl.Series(np.diff(lines.to_numpy(), prepend=np.uint32(0))))
 
 

@@ -1,6 +1,7 @@
-"""Keeps a number that was stored as one from being read by the convention of the text beside it.
+"""Protects typed numbers (in xlsx, JSON or a frame) that share a column with text such as `1,5`.
 
-Cells are held as text, and among decimal commas `1.234` is a thousand. `1.2340` never is.
+Cells are stored as text, and among decimal commas `1.234` would be read as 1234. So a typed 1.234
+is stored as `1.2340`, which has only one meaning.
 """
 
 import math
@@ -29,7 +30,7 @@ def is_comma_number(cell: object) -> bool:
 
 
 def comma_columns(rows: Iterable[Iterable[tuple[_Key, object]]]) -> set[_Key]:
-    """The columns that have such text, of rows given as pairs of column and cell."""
+    """The columns that have an `is_comma_number` cell. Each row is (column, cell) pairs."""
     found: set[_Key] = set()
     for row in rows:
         for key, cell in row:

@@ -1,6 +1,6 @@
 """Batches of a table's text to a model's values.
 
-The model says what kind each column is. The table says how its own numbers and dates are written.
+Each column's kind comes from the model. Its decimal mark and date order come from the table.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from wagwalsh.schema.columns import Column
 from wagwalsh.schema.dates import DateOrder
 from wagwalsh.schema.decoder import Decoded, Decoder, unreadable_cell
 from wagwalsh.schema.names import are_positional
-from wagwalsh.schema.numerals import NumberStyle
+from wagwalsh.schema.numerals import NumberStyle, decimal_mark
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
@@ -73,12 +73,10 @@ class BatchDecoder:
         if found.number_style is None:
             if self._table.profile.reading.format != "delimited":
                 return "1234.5"  # Its numbers may be typed, and then follow no convention.
-            # The table did not take the column for numbers, so its other columns must speak.
+            # The column has no style of its own here, so go by the table's other columns.
             styles = {c.number_style for c in self._table.profile.columns if c.number_style}
-            marks = {style[-2] for style in styles}
-            return (
-                min(styles, key=len) if marks - {column.number_style[-2]} else column.number_style
-            )
+            differs = set(map(decimal_mark, styles)) - {decimal_mark(column.number_style)}
+            return min(styles, key=len) if differs else column.number_style
         contradicted = ("1.234,5",) if found.number_style == "1234.5" else ("1.234,5", "1234,5")
         if found.style_assumed and column.number_style in contradicted:
             raise RowError(

@@ -1,4 +1,4 @@
-"""Whether a table fits a model, and what came of scoring it."""
+"""Checks that a table fits a model, and summarises the scoring."""
 
 from pydantic import BaseModel, Field
 

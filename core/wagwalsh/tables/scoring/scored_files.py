@@ -17,7 +17,7 @@ from wagwalsh.tables.writing import write_csv, write_parquet
 
 
 class ScoredFiles:
-    """The two result files while they grow. Parquet cannot be appended to, so it has parts."""
+    """Writes the result files by batch. Parquet cannot be appended to, so its parts are joined."""
 
     def __init__(self, folder: Path, inputs: list[ColumnProfile], classes: list[str]) -> None:
         self._folder, self._inputs = folder, inputs
@@ -61,7 +61,7 @@ class ScoredFiles:
 
 
 def _typed(column: ColumnProfile, text: pl.Series) -> pl.Series:
-    """Numbers as numbers where nothing is lost by it. Codes and dates stay as they were written."""
+    """An input column for Parquet: numeric if that loses nothing, and otherwise text."""
     if column.minimum is None or column.kind == "date" or column.unreadable:
         return text.replace("", None)
     if column.is_integer:

@@ -78,7 +78,7 @@ def _from_json(tensor: InputTensor) -> NDArray[Any]:
         cells = _flatten(tensor, cells)
     if tensor.datatype.startswith("FP") and (numbers := as_numbers(cells)) is not None:
         return numbers
-    # The decoder reads these one by one, and names the row and column of any that it cannot.
+    # Left as they are for the decoder, which names the row and column of a bad cell.
     return np.fromiter(cells, dtype=object, count=len(cells))
 
 

@@ -8,7 +8,6 @@ from wagwalsh.errors import TableError
 from wagwalsh.tables.options import Kind, ReadLimits
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import CellStore, Grid, Row
-from wagwalsh.tables.reading.limits import check_bytes, check_columns
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _START = re.compile(r"(?:\s*+%[^\n]*\n)*+\s*@(?:relation|attribute)\s", re.IGNORECASE)
@@ -27,7 +26,7 @@ def read_arff(lines: Iterable[str], reading: Reading, limits: ReadLimits) -> Gri
     stripped = ((number, line.strip()) for number, line in enumerate(lines, 1))
     content = ((number, line) for number, line in stripped if line and line[0] != "%")
     names: list[str] = []
-    # What a sparse row means by leaving a column out.
+    # Each column's value in a sparse row that omits it.
     defaults: list[str] = []
     declared: dict[int, Kind] = {}
     for number, line in content:
@@ -46,7 +45,7 @@ def read_arff(lines: Iterable[str], reading: Reading, limits: ReadLimits) -> Gri
         else:
             defaults.append("" if attribute[2].lower().startswith(("string", "date")) else "0")
         names.append(_unquoted(attribute[1]))
-        check_columns(len(names), limits)
+        limits.check_columns(len(names))
     raise TableError("The ARFF file has no @data line.")
 
 
@@ -57,7 +56,7 @@ def _rows(
         if line.endswith("}") and _WEIGHT.search(line):
             raise TableError(f"Line {number} gives its row a weight. Remove the weights.")
         if line.startswith("{"):
-            check_bytes(2 * n_rows * len(defaults), limits, "With its zeros, the table")
+            limits.check_bytes(2 * n_rows * len(defaults), "With its zeros, the table")
             cells = _sparse_row(line[1:].removesuffix("}").strip(), defaults, number)
         else:
             cells = _split(line, number)

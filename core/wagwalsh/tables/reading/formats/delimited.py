@@ -20,7 +20,7 @@ from wagwalsh.tables.reading.layout import is_row_count, is_value
 from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.source import Source
 
-# Rarer marks first: a file that splits evenly at both tabs and commas is split at tabs.
+# Ties go to the earlier one: a file that splits evenly at tabs and at commas is split at tabs.
 _SEPARATORS = ["\t", ";", "|", ",", WHITESPACE]
 _QUOTES = {"double": '"', "single": "'", "none": None}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
@@ -88,7 +88,7 @@ def split_rows(
 
 
 def _preprocessed(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
-    """Blank out lines that only frame the table, and drop padding that `csv` would refuse."""
+    """Blank out lines that only draw a border, and drop padding that `csv` would refuse."""
     quote, separator = dialect.quote or "\n\n", re.escape(dialect.separator)
     spaced = dialect.separator == WHITESPACE
     in_quotes = rf"{quote}(?:[^{quote}]|{quote}{quote})*+{quote}"
@@ -106,7 +106,7 @@ def _preprocessed(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
 
 
 def _plainly_spaced(line: str) -> str:
-    """Beside plain spaces, a lone no-break space joins a cell's parts, such as thousands."""
+    """Normalise spaces. If the line has plain ones, a single no-break space stays in its cell."""
     line = line.replace("\t", " ").strip()
     if line.isascii():
         return line
@@ -119,7 +119,7 @@ def _is_border(line: str) -> bool:
 
 
 def _spans_whole_rows(cells: list[str], dialect: Dialect) -> bool:
-    """Whether a row with line breaks in its cells is, line by line, as wide as a whole row."""
+    """Whether each line of a multi-line row is as wide as a row, a sign of unmatched quotes."""
     separator = dialect.separator
     if separator == WHITESPACE or len(cells) < 2:
         return False
@@ -229,13 +229,13 @@ def _dialect_score(sample: list[str], dialect: Dialect) -> float:
     evenness = n_regular / (len(rows) - first + min(first, 0.1 * len(rows)))
     even = [cells for cells in rows if len(cells) == length]
     cells = [clean(cell) for row in even[:1] + even[-20:] for cell in row[:50]]
-    # A cell that holds the separator was in quotes, so its marks are its own.
+    # A cell that holds the separator was in quotes, so its punctuation is no sign of a bad split.
     own = " " if dialect.separator == WHITESPACE else dialect.separator
     marked = [cell for cell in cells if re.search(r"[,;|]", cell) and own not in cell]
     unsplit = sum(not is_value(cell) and not _is_prose(cell) for cell in marked)
     tidiness = 1 - 0.5 * unsplit / len(cells)
     if dialect.separator == WHITESPACE:
-        # Spaces are also found inside cells, so they win only by a margin.
+        # Spaces are also found inside cells, so any other separator wins a tie.
         penalty *= 0.999 if not marked or not unsplit else 0.7
     return evenness * tidiness * penalty
 

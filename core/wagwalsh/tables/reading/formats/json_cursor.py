@@ -1,4 +1,4 @@
-"""A place in JSON text that is read a block at a time. Parsed whole, it takes 15 times its size."""
+"""A streaming JSON parser. Parsed whole, a file would take 15 times its size in memory."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from wagwalsh.tables.reading.typed_numbers import NumberText
 _SPACE = re.compile(r"\s*")
 _PLAIN_LIST = re.compile(r"\[\s*[^\s\[\]{]")
 _BLOCK_MARGIN = 20
-"""A number, word or escape that starts within so many characters may go on in the next block."""
+"""A value that ends this close to a block's end may continue in the next block."""
 
 
 def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -57,11 +57,11 @@ class JsonCursor:
         return not self.peek()
 
     def is_at_plain_list(self) -> bool:
-        """Whether a list comes next whose first item is seen to be no list or object."""
+        """Whether a list comes next whose first item is a scalar."""
         return self.peek() == "[" and _PLAIN_LIST.match(self._text, self._at) is not None
 
     def value(self, shape_only: bool = False) -> Any:
-        """The value that comes next. Skimming is quicker, and gives only its shape and keys."""
+        """The value that comes next. `shape_only` is faster, and leaves numbers meaningless."""
         decoder = _SHAPE_DECODER if shape_only else _DECODER
         self.peek()
         while True:

@@ -12,7 +12,6 @@ from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.formats.json_cursor import unique_keys
 from wagwalsh.tables.reading.grid import CellStore, Grid, Row
-from wagwalsh.tables.reading.limits import check_bytes, check_columns
 from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.typed_numbers import comma_columns, is_comma_number, text_beside_commas
 
@@ -39,7 +38,7 @@ def grid_from_records(
         names |= cells
         with_commas |= comma_columns([cells.items()])
         _check_size(n_rows, len(names), limits)
-    "".join(names).encode()
+    "".join(names).encode()  # Refuses a lone surrogate.
     flat = ((line, _flat(record)) for line, record in records())
     columns = [(name, name in with_commas) for name in names]
     rows = (
@@ -55,7 +54,7 @@ def grid_from_columns(
     reading: Reading,
     limits: ReadLimits,
 ) -> Grid:
-    """`shape` is the number of rows and of columns, before nested objects are spread out."""
+    """`shape` is the number of rows and of columns, before nested objects are flattened."""
     names: list[str] = []
 
     def texts() -> Iterator[pl.Series]:
@@ -68,13 +67,13 @@ def grid_from_columns(
 
     _check_size(*shape, limits)
     cells = CellStore.from_columns(texts(), *shape)
-    "".join(names).encode()
+    "".join(names).encode()  # Refuses a lone surrogate.
     return Grid(names, cells, reading)
 
 
 def _check_size(n_rows: int, width: int, limits: ReadLimits) -> None:
-    check_columns(width, limits)
-    check_bytes(n_rows * width, limits, "With a cell for every key, the table")
+    limits.check_columns(width)
+    limits.check_bytes(n_rows * width, "With a cell for every key, the table")
 
 
 def _list_rows(records: Records, reading: Reading) -> Iterator[Row]:

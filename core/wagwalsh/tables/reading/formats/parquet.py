@@ -12,18 +12,17 @@ from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.formats.frames import declared_kinds, text_frames
 from wagwalsh.tables.reading.formats.parquet_footer import unpacked_size
 from wagwalsh.tables.reading.grid import CellStore, Grid, batch_rows
-from wagwalsh.tables.reading.limits import check_bytes, check_columns
 from wagwalsh.tables.reading.source import Source
 
 
 def read_parquet(source: Source, reading: Reading, limits: ReadLimits) -> Grid:
     content = source.path_or_bytes()
     with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
-        check_bytes(unpacked_size(file), limits)
+        limits.check_bytes(unpacked_size(file))
     try:
         scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
         schema = scan.collect_schema()
-        check_columns(len(schema), limits)
+        limits.check_columns(len(schema))
         frames = text_frames(_batches(scan, len(schema), limits), schema.names())
         cells = CellStore.from_frames(frames, len(schema))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
@@ -33,20 +32,20 @@ def read_parquet(source: Source, reading: Reading, limits: ReadLimits) -> Grid:
 
 
 def _batches(scan: pl.LazyFrame, width: int, limits: ReadLimits) -> Iterator[pl.DataFrame]:
-    """Count what dictionaries and run lengths unpack to: at least two bytes a cell, as in CSV."""
+    """Read in batches, refusing a table whose size as CSV (two bytes a cell or more) is too big."""
     n_rows = scan.select(pl.len()).collect().item()
     n_bytes = 2 * n_rows * width
-    check_bytes(n_bytes, limits)
+    limits.check_bytes(n_bytes)
     step = batch_rows(width + 1)
     for start in range(0, n_rows, step):
         frame = scan.slice(start, step).collect()
         n_bytes += sum(map(_text_bytes, frame.get_columns()))
-        check_bytes(n_bytes, limits)
+        limits.check_bytes(n_bytes)
         yield frame
 
 
 def _text_bytes(series: pl.Series) -> int:
-    """Repeats of a long text share their memory here, but would not once they are written."""
+    """The size of a column's text with repeats counted in full, though they share memory here."""
     dtype = series.dtype
     if isinstance(dtype, pl.Struct):
         return sum(map(_text_bytes, series.struct.unnest().get_columns()))

@@ -23,7 +23,6 @@ from wagwalsh.schema.cells import cell_text, fold
 from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import Grid, Row
-from wagwalsh.tables.reading.limits import check_bytes, check_columns
 from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.source import Source
 from wagwalsh.tables.reading.typed_numbers import comma_columns, text_beside_commas
@@ -87,7 +86,7 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
 
 
 def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineSheet, list[Notice]]:
-    """The sheet that was asked for, or else the first that is not dwarfed by another."""
+    """The sheet that was asked for, or else the first that is at least a third of the largest."""
     names = book.sheet_names
     if wanted is not None:
         known = {str(number): name for number, name in enumerate(names, 1)}
@@ -122,7 +121,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineS
 
 
 def _check_unpacked(file: IO[bytes], limits: ReadLimits) -> None:
-    """Refuse a workbook that would swell past the limit, before calamine builds it in memory."""
+    """Refuse a workbook that would unpack past the limit, before calamine builds it in memory."""
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
         if not any(member.filename.lower().endswith("workbook.xml") for member in members):
@@ -130,17 +129,17 @@ def _check_unpacked(file: IO[bytes], limits: ReadLimits) -> None:
                 "The file is a zip archive, but not an xlsx workbook. "
                 "Unpack it, or save it as xlsx or CSV. A table may also be gzipped."
             )
-        check_bytes(sum(member.file_size for member in members), limits)
+        limits.check_bytes(sum(member.file_size for member in members))
         string_sizes: list[int] = []
         for member in members:
             if member.filename.lower().endswith("sharedstrings.xml"):
                 string_sizes += map(len, _STRING_END.split(archive.read(member)))
         shared_bytes = 0
         for member in members:
-            # Reading each part to its end also proves the size that it declares.
+            # Reading each part to its end also verifies the size that it declares.
             with archive.open(member) as part:
                 shared_bytes += _check_sheet(part, string_sizes, limits)
-            check_bytes(shared_bytes, limits)
+            limits.check_bytes(shared_bytes)
 
 
 def _check_sheet(part: IO[bytes], string_sizes: list[int], limits: ReadLimits) -> int:
@@ -160,7 +159,7 @@ def _check_sheet(part: IO[bytes], string_sizes: list[int], limits: ReadLimits) -
     if columns:
         positions = [_column_number(letters[:8]) for letters in columns]
         n_columns = max(positions) - min(positions) + 1
-        check_columns(n_columns, limits)
+        limits.check_columns(n_columns)
         if n_rows * n_columns * _BYTES_PER_CELL > limits.max_bytes:
             raise LimitError(
                 f"A sheet spans {n_rows:,} rows and {n_columns:,} columns, which unpacks to more "
