@@ -4,6 +4,7 @@ import math
 import re
 import struct
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -72,6 +73,9 @@ class ColumnReader:
             cells = cells.tolist() if cells.dtype.kind in "iubO" else list(cells)
         if self.keeps_numbers and (numbers := as_numbers(cells, self.is_boolean)) is not None:
             return numbers
+        if exact := self.index.exact:
+            with suppress(KeyError):  # Most requests spell every category as training did.
+                return list(map(exact.__getitem__, cells))
         # Parse each distinct cell once. `typed` keeps 1 and true apart.
         read = lru_cache(maxsize=None, typed=True)(self.read) if len(cells) > 1 else self.read
         if self.keeps_numbers:
