@@ -7,31 +7,27 @@ from fastapi.routing import APIRoute
 
 from wagwalsh_service.console import routes as console
 from wagwalsh_service.datasets import routes as datasets
-from wagwalsh_service.datasets import samples
 from wagwalsh_service.http import problems
 from wagwalsh_service.http.access.guard import KeyGuard, SiteGuard
 from wagwalsh_service.http.api_docs import routes as api_docs
 from wagwalsh_service.http.prefix import PathPrefix
 from wagwalsh_service.jobs import routes as jobs
+from wagwalsh_service.jobs.metrics import JobCollector
 from wagwalsh_service.models import diagnostics, transfer
 from wagwalsh_service.models import routes as models
 from wagwalsh_service.models.aliases import routes as aliases
 from wagwalsh_service.models.cache import ModelCache
-from wagwalsh_service.observability import health
-from wagwalsh_service.observability import routes as observability
-from wagwalsh_service.observability.metrics import Metrics
+from wagwalsh_service.observability import health, metrics
 from wagwalsh_service.observability.observer import Observer
 from wagwalsh_service.predictions import routes as predictions
 from wagwalsh_service.predictions.dispatch import Dispatcher
-from wagwalsh_service.predictions.shortcut import Shortcut
+from wagwalsh_service.predictions.fast_path import FastPath
 from wagwalsh_service.predictions.v2 import routes as v2
-from wagwalsh_service.predictions.v2.errors import reshape_errors
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 
 FEATURES = (
     datasets,
-    samples,
     jobs,
     health,
     console,
@@ -41,7 +37,7 @@ FEATURES = (
     predictions,
     aliases,
     v2,
-    observability,
+    metrics,
     api_docs,
 )
 
@@ -59,30 +55,30 @@ def create_app(services: Services) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
         separate_input_output_schemas=False,
     )
-    app.state.services = services
-    cache = app.state.models = ModelCache(services)
-    metrics = app.state.metrics = Metrics(services.database, cache)
-    app.state.dispatcher = Dispatcher(services, cache, metrics)
+    state = app.state
+    state.services, state.metrics = services, metrics.Metrics()
+    state.metrics.registry.register(JobCollector(services.database))
+    state.models = ModelCache(services, state.metrics)
+    state.dispatcher = Dispatcher(services, state.models, state.metrics)
     for feature in FEATURES:
         app.include_router(feature.router)
     problems.install(app)
-    reshape_errors(app)
-    _add_middleware(app, services.settings, metrics)
+    _add_middleware(app, services.settings)
     return app
 
 
-def _add_middleware(app: FastAPI, settings: Settings, metrics: Metrics) -> None:
+def _add_middleware(app: FastAPI, settings: Settings) -> None:
     """From the innermost to the outermost."""
     scoring_routes = [
         route
         for route in (*predictions.router.routes, *v2.router.routes)
         if isinstance(route, APIRoute) and route.methods == {"POST"}
     ]
-    app.add_middleware(Shortcut, scoring_routes)
+    app.add_middleware(FastPath, scoring_routes)
     if settings.api_key is None:
         app.add_middleware(SiteGuard, settings.allowed_hosts)
     else:
         app.add_middleware(KeyGuard, settings.api_key, settings.predict_key)
     if settings.root_path:
         app.add_middleware(PathPrefix, settings.root_path)
-    app.add_middleware(Observer, metrics, settings.access_log)
+    app.add_middleware(Observer, app.state.metrics, settings.access_log)

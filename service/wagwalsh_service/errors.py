@@ -1,4 +1,4 @@
-"""What the service raises. `problems.py` gives each its HTTP status."""
+"""What the service raises. `http/problems.py` gives each its HTTP status."""
 
 import errno
 import traceback
@@ -36,11 +36,11 @@ class BusyError(ServiceError):
 
 
 class UnavailableError(ServiceError):
-    """The database, the store or a new process cannot be had just now."""
+    """The database, the store or a new process is temporarily unavailable."""
 
 
 class StoreUnavailableError(UnavailableError):
-    """It is the store, and not the database."""
+    """The file store, in particular, is unavailable."""
 
 
 class DamagedFileError(ServiceError):
@@ -60,19 +60,17 @@ class StartupError(ServiceError):
     """The process cannot start as it is configured."""
 
 
-def means_disk_full(error: BaseException) -> bool:
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return True
-    # Polars, safetensors and obstore are written in Rust, and give the number only in their text.
-    return any(
-        f"(os error {number})" in str(error) for number in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    )
+def is_disk_full(error: BaseException) -> bool:
+    codes = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+    # Polars, safetensors and obstore are written in Rust, and give the code only in their text.
+    in_text = any(f"(os error {code})" in str(error) for code in codes)
+    return in_text or (isinstance(error, OSError) and error.errno in codes)
 
 
 def shortage(error: BaseException) -> str | None:
-    """What the system ran out of, and the cure, if that is what the error means."""
-    cure = _SHORTAGES.get(error.errno or 0) if isinstance(error, OSError) else None
-    return cure and f"{cure}, or try again when it is less busy."
+    """What the system ran out of, and what to do, or None for any other error."""
+    advice = _SHORTAGES.get(error.errno or 0) if isinstance(error, OSError) else None
+    return advice and f"{advice}, or try again when it is less busy."
 
 
 def trace_without_text(error: BaseException) -> str:

@@ -59,17 +59,17 @@ class _Server(uvicorn.Server):
         assert sockets is not None
         url = _url(sockets[0]) + self._services.settings.root_path
         await super().startup(sockets)
-        self._background_tasks.append(asyncio.create_task(self._services.keep_tidy()))
+        self._background_tasks.append(asyncio.create_task(self._services.sweep_periodically()))
         if self._supervisor:
-            self._background_tasks.append(asyncio.create_task(self._supervisor.keep_running()))
+            self._background_tasks.append(asyncio.create_task(self._supervisor.supervise()))
         # A full collection would otherwise walk every imported object, in the middle of a request.
         gc.freeze()
         logger.info("Serving on %s/", url)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._services.stopping = True
-        for chore in self._background_tasks:
-            chore.cancel()
+        for task in self._background_tasks:
+            task.cancel()
         if self._supervisor:
             self._supervisor.ask_to_stop()
         await super().shutdown(sockets)

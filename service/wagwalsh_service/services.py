@@ -29,9 +29,9 @@ class Services:
         self.store = Store(settings)
         self.files = Files(self.database, self.store)
         self.scratch = Scratch(settings.data_dir / "scratch")
-        # Apart, so that large predictions never wait behind large uploads.
-        self.readers = ChildPool(settings)
-        self.children = ChildPool(settings)
+        # Two pools, so that large predictions never wait behind large uploads.
+        self.parser_pool = ChildPool(settings)
+        self.general_pool = ChildPool(settings)
         self.queue = JobQueue(self.database)
         self.upload_slots = asyncio.Semaphore(settings.max_concurrent_uploads)
         self.stopping = False
@@ -58,7 +58,7 @@ class Services:
             cause = getattr(error.__cause__, "orig", error.__cause__)
             raise StartupError(f"{error}\n{cause or ''}".strip()) from error
 
-    async def keep_tidy(self) -> None:
+    async def sweep_periodically(self) -> None:
         """Until cancelled, remove the files that killed processes left behind."""
         age = self.settings.stray_file_seconds
         while True:
@@ -68,6 +68,6 @@ class Services:
             await asyncio.sleep(min(age, MAX_SWEEP_PAUSE_SECONDS))
 
     def close(self) -> None:
-        self.readers.close()
-        self.children.close()
+        self.parser_pool.close()
+        self.general_pool.close()
         self.database.engine.dispose()

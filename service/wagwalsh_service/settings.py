@@ -57,7 +57,7 @@ class Settings(BaseSettings):
 
     @field_validator("api_key", "predict_key", "database_url")
     @classmethod
-    def _unpadded(cls, secret: SecretStr | None) -> SecretStr | None:
+    def _stripped(cls, secret: SecretStr | None) -> SecretStr | None:
         """A secret made from a file ends in a line break, which no header could carry."""
         if secret is None:
             return None

@@ -9,16 +9,16 @@ import threading
 PR_SET_PDEATHSIG = 1
 
 
-def end_with_parent(how: signal.Signals) -> None:
-    """Get the signal `how` when standard input, a pipe that only the parent holds, closes."""
+def exit_with_parent(signum: signal.Signals) -> None:
+    """Get the signal `signum` when standard input, a pipe that only the parent holds, closes."""
     if sys.platform == "linux":
-        # The kernel's way also stops compiled code that holds the GIL. It follows the thread that
-        # started this process, so parents start children from a thread that lasts.
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(how))
+        # This also stops compiled code that holds the GIL. It fires when the parent's spawning
+        # thread exits, so parents must spawn from their main thread.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, int(signum))
 
     def watch() -> None:
         while os.read(0, 1024):
             pass
-        os.kill(os.getpid(), how)
+        os.kill(os.getpid(), signum)
 
-    threading.Thread(target=watch, name="lifeline", daemon=True).start()
+    threading.Thread(target=watch, name="parent-watch", daemon=True).start()

@@ -13,8 +13,8 @@ from typing import Any
 
 from wagwalsh.errors import WagwalshError
 from wagwalsh_service.children.messages import LENGTH, Crash, Outcome, ProgressUpdate, encode
-from wagwalsh_service.children.parent_watch import end_with_parent
-from wagwalsh_service.errors import DiskFullError, ServiceError, means_disk_full, trace_without_text
+from wagwalsh_service.children.parent_watch import exit_with_parent
+from wagwalsh_service.errors import DiskFullError, ServiceError, is_disk_full, trace_without_text
 
 PROGRESS_INTERVAL_SECONDS = 0.1
 
@@ -53,8 +53,9 @@ def run(request: bytes, progress: ProgressSender) -> tuple[Any, Exception | Cras
     except (WagwalshError, ServiceError) as error:
         return None, error
     except BaseException as error:  # A panic in a Rust library is not an Exception.
-        if means_disk_full(error):
+        if is_disk_full(error):
             return None, DiskFullError()
+        # NumPy raises a subclass with another name.
         kind = MemoryError if isinstance(error, MemoryError) else type(error)
         return None, Crash(kind.__name__, trace_without_text(error))
 
@@ -73,7 +74,7 @@ def main(descriptor: int, priority: str) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     lower_priority(priority)
-    end_with_parent(signal.SIGKILL)
+    exit_with_parent(signal.SIGKILL)
     connection = socket.socket(fileno=descriptor)
     requests, progress = connection.makefile("rb"), ProgressSender(connection)
     while header := requests.read(LENGTH.size):

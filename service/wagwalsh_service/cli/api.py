@@ -25,7 +25,7 @@ EXITS |= {400: Exit.REFUSED, 413: Exit.REFUSED, 422: Exit.REFUSED}
 
 
 class Api:
-    """A path is given as its parts after /v1. Options that are None are not sent."""
+    """A path is given as its parts after /v1."""
 
     def __init__(self, url: str, key: str, as_json: bool) -> None:
         import httpx
@@ -47,7 +47,7 @@ class Api:
                 base_url=address,
                 headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
                 timeout=httpx.Timeout(REPLY_SECONDS, connect=CONNECT_SECONDS),
-                # A transport of its own takes no proxy, which could not reach loopback anyway.
+                # An explicit transport ignores proxy variables: no proxy can reach loopback.
                 transport=httpx.HTTPTransport() if LOOPBACK.fullmatch(host) else None,
             )
         except (OSError, ImportError, ValueError, httpx.InvalidURL) as error:
@@ -64,7 +64,8 @@ class Api:
         (print_json if self.as_json else describe)(result)
 
     def get(self, *path: str, **query: Any) -> Json:
-        return self.call("GET", *path, params=_given(query))
+        given = {name: value for name, value in query.items() if value is not None}
+        return self.call("GET", *path, params=given)
 
     def send(self, method: str, *path: str, **body: Any) -> Json:
         for name, value in body.items():
@@ -73,7 +74,7 @@ class Api:
             except ValueError:
                 raise Failure(field_error(name, "Input should be a finite number")) from None
         headers = {"Content-Type": "application/json"}
-        return self.call(method, *path, content=json.dumps(_given(body)), headers=headers)
+        return self.call(method, *path, content=json.dumps(body), headers=headers)
 
     def delete(self, *path: str) -> None:
         with self.stream("DELETE", *path):
@@ -131,10 +132,6 @@ class Api:
             f"wagwalsh.{moved} Check --url, and any proxy in front of the server.",
             EXITS[413] if reply.status_code == 413 else Exit.UNAVAILABLE,
         )
-
-
-def _given(options: Json) -> Json:
-    return {name: value for name, value in options.items() if value is not None}
 
 
 def _json_object(reply: "httpx.Response") -> Json | None:

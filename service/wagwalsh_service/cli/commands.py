@@ -92,7 +92,7 @@ def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(failure.code) from None
         except KeyboardInterrupt:
             raise typer.Exit(Exit.INTERRUPTED) from None
-        except BrokenPipeError:  # Typer's own code for it is that of a failed job.
+        except BrokenPipeError:  # Typer would exit with 1, which means a failed job.
             raise typer.Exit(Exit.PIPE_CLOSED) from None
         finally:
             _drop_unwritable_output()

@@ -10,18 +10,18 @@ from typing import Any, Protocol
 
 import typer
 
-from wagwalsh_service.cli.failures import errors_of
+from wagwalsh_service.cli.failures import os_errors_as_failure
 from wagwalsh_service.cli.flags import with_flags
 
 Json = dict[str, Any]
 
-# What a terminal would obey, or would let reorder the text around it.
-_COMMANDS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+# Control characters, and those that change the direction of text.
+_CONTROL_CHARACTERS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def plain(text: object) -> str:
     """Names and cells come from files that anyone may have written, so escapes are spelled out."""
-    return _COMMANDS.sub(lambda found: ascii(found[0])[1:-1], str(text))
+    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def say(text: str = "", bold: bool = False) -> None:
@@ -42,7 +42,7 @@ def print_json(value: object) -> None:
 
 
 def _print_result(text: str) -> None:
-    with errors_of("write to standard output"):
+    with os_errors_as_failure("write to standard output"):
         typer.echo(text)
 
 

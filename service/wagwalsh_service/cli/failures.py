@@ -26,7 +26,7 @@ class Failure(Exception):
 
 
 @contextmanager
-def errors_of(action: str) -> Iterator[None]:
+def os_errors_as_failure(action: str) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

@@ -15,7 +15,7 @@ import typer
 
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.display import Bar, Json, note, plain, print_json, progress_bar
-from wagwalsh_service.cli.failures import Failure, errors_of
+from wagwalsh_service.cli.failures import Failure, os_errors_as_failure
 
 STANDARD_STREAM = "-"
 NAMES_OF_STDOUT = ("/dev/stdout", "/dev/fd/1", "/proc/self/fd/1")
@@ -28,8 +28,8 @@ Output = Annotated[
 
 def upload(api: Api, collection: str, source: str, fields: Json | None = None) -> Json:
     name = "stdin" if source == STANDARD_STREAM else Path(source).name
-    with errors_of(f"read {source}"), _open(source) as file, progress_bar() as bar:
-        part = (os.fsencode(name).decode(errors="replace"), _Watched(file, name, bar))
+    with os_errors_as_failure(f"read {source}"), _open(source) as file, progress_bar() as bar:
+        part = (os.fsencode(name).decode(errors="replace"), _ProgressReader(file, name, bar))
         return api.call("POST", collection, files={"file": part}, data=fields)
 
 
@@ -37,7 +37,7 @@ def _open(source: str) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer) if source == STANDARD_STREAM else Path(source).open("rb")
 
 
-class _Watched:
+class _ProgressReader:
     """A file that moves a progress bar as it is read."""
 
     def __init__(self, file: BinaryIO, name: str, bar: Bar) -> None:
@@ -63,7 +63,7 @@ class Destination:
     """Where a download will go, checked before any work is done for it."""
 
     def __init__(self, api: Api, name: str, is_text: bool, source: str | None = None) -> None:
-        # By such a name, a file that the shell appends to would be replaced.
+        # Treated as a path, /dev/stdout would replace a file that the shell appends to.
         self._api, self.name = api, STANDARD_STREAM if name in NAMES_OF_STDOUT else name
         if self.name == STANDARD_STREAM:
             if api.as_json:
@@ -71,13 +71,13 @@ class Destination:
             if sys.stdout.isatty() and not is_text:
                 raise Failure("This file is not text. Name a file to save it in with --output.")
             return
-        with errors_of(f"write {name}"):
+        with os_errors_as_failure(f"write {name}"):
             path = Path(name)
             if path.is_dir() or name.endswith(("/", os.sep)):
                 raise Failure(f"{name} is a folder. --output takes the name of a file.")
             if source is not None and path.is_file() and _is_same_file(path, source):
                 raise Failure(f"{name} is the input file. Give --output another name.")
-            # A rename would replace it all the same.
+            # Checked here, since a rename ignores the file's permissions.
             if path.is_file() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
                 raise Failure(f"{name} is read-only. Give --output another name.")
             # A device or a pipe, such as /dev/null, is written to and never replaced.
@@ -93,7 +93,7 @@ class Destination:
             if self.name == STANDARD_STREAM:
                 _print(reply.iter_bytes())
                 return
-            with errors_of(f"write {self.name}"):
+            with os_errors_as_failure(f"write {self.name}"):
                 self._save(reply.iter_bytes())
 
     def confirm(self) -> None:
@@ -129,6 +129,6 @@ def _print(chunks: Iterable[bytes]) -> None:
         for text in codecs.iterdecode(chunks, "utf-8-sig", errors="replace"):
             sys.stdout.write("\n".join(map(plain, text.replace("\r\n", "\n").split("\n"))))
         return
-    with errors_of("write to standard output"):
+    with os_errors_as_failure("write to standard output"):
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.buffer.flush()

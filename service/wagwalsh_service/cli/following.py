@@ -1,5 +1,6 @@
 """Waiting for a job, through a server's restart, and what Ctrl-C does meanwhile."""
 
+import math
 import sys
 import time
 
@@ -10,29 +11,24 @@ from wagwalsh_service.cli.flags import with_flags
 
 UNFINISHED = ("queued", "running")
 OUTAGE_SECONDS = 120
+QUEUE_HINT = "The job is still queued: other jobs are ahead of it, or no worker is running."
 QUEUE_HINT_SECONDS = 30
-# Added to a poll's wait. A server that says nothing for this long counts as away.
+# Added to a poll's wait. A server that is silent for this long counts as unreachable.
 SILENCE_SECONDS = 30
 
 
 def follow(api: Api, job: Json) -> Json:
     """The job once it has succeeded."""
     wait = 0.2 if sys.stderr.isatty() else 2
-    hint_at: float | None = time.monotonic() + QUEUE_HINT_SECONDS
+    hint_at = time.monotonic() + QUEUE_HINT_SECONDS
     with progress_bar() as bar:
         while job["status"] in UNFINISHED:
             bar(**job["progress"])
             job = _poll(api, job["id"], wait)
             # A worker that has taken the job, and is getting ready, gives it another stage.
-            if (
-                job["progress"]["stage"] == "queued" == job["status"]
-                and hint_at
-                and time.monotonic() > hint_at
-            ):
-                note(
-                    "The job is still queued: other jobs are ahead of it, or no worker is running."
-                )
-                hint_at = None
+            if job["progress"]["stage"] == "queued" == job["status"] and time.monotonic() > hint_at:
+                note(QUEUE_HINT)
+                hint_at = math.inf
     if job["status"] == "cancelled":
         raise Failure(f"Job {job['id']} was cancelled.", Exit.JOB_FAILED)
     if job["status"] == "failed":

@@ -31,7 +31,7 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Run jobs too.")] = True,
 ) -> None:
     """Start the API and one worker."""
-    with _plain_startup_errors():
+    with _exit_on_startup_error():
         settings = _settings(listen_host=host, listen_port=port, data_dir=data_dir)
         from wagwalsh_service.server import serve
 
@@ -43,7 +43,7 @@ def worker(
     supervised: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Start a worker alone. It runs the jobs that any server on the same database queues."""
-    with _plain_startup_errors():
+    with _exit_on_startup_error():
         settings = _settings(data_dir=data_dir)
         from wagwalsh_service.worker.main import work
 
@@ -51,7 +51,7 @@ def worker(
 
 
 def _settings(**options: Any) -> "Settings":
-    # Before NumPy loads. Requests are small and many, and children are given their own count.
+    # Set before NumPy loads. Small requests gain nothing from threads. Children get their own.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ.setdefault("TOKIO_WORKER_THREADS", "2")
     from pydantic import ValidationError
@@ -61,18 +61,13 @@ def _settings(**options: Any) -> "Settings":
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except ValidationError as error:
-        raise StartupError(
-            "\n".join(
-                ": ".join(
-                    [*(f"WAGWALSH_{name}".upper() for name in entry["loc"][:1]), entry["msg"]]
-                )
-                for entry in error.errors()
-            )
-        ) from error
+        faults = [(str(*fault["loc"][:1]), fault["msg"]) for fault in error.errors()]
+        message = "\n".join(f"WAGWALSH_{name.upper()}: {why}" for name, why in faults)
+        raise StartupError(message) from error
 
 
 @contextmanager
-def _plain_startup_errors() -> Iterator[None]:
+def _exit_on_startup_error() -> Iterator[None]:
     try:
         yield
     except StartupError as error:

@@ -161,7 +161,7 @@ def _print_classes_left_out(n_classes: int) -> None:
 
 def _print_walsh_studies(report: Json, n_classes: int) -> None:
     if votes := report["votes"]:
-        # With more classes a member answers an easier question than the vote does.
+        # With more classes a member solves only a binary subproblem, so is not comparable.
         alone = ["base"] if n_classes == 2 else []
         heading(f"Held-out error of {'one member (BASE) and of ' if alone else ''}each vote")
         print_table([{vote.upper(): percent(votes[vote]) for vote in (*alone, *VOTES)}])

@@ -3,7 +3,6 @@
 import secrets
 
 from fastapi.concurrency import run_in_threadpool
-from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
 from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
@@ -11,12 +10,12 @@ from wagwalsh.tables.profile import TableProfile
 from wagwalsh_service.datasets import tasks
 from wagwalsh_service.datasets.tasks import TableFile
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
-from wagwalsh_service.http.idempotency import Once
+from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.http.uploads import Upload
 from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables.datasets import DatasetRecord
-from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord
+from wagwalsh_service.storage.tables.jobs import JobRecord, unfinished_jobs
 
 
 def find_dataset(session: Session, dataset_id: str, *, lock: bool = False) -> DatasetRecord:
@@ -36,11 +35,13 @@ def read_dataset(services: Services, dataset_id: str) -> DatasetRecord:
 async def add_dataset(
     services: Services, upload: Upload, options: ReadOptions, idempotency_key: str | None
 ) -> DatasetRecord:
-    once = Once(idempotency_key, [upload.sha256, options.model_dump(mode="json")])
-    if earlier := await run_in_threadpool(once.earlier, services.database, DatasetRecord):
+    idempotency = Idempotency(idempotency_key, [upload.sha256, options.model_dump(mode="json")])
+    if earlier := await run_in_threadpool(
+        idempotency.find_earlier, services.database, DatasetRecord
+    ):
         return earlier
     limits = ReadLimits(services.settings.max_upload_bytes, services.settings.max_columns)
-    table, profile = await services.readers.run(
+    table, profile = await services.parser_pool.run(
         tasks.parse, upload.path, upload.name, options, limits, upload.path.with_name("table.zip")
     )
     await run_in_threadpool(upload.path.unlink)
@@ -52,10 +53,10 @@ async def add_dataset(
         key = _new_table_key(record.id)
         with services.files.adding({key: table.path}) as session:
             _set_table(record, key, table, profile)
-            session.add(once.mark(record))
+            session.add(idempotency.mark(record))
         return record
 
-    return await run_in_threadpool(once.create, services.database, DatasetRecord, store)
+    return await run_in_threadpool(idempotency.create, services.database, DatasetRecord, store)
 
 
 async def change_kinds(
@@ -65,7 +66,7 @@ async def change_kinds(
     with services.scratch.folder() as folder:
         try:
             source = await run_in_threadpool(services.store.fetch, before.table_key, folder)
-            table, profile = await services.readers.run(
+            table, profile = await services.parser_pool.run(
                 tasks.change_kinds,
                 TableFile(source, before.table_sha256),
                 kinds,
@@ -105,10 +106,7 @@ def _check_unchanged(before: DatasetRecord, now: DatasetRecord) -> None:
 
 def _lock_unused(session: Session, dataset_id: str) -> DatasetRecord:
     record = find_dataset(session, dataset_id, lock=True)
-    users = select(JobRecord.id).where(
-        JobRecord.dataset_id == record.id, JobRecord.status.in_(UNFINISHED)
-    )
-    if job_id := session.scalar(users.limit(1)):
+    if job_id := session.scalar(unfinished_jobs(JobRecord.dataset_id == record.id).limit(1)):
         raise ConflictError(
             f"The dataset {record.id} is in use by the job {job_id}. "
             "Cancel that job, or wait for it to end."

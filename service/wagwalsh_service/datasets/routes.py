@@ -1,6 +1,6 @@
-"""The calls on datasets."""
+"""The calls on datasets and sample tables."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Path, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -8,30 +8,34 @@ from sqlalchemy import select
 
 from wagwalsh_service.datasets import catalog
 from wagwalsh_service.datasets.schemas import (
+    UPLOAD_FORM,
     Dataset,
     DatasetPage,
     DatasetUpdate,
     read_options,
-    upload_form_schema,
 )
-from wagwalsh_service.http.api_docs.bodies import form_body
+from wagwalsh_service.datasets.tasks import sample_csv
+from wagwalsh_service.http.api_docs.bodies import file_reply, form_body
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
-from wagwalsh_service.http.problems import declare
-from wagwalsh_service.http.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.http.problems import error_responses
+from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, link, new_router
 from wagwalsh_service.http.uploads import receive_upload
 from wagwalsh_service.storage.tables.datasets import DatasetRecord
 
 router = new_router("datasets")
 
 DatasetId = Annotated[str, Path(description="The dataset's id.")]
+SampleName = Literal["wine", "breast_cancer", "iris"]
+
+_samples: dict[SampleName, str] = {}
 
 
 @router.post(
     "/v1/datasets",
     status_code=201,
-    responses={201: LOCATION, **declare(413, 429, 507)},
-    openapi_extra=form_body(upload_form_schema()),
+    responses={201: LOCATION, **error_responses(413, 429, 507)},
+    openapi_extra=form_body(UPLOAD_FORM),
 )
 async def upload_dataset(
     request: Request, response: Response, services: ServicesDep, key: IdempotencyKey = None
@@ -51,13 +55,13 @@ def list_datasets(services: ServicesDep, paging: PagingDep) -> DatasetPage:
         return DatasetPage(**paging.fetch(session, query))
 
 
-@router.get("/v1/datasets/{dataset_id}", responses=declare(404))
+@router.get("/v1/datasets/{dataset_id}", responses=error_responses(404))
 def get_dataset(dataset_id: DatasetId, services: ServicesDep) -> Dataset:
     """A dataset's profile and first rows."""
     return Dataset.of(catalog.read_dataset(services, dataset_id))
 
 
-@router.patch("/v1/datasets/{dataset_id}", responses=declare(404, 409, 410, 413, 507))
+@router.patch("/v1/datasets/{dataset_id}", responses=error_responses(404, 409, 410, 413, 507))
 async def update_dataset(
     dataset_id: DatasetId, update: DatasetUpdate, services: ServicesDep
 ) -> Dataset:
@@ -66,7 +70,23 @@ async def update_dataset(
     return await run_in_threadpool(Dataset.of, record)
 
 
-@router.delete("/v1/datasets/{dataset_id}", status_code=204, responses=declare(404, 409, 507))
+@router.delete(
+    "/v1/datasets/{dataset_id}", status_code=204, responses=error_responses(404, 409, 507)
+)
 def delete_dataset(dataset_id: DatasetId, services: ServicesDep) -> None:
     """Delete a dataset, unless a queued or running job uses it. Its models stay."""
     catalog.remove_dataset(services, dataset_id)
+
+
+@router.get(
+    "/v1/samples/{name}",
+    response_class=Response,
+    responses=file_reply("The table.", "text/csv"),
+)
+async def get_sample(
+    name: Annotated[SampleName, Path(description="Which table.")], services: ServicesDep
+) -> Response:
+    """One of scikit-learn's bundled tables, as CSV. The column to predict is `target`."""
+    if name not in _samples:
+        _samples[name] = await services.general_pool.run(sample_csv, name)
+    return Response(_samples[name], media_type="text/csv", headers=attachment(f"{name}.csv"))

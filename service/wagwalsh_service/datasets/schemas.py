@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import TableProfile
 from wagwalsh_service.errors import InvalidRequestError, shown
+from wagwalsh_service.http.api_docs.bodies import BINARY
 from wagwalsh_service.http.paging import Page
 from wagwalsh_service.storage.tables.datasets import DatasetRecord
 
@@ -18,6 +19,17 @@ _FORM_FIELDS = {
     name: field.get("anyOf", [{}])[0]
     | {key: value for key, value in field.items() if key not in ("anyOf", "default")}
     for name, field in ReadOptions.model_json_schema()["properties"].items()
+}
+_FILE_FORMATS = (
+    "CSV, TSV or whitespace-separated text (also gzipped), xlsx, Parquet, JSON, JSON Lines or ARFF."
+)
+UPLOAD_FORM = {
+    "title": "DatasetUpload",
+    "description": "A table, and overrides for whatever should not be worked out from it.",
+    "type": "object",
+    "properties": {"file": BINARY | {"description": _FILE_FORMATS}, **_FORM_FIELDS},
+    "required": ["file"],
+    "additionalProperties": False,
 }
 _TEXTS = TypeAdapter(list[str])
 _TEXTS_BY_NAME = TypeAdapter(dict[str, str])
@@ -92,20 +104,3 @@ def _mapping(name: str, text: str) -> dict[str, str]:
         raise InvalidRequestError(
             f'The option {name} must be a JSON object, such as {{"floor": "categorical"}}.'
         ) from None
-
-
-def upload_form_schema() -> dict[str, Any]:
-    file = {
-        "type": "string",
-        "format": "binary",
-        "description": "CSV, TSV or whitespace-separated text (also gzipped), xlsx, Parquet, "
-        "JSON, JSON Lines or ARFF.",
-    }
-    return {
-        "title": "DatasetUpload",
-        "description": "A table, and overrides for whatever should not be worked out from it.",
-        "type": "object",
-        "properties": {"file": file, **_FORM_FIELDS},
-        "required": ["file"],
-        "additionalProperties": False,
-    }

@@ -17,7 +17,7 @@ from wagwalsh_service.errors import InvalidRequestError
 from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.tables.base import Resource
 
-Made = TypeVar("Made", bound=Resource)
+Created = TypeVar("Created", bound=Resource)
 
 IdempotencyKey = Annotated[
     Annotated[str, StringConstraints(pattern=r"^[ -~]{1,255}$")] | SkipJsonSchema[None],
@@ -30,8 +30,8 @@ IdempotencyKey = Annotated[
 
 
 @dataclass(frozen=True)
-class Once:
-    """A request's key, which may be absent, and the JSON values that make it this request."""
+class Idempotency:
+    """A request's key, which may be absent, and the JSON values that identify the request."""
 
     key: str | None
     request: object
@@ -40,13 +40,13 @@ class Once:
     def _hash(self) -> str:
         return hashlib.sha256(json.dumps(self.request, sort_keys=True).encode()).hexdigest()
 
-    def mark(self, record: Made) -> Made:
+    def mark(self, record: Created) -> Created:
         """Call this on the new record before it is added."""
         if self.key is not None:
             record.idempotency_key, record.request_hash = self.key, self._hash
         return record
 
-    def earlier(self, database: Database, table: type[Made]) -> Made | None:
+    def find_earlier(self, database: Database, table: type[Created]) -> Created | None:
         if self.key is None:
             return None
         with database.read() as session:
@@ -59,12 +59,14 @@ class Once:
             )
         return record
 
-    def create(self, database: Database, table: type[Made], make: Callable[[], Made]) -> Made:
+    def create(
+        self, database: Database, table: type[Created], make: Callable[[], Created]
+    ) -> Created:
         """The earlier request's record, or else `make()`, which commits a marked one."""
         try:
-            return self.earlier(database, table) or make()
+            return self.find_earlier(database, table) or make()
         except IntegrityError:
             # Two requests raced, and the key's unique index let the other one win.
-            if record := self.earlier(database, table):
+            if record := self.find_earlier(database, table):
                 return record
             raise

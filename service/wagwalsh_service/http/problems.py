@@ -1,4 +1,4 @@
-"""Every error as RFC 9457 `application/problem+json`."""
+"""Every error as RFC 9457 `application/problem+json`, or under /v2 in that protocol's shape."""
 
 import logging
 from collections.abc import Mapping
@@ -7,12 +7,14 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from wagwalsh.errors import LimitError, MissingExtraError, WagwalshError
 from wagwalsh_service import errors
+from wagwalsh_service.http.prefix import route_path
 
 logger = logging.getLogger(__name__)
 
@@ -76,26 +78,27 @@ def is_protocol_path(path: str) -> bool:
     return path == "/v2" or path.startswith("/v2/")
 
 
-def declare(*statuses: int) -> dict[int | str, dict[str, Any]]:
+def error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
     """A route's `responses` for the errors that it can give."""
     return {status: {"model": Problem, "description": MEANINGS[status]} for status in statuses}
 
 
 def problem_response(
+    request: Request,
     status: int,
     detail: str,
     fields: list[FieldProblem] | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Response:
-    problem = Problem(
-        type="about:blank",
-        title=HTTPStatus(status).phrase,
-        status=status,
-        detail=detail.encode(errors="backslashreplace").decode(),
-        errors=fields or [],
+    detail = _encodable(detail)
+    headers = {**({"Retry-After": "2"} if status in (429, 503) else {}), **(headers or {})}
+    if is_protocol_path(route_path(request.scope)):
+        return JSONResponse({"error": detail}, 400 if status == 422 else status, headers)
+    title = HTTPStatus(status).phrase
+    body = Problem(
+        type="about:blank", title=title, status=status, detail=detail, errors=fields or []
     )
-    retry = {"Retry-After": "2"} if status in (429, 503) else {}
-    return Response(problem.model_dump_json(), status, {**retry, **(headers or {})}, MEDIA_TYPE)
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
 def describe(error: Exception) -> tuple[int, str]:
@@ -107,7 +110,7 @@ def describe(error: Exception) -> tuple[int, str]:
         return error.status_code, error.detail
     if isinstance(error, ClientDisconnect):
         return 400, "The client left before it had sent the whole request."
-    if errors.means_disk_full(error):
+    if errors.is_disk_full(error):
         return describe(errors.DiskFullError())
     if cause := errors.shortage(error):
         return 503, f"The server cannot do the work just now. {cause}"
@@ -117,8 +120,7 @@ def describe(error: Exception) -> tuple[int, str]:
 
 async def _answer_error(request: Request, error: Exception) -> Response:
     status, detail = describe(error)
-    named = error.fields if isinstance(error, WagwalshError) else []
-    return problem_response(status, detail, [FieldProblem(field=n, message=detail) for n in named])
+    return problem_response(request, status, detail, _carried_fields(error))
 
 
 async def _answer_http_error(request: Request, error: Exception) -> Response:
@@ -127,21 +129,32 @@ async def _answer_http_error(request: Request, error: Exception) -> Response:
     if detail in ("Not Found", "Method Not Allowed"):
         call = errors.shown(f"{request.method} {request.scope['path']}")
         detail = f"There is no call {call}. /docs lists them all."
-    return problem_response(error.status_code, detail, headers=error.headers)
+    return problem_response(request, error.status_code, detail, headers=error.headers)
 
 
 async def _answer_invalid_request(request: Request, error: Exception) -> Response:
     assert isinstance(error, RequestValidationError)
     sentences, fields = [], []
     for entry in error.errors()[:MAX_LISTED_FIELDS]:
-        cause = entry.get("ctx", {}).get("error")
-        if isinstance(cause, WagwalshError) and cause.fields:  # A check across several fields.
-            fields += [FieldProblem(field=name, message=str(cause)) for name in cause.fields]
-            sentences.append(str(cause))
+        if carried := _carried_fields(entry.get("ctx", {}).get("error")):
+            fields += carried
+            sentences.append(carried[0].message)
         else:
             fields.append(field := _field_problem(entry))
             sentences.append(f"{field.field}: {field.message}")
-    return problem_response(422, " ".join(f"{text.rstrip('.')}." for text in sentences), fields)
+    return problem_response(
+        request, 422, " ".join(f"{text.rstrip('.')}." for text in sentences), fields
+    )
+
+
+def _carried_fields(error: object) -> list[FieldProblem]:
+    names = error.fields if isinstance(error, WagwalshError) else []
+    return [FieldProblem(field=name, message=_encodable(str(error))) for name in names]
+
+
+def _encodable(text: str) -> str:
+    """A message may quote a lone surrogate from the request."""
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _field_problem(entry: Mapping[str, Any]) -> FieldProblem:
@@ -154,21 +167,8 @@ def _field_problem(entry: Mapping[str, Any]) -> FieldProblem:
     return FieldProblem(field=".".join(str(part)[:80] for part in path) or place, message=message)
 
 
-def label_media_types(document: dict[str, Any]) -> dict[str, Any]:
-    """FastAPI files a declared error under the route's own media type. Give each its real one."""
-    reference = {"schema": {"$ref": f"#/components/schemas/{Problem.__name__}"}}
-    for operations in document["paths"].values():
-        for operation in operations.values():
-            for response in operation["responses"].values():
-                if reference in response.get("content", {}).values():
-                    response["content"] = {MEDIA_TYPE: reference}
-    return document
-
-
 def install(app: FastAPI) -> None:
     for kind in (errors.ServiceError, WagwalshError, ClientDisconnect, OSError, Exception):
         app.add_exception_handler(kind, _answer_error)
     app.add_exception_handler(HTTPException, _answer_http_error)
     app.add_exception_handler(RequestValidationError, _answer_invalid_request)
-    generate = app.openapi
-    app.openapi = lambda: label_media_types(generate())  # type: ignore[method-assign]

@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import orjson
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
-from starlette.types import Message
+from starlette.types import Message, Receive
 
-from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
@@ -49,10 +49,28 @@ async def limited_stream(request: Request, limit: int, advice: str = "") -> Asyn
 
 async def next_message(request: Request) -> Message:
     """The next part of the body. A client that stops sending gets a 408."""
+    message = _poll(request.receive) or await _wait_for_message(request)
+    if message["type"] != "http.request":
+        raise ClientDisconnect
+    return message
+
+
+def _poll(receive: Receive) -> Message | None:
+    """The next message, if it has already arrived. A timeout adds 8% to a one-row request."""
+    coroutine: Any = receive()
+    try:
+        coroutine.send(None)
+    except StopIteration as finished:
+        return cast(Message, finished.value)
+    coroutine.close()  # It would have to wait. Like cancelling it, this loses no data.
+    return None
+
+
+async def _wait_for_message(request: Request) -> Message:
     seconds = request.app.state.services.settings.max_stall_seconds
     try:
         async with asyncio.timeout(seconds):
-            message = await request.receive()
+            return await request.receive()
     except TimeoutError:
         raise HTTPException(
             408,
@@ -60,9 +78,6 @@ async def next_message(request: Request) -> Message:
             "body is not complete. Check its Content-Length, then send it again.",
             {"Connection": "close"},
         ) from None
-    if message["type"] != "http.request":
-        raise ClientDisconnect
-    return message
 
 
 class _SmallJsonRequest(Request):
@@ -96,7 +111,7 @@ def new_router(tag: str, **options: Any) -> APIRouter:
     return APIRouter(
         tags=[tag],
         route_class=_Route,
-        responses=declare(422, 503),
+        responses=error_responses(422, 503),
         generate_unique_id_function=lambda route: route.name,
         **options,
     )
@@ -105,3 +120,7 @@ def new_router(tag: str, **options: Any) -> APIRouter:
 def link(services: Services, path: str) -> str:
     """A `Location` that holds behind a proxy: it has the prefix, and neither scheme nor host."""
     return services.settings.root_path + path
+
+
+def attachment(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"'}

@@ -26,7 +26,7 @@ HOW_TO_SEND = "Send multipart/form-data with one part named `file`, as in: curl 
 
 @dataclass(frozen=True)
 class Upload:
-    """`path` lies in a scratch folder, which has room for other files and goes with the upload."""
+    """`path` is in a scratch folder that may take other files, and is removed with them."""
 
     path: Path
     name: str
@@ -95,7 +95,7 @@ class _Form:
             raise InvalidRequestError(f"The form has no part named `file`. {HOW_TO_SEND}")
 
     def _on_header(self, data: bytes, start: int, end: int) -> None:
-        self._keep(self._headers, data[start:end])
+        self._buffer(self._headers, data[start:end])
 
     def _on_part_start(self) -> None:
         options: dict[bytes, bytes] = {}
@@ -104,19 +104,19 @@ class _Form:
                 options = parse_options_header(line)[1]
         self._headers.clear()
         self._field = options.get(b"name", b"").decode(errors="replace")
-        if not self._field:  # With no header to count, no limit would bound their number.
+        if not self._field:  # Parts with no headers would escape `MAX_FIELD_BYTES`.
             raise InvalidRequestError(f"A part of the form has no name. {HOW_TO_SEND}")
         if self._field == FILE_FIELD:
             if self.name:
                 raise InvalidRequestError("The form has more than one file. Send one at a time.")
-            self.name = _plain_name(options.get(b"filename", b""))
+            self.name = _display_name(options.get(b"filename", b""))
         elif options.get(b"filename") not in (None, b"", b"blob"):
             raise InvalidRequestError(f"The file's part has another name. {HOW_TO_SEND}")
 
     def _on_data(self, data: bytes, start: int, end: int) -> None:
         piece = data[start:end]
         if self._field != FILE_FIELD:
-            self._keep(self._value, piece)
+            self._buffer(self._value, piece)
             return
         self.size += len(piece)
         if self.size > self._max_bytes:
@@ -132,7 +132,7 @@ class _Form:
     def _on_end(self) -> None:
         self._ended = True
 
-    def _keep(self, buffer: bytearray, piece: bytes) -> None:
+    def _buffer(self, buffer: bytearray, piece: bytes) -> None:
         self._field_bytes += len(piece)
         if self._field_bytes > MAX_FIELD_BYTES:
             raise TooLargeError(
@@ -141,7 +141,7 @@ class _Form:
         buffer.extend(piece)
 
 
-def _plain_name(sent: bytes) -> str:
+def _display_name(sent: bytes) -> str:
     """The name is only ever shown, never used as a path."""
     name = sent.decode(errors="replace").replace("\\", "/").rpartition("/")[2]
     return "".join(filter(str.isprintable, name))[-MAX_NAME_LENGTH:].strip() or "upload"

@@ -12,7 +12,7 @@ from wagwalsh.tables.scoring.result import check_scorable
 from wagwalsh.training.spec import check_spec
 from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
 from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
-from wagwalsh_service.http.idempotency import Once
+from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 from wagwalsh_service.models.cache import ModelCache
@@ -36,20 +36,20 @@ def read_job(services: Services, job_id: str) -> JobRecord:
 
 
 def submit_training(services: Services, request: JobCreate, key: str | None) -> JobRecord:
-    once = Once(key, request.model_dump(mode="json"))
+    idempotency = Idempotency(key, request.model_dump(mode="json"))
 
     def submit() -> JobRecord:
         check_spec(_profile(services, request.dataset_id), request)
-        return _enqueue(services, once.mark(_new_job("training", request)))
+        return _enqueue(services, idempotency.mark(_new_job("training", request)))
 
-    return once.create(services.database, JobRecord, submit)
+    return idempotency.create(services.database, JobRecord, submit)
 
 
 async def submit_scoring(
     services: Services, models: ModelCache, ref: str, request: ScoringCreate, key: str | None
 ) -> JobRecord:
-    once = Once(key, [ref, request.model_dump(mode="json")])
-    if earlier := await run_in_threadpool(once.earlier, services.database, JobRecord):
+    idempotency = Idempotency(key, [ref, request.model_dump(mode="json")])
+    if earlier := await run_in_threadpool(idempotency.find_earlier, services.database, JobRecord):
         return earlier
     job = _new_job("scoring", request)
     job.model_id, model = await models.get(ref)
@@ -57,9 +57,9 @@ async def submit_scoring(
     def submit() -> JobRecord:
         model.decision(request.positive_class, request.threshold)
         check_scorable(model.schema, _profile(services, request.dataset_id))
-        return _enqueue(services, once.mark(job))
+        return _enqueue(services, idempotency.mark(job))
 
-    return await run_in_threadpool(once.create, services.database, JobRecord, submit)
+    return await run_in_threadpool(idempotency.create, services.database, JobRecord, submit)
 
 
 def cancel(services: Services, job_id: str) -> JobRecord:

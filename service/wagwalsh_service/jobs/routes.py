@@ -13,11 +13,12 @@ from sqlalchemy import select
 from wagwalsh_service.http.api_docs.bodies import BINARY
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
-from wagwalsh_service.http.problems import declare
-from wagwalsh_service.http.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.http.problems import error_responses
+from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, link, new_router
 from wagwalsh_service.jobs import catalog
 from wagwalsh_service.jobs.schemas import Job, JobCreate, JobPage, ScoringCreate
 from wagwalsh_service.models.cache import ModelsDep
+from wagwalsh_service.models.schemas import ModelRef
 from wagwalsh_service.storage.tables.jobs import (
     UNFINISHED,
     JobKind,
@@ -32,11 +33,13 @@ Absent = SkipJsonSchema[None]  # A query has no way to say null.
 JobId = Annotated[str, Path(description="The job's id.")]
 
 MEDIA_TYPES: dict[ResultFormat, str] = {"csv": "text/csv", "parquet": "application/octet-stream"}
-QUICKEST_POLL_SECONDS = 0.03
-SLOWEST_POLL_SECONDS = 0.25
+MIN_POLL_SECONDS = 0.03
+MAX_POLL_SECONDS = 0.25
 
 
-@router.post("/v1/jobs", status_code=202, responses={202: LOCATION, **declare(404, 413, 429, 507)})
+@router.post(
+    "/v1/jobs", status_code=202, responses={202: LOCATION, **error_responses(404, 413, 429, 507)}
+)
 def create_job(
     body: JobCreate, response: Response, services: ServicesDep, key: IdempotencyKey = None
 ) -> Job:
@@ -49,10 +52,10 @@ def create_job(
 @router.post(
     "/v1/models/{ref}/score",
     status_code=202,
-    responses={202: LOCATION, **declare(404, 410, 413, 429, 507)},
+    responses={202: LOCATION, **error_responses(404, 410, 413, 429, 507)},
 )
 async def score_dataset(
-    ref: Annotated[str, Path(description="A model's id, or an alias.")],
+    ref: ModelRef,
     body: ScoringCreate,
     response: Response,
     services: ServicesDep,
@@ -83,7 +86,7 @@ def list_jobs(
     return JobPage(**page | {"items": [Job.of(record) for record in page["items"]]})
 
 
-@router.get("/v1/jobs/{job_id}", responses=declare(404))
+@router.get("/v1/jobs/{job_id}", responses=error_responses(404))
 async def get_job(
     job_id: JobId,
     request: Request,
@@ -101,11 +104,11 @@ async def get_job(
         given_up = waited >= wait or services.stopping
         if given_up or job.status not in UNFINISHED or await request.is_disconnected():
             return Job.of(job)
-        pause = min(QUICKEST_POLL_SECONDS + waited / 30, SLOWEST_POLL_SECONDS)
+        pause = min(MIN_POLL_SECONDS + waited / 30, MAX_POLL_SECONDS)
         await asyncio.sleep(min(pause, wait - waited))
 
 
-@router.post("/v1/jobs/{job_id}/cancel", responses=declare(404, 507))
+@router.post("/v1/jobs/{job_id}/cancel", responses=error_responses(404, 507))
 def cancel_job(job_id: JobId, services: ServicesDep) -> Job:
     """Stop a job. One that has already ended is returned as it is."""
     return Job.of(catalog.cancel(services, job_id))
@@ -119,7 +122,7 @@ def cancel_job(job_id: JobId, services: ServicesDep) -> Job:
             "description": "The dataset's rows in their order, each with its prediction.",
             "content": {kind: {"schema": BINARY} for kind in reversed(MEDIA_TYPES.values())},
         },
-        **declare(404, 409, 410),
+        **error_responses(404, 409, 410),
     },
 )
 def get_job_result(
@@ -129,14 +132,11 @@ def get_job_result(
 ) -> StreamingResponse:
     """Download the file that a scoring job made."""
     size, chunks = catalog.open_result(services, job_id, format)
-    headers = {
-        "Content-Length": str(size),
-        "Content-Disposition": f'attachment; filename="{job_id}.{format}"',
-    }
+    headers = {"Content-Length": str(size), **attachment(f"{job_id}.{format}")}
     return StreamingResponse(chunks, media_type=MEDIA_TYPES[format], headers=headers)
 
 
-@router.delete("/v1/jobs/{job_id}", status_code=204, responses=declare(404, 409, 507))
+@router.delete("/v1/jobs/{job_id}", status_code=204, responses=error_responses(404, 409, 507))
 def delete_job(job_id: JobId, services: ServicesDep) -> None:
     """Delete a job that has ended, and its scored file. A model that it made stays."""
     catalog.remove_job(services, job_id)

@@ -13,6 +13,7 @@ from wagwalsh.model.loading import loads
 from wagwalsh.model.model import Model
 from wagwalsh_service.errors import DamagedFileError
 from wagwalsh_service.models.leases import Leases
+from wagwalsh_service.observability.metrics import Metrics
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables.models import ModelRecord, model_file_key
 
@@ -33,19 +34,18 @@ def parse_stored(model_id: str, data: bytes) -> Model:
 
 
 class ModelCache:
-    """The least recently used model goes first. Use it from the event loop only.
+    """An LRU cache. Use it from the event loop only.
 
     A model never changes, so only which model a name means can go out of date: see `Leases`.
     """
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, metrics: Metrics) -> None:
         self._services = services
         self.leases = Leases(services.database)
         self._models: OrderedDict[str, Model] = OrderedDict()
         self._loading: dict[str, asyncio.Task[Model]] = {}
-
-    def __len__(self) -> int:
-        return len(self._models)
+        metrics.gauge("cached_models", "Models held in memory.", lambda: len(self._models))
+        metrics.gauge("cached_model_bytes", "The memory that they hold.", lambda: self.nbytes)
 
     @property
     def nbytes(self) -> int:
@@ -102,8 +102,8 @@ class ModelCache:
         # These are built on first use, which should not be on the event loop.
         _ = model.nbytes, model.decoder
         with self._services.database.read() as session:
-            living = session.scalars(select(ModelRecord.id).where(ModelRecord.id.in_(cached)))
-            return model, cached - set(living)
+            stored = session.scalars(select(ModelRecord.id).where(ModelRecord.id.in_(cached)))
+            return model, cached - set(stored)
 
 
 async def _model_cache(request: Request) -> ModelCache:

@@ -15,7 +15,7 @@ from wagwalsh_service.models.alias_names import is_alias_name
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256
-from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord
+from wagwalsh_service.storage.tables.jobs import JobRecord, unfinished_jobs
 from wagwalsh_service.storage.tables.models import AliasRecord, ModelRecord
 
 Result = TypeVar("Result")
@@ -71,7 +71,7 @@ def read_model(services: Services, ref: str) -> ModelRecord:
 
 
 def read_files(services: Services, ref: str, read: Callable[[ModelRecord], Result]) -> Result:
-    """`read(record)`, where a file counts as lost only if `ref` still stands for its model."""
+    """`read(record)`, retried if the file is gone because `ref` has just moved."""
     record = read_model(services, ref)
     while True:
         try:
@@ -115,10 +115,7 @@ def remove_model(services: Services, ref: str) -> str:
                 f"Model {record.id} is named by the alias {', '.join(map(repr, names))}. "
                 "Move or delete the alias first."
             )
-        scoring = select(JobRecord.id).where(
-            JobRecord.model_id == record.id, JobRecord.status.in_(UNFINISHED)
-        )
-        if job_id := session.scalar(scoring.limit(1)):
+        if job_id := session.scalar(unfinished_jobs(JobRecord.model_id == record.id).limit(1)):
             raise ConflictError(
                 f"Model {record.id} is in use by job {job_id}. Wait for the job, or cancel it."
             )

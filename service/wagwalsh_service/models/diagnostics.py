@@ -6,7 +6,7 @@ from fastapi import Query, Response
 from fastapi.concurrency import run_in_threadpool
 
 from wagwalsh.model.views import WalshView, WeightsView, question_numbers, walsh_view, weights_view
-from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import ServicesDep, new_router
 from wagwalsh_service.models import tasks
 from wagwalsh_service.models.cache import ModelsDep
@@ -19,14 +19,14 @@ MAX_PAIRED_IN_PROCESS = 400
 router = new_router("models")
 
 
-@router.get("/v1/models/{ref}/schema", responses=declare(404, 410))
+@router.get("/v1/models/{ref}/schema", responses=error_responses(404, 410))
 async def get_model_schema(ref: ModelRef, models: ModelsDep) -> dict[str, Any]:
     """The JSON Schema of one row, with a typical row under `examples`."""
     _, model = await models.get(ref)
     return await run_in_threadpool(model.schema.json_schema)
 
 
-@router.get("/v1/models/{ref}/weights", responses=declare(404, 410))
+@router.get("/v1/models/{ref}/weights", responses=error_responses(404, 410))
 async def get_model_weights(ref: ModelRef, models: ModelsDep) -> WeightsView:
     """A wagged model's averaged weights, from which its probabilities can be worked out."""
     _, model = await models.get(ref)
@@ -34,7 +34,9 @@ async def get_model_weights(ref: ModelRef, models: ModelsDep) -> WeightsView:
 
 
 @router.get(
-    "/v1/models/{ref}/walsh", response_model=WalshView, responses=declare(404, 410, 413, 507)
+    "/v1/models/{ref}/walsh",
+    response_model=WalshView,
+    responses=error_responses(404, 410, 413, 507),
 )
 async def get_model_walsh(
     ref: ModelRef,

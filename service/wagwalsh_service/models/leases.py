@@ -1,4 +1,4 @@
-"""Ids and aliases to model ids, without a query per request and never a second out of date."""
+"""Resolves ids and aliases to model ids, caching each answer for less than a second."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +9,9 @@ from wagwalsh_service.errors import UnavailableError
 from wagwalsh_service.models.catalog import find_model_id
 from wagwalsh_service.storage.database import Database
 
-# An answer is used for this long, counted from before its query, so replicas need not talk.
+# How long an answer is valid, from before its query. This bounds a replica's staleness.
 LEASE_SECONDS = 0.8
-# A request that finds an older answer starts the next query, and does not wait for it.
+# An answer older than this is refreshed in the background.
 RENEW_SECONDS = 0.5
 QUERY_SECONDS = 10
 

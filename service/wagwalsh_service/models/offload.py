@@ -26,7 +26,7 @@ async def run_in_subprocess(
         model_file, out = folder / "model", folder / "reply"
         # From memory, so that the work finishes even if the model has been deleted since.
         await asyncio.to_thread(model.save, model_file)
-        result = await services.children.run(task, model_file, out, *args, **kwargs)
+        result = await services.general_pool.run(task, model_file, out, *args, **kwargs)
         headers = {"content-length": str(out.stat().st_size)}
         # The open file outlives its folder.
         return result, StreamingResponse(_chunks(out.open("rb")), headers=headers)

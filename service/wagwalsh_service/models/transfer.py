@@ -6,9 +6,9 @@ from fastapi.responses import StreamingResponse
 
 from wagwalsh_service.errors import NotFoundError
 from wagwalsh_service.http.api_docs.bodies import BINARY, file_reply, form_body
-from wagwalsh_service.http.idempotency import IdempotencyKey, Once
-from wagwalsh_service.http.problems import declare
-from wagwalsh_service.http.routing import LOCATION, ServicesDep, link, new_router
+from wagwalsh_service.http.idempotency import Idempotency, IdempotencyKey
+from wagwalsh_service.http.problems import error_responses
+from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, link, new_router
 from wagwalsh_service.http.uploads import receive_upload
 from wagwalsh_service.models import tasks
 from wagwalsh_service.models.cache import ModelsDep, parse_stored
@@ -32,7 +32,7 @@ router = new_router("models")
 @router.post(
     "/v1/models",
     status_code=201,
-    responses={201: LOCATION, **declare(413, 429, 507)},
+    responses={201: LOCATION, **error_responses(413, 429, 507)},
     openapi_extra=form_body(UPLOAD_FORM),
 )
 async def upload_model(
@@ -40,16 +40,16 @@ async def upload_model(
 ) -> ModelDetail:
     """Store a model file under a new id. Nothing is stored unless the whole file is valid."""
     async with receive_upload(request, services, "max_model_bytes") as upload:
-        info = await services.children.run(tasks.read_info, upload.path)
-        once = Once(key, upload.sha256)
+        info = await services.general_pool.run(tasks.read_info, upload.path)
+        idempotency = Idempotency(key, upload.sha256)
 
         def store() -> ModelRecord:
             record, files = new_model(info, upload.path)
             with services.files.adding(files) as session:
-                session.add(once.mark(record))
+                session.add(idempotency.mark(record))
             return record
 
-        record = await run_in_threadpool(once.create, services.database, ModelRecord, store)
+        record = await run_in_threadpool(idempotency.create, services.database, ModelRecord, store)
     response.headers["Location"] = link(services, f"/v1/models/{record.id}")
     return await run_in_threadpool(describe_model, services, record.id)
 
@@ -57,7 +57,7 @@ async def upload_model(
 @router.get(
     "/v1/models/{ref}/file",
     response_class=Response,
-    responses=file_reply("The model, as safetensors.", BYTES) | declare(404, 410),
+    responses=file_reply("The model, as safetensors.", BYTES) | error_responses(404, 410),
 )
 def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
     """The file that `wagwalsh.load` reads, and that another server accepts."""
@@ -65,7 +65,7 @@ def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
     def read(record: ModelRecord) -> Response:
         data = services.store.read(record.file_key)
         parse_stored(record.id, data)
-        return Response(data, media_type=BYTES, headers=_saved_as(f"{record.id}.safetensors"))
+        return Response(data, media_type=BYTES, headers=attachment(f"{record.id}.safetensors"))
 
     return read_files(services, ref, read)
 
@@ -73,7 +73,8 @@ def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
 @router.get(
     "/v1/models/{ref}/held-out",
     response_class=Response,
-    responses=file_reply("One line for each validated row.", "text/csv") | declare(404, 410),
+    responses=file_reply("One line for each validated row.", "text/csv")
+    | error_responses(404, 410),
 )
 def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
     """The cross-validation's predictions, from which the model's metrics were computed."""
@@ -85,7 +86,7 @@ def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
                 "The server that trained it has them."
             )
         size, chunks = stream_checked(services.store, record.held_out_key, record.held_out_sha256)
-        headers = {"Content-Length": str(size), **_saved_as(f"{record.id}.held-out.csv")}
+        headers = {"Content-Length": str(size), **attachment(f"{record.id}.held-out.csv")}
         return StreamingResponse(chunks, media_type="text/csv", headers=headers)
 
     return read_files(services, ref, read)
@@ -94,15 +95,11 @@ def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
 @router.get(
     "/v1/models/{ref}/onnx",
     response_class=Response,
-    responses=file_reply("The model, as ONNX.", BYTES) | declare(404, 410, 501, 507),
+    responses=file_reply("The model, as ONNX.", BYTES) | error_responses(404, 410, 501, 507),
 )
 async def download_onnx(ref: ModelRef, services: ServicesDep, models: ModelsDep) -> Response:
     """An ONNX graph of the model, with its encoding and calibration."""
     model_id, model = await models.get(ref)
     _, response = await run_in_subprocess(services, model, tasks.write_onnx)
-    response.headers.update({"Content-Type": BYTES, **_saved_as(f"{model_id}.onnx")})
+    response.headers.update({"Content-Type": BYTES, **attachment(f"{model_id}.onnx")})
     return response
-
-
-def _saved_as(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"'}

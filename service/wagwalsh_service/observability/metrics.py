@@ -1,108 +1,50 @@
-"""Prometheus metrics. Every label takes its values from a bounded set."""
+"""The Prometheus registry and its page. Each feature adds its own metrics, with bounded labels."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 from functools import cache
-from itertools import product
-from typing import get_args
 
 import prometheus_client as prometheus
-from prometheus_client.core import GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
-from sqlalchemy import func, select
+from fastapi import Request, Response
+from fastapi.responses import PlainTextResponse
 
-from wagwalsh_service.errors import ServiceError
-from wagwalsh_service.ids import is_id
-from wagwalsh_service.models.cache import ModelCache
-from wagwalsh_service.storage.database import Database
-from wagwalsh_service.storage.tables.jobs import JobKind, JobRecord, JobStatus
+from wagwalsh_service.http.routing import new_router
 
-LATENCY_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
-METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
-MAX_ALIASES = 200
-# No alias can have these names.
-BY_ID, OTHER = "(id)", "(other)"
+# The label for what is outside a bounded set. No route, method or alias can have this name.
+OTHER = "(other)"
+
+router = new_router("health")
 
 
 class Metrics:
-    """What one API process has counted since it started, and the jobs in the database."""
+    """`counter` and `histogram` return a function from label values to a series.
 
-    def __init__(self, database: Database, models: ModelCache) -> None:
+    It is cached, since finding a series by its labels takes longer than updating it.
+    """
+
+    def __init__(self) -> None:
         prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
         self.registry = prometheus.CollectorRegistry()
         prometheus.ProcessCollector(registry=self.registry)
-        self.registry.register(JobCollector(database))
-        self._aliases: set[str] = set()
-        self._requests = self._counter(
-            "requests", "Requests answered.", "method", "route", "status"
+
+    def counter(self, name: str, text: str, *labels: str) -> Callable[..., prometheus.Counter]:
+        return cache(
+            prometheus.Counter(name, text, labels, "wagwalsh", registry=self.registry).labels
         )
-        self._rows = self._counter("predictions", "Rows predicted, by the alias asked.", "alias")
-        self._warnings = self._counter(
-            "prediction_warnings", "Warnings on predicted rows.", "alias", "code"
+
+    def histogram(
+        self, name: str, text: str, *labels: str, buckets: tuple[float, ...]
+    ) -> Callable[..., prometheus.Histogram]:
+        histogram = prometheus.Histogram(
+            name, text, labels, "wagwalsh", buckets=buckets, registry=self.registry
         )
-        latency = prometheus.Histogram(
-            "wagwalsh_request_duration_seconds",
-            "From a request's headers to the end of its reply.",
-            ["method", "route"],
-            buckets=LATENCY_BUCKETS,
-            registry=self.registry,
-        )
-        # Finding a series by its labels takes longer than updating it.
-        self._latency = cache(latency.labels)
-        for name, meaning, read in (
-            ("wagwalsh_cached_models", "Models held in memory.", lambda: len(models)),
-            ("wagwalsh_cached_model_bytes", "The memory that they hold.", lambda: models.nbytes),
-        ):
-            prometheus.Gauge(name, meaning, registry=self.registry).set_function(read)
+        return cache(histogram.labels)
 
-    def count_request(self, method: str, route: str, status: int, seconds: float) -> None:
-        method = method if method in METHODS else OTHER
-        self._requests(method, route, status).inc()
-        self._latency(method, route).observe(seconds)
-
-    def count_predictions(self, ref: str, n_rows: int, warnings: Mapping[str, int]) -> None:
-        alias = ref if ref in self._aliases else self._admit(ref)
-        self._rows(alias).inc(n_rows)
-        for code, count in warnings.items():
-            self._warnings(alias, code).inc(count)
-
-    def _admit(self, ref: str) -> str:
-        if is_id(ref):
-            return BY_ID
-        if len(self._aliases) >= MAX_ALIASES:
-            return OTHER
-        self._aliases.add(ref)
-        return ref
-
-    def _counter(self, name: str, meaning: str, *labels: str) -> Callable[..., prometheus.Counter]:
-        counter = prometheus.Counter(f"wagwalsh_{name}", meaning, labels, registry=self.registry)
-        return cache(counter.labels)
+    def gauge(self, name: str, text: str, read: Callable[[], float]) -> None:
+        prometheus.Gauge(name, text, (), "wagwalsh", registry=self.registry).set_function(read)
 
 
-class JobCollector(Collector):
-    """Reads the jobs table at each scrape, so every replica reports the same figures."""
-
-    def __init__(self, database: Database) -> None:
-        self._database = database
-
-    def collect(self) -> Iterator[Metric]:
-        counts = self._count_jobs()
-        yield GaugeMetricFamily(
-            "wagwalsh_database_up", "1 if the database answered this scrape.", counts is not None
-        )
-        if counts is None:
-            return
-        jobs = GaugeMetricFamily("wagwalsh_jobs", "Jobs on record.", labels=["kind", "status"])
-        for labels in product(get_args(JobKind), get_args(JobStatus)):
-            jobs.add_metric(labels, counts.get(labels, 0))
-        yield jobs
-        queued = sum(count for (_, status), count in counts.items() if status == "queued")
-        yield GaugeMetricFamily("wagwalsh_queue_depth", "Jobs that wait for a worker.", queued)
-
-    def _count_jobs(self) -> dict[tuple[str, ...], int] | None:
-        labels = JobRecord.kind, JobRecord.status
-        try:
-            with self._database.read() as session:
-                rows = session.execute(select(*labels, func.count()).group_by(*labels))
-                return {(kind, status): count for kind, status, count in rows}
-        except ServiceError:
-            return None
+@router.get("/metrics", response_class=PlainTextResponse)
+def get_metrics(request: Request) -> Response:
+    """This process's counters and the state of the job queue, in Prometheus's text format."""
+    page = prometheus.generate_latest(request.app.state.metrics.registry)
+    return Response(page, media_type=prometheus.CONTENT_TYPE_PLAIN_0_0_4)

@@ -2,10 +2,8 @@
 
 import zlib
 from collections.abc import AsyncIterator
-from typing import Any
 
 from fastapi import Request
-from starlette.types import Message, Receive
 
 from wagwalsh_service.errors import InvalidRequestError, TooLargeError, shown
 from wagwalsh_service.http.routing import limited_stream, next_message
@@ -25,10 +23,13 @@ async def read_start(
     length = None if b"transfer-encoding" in headers else headers.get(b"content-length")
     is_small = length and (size := int(length)) <= enough and size <= limit
     if is_small and b"content-encoding" not in headers:
-        message = _already_here(request.receive) or await next_message(request)
-        if not message.get("more_body"):
-            return message["body"], None
-        return await _read_rest(request, message), None
+        # The usual case, without the generators below, which would add 8% to a one-row request.
+        parts, more = [], True
+        while more:
+            message = await next_message(request)
+            parts.append(message["body"])
+            more = message.get("more_body", False)
+        return b"".join(parts), None
     chunks = limited_stream(request, limit, _ADVICE)
     encoding = headers.get(b"content-encoding", b"identity").lower()
     if encoding in (b"gzip", b"deflate"):
@@ -49,26 +50,6 @@ async def gather(chunks: AsyncIterator[bytes], enough: int) -> bytes:
         size += len(chunk)
         if size > enough:
             break
-    return b"".join(parts)
-
-
-def _already_here(receive: Receive) -> Message | None:
-    """The body's next part, if it needs no waiting: a timer would slow a one-row request."""
-    attempt: Any = receive()
-    try:
-        attempt.send(None)
-    except StopIteration as done:
-        message: Message = done.value
-        return message if "body" in message else None
-    attempt.close()  # Like cancelling it, this loses nothing.
-    return None
-
-
-async def _read_rest(request: Request, message: Message) -> bytes:
-    parts = [message["body"]]
-    while message.get("more_body"):
-        message = _already_here(request.receive) or await next_message(request)
-        parts.append(message["body"])
     return b"".join(parts)
 
 

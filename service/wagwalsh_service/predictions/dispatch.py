@@ -11,6 +11,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
+from functools import partial
 
 from fastapi import Request, Response
 
@@ -21,6 +22,7 @@ from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.observability.metrics import Metrics
 from wagwalsh_service.predictions.bodies import gather, read_start
+from wagwalsh_service.predictions.metrics import PredictionMetrics
 from wagwalsh_service.predictions.queries import Context, Limits, Query, Reply
 from wagwalsh_service.predictions.tasks import answer_file
 from wagwalsh_service.services import Services
@@ -56,7 +58,7 @@ class Dispatcher:
     def __init__(self, services: Services, models: ModelCache, metrics: Metrics) -> None:
         self._services = services
         self._models = models
-        self._metrics = metrics
+        self._metrics = PredictionMetrics(metrics)
         self._settings = settings = services.settings
         self._limits = Limits(
             settings.max_reply_members,
@@ -65,7 +67,6 @@ class Dispatcher:
             settings.max_contribution_evaluations,
         )
         self._large_requests = 0
-        _keep_freed_memory()
         self._threads = ThreadPoolExecutor(available_cpus(), "predict")
 
     async def respond(
@@ -82,7 +83,7 @@ class Dispatcher:
         answered = None if rest else await self._in_process(query_type, model, body, context)
         reply, response = answered or await self._in_child(query_type, model, body, rest, context)
 
-        self._metrics.count_predictions(ref, reply.n_rows, reply.warnings)
+        self._metrics.count(ref, reply)
         request.scope["log_fields"] = {"model_id": model_id, "rows": reply.n_rows}
         return response
 
@@ -92,19 +93,12 @@ class Dispatcher:
         """The answer, or None if its place is a child."""
         if len(body) > MAX_LOOP_BODY_BYTES:
             # One call for both steps, so that queued requests hold only their bodies.
-            return await asyncio.get_running_loop().run_in_executor(
-                self._threads, _parse_and_answer, query_type, model, body, context
-            )
+            work = partial(_parse_and_answer, query_type, model, body, context)
+            return await asyncio.get_running_loop().run_in_executor(self._threads, work)
         query = query_type(model, body, context)
-        match choose_place(query, model):
-            case Place.LOOP:
-                return _answer(query)
-            case Place.THREAD:
-                return await asyncio.get_running_loop().run_in_executor(
-                    self._threads, _answer, query
-                )
-            case Place.CHILD:
-                return None
+        if (place := choose_place(query, model)) is Place.THREAD:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, _answer, query)
+        return _answer(query) if place is Place.LOOP else None
 
     async def _in_child(
         self,
@@ -146,12 +140,3 @@ def _parse_and_answer(
 def _answer(query: Query) -> tuple[Reply, Response]:
     reply = query.answer()
     return reply, Response(b"".join(reply.chunks), 200, reply.headers or None, JSON)
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from returning a batch's buffers to the kernel, to fault them in again next time.
-
-    It keeps free memory up to twice the largest mapped block that it has seen freed: see
-    M_MMAP_THRESHOLD in mallopt(3). This block is never touched, so it costs nothing.
-    """
-    bytes(4 * MEGABYTE)

@@ -3,7 +3,7 @@
 from fastapi import Request, Response
 
 from wagwalsh_service.http.api_docs.bodies import json_body
-from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import new_router
 from wagwalsh_service.models.schemas import ModelRef
 from wagwalsh_service.predictions.dispatch import Dispatcher
@@ -16,7 +16,7 @@ router = new_router("predictions")
 @router.post(
     "/v1/models/{ref}/predict",
     response_model=PredictResponse,
-    responses=declare(404, 410, 413, 429, 507),
+    responses=error_responses(404, 410, 413, 429, 507),
     openapi_extra=json_body(PredictRequest),
 )
 async def predict(request: Request, ref: ModelRef) -> Response:

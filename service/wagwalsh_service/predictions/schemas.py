@@ -26,7 +26,7 @@ class PredictRequest(BaseModel):
         },
     )
 
-    # The decoder checks the cells. pydantic would take ten times as long, and say less.
+    # The decoder checks the cells. pydantic would take ten times as long, with vaguer errors.
     rows: SkipValidation[list[dict[str, Cell | dict[str, Any]]] | None] = Field(
         default=None,
         description="One object per row, with every column of the model. null is a missing value. "

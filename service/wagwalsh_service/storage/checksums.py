@@ -17,7 +17,7 @@ def file_sha256(path: Path) -> str:
 
 
 def stream_checked(store: "Store", key: str, sha256: str) -> tuple[int, Iterator[bytes]]:
-    """`Store.stream`, after a first pass to check the file: a reply cannot take back its 200."""
+    """`Store.stream`, after a first pass to check the file: a 200 cannot be undone mid-stream."""
     digest = hashlib.sha256()
     for chunk in store.stream(key)[1]:
         digest.update(chunk)

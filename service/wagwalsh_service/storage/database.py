@@ -54,7 +54,7 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A session for queries. The records that it loads stay readable after it."""
-        with self.plain_errors(), Session(self.engine) as session:
+        with self.translate_errors(), Session(self.engine) as session:
             yield session
 
     @contextmanager
@@ -64,7 +64,7 @@ class Database:
         On SQLite it excludes all other writers. On PostgreSQL, lock rows `with_for_update`.
         """
         with (
-            self.plain_errors(),
+            self.translate_errors(),
             Session(self.engine, expire_on_commit=False) as session,
             session.begin(),
         ):
@@ -76,7 +76,7 @@ class Database:
             session.execute(select(1))
 
     @contextmanager
-    def plain_errors(self) -> Iterator[None]:
+    def translate_errors(self) -> Iterator[None]:
         try:
             yield
         except (exc.IntegrityError, exc.DataError, exc.ProgrammingError):
@@ -107,7 +107,7 @@ def _sqlite_engine(url: URL) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")
-        # Keeps the log within the space that the store leaves free.
+        # Keeps the write-ahead log within the store's `RESERVE_BYTES`.
         connection.execute("PRAGMA wal_autocheckpoint = 256")
 
     return engine

@@ -7,28 +7,21 @@ removed, so a store that is opened with another database, or an empty one, loses
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from sqlalchemy import delete, select, update
-from sqlalchemy.orm import Mapped, Session, mapped_column
+from sqlalchemy.orm import Session
 
 from wagwalsh_service.errors import ServiceError, UnavailableError
 from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.store import Store
-from wagwalsh_service.storage.tables.base import Record, now
+from wagwalsh_service.storage.tables.base import now
+from wagwalsh_service.storage.tables.files import LooseFile
 
 # While a backup has a file in this folder of the store, nothing is removed: see docs/backup.md.
 HOLDS = "holds"
 MAX_HOLD = timedelta(days=1)
-
-
-class LooseFile(Record):
-    __tablename__ = "loose_files"
-
-    key: Mapped[str] = mapped_column(primary_key=True)
-    listed_at: Mapped[datetime] = mapped_column(default=now)
-    condemned: Mapped[bool] = mapped_column(default=False)
 
 
 class Files:
@@ -49,33 +42,33 @@ class Files:
             for key, source in sources.items():
                 self._store.put(key, source)
             with self._database.write() as session:
-                _adopt(session, sources)
+                _claim(session, sources)
                 yield session
                 session.flush()
                 committing = True
         except BaseException:
             with suppress(ServiceError):
-                # A commit that seemed to fail may have gone through: then only the list can tell.
+                # A commit that raised may have succeeded, so then `loose_files` must decide.
                 if not committing:
                     for key in sources:
                         self._store.delete(key)
                 with self._database.write() as session:
                     session.execute(
-                        update(LooseFile).where(LooseFile.key.in_(sources)).values(condemned=True)
+                        update(LooseFile).where(LooseFile.key.in_(sources)).values(released=True)
                     )
             self.remove_released()
             raise
 
     def release(self, session: Session, keys: Collection[str]) -> None:
         """Give up files in the transaction that deletes their record. Then `remove_released`."""
-        session.add_all(LooseFile(key=key, condemned=True) for key in keys)
+        session.add_all(LooseFile(key=key, released=True) for key in keys)
 
     def remove_released(self) -> None:
         """Never fails: what cannot be removed now stays listed for the next sweep."""
         with suppress(ServiceError):
             with self._database.read() as session:
-                keys = session.scalars(select(LooseFile.key).where(LooseFile.condemned)).all()
-            # In this order: a backup that begins after the look cannot need any of these keys.
+                keys = session.scalars(select(LooseFile.key).where(LooseFile.released)).all()
+            # Keys first, holds second: a backup that starts later cannot need these keys.
             if keys and self._store.has_file_since(HOLDS, now() - MAX_HOLD):
                 return
             for key in keys:
@@ -87,15 +80,15 @@ class Files:
         """Remove what a process left behind when it was killed."""
         abandoned = LooseFile.listed_at < now() - timedelta(seconds=older_than_seconds)
         with self._database.write() as session:
-            session.execute(update(LooseFile).where(abandoned).values(condemned=True))
+            session.execute(update(LooseFile).where(abandoned).values(released=True))
         self.remove_released()
 
 
-def _adopt(session: Session, keys: Collection[str]) -> None:
-    adopted = session.scalars(
+def _claim(session: Session, keys: Collection[str]) -> None:
+    claimed = session.scalars(
         delete(LooseFile)
-        .where(LooseFile.key.in_(keys), ~LooseFile.condemned)
+        .where(LooseFile.key.in_(keys), ~LooseFile.released)
         .returning(LooseFile.key)
     ).all()
-    if len(adopted) < len(keys):
+    if len(claimed) < len(keys):
         raise UnavailableError("Storing the files took so long that they were given up. Try again.")

@@ -1,4 +1,4 @@
-"""Temporary folders that do not outlast a killed process for long."""
+"""Temporary folders. `sweep` removes those that a killed process left behind."""
 
 import fcntl
 import os
@@ -12,7 +12,7 @@ PREFIX = "wagwalsh-"
 
 
 class Scratch:
-    """A folder is locked while it is in use. The kernel lets go of a dead process's locks."""
+    """A folder is locked while it is in use. The kernel releases a dead process's locks."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -20,11 +20,11 @@ class Scratch:
     @contextmanager
     def folder(self, name: str | None = None) -> Iterator[Path]:
         self.root.mkdir(exist_ok=True)
-        with _opened(self.root) as root:
+        with opened(self.root) as root:
             fcntl.flock(root, fcntl.LOCK_SH)  # A sweep must not see the folder before its lock.
             path = self.root / f"{PREFIX}{name or secrets.token_hex(8)}"
             path.mkdir(mode=0o700)
-            with _opened(path) as descriptor:
+            with opened(path) as descriptor:
                 fcntl.flock(descriptor, fcntl.LOCK_EX)
                 fcntl.flock(root, fcntl.LOCK_UN)
                 try:
@@ -35,12 +35,12 @@ class Scratch:
     def sweep(self) -> list[str]:
         """Remove the folders of dead processes, and return their names."""
         removed = []
-        with suppress(FileNotFoundError), _opened(self.root) as root:
+        with suppress(FileNotFoundError), opened(self.root) as root:
             fcntl.flock(root, fcntl.LOCK_EX)
             paths = list(self.root.glob(f"{PREFIX}*"))
             fcntl.flock(root, fcntl.LOCK_UN)
             for path in paths:
-                with suppress(OSError), _opened(path) as descriptor:
+                with suppress(OSError), opened(path) as descriptor:
                     fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     shutil.rmtree(path)
                     removed.append(path.name.removeprefix(PREFIX))
@@ -48,8 +48,8 @@ class Scratch:
 
 
 @contextmanager
-def _opened(folder: Path) -> Iterator[int]:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+def opened(path: Path) -> Iterator[int]:
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)  # A stray pipe must not block a sweep.
     try:
         yield descriptor
     finally:

@@ -18,17 +18,18 @@ from wagwalsh_service.errors import (
     DiskFullError,
     StartupError,
     StoreUnavailableError,
-    means_disk_full,
+    is_disk_full,
 )
 from wagwalsh_service.settings import MEGABYTE, Settings
+from wagwalsh_service.storage.scratch import opened
 
 UNAVAILABLE = "The file store cannot be used just now. Try again shortly."
-# Files never take the last of a disk: SQLite needs some of it even to record a deletion.
+# Disk space left free, since SQLite needs some even to record a deletion.
 RESERVE_BYTES = 4 * MEGABYTE
 
 
 class Store:
-    """Its calls block. Add and remove files through `Files`, which leaves no strays."""
+    """Its calls block. Add and remove files through `Files`, which leaves no orphans."""
 
     def __init__(self, settings: Settings) -> None:
         self._url = settings.store_url or (settings.data_dir / "files").as_uri()
@@ -58,15 +59,15 @@ class Store:
         )
 
     def open(self) -> None:
-        """Only this makes the folder: if it goes later, its disk is away and files must wait."""
+        """The folder is created only here: if it vanishes later, its disk has been unmounted."""
         if self.folder:
-            with self._plain_errors("folder"):
+            with self._translate_errors("folder"):
                 self.folder.mkdir(parents=True, exist_ok=True)
         self.check()
 
     def put(self, key: str, source: Path) -> None:
         """Return once the file would survive a loss of power."""
-        with self._plain_errors(key):
+        with self._translate_errors(key):
             size = source.stat().st_size
             if self.folder and shutil.disk_usage(self.folder).free < size + RESERVE_BYTES:
                 raise DiskFullError
@@ -75,19 +76,20 @@ class Store:
                 # obstore renames the file into place, but syncs nothing.
                 path = self.folder / key
                 for written in (path, path.parent, self.folder):
-                    _sync(written)
+                    with opened(written) as descriptor:
+                        os.fsync(descriptor)
 
     def read(self, key: str) -> bytes:
-        with self._plain_errors(key):
+        with self._translate_errors(key):
             return bytes(obstore.get(self._objects, key).bytes())
 
     def stream(self, key: str) -> tuple[int, Iterator[bytes]]:
         """The file's size and its chunks. A missing file raises now, not at the first chunk."""
-        with self._plain_errors(key):
+        with self._translate_errors(key):
             found = obstore.get(self._objects, key)
 
         def chunks() -> Iterator[bytes]:
-            with self._plain_errors(key):
+            with self._translate_errors(key):
                 yield from map(bytes, found.stream(min_chunk_size=MEGABYTE))
 
         return found.meta["size"], chunks()
@@ -95,7 +97,7 @@ class Store:
     def fetch(self, key: str, folder: Path) -> Path:
         """The file on this machine's disk, in `folder`. Do not write to it."""
         path = folder / key.replace("/", "-")
-        with self._plain_errors(key):
+        with self._translate_errors(key):
             if self.folder:
                 with suppress(OSError):  # The store may be on another disk.
                     path.hardlink_to(self.folder / key)
@@ -106,7 +108,7 @@ class Store:
         return path
 
     def delete(self, key: str) -> None:
-        with self._plain_errors(key), suppress(FileNotFoundError):
+        with self._translate_errors(key), suppress(FileNotFoundError):
             if self.folder:
                 self.check()
                 # A process that is killed during a put leaves `key#1`, which obstore never lists.
@@ -115,7 +117,7 @@ class Store:
             obstore.delete(self._objects, key)
 
     def has_file_since(self, folder: str, moment: datetime) -> bool:
-        with self._plain_errors(folder):
+        with self._translate_errors(folder):
             listed = obstore.list(self._objects, folder).collect()
         return any(file["last_modified"] > moment for file in listed)
 
@@ -131,7 +133,7 @@ class Store:
             raise StoreUnavailableError(UNAVAILABLE) from error
 
     @contextmanager
-    def _plain_errors(self, key: str) -> Iterator[None]:
+    def _translate_errors(self, key: str) -> Iterator[None]:
         try:
             yield
         except FileNotFoundError as error:
@@ -141,14 +143,6 @@ class Store:
                 "that the database and the store belong together."
             ) from error
         except (BaseError, OSError) as error:
-            if means_disk_full(error):
+            if is_disk_full(error):
                 raise DiskFullError from error
             raise StoreUnavailableError(UNAVAILABLE) from error
-
-
-def _sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -1,7 +1,6 @@
-"""One worker's turn at one job, as the database sees it."""
+"""One attempt at a job: its reads and writes of the job's record."""
 
 import secrets
-from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import get_args
@@ -25,7 +24,7 @@ class SupersededError(Exception):
     """The job has ended, or another worker has taken it over."""
 
 
-def note_stage(services: Services, job_id: str, stage: str) -> None:
+def set_queued_stage(services: Services, job_id: str, stage: str) -> None:
     """Say why a job that a worker has taken has not yet started."""
     waiting = (JobRecord.id == job_id) & (JobRecord.status == "queued")
     with suppress(ServiceError), services.database.write() as session:
@@ -62,49 +61,45 @@ class Attempt:
 
     def check(self) -> None:
         with self._services.database.read() as session:
-            self._own(session, lock=False)
+            self._current_job(session, lock=False)
 
     def report(self, stage: str, done: int, total: int) -> None:
         with self._services.database.write() as session:
-            job = self._own(session)
+            job = self._current_job(session)
             job.stage, job.done, job.total = stage, done, total
 
     def publish_model(self, info: ModelInfo, file: Path, held_out: Path) -> None:
         model, sources = new_model(info, file, held_out)
         model.job_id, model.dataset_id = self.job.id, self.job.dataset_id
         with self._services.files.adding(sources) as session:
-            job = self._own(session)
+            job = self._current_job(session)
             session.add(model)
             job.model_id = model.id
             job.end("succeeded")
 
     def publish_scores(self, summary: ScoringResult, folder: Path) -> None:
-        paths: Mapping[str, Path] = {
-            name: folder / f"scored.{name}" for name in get_args(ResultFormat)
-        }
         # New keys on every try: those of a failed try may still be listed for removal.
         stem = f"results/{self.job.id}.{secrets.token_hex(4)}"
-        files = {
-            name: {"key": f"{stem}.{name}", "sha256": file_sha256(path)}
-            for name, path in paths.items()
-        }
-        sources = {f"{stem}.{name}": path for name, path in paths.items()}
+        sources, files = {}, {}
+        for name in get_args(ResultFormat):
+            key, path = f"{stem}.{name}", folder / f"scored.{name}"
+            sources[key], files[name] = path, {"key": key, "sha256": file_sha256(path)}
         with self._services.files.adding(sources) as session:
-            job = self._own(session)
+            job = self._current_job(session)
             job.result = {"summary": summary.model_dump(mode="json"), "files": files}
             job.end("succeeded")
 
     def fail(self, reason: str) -> None:
         with self._services.database.write() as session:
-            self._own(session).end("failed", reason)
+            self._current_job(session).end("failed", reason)
 
-    def hand_back(self) -> None:
-        """Return the job to the queue. Unlike a crash, this is not held against it."""
+    def requeue(self) -> None:
+        """Return the job to the queue. This does not count toward `MAX_CRASHES`."""
         with self._services.database.write() as session:
-            job = self._own(session)
+            job = self._current_job(session)
             job.status, job.stage, job.done, job.total = "queued", "queued", 0, 0
 
-    def _own(self, session: Session, *, lock: bool = True) -> JobRecord:
+    def _current_job(self, session: Session, *, lock: bool = True) -> JobRecord:
         job = session.get(JobRecord, self.job.id, with_for_update=lock)
         if job is None or job.attempt != self.job.attempt:
             raise SupersededError("taken over or deleted")

@@ -16,13 +16,13 @@ from wagwalsh_service.worker.usage import usage
 
 CHECK_SECONDS = 0.1
 # The API's share of one core. Past the first, the job would get little of that core anyway.
-BUSY_SHARE, CALM_SHARE = 0.5, 0.3
+BUSY_SHARE, QUIET_SHARE = 0.5, 0.3
 
 
 @contextmanager
-def making_room(api_pid: int | None, job_pid: int) -> Iterator[None]:
+def reserving_api_core(api_pid: int | None, job_pid: int) -> Iterator[None]:
     cores = os.sched_getaffinity(0)
-    # Under a CPU quota the cores are the whole host's, and most of them are other people's.
+    # Under a CPU quota the cores are the whole host's, and are shared with other containers.
     if api_pid is None or not 1 < len(cores) <= available_cpus():
         yield
         return
@@ -31,7 +31,7 @@ def making_room(api_pid: int | None, job_pid: int) -> Iterator[None]:
         yield
     finally:
         watch.cancel()
-        _confine(job_pid, cores)
+        _set_affinity(job_pid, cores)
 
 
 async def _watch(api_pid: int, job_pid: int, cores: set[int]) -> None:
@@ -41,15 +41,15 @@ async def _watch(api_pid: int, job_pid: int, cores: set[int]) -> None:
         latest, now = usage(api_pid), time.monotonic()
         share = (latest.cpu_seconds - last.cpu_seconds) / (now - then)
         last, then = latest, now
-        if share < CALM_SHARE:
+        if share < QUIET_SHARE:
             allowed = cores
         elif share > BUSY_SHARE and allowed == cores:
             allowed = cores - {latest.last_core}
-        _confine(job_pid, allowed)
+        _set_affinity(job_pid, allowed)
 
 
-def _confine(pid: int, cores: set[int]) -> None:
-    """Each thread has cores of its own. The process or any thread may end meanwhile."""
+def _set_affinity(pid: int, cores: set[int]) -> None:
+    """Affinity is per thread. The process or any thread may end meanwhile."""
     with suppress(OSError):
         for thread in [int(entry.name) for entry in Path(f"/proc/{pid}/task").iterdir()]:
             with suppress(OSError):

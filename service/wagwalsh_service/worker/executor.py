@@ -1,4 +1,4 @@
-"""Runs jobs in the worker's child, and sees that each one ends."""
+"""Runs jobs in the worker's child, and records how each one ends."""
 
 import asyncio
 import logging
@@ -20,7 +20,7 @@ from wagwalsh_service.http.problems import describe
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables.models import model_file_key
 from wagwalsh_service.worker import tasks
-from wagwalsh_service.worker.attempt import Attempt, SupersededError, note_stage
+from wagwalsh_service.worker.attempt import Attempt, SupersededError, set_queued_stage
 from wagwalsh_service.worker.warm_child import WarmChild
 
 logger = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 WATCH_SECONDS = 0.2
 RETRY_SECONDS = 1
-HAND_BACK_SECONDS = 5
+REQUEUE_SECONDS = 5
 STORE_TIMEOUT_SECONDS = 600
 # The errors to wait out. A full disk fails a job, but its start and its failure must be recorded.
 OUTAGE = (UnavailableError,)
@@ -39,7 +39,7 @@ class Executor:
     def __init__(self, services: Services, api_pid: int | None) -> None:
         """`api_pid` is the API process that shares this worker's cores, if one does."""
         self._services = services
-        self._warm = WarmChild(services.settings, api_pid, self._note_progress)
+        self._warm = WarmChild(services.settings, api_pid, self._store_progress)
         self._lock = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
         self._attempt: Attempt | None = None
@@ -55,7 +55,7 @@ class Executor:
                 await asyncio.wait([self._task])
                 self.job_id = None
             if self._services.stopping:
-                # Left pending, the workflow goes to the next worker that finds its owner gone.
+                # Leave the workflow pending, so that another worker recovers it.
                 await asyncio.Event().wait()
 
     async def stop(self) -> None:
@@ -66,14 +66,16 @@ class Executor:
         self._warm.close()
         if self._attempt is not None:
             with suppress(SupersededError, UnavailableError, DiskFullError, TimeoutError):
-                async with asyncio.timeout(HAND_BACK_SECONDS):
-                    await asyncio.to_thread(self._attempt.hand_back)
+                async with asyncio.timeout(REQUEUE_SECONDS):
+                    await asyncio.to_thread(self._attempt.requeue)
                 logger.info("Job handed back", extra={"job_id": self._attempt.job.id})
 
     async def _run(self, job_id: str) -> None:
         with suppress(SupersededError):
             if not self._warm.is_ready:
-                await asyncio.to_thread(note_stage, self._services, job_id, "preparing the worker")
+                await asyncio.to_thread(
+                    set_queued_stage, self._services, job_id, "preparing the worker"
+                )
                 await self._warm.ready()
             self._attempt = attempt = await _retry(
                 OUTAGE_OR_FULL_DISK, Attempt, self._services, job_id
@@ -144,7 +146,7 @@ class Executor:
                 summary = await self._warm.run(tasks.score, table, job.spec, file, folder)
                 await _retry(OUTAGE, attempt.publish_scores, summary, folder)
 
-    def _note_progress(self, stage: str, done: int, total: int) -> None:
+    def _store_progress(self, stage: str, done: int, total: int) -> None:
         self._progress = (stage, done, total)
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer
 
-from wagwalsh_service.children.parent_watch import end_with_parent
+from wagwalsh_service.children.parent_watch import exit_with_parent
 from wagwalsh_service.errors import ServiceError, StartupError
 from wagwalsh_service.ids import new_id
 from wagwalsh_service.observability.logs import configure_logging
@@ -20,12 +20,12 @@ from wagwalsh_service.worker.recovery import Recovery
 
 logger = logging.getLogger(__name__)
 
-LEAVE_SECONDS = 3
+DEREGISTER_SECONDS = 3
 
 
 def work(settings: Settings, supervised: bool) -> None:
     if supervised:
-        end_with_parent(signal.SIGTERM)
+        exit_with_parent(signal.SIGTERM)
     configure_logging(settings.log_level)
     services = Services(settings)
     services.open()
@@ -40,8 +40,8 @@ async def _work(services: Services, api_pid: int | None) -> None:
     executor = Executor(services, api_pid)
     recovery = Recovery(services, worker_id, lambda: executor.job_id)
     try:
-        with services.database.plain_errors():
-            recovery.join()
+        with services.database.translate_errors():
+            recovery.register()
             await asyncio.to_thread(services.queue.register)
             _launch(services, worker_id, executor)
     except ServiceError as error:
@@ -49,15 +49,15 @@ async def _work(services: Services, api_pid: int | None) -> None:
     logger.info("Worker started", extra={"worker_id": worker_id})
 
     background_tasks = [
-        asyncio.create_task(_keep_watch(recovery)),
-        asyncio.create_task(services.keep_tidy()),
+        asyncio.create_task(_run_recovery(recovery)),
+        asyncio.create_task(services.sweep_periodically()),
     ]
     await stop.wait()
     await executor.stop()
-    for chore in background_tasks:
-        chore.cancel()
+    for task in background_tasks:
+        task.cancel()
     with suppress(TimeoutError):
-        await asyncio.wait_for(asyncio.to_thread(recovery.leave), LEAVE_SECONDS)
+        await asyncio.wait_for(asyncio.to_thread(recovery.deregister), DEREGISTER_SECONDS)
     logger.info("Worker stopped", extra={"worker_id": worker_id})
     # An ordinary exit would end the pending workflow, and wait for threads that retry for ever.
     os._exit(0)
@@ -92,7 +92,7 @@ def _launch(services: Services, worker_id: str, executor: Executor) -> None:
     DBOS.launch()
 
 
-async def _keep_watch(recovery: Recovery) -> None:
+async def _run_recovery(recovery: Recovery) -> None:
     while True:
-        await asyncio.to_thread(recovery.make_round)
+        await asyncio.to_thread(recovery.run_round)
         await asyncio.sleep(recovery.round_seconds)

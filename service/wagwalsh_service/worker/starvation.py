@@ -13,14 +13,14 @@ MIN_STARVED_SECONDS = 4
 
 
 class StarvedError(Exception):
-    """The call was given up, because starting again at a higher priority is the quicker way."""
+    """The call was aborted, since restarting it at a higher priority will be quicker."""
 
 
-async def unless_starved(pid: int, call: Coroutine[Any, Any, Result]) -> Result:
+async def abort_if_starved(pid: int, call: Coroutine[Any, Any, Result]) -> Result:
     """Await a call on the process `pid`. Linux only.
 
-    A process may not raise its priority again, so the cure is a new one, which repeats the work.
-    It is tried once the wait has been as long as that work, so a short burst loses nothing.
+    A process may not raise its priority again, so a starved one is replaced and its work repeated.
+    That happens once it has starved for as long as it had worked, so short bursts cost nothing.
     """
     task = asyncio.create_task(call)
     first = last = usage(pid).cpu_seconds

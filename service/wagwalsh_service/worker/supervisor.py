@@ -21,7 +21,7 @@ class Supervisor:
         self._command = [sys.executable, *command, "--data-dir", str(data_dir)]
         self._start()
 
-    async def keep_running(self) -> None:
+    async def supervise(self) -> None:
         pause = CHECK_SECONDS
         while True:
             await asyncio.sleep(CHECK_SECONDS)

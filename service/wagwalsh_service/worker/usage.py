@@ -1,4 +1,4 @@
-"""What Linux says of a process's use of the cores."""
+"""A process's CPU time and latest core, from Linux's /proc."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,7 @@ class Usage(NamedTuple):
 
 
 def usage(pid: int) -> Usage:
-    """Zeros for a process that has just died, which whoever waits for it is about to report."""
+    """Zeros if the process has just died. The call that awaits it reports that."""
     try:
         fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     except OSError:

@@ -14,8 +14,8 @@ from wagwalsh_service.children.child import Child, P, Result
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.worker import tasks
-from wagwalsh_service.worker.cpu_affinity import making_room
-from wagwalsh_service.worker.starvation import StarvedError, unless_starved
+from wagwalsh_service.worker.cpu_affinity import reserving_api_core
+from wagwalsh_service.worker.starvation import StarvedError, abort_if_starved
 
 logger = logging.getLogger(__name__)
 
@@ -87,8 +87,8 @@ class WarmChild:
         if self._priority != "idle" or sys.platform != "linux":
             return await call
         try:
-            with making_room(self._api_pid, child.pid):
-                return await unless_starved(child.pid, call)
+            with reserving_api_core(self._api_pid, child.pid):
+                return await abort_if_starved(child.pid, call)
         except StarvedError:
             logger.warning("No core is idle, so the work starts again at a higher priority")
             self._raised_until = time.monotonic() + RAISED_PRIORITY_SECONDS

@@ -70,7 +70,8 @@ def test_a_dropped_file_is_corrected_and_trained_with_the_options_given(tab, cli
     tab.field("By column").select_option("floor")
     tab.field("Class of interest").select_option("yes")
     typed = {"Members": "12", "Folds": "2", "Seed": "7", "Threshold": "0.3"}
-    typed |= {"Nodes to try": "2, 4", "Epochs to try": "1,2,3", "Hidden": "4"}
+    typed |= {"Nodes to try": "2, 4", "Epochs to try": "1,2,3"}
+    tab.page.get_by_label(re.compile("^Hidden")).fill("4")
     for label, text in typed.items():
         tab.field(label).fill(text)
     tab.button("Train").click()
@@ -104,10 +105,10 @@ def test_every_parameter_has_a_field_and_reaches_the_job(tab, client, churn):
 
     tab.field("Members").fill("8")
     tab.page.get_by_text("More parameters").click()
-    tab.field("Keep keep").select_option("best")
-    tab.field("Calibrate calibrate").select_option("No")
-    tab.field("Margin margin").fill(".5")
-    tab.field("Error threshold error_threshold").fill("null")
+    tab.field("Keep").select_option("best")
+    tab.field("Calibrate").select_option("No")
+    tab.field("Margin").fill(".5")
+    tab.field("Error threshold").fill("null")
     tab.button("Train").click()
 
     job_id = client.get(f"/v1/models/{tab.trained_model()}").json()["job_id"]

@@ -2,7 +2,7 @@ import pytest
 
 from tests.service.churn import ROW, ask, predictions, upload_model
 from tests.service.observability.scraping import scrape
-from wagwalsh_service.observability.metrics import MAX_ALIASES
+from wagwalsh_service.predictions.metrics import MAX_ALIASES
 
 PREDICT = {"method": "POST", "route": "/v1/models/{ref}/predict"}
 

@@ -59,24 +59,24 @@ class SiteGuard:
         self._app = app
         self._allowed = frozenset(_host_name(host) for host in allowed_hosts) - {""}
         # Only pairs that pass are remembered, since the others raise.
-        self._check_once = lru_cache(maxsize=64)(self._check)
+        self._cached_check = lru_cache(maxsize=64)(self._check)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             headers = dict(scope["headers"])
-            self._check_once(headers.get(b"host", b"localhost"), headers.get(b"origin"))
+            self._cached_check(headers.get(b"host", b"localhost"), headers.get(b"origin"))
         await self._app(scope, receive, send)
 
     def _check(self, raw_host: bytes, raw_origin: bytes | None) -> None:
         host = raw_host.decode("latin-1").lower()
         if not is_loopback(_host_name(host)) and _host_name(host) not in self._allowed:
-            raise _foreign("Host", host)
+            raise _forbidden("Host", host)
         if raw_origin is None:
             return
         origin = raw_origin.decode("latin-1").lower()
         same_site = origin in (f"http://{host}", f"https://{host}")
         if not same_site and _host_name(origin) not in self._allowed:
-            raise _foreign("Origin", origin)
+            raise _forbidden("Origin", origin)
 
 
 def _host_name(address: str) -> str:
@@ -87,7 +87,7 @@ def _host_name(address: str) -> str:
         return ""
 
 
-def _foreign(header: str, value: str) -> HTTPException:
+def _forbidden(header: str, value: str) -> HTTPException:
     return HTTPException(
         403,
         f"The {header} {value[:100]!r} is not this server's own, and the server has no key. "

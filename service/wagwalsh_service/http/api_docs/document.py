@@ -93,6 +93,10 @@ def _declare_shared_errors(path: str, operation: dict[str, Any]) -> None:
         content = {"application/json": {"schema": _reference("InferenceError")}}
     else:
         content = {problems.MEDIA_TYPE: {"schema": _reference("Problem")}}
+        # FastAPI files a declared error under the route's own media type.
+        for status, response in responses.items():
+            if int(status) >= 400:
+                response["content"] = content
     statuses = [403]
     if required_access(path) is not Access.PUBLIC:
         statuses.append(401)

@@ -36,30 +36,30 @@ def point_alias(database: Database, name: str, model_id: str) -> AliasRecord:
 
 
 def roll_back(
-    database: Database, name: str, idempotency_key: str | None, sound_model_id: str | None
+    database: Database, name: str, idempotency_key: str | None, checked_model_id: str | None
 ) -> AliasRecord:
-    """Undo the latest move that has not been undone, if that leads to `sound_model_id`."""
+    """Undo the latest move that has not been undone, if that leads to `checked_model_id`."""
     with database.write() as session:
         alias = find_alias(session, name, lock=True)
         query = select(AliasMoveRecord).where(AliasMoveRecord.name == name)
-        trail: list[str] = []
+        stack: list[str] = []
         for move in session.scalars(query.order_by(AliasMoveRecord.id)).all():
             if idempotency_key is not None and move.idempotency_key == idempotency_key:
                 return alias
             if move.action == "rollback":
-                trail.pop()
+                stack.pop()
             else:
-                trail.append(move.model_id)
-        if len(trail) < 2:
+                stack.append(move.model_id)
+        if len(stack) < 2:
             raise ConflictError(f"Alias {name!r} has no earlier model to go back to.")
-        if session.get(ModelRecord, trail[-2], with_for_update=True) is None:
+        if session.get(ModelRecord, stack[-2], with_for_update=True) is None:
             raise ConflictError(
-                f"Alias {name!r} cannot go back to model {trail[-2]}, which has been deleted. "
+                f"Alias {name!r} cannot go back to model {stack[-2]}, which has been deleted. "
                 "Set the alias to another model instead."
             )
-        if trail[-2] != sound_model_id:
-            raise UncheckedModelError(trail[-2])
-        _move(session, alias, trail[-2], "rollback").idempotency_key = idempotency_key
+        if stack[-2] != checked_model_id:
+            raise UncheckedModelError(stack[-2])
+        _move(session, alias, stack[-2], "rollback").idempotency_key = idempotency_key
         return alias
 
 

@@ -5,16 +5,10 @@ from sqlalchemy import select
 
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
-from wagwalsh_service.http.problems import declare
+from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import ServicesDep, new_router
 from wagwalsh_service.models.alias_names import check_alias_name
-from wagwalsh_service.models.aliases.moves import (
-    UncheckedModelError,
-    find_alias,
-    point_alias,
-    remove_alias,
-    roll_back,
-)
+from wagwalsh_service.models.aliases import moves
 from wagwalsh_service.models.aliases.schemas import (
     Alias,
     AliasMovePage,
@@ -36,14 +30,14 @@ def list_aliases(services: ServicesDep, paging: PagingDep) -> AliasPage:
         return AliasPage(**paging.fetch(session, query))
 
 
-@router.get("/v1/aliases/{name}", responses=declare(404))
+@router.get("/v1/aliases/{name}", responses=error_responses(404))
 def get_alias(name: AliasName, services: ServicesDep) -> Alias:
     """The model that an alias names."""
     with services.database.read() as session:
-        return Alias.model_validate(find_alias(session, name))
+        return Alias.model_validate(moves.find_alias(session, name))
 
 
-@router.put("/v1/aliases/{name}", responses=declare(404, 410, 413, 507))
+@router.put("/v1/aliases/{name}", responses=error_responses(404, 410, 413, 507))
 async def set_alias(
     name: AliasName, update: AliasUpdate, services: ServicesDep, models: ModelsDep
 ) -> Alias:
@@ -52,12 +46,12 @@ async def set_alias(
     # It may be an alias that another replica has just moved.
     model_id = await models.leases.current_model_id(update.model_id)
     await models.check_stored(model_id)
-    alias = await run_in_threadpool(point_alias, services.database, name, model_id)
+    alias = await run_in_threadpool(moves.point_alias, services.database, name, model_id)
     models.leases.revoke()
     return Alias.model_validate(alias)
 
 
-@router.post("/v1/aliases/{name}/rollback", responses=declare(404, 409, 410, 507))
+@router.post("/v1/aliases/{name}/rollback", responses=error_responses(404, 409, 410, 507))
 async def roll_back_alias(
     name: AliasName, services: ServicesDep, models: ModelsDep, key: IdempotencyKey = None
 ) -> Alias:
@@ -65,29 +59,29 @@ async def roll_back_alias(
 
     Each further call goes back one more.
     """
-    sound = None
+    checked = None
     while True:
         try:
-            alias = await run_in_threadpool(roll_back, services.database, name, key, sound)
-        except UncheckedModelError as unchecked:
-            sound = unchecked.model_id
-            await models.check_stored(sound)
+            alias = await run_in_threadpool(moves.roll_back, services.database, name, key, checked)
+        except moves.UncheckedModelError as unchecked:
+            checked = unchecked.model_id
+            await models.check_stored(checked)
         else:
             models.leases.revoke()
             return Alias.model_validate(alias)
 
 
-@router.get("/v1/aliases/{name}/history", responses=declare(404))
+@router.get("/v1/aliases/{name}/history", responses=error_responses(404))
 def get_alias_history(name: AliasName, services: ServicesDep, paging: PagingDep) -> AliasMovePage:
     """Every move of an alias, newest first."""
     query = select(AliasMoveRecord).where(AliasMoveRecord.name == name)
     with services.database.read() as session:
-        find_alias(session, name)
+        moves.find_alias(session, name)
         return AliasMovePage(**paging.fetch(session, query.order_by(AliasMoveRecord.id.desc())))
 
 
-@router.delete("/v1/aliases/{name}", status_code=204, responses=declare(404, 507))
+@router.delete("/v1/aliases/{name}", status_code=204, responses=error_responses(404, 507))
 async def delete_alias(name: AliasName, services: ServicesDep, models: ModelsDep) -> None:
     """Delete an alias and its history. Its model stays."""
-    await run_in_threadpool(remove_alias, services.database, name)
+    await run_in_threadpool(moves.remove_alias, services.database, name)
     models.leases.revoke()

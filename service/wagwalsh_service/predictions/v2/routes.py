@@ -1,6 +1,6 @@
 """The protocol's health, metadata and infer calls. A model's name is its id or an alias."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Path, Request, Response
@@ -9,23 +9,31 @@ from wagwalsh import __version__
 from wagwalsh.model.model import Model
 from wagwalsh_service.errors import NotFoundError, shown
 from wagwalsh_service.http.api_docs.bodies import file_reply, json_body
+from wagwalsh_service.http.problems import MEANINGS
 from wagwalsh_service.http.routing import ServicesDep
 from wagwalsh_service.models.cache import ModelCache, ModelsDep
 from wagwalsh_service.models.schemas import ModelRef
 from wagwalsh_service.observability.health import check_ready
 from wagwalsh_service.predictions.dispatch import Dispatcher
 from wagwalsh_service.predictions.v2 import schemas
-from wagwalsh_service.predictions.v2.errors import declare
 from wagwalsh_service.predictions.v2.query import TensorQuery
 
 router = APIRouter(tags=["inference"], generate_unique_id_function=lambda route: route.name)
 
+
+def _errors(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    meanings = MEANINGS | {400: "The request cannot be carried out. `error` names the cause."}
+    return {
+        code: {"model": schemas.InferenceError, "description": meanings[code]} for code in statuses
+    }
+
+
 Version = Annotated[str, Path(description="The id of the model that the name must stand for.")]
-MODEL_ERRORS = declare(404, 410, 503)
+MODEL_ERRORS = _errors(404, 410, 503)
 BINARY_REPLY = file_reply(
     "The outputs. If any is binary, its bytes follow the JSON.", "application/octet-stream"
 )
-INFER_REPLIES = BINARY_REPLY | MODEL_ERRORS | declare(400, 413, 429, 507)
+INFER_REPLIES = BINARY_REPLY | MODEL_ERRORS | _errors(400, 413, 429, 507)
 
 
 @router.get("/v2")
@@ -42,7 +50,7 @@ async def v2_live() -> schemas.ServerLiveness:
     return schemas.ServerLiveness(live=True)
 
 
-@router.get("/v2/health/ready", responses=declare(503))
+@router.get("/v2/health/ready", responses=_errors(503))
 async def v2_ready(services: ServicesDep) -> schemas.ServerReadiness:
     """Answers when the database and the file store do. It needs no key."""
     await check_ready(services)

@@ -21,7 +21,7 @@ POSTGRES_LOCK_ID = int.from_bytes(b"wagwalsh")
 def migrate(database: Database) -> None:
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
-    with database.plain_errors(), _alone(database):
+    with database.translate_errors(), _migration_lock(database):
         with database.write() as session:
             config.attributes["connection"] = session.connection()
             try:
@@ -34,7 +34,7 @@ def migrate(database: Database) -> None:
 
 
 @contextmanager
-def _alone(database: Database) -> Iterator[None]:
+def _migration_lock(database: Database) -> Iterator[None]:
     if database.is_sqlite:
         with Path(f"{database.url.database}.lock").open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import JSON, BigInteger, Text
+from sqlalchemy import JSON, BigInteger, ColumnElement, Select, Text, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from wagwalsh_service.storage.tables.base import Record, Resource, now
@@ -16,7 +16,7 @@ UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
 
 
 class JobRecord(Resource):
-    """The one truth about a job. DBOS only decides which worker runs it, and when."""
+    """The source of truth for a job. DBOS only decides which worker runs it, and when."""
 
     __tablename__ = "jobs"
 
@@ -35,7 +35,7 @@ class JobRecord(Resource):
     error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
     # A scoring job's `summary`, and the key and checksum of each of its `files`.
     result: Mapped[dict[str, Any] | None]
-    # Counts every start. Only the latest may write, which fences off a worker that was given up.
+    # A fencing token: it counts every start, and only the latest start may write.
     attempt: Mapped[int] = mapped_column(default=0)
     # Counts the starts that ended with their worker's death.
     crashes: Mapped[int] = mapped_column(default=0)
@@ -49,6 +49,10 @@ class JobRecord(Resource):
     @property
     def keys(self) -> list[str]:
         return [file["key"] for file in self.result["files"].values()] if self.result else []
+
+
+def unfinished_jobs(*conditions: ColumnElement[bool]) -> Select[str]:
+    return select(JobRecord.id).where(JobRecord.status.in_(UNFINISHED), *conditions)
 
 
 class WorkerRecord(Record):

@@ -10,8 +10,8 @@ export function parameterFields(algorithm) {
   const fields = Object.entries(OPTIONS.params[algorithm]).map(([name, described], at) => {
     // What an unset parameter comes to depends on the preset, so no default is shown.
     const { default: _, ...option } = described;
-    const folded = { hint: option.description, showsName: true };
-    return optionField(name, option, { takesNull: option.nullable, ...(at >= IN_SIGHT && folded) });
+    const hint = at < IN_SIGHT ? null : option.description;
+    return optionField(name, option, { hint, takesNull: option.nullable });
   });
   const rest = h("div.fields", elementsOf(fields.slice(IN_SIGHT)));
   return {

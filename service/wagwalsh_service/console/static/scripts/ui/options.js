@@ -30,11 +30,13 @@ export function optionField(name, option, wording = {}) {
     if (option.type === "string") return control.value;
     try {
       if (control.type === "number") return control.valueAsNumber;
+      if (NUMERIC.includes(option.type) && control.value.toLowerCase() === "null") return null;
       if (option.type !== "list") return JSON.parse(control.value.replace(/^\./, "0."));
       const lines = control.value.split("\n").filter(Boolean);
       return option.items.type === "string" ? lines : lines.map((line) => JSON.parse(line));
     } catch {
-      throw new InputError(`${label} must be ${NUMERIC.includes(option.type) ? "a number" : "JSON"}.`);
+      const expected = NUMERIC.includes(option.type) ? "a number" : "JSON";
+      throw new InputError(`${label} must be ${expected}.`);
     }
   }
   const element = field(showsName ? [label, " ", h("code", name)] : label, control, hint);
