@@ -1,4 +1,4 @@
-"""Work spread over threads, with results that do not depend on how many there are."""
+"""Parallel work on threads, with results that do not depend on how many there are."""
 
 import os
 from collections import defaultdict

@@ -57,7 +57,7 @@ class PackedRows:
         return [rows if len(rows) else np.arange(len(self.folds)) for rows in outside]
 
     def subset(self, sample: Sample) -> Self:
-        """A copy of some rows. `sample` counts within this packed."""
+        """A copy of some rows. `sample` indexes these rows, not the table's."""
         rows = aligned_zeros(len(sample.rows), self.rows.shape[1])
         self.rows.take(sample.rows, axis=0, out=rows, mode="clip")
         return replace(

@@ -57,7 +57,7 @@ class WaggedParams(BaseModel):
     keep: Literal["mean", "best", "last"] = Field(
         default="mean",
         description="Which vector a run contributes: its mean over the epochs, the one with the "
-        "min_rows training errors, or the most recent.",
+        "fewest training errors, or the most recent.",
     )
     combine: Literal["average", "vote"] = Field(
         default="average",

@@ -47,7 +47,7 @@ def test_body_past_the_limit_is_refused_and_leaves_nothing(limited, model, form)
 
 
 @pytest.mark.parametrize(
-    ("include", "most_rows", "setting"),
+    ("include", "max_rows", "setting"),
     [
         (["members"], 10, "MAX_REPLY_MEMBERS"),
         (["contributions"], 20, "MAX_CONTRIBUTION_EVALUATIONS"),
@@ -55,11 +55,11 @@ def test_body_past_the_limit_is_refused_and_leaves_nothing(limited, model, form)
     ],
 )
 def test_reply_past_a_limit_is_refused_with_the_rows_that_fit(
-    limited, model, include, most_rows, setting
+    limited, model, include, max_rows, setting
 ):
-    assert len(predictions(limited.client, model, [ROW] * most_rows, include=include)) == most_rows
-    message = problem(ask(limited.client, model, [ROW] * (most_rows + 1), include=include), 413)
-    assert f"at most {most_rows} rows" in message
+    assert len(predictions(limited.client, model, [ROW] * max_rows, include=include)) == max_rows
+    message = problem(ask(limited.client, model, [ROW] * (max_rows + 1), include=include), 413)
+    assert f"at most {max_rows} rows" in message
     assert setting in message
 
 

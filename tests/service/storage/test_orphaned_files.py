@@ -20,8 +20,8 @@ from wagwalsh_service.settings import Settings
 services = Services(Settings(data_dir=sys.argv[1]))
 with services.scratch.folder() as folder:
     (folder / "new").write_text("never acknowledged")
-    with services.files.adding({"datasets/stray": folder / "new"}):
-        (services.store.folder / "datasets/stray#1").write_text("half written")
+    with services.files.adding({"datasets/orphan": folder / "new"}):
+        (services.store.folder / "datasets/orphan#1").write_text("half written")
         os.kill(os.getpid(), 9)
 """
 

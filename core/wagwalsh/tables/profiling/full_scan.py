@@ -29,9 +29,8 @@ def scan_column(
     """Correct the column's counts and range in place, and warn of its unparseable cells."""
     reader = ColumnReader(column.as_values([])) if column.holds_values else None
     rule = missing_rule(options, column.holds_values)
-    keys = np.empty(
-        cells.n_rows
-    )  # Each value, or 53 bits of a text's hash, to count distinct ones.
+    # Each value, or 53 bits of a text's hash, to count distinct ones.
+    keys = np.empty(cells.n_rows)
     n_keys = n_filled = n_unparseable = 0
     markers: Counter[str] = Counter()
     first_lines: dict[str, int] = {}  # Of the unparseable texts.
