@@ -2,9 +2,11 @@
 
 A task is a module-level function, kept in a feature's `tasks.py`. The parent imports that module
 to name it, so a task loads Polars or numba only as it runs, through `wagwalsh`'s lazy exports.
+Its result comes back as JSON, which pydantic validates against its return annotation.
 """
 
 import asyncio
+import json
 import logging
 import os
 import pickle
@@ -15,12 +17,13 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 from wagwalsh.common.cpus import available_cpus
 from wagwalsh.common.progress import Progress, silent
+from wagwalsh.errors import WagwalshError
 from wagwalsh_service import errors
-from wagwalsh_service.children.messages import LENGTH, Crash, Outcome, ProgressUpdate, encode
+from wagwalsh_service.children.messages import ERRORS, result_adapter
 from wagwalsh_service.settings import MEGABYTE, Settings
 
 logger = logging.getLogger(__name__)
@@ -50,15 +53,9 @@ def child_threads(settings: Settings) -> int:
 class Child:
     """One process, which runs one call at a time. Cancelling a call kills it."""
 
-    def __init__(self, settings: Settings, priority: str) -> None:
-        environment = {
-            "NUMBA_CACHE_DIR": str(settings.data_dir / "numba"),
-            **{name: value for name, value in os.environ.items() if not _is_secret(name)},
-            # Each library would otherwise size its pool for the host, not for the container.
-            **dict.fromkeys(THREAD_VARIABLES, str(child_threads(settings))),
-        }
+    def __init__(self, settings: Settings, priority: str, progress: Progress = silent) -> None:
         try:
-            self._socket, self._process = _spawn(priority, environment)
+            self._socket, self._process = _spawn(settings, priority)
         except OSError as error:
             cause = errors.shortage(error) or f"The system says: {error.strerror}."
             logger.error("A child process did not start. %s", cause)
@@ -66,7 +63,7 @@ class Child:
                 f"The server cannot start a process for the work. {cause}"
             ) from error
         self._socket.setblocking(False)
-        self._retired = False
+        self._progress, self._unread, self._retired = progress, bytearray(), False
 
     @property
     def pid(self) -> int:
@@ -78,20 +75,23 @@ class Child:
         return not self._retired and self._process.poll() is None
 
     async def run(self, task: Callable[P, Result], /, *args: P.args, **kwargs: P.kwargs) -> Result:
-        result: Result = await self._exchange(encode((task, args, kwargs, False)), silent)
-        return result
-
-    async def run_with_progress(
-        self,
-        progress: Progress,
-        task: Callable[Concatenate[Progress, P], Result],
-        /,
-        *args: P.args,
-        **kwargs: P.kwargs,
-    ) -> Result:
-        """The task's first argument is a callback whose calls are relayed to `progress`."""
-        result: Result = await self._exchange(encode((task, args, kwargs, True)), progress)
-        return result
+        try:
+            if self._socket.fileno() < 0:  # It died in an earlier call, such as its warm-up.
+                raise ConnectionResetError
+            request = pickle.dumps((task, args, kwargs))
+            await asyncio.get_running_loop().sock_sendall(self._socket, request)
+            while "progress" in (reply := await self._receive()):
+                self._progress(*reply["progress"])
+        except ConnectionError:
+            self.kill()
+            raise _exit_error(await asyncio.to_thread(self._process.wait)) from None
+        except BaseException:
+            self.kill()
+            raise
+        self._retired = "crash" in reply or reply["peak_memory_bytes"] > RETIRE_ABOVE_BYTES
+        if "result" not in reply:
+            raise _reported_error(reply)
+        return cast(Result, result_adapter(task).validate_python(reply["result"]))
 
     def kill(self) -> None:
         self._retired = True
@@ -102,45 +102,22 @@ class Child:
         with suppress(RuntimeError):  # If no thread can start, the next `Popen` reaps it.
             threading.Thread(target=self._process.wait, daemon=True).start()
 
-    async def _exchange(self, request: bytes, progress: Progress) -> Any:
-        try:
-            if self._socket.fileno() < 0:  # It died in an earlier call, such as its warm-up.
+    async def _receive(self) -> Any:
+        while b"\n" not in self._unread:
+            if not (chunk := await asyncio.get_running_loop().sock_recv(self._socket, MEGABYTE)):
                 raise ConnectionResetError
-            await asyncio.get_running_loop().sock_sendall(self._socket, request)
-            while isinstance(message := await self._receive(), ProgressUpdate):
-                progress(*message)
-        except ConnectionError:
-            self.kill()
-            status = await asyncio.to_thread(self._process.wait)
-            raise _exit_error(status) from None
-        except BaseException:
-            self.kill()
-            raise
-        self._retired = message.peak_memory_bytes > RETIRE_ABOVE_BYTES
-        if isinstance(message.error, Crash):
-            self._retired = True
-            raise _crash_error(message.error)
-        if message.error is not None:
-            raise message.error
-        return message.result
-
-    async def _receive(self) -> ProgressUpdate | Outcome:
-        (size,) = LENGTH.unpack(await self._read(LENGTH.size))
-        message: ProgressUpdate | Outcome = pickle.loads(await self._read(size))
-        return message
-
-    async def _read(self, size: int) -> bytearray:
-        data, loop = bytearray(), asyncio.get_running_loop()
-        while len(data) < size:
-            if not (chunk := await loop.sock_recv(self._socket, min(size - len(data), MEGABYTE))):
-                raise ConnectionResetError
-            data += chunk
-        return data
+            self._unread += chunk
+        line, _, self._unread = self._unread.partition(b"\n")
+        return json.loads(line)
 
 
-def _spawn(
-    priority: str, environment: dict[str, str]
-) -> tuple[socket.socket, subprocess.Popen[bytes]]:
+def _spawn(settings: Settings, priority: str) -> tuple[socket.socket, subprocess.Popen[bytes]]:
+    environment = {
+        "NUMBA_CACHE_DIR": str(settings.data_dir / "numba"),
+        **{name: value for name, value in os.environ.items() if not _is_secret(name)},
+        # Each library would otherwise size its pool for the host, not for the container.
+        **dict.fromkeys(THREAD_VARIABLES, str(child_threads(settings))),
+    }
     ours, theirs = socket.socketpair()
     runner = ["-P", "-m", "wagwalsh_service.children.runner"]
     with theirs:
@@ -177,8 +154,13 @@ def _out_of_memory(what_happened: str) -> ChildFailedError:
     )
 
 
-def _crash_error(crash: Crash) -> ChildFailedError:
-    if crash.kind == "MemoryError":
+def _reported_error(reply: dict[str, Any]) -> Exception:
+    if "error" in reply:
+        error = ERRORS[reply["error"]](reply["message"])
+        if isinstance(error, WagwalshError):
+            error.fields = reply["fields"]
+        return error
+    if (kind := reply["crash"]) == "MemoryError":
         return _out_of_memory("ran out of memory")
-    logger.error("Unexpected error in a child process\n%s", crash.trace)
-    return ChildFailedError(f"The work ended in an unexpected {crash.kind}. The log has its stack.")
+    logger.error("Unexpected error in a child process\n%s", reply["trace"])
+    return ChildFailedError(f"The work ended in an unexpected {kind}. The log has its stack.")

@@ -1,36 +1,31 @@
-"""What a parent and its child send each other: pickles, each after its length.
+"""What a parent and its child send each other.
 
-The socket is a private pair between two processes of one user, as in `multiprocessing`.
+A call goes down as a pickle. Replies come up as lines of JSON, since the child may just have
+parsed a hostile file, and unpickling its reply would let it run code in the parent.
 """
 
-import pickle
-import struct
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import cache
+from typing import Any, get_type_hints
 
-LENGTH = struct.Struct("<Q")
+from pydantic import TypeAdapter
 
+import wagwalsh.errors
+import wagwalsh_service.errors
 
-class ProgressUpdate(NamedTuple):
-    stage: str
-    done: int
-    total: int
-
-
-class Crash(NamedTuple):
-    """An unexpected error. Its text stays in the child, as it may quote a cell."""
-
-    kind: str
-    trace: str
+# The errors that a child can report by name.
+ERRORS: dict[str, type[Exception]] = {
+    name: kind
+    for name, kind in (vars(wagwalsh.errors) | vars(wagwalsh_service.errors)).items()
+    if isinstance(kind, type) and issubclass(kind, Exception)
+}
 
 
-class Outcome(NamedTuple):
-    """The last message of a call."""
-
-    result: Any
-    error: Exception | Crash | None
-    peak_memory_bytes: int
+@cache
+def result_adapter(task: Callable[..., Any]) -> TypeAdapter[Any]:
+    """Converts a task's result to JSON and back, by its return annotation."""
+    return TypeAdapter(get_type_hints(task).get("return", Any))
 
 
-def encode(message: object) -> bytes:
-    payload = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return LENGTH.pack(len(payload)) + payload
+def relayed_progress(stage: str, done: int, total: int) -> None:
+    """As a task's argument, this stands for the progress callback that its `Child` was given."""

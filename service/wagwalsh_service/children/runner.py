@@ -1,5 +1,6 @@
 """The main loop of a child: run each call that the parent sends, and send back its outcome."""
 
+import json
 import os
 import pickle
 import resource
@@ -9,10 +10,10 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from wagwalsh.errors import WagwalshError
-from wagwalsh_service.children.messages import LENGTH, Crash, Outcome, ProgressUpdate, encode
+from wagwalsh_service.children.messages import ERRORS, relayed_progress, result_adapter
 from wagwalsh_service.children.parent_watch import exit_with_parent
 from wagwalsh_service.errors import DiskFullError, ServiceError, is_disk_full, trace_without_text
 
@@ -33,31 +34,32 @@ def lower_priority(priority: str) -> None:
             Path("/proc/self/oom_score_adj").write_text("1000")
 
 
-class ProgressSender:
-    def __init__(self, connection: socket.socket) -> None:
-        self._connection = connection
-        self._last_sent = 0.0
-
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        now = time.monotonic()
-        if now - self._last_sent >= PROGRESS_INTERVAL_SECONDS or done == total:
-            self._last_sent = now
-            self._connection.sendall(encode(ProgressUpdate(stage, int(done), int(total))))
+def send(connection: socket.socket, message: dict[str, Any]) -> None:
+    connection.sendall(json.dumps(message).encode() + b"\n")
 
 
-def run(request: bytes, progress: ProgressSender) -> tuple[Any, Exception | Crash | None]:
+def run(requests: BinaryIO, connection: socket.socket) -> dict[str, Any]:
+    last_sent = 0.0
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal last_sent
+        if time.monotonic() - last_sent >= PROGRESS_INTERVAL_SECONDS or done == total:
+            last_sent = time.monotonic()
+            send(connection, {"progress": [stage, int(done), int(total)]})
+
     try:
-        task, args, kwargs, takes_progress = pickle.loads(request)
-        leading = [progress] if takes_progress else []
-        return task(*leading, *args, **kwargs), None
+        task, args, kwargs = pickle.load(requests)
+        result = task(*(progress if arg is relayed_progress else arg for arg in args), **kwargs)
+        return {"result": result_adapter(task).dump_python(result, mode="json")}
     except (WagwalshError, ServiceError) as error:
-        return None, error
+        name = next(kind.__name__ for kind in type(error).__mro__ if kind.__name__ in ERRORS)
+        return {"error": name, "message": str(error), "fields": getattr(error, "fields", [])}
     except BaseException as error:  # A panic in a Rust library is not an Exception.
         if is_disk_full(error):
-            return None, DiskFullError()
+            return {"error": DiskFullError.__name__, "message": None}
         # NumPy raises a subclass with another name.
         kind = MemoryError if isinstance(error, MemoryError) else type(error)
-        return None, Crash(kind.__name__, trace_without_text(error))
+        return {"crash": kind.__name__, "trace": trace_without_text(error)}
 
 
 def peak_memory_bytes() -> int:
@@ -76,10 +78,9 @@ def main(descriptor: int, priority: str) -> None:
     lower_priority(priority)
     exit_with_parent(signal.SIGKILL)
     connection = socket.socket(fileno=descriptor)
-    requests, progress = connection.makefile("rb"), ProgressSender(connection)
-    while header := requests.read(LENGTH.size):
-        request = requests.read(LENGTH.unpack(header)[0])
-        connection.sendall(encode(Outcome(*run(request, progress), peak_memory_bytes())))
+    requests = connection.makefile("rb")
+    while requests.peek():
+        send(connection, run(requests, connection) | {"peak_memory_bytes": peak_memory_bytes()})
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh_service.children.child import P, Result, child_threads
+from wagwalsh_service.children.messages import relayed_progress
 from wagwalsh_service.datasets.catalog import read_dataset
 from wagwalsh_service.datasets.tasks import TableFile
 from wagwalsh_service.errors import (
@@ -24,7 +25,6 @@ from wagwalsh_service.worker.attempt import Attempt, SupersededError, set_queued
 from wagwalsh_service.worker.warm_child import WarmChild
 
 logger = logging.getLogger(__name__)
-
 
 WATCH_SECONDS = 0.2
 RETRY_SECONDS = 1
@@ -137,13 +137,15 @@ class Executor:
                 file, held_out = folder / "model.safetensors", folder / "held-out.csv"
                 spec, n_jobs = TrainingSpec(**job.spec), child_threads(services.settings)
                 info = await self._warm.run(
-                    tasks.fit, table, spec, dataset.sha256, n_jobs, file, held_out
+                    tasks.fit, relayed_progress, table, spec, dataset.sha256, n_jobs, file, held_out
                 )
                 await _retry(OUTAGE, attempt.publish_model, info, file, held_out)
             else:
                 key = model_file_key(job.model_id)
                 file = await _retry(OUTAGE, services.store.fetch, key, folder)
-                summary = await self._warm.run(tasks.score, table, job.spec, file, folder)
+                summary = await self._warm.run(
+                    tasks.score, relayed_progress, table, job.spec, file, folder
+                )
                 await _retry(OUTAGE, attempt.publish_scores, summary, folder)
 
     def _store_progress(self, stage: str, done: int, total: int) -> None:

@@ -14,7 +14,7 @@ from wagwalsh.training.spec import TrainingSpec
 from wagwalsh_service.datasets.tasks import TableFile
 
 
-def warm_up(progress: Progress) -> None:
+def warm_up() -> None:
     """Train a tiny model, so that a job finds every module imported and every kernel loaded."""
     import polars as pl
 

@@ -6,7 +6,6 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Concatenate
 
 from wagwalsh.common.progress import Progress
 from wagwalsh.errors import WagwalshError
@@ -45,9 +44,7 @@ class WarmChild:
             self._replace()
             await asyncio.wait([self._warming])
 
-    async def run(
-        self, task: Callable[Concatenate[Progress, P], Result], /, *args: P.args, **kwargs: P.kwargs
-    ) -> Result:
+    async def run(self, task: Callable[P, Result], /, *args: P.args, **kwargs: P.kwargs) -> Result:
         """Cancelling the call kills the child."""
         async with self._in_use:
             while True:
@@ -67,7 +64,7 @@ class WarmChild:
         """Only a call starts a child, so that a failure to start is that call's error."""
         if self._child is None:
             self._priority = self._wanted_priority()
-            self._child = Child(self._settings, self._priority)
+            self._child = Child(self._settings, self._priority, self._progress)
         return self._child
 
     def _discard(self) -> None:
@@ -79,11 +76,9 @@ class WarmChild:
         self._discard()
         self._warming = asyncio.create_task(self._warm_up())
 
-    async def _run(
-        self, task: Callable[Concatenate[Progress, P], Result], /, *args: P.args, **kwargs: P.kwargs
-    ) -> Result:
+    async def _run(self, task: Callable[P, Result], /, *args: P.args, **kwargs: P.kwargs) -> Result:
         child = self._started()
-        call = child.run_with_progress(self._progress, task, *args, **kwargs)
+        call = child.run(task, *args, **kwargs)
         if self._priority != "idle" or sys.platform != "linux":
             return await call
         try:

@@ -10,6 +10,8 @@ import pytest
 
 from tests.service.harness import is_gone, wait_until
 from tests.service.tables import ENDLESS, QUICK, parcels
+from wagwalsh import TrainingError
+from wagwalsh.training.spec import find_class
 from wagwalsh_service.children import child as children
 from wagwalsh_service.children.child import Child, ChildFailedError
 from wagwalsh_service.children.pool import ChildPool
@@ -39,6 +41,24 @@ def test_an_unexpected_error_is_logged_without_its_text(tmp_path, caplog, capfd)
         asyncio.run(fail())
     assert "in ip_address" in caplog.text
     assert "private cell" not in caplog.text + "".join(capfd.readouterr())
+
+
+def run_once(tmp_path, task, *arguments):
+    async def call():
+        with closing(ChildPool(Settings(data_dir=tmp_path, job_priority="normal"))) as pool:
+            return await pool.run(task, *arguments)
+
+    return asyncio.run(call())
+
+
+def test_a_child_cannot_make_its_parent_build_an_object(tmp_path):
+    assert run_once(tmp_path, ip_address, "127.0.0.1") == "127.0.0.1"
+
+
+def test_an_error_keeps_its_kind_and_its_fields(tmp_path):
+    with pytest.raises(TrainingError, match="'maybe'") as raised:
+        run_once(tmp_path, find_class, "maybe", ["no", "yes"], "positive_class")
+    assert raised.value.fields == ["positive_class"]
 
 
 def test_a_child_that_died_warming_up_still_gives_the_reason(tmp_path):
