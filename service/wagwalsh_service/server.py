@@ -12,7 +12,7 @@ import uvicorn
 from wagwalsh_service.app import create_app
 from wagwalsh_service.errors import StartupError
 from wagwalsh_service.http.access.exposure import check_exposure
-from wagwalsh_service.observability.logs import configure_logging
+from wagwalsh_service.observability.logs import configure_logging, flush_lines
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.worker.supervisor import Supervisor
@@ -73,6 +73,7 @@ class _Server(uvicorn.Server):
         if self._supervisor:
             self._supervisor.ask_to_stop()
         await super().shutdown(sockets)
+        flush_lines()
         self._services.close()
 
 

@@ -1,7 +1,8 @@
 """One JSON object per line on standard error. Keys and cell values never appear in it."""
 
+import io
 import logging
-import sys
+import select
 import traceback
 from contextlib import suppress
 from contextvars import ContextVar
@@ -16,6 +17,8 @@ _VERBOSE_LOGGERS = ("alembic", "dbos", "httpx", "sqlalchemy")
 # "color_message" is uvicorn's copy of the message, with terminal escapes.
 _RECORD_ATTRIBUTES = frozenset([*vars(logging.makeLogRecord({})), "message", "color_message"])
 _LINE_OPTIONS = orjson.OPT_APPEND_NEWLINE | orjson.OPT_UTC_Z
+# A pipe keeps a write whole, among the worker's, only up to this size.
+_stderr = io.BufferedWriter(io.FileIO(2, "w", closefd=False), select.PIPE_BUF)
 
 
 def configure_logging(level: str = "info") -> None:
@@ -28,11 +31,16 @@ def configure_logging(level: str = "info") -> None:
 
 
 def write_line(level: str, logger: str, message: str, fields: dict[str, Any]) -> None:
+    """The line waits in a buffer until that is full, or until `flush_lines`."""
     line = {"time": datetime.now(UTC), "level": level, "logger": logger, "message": message}
-    encoded = orjson.dumps(line | fields, default=str, option=_LINE_OPTIONS)
     # A full disk or a closed pipe under the log must not fail a request.
     with suppress(OSError):
-        sys.stderr.write(encoded.decode())
+        _stderr.write(orjson.dumps(line | fields, default=str, option=_LINE_OPTIONS))
+
+
+def flush_lines() -> None:
+    with suppress(OSError):
+        _stderr.flush()
 
 
 class JsonHandler(logging.Handler):
@@ -49,6 +57,7 @@ class JsonHandler(logging.Handler):
         try:
             message = record.getMessage().strip()
             write_line(record.levelname.lower(), record.name, message, fields)
+            flush_lines()
         except (TypeError, ValueError):
             self.handleError(record)
 

@@ -1,5 +1,6 @@
 """The outermost middleware: request ids, uncaught errors, the access log and request metrics."""
 
+import asyncio
 import logging
 import random
 import re
@@ -8,12 +9,13 @@ from time import perf_counter
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from wagwalsh_service.observability.logs import request_id, write_line
+from wagwalsh_service.observability.logs import flush_lines, request_id, write_line
 from wagwalsh_service.observability.metrics import OTHER, Metrics
 
 LATENCY_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60)
 METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"})
 ACCESS_LOGGER = "wagwalsh_service.access"
+FLUSH_SECONDS = 0.1  # A write for each line would add 4% to a one-row request.
 _VALID_REQUEST_ID = re.compile(rb"[A-Za-z0-9._:=-]{1,128}")
 _POLLED = re.compile(r"(/v2)?/health/.*|/metrics")
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
@@ -34,6 +36,7 @@ class Observer:
         )
         self._access_log = access_log
         self._logger = logging.getLogger(ACCESS_LOGGER)
+        self._timer: asyncio.TimerHandle | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -86,6 +89,12 @@ class Observer:
             }
             # Not through `logging`, whose records are several times as slow.
             write_line(name, ACCESS_LOGGER, "request", fields)
+            if self._timer is None:
+                self._timer = asyncio.get_running_loop().call_later(FLUSH_SECONDS, self._flush)
+
+    def _flush(self) -> None:
+        self._timer = None
+        flush_lines()
 
 
 def _request_id_for(scope: Scope) -> bytes:

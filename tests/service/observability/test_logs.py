@@ -34,7 +34,7 @@ def test_probes_that_pass_are_not_logged(server, client):
     ]
 
 
-def test_exception_is_logged_by_type_and_stack_without_its_text(capsys):
+def test_exception_is_logged_by_type_and_stack_without_its_text(capfd):
     logger = logging.Logger("test")
     logger.addHandler(JsonHandler())
     cell = "-".join(["private", "cell"])
@@ -46,7 +46,7 @@ def test_exception_is_logged_by_type_and_stack_without_its_text(capsys):
     except KeyError:
         logger.exception("It failed", extra={"job_id": "job_1"})
 
-    written = capsys.readouterr().err
+    written = capfd.readouterr().err
     line = json.loads(written)
     assert (line["message"], line["job_id"]) == ("It failed", "job_1")
     assert [link["type"] for link in line["exception"]] == [
