@@ -14,8 +14,7 @@ from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.http.uploads import Upload
 from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.tables.datasets import DatasetRecord
-from wagwalsh_service.storage.tables.jobs import JobRecord, unfinished_jobs
+from wagwalsh_service.storage.tables import DatasetRecord, JobRecord, unfinished_jobs
 
 
 def find_dataset(session: Session, dataset_id: str, *, lock: bool = False) -> DatasetRecord:

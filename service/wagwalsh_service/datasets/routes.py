@@ -21,7 +21,7 @@ from wagwalsh_service.http.paging import PagingDep
 from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, link, new_router
 from wagwalsh_service.http.uploads import receive_upload
-from wagwalsh_service.storage.tables.datasets import DatasetRecord
+from wagwalsh_service.storage.tables import DatasetRecord
 
 router = new_router("datasets")
 

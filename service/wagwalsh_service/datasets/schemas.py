@@ -12,7 +12,7 @@ from wagwalsh.tables.profile import TableProfile
 from wagwalsh_service.errors import InvalidRequestError, shown
 from wagwalsh_service.http.api_docs.bodies import BINARY
 from wagwalsh_service.http.paging import Page
-from wagwalsh_service.storage.tables.datasets import DatasetRecord
+from wagwalsh_service.storage.tables import DatasetRecord
 
 # A form has no null, and a generated client would send each default: both are left out.
 _FORM_FIELDS = {

@@ -15,7 +15,7 @@ from sqlalchemy.orm import undefer
 
 from wagwalsh_service.errors import InvalidRequestError
 from wagwalsh_service.storage.database import Database
-from wagwalsh_service.storage.tables.base import Resource
+from wagwalsh_service.storage.tables import Resource
 
 Created = TypeVar("Created", bound=Resource)
 

@@ -19,7 +19,7 @@ from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import stream_checked
-from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobKind, JobRecord, ResultFormat
+from wagwalsh_service.storage.tables import UNFINISHED, JobKind, JobRecord, ResultFormat
 
 POSTGRES_QUEUE_LOCK_ID = int.from_bytes(b"wagqueue")
 

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.storage.database import Database
-from wagwalsh_service.storage.tables.jobs import JobKind, JobRecord, JobStatus
+from wagwalsh_service.storage.tables import JobKind, JobRecord, JobStatus
 
 
 class JobCollector(Collector):

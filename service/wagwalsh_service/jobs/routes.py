@@ -19,13 +19,7 @@ from wagwalsh_service.jobs import catalog
 from wagwalsh_service.jobs.schemas import Job, JobCreate, JobPage, ScoringCreate
 from wagwalsh_service.models.cache import ModelsDep
 from wagwalsh_service.models.schemas import ModelRef
-from wagwalsh_service.storage.tables.jobs import (
-    UNFINISHED,
-    JobKind,
-    JobRecord,
-    JobStatus,
-    ResultFormat,
-)
+from wagwalsh_service.storage.tables import UNFINISHED, JobKind, JobRecord, JobStatus, ResultFormat
 
 router = new_router("jobs")
 

@@ -15,7 +15,7 @@ from wagwalsh_service.errors import DamagedFileError
 from wagwalsh_service.models.leases import Leases
 from wagwalsh_service.observability.metrics import Metrics
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.tables.models import ModelRecord, model_file_key
+from wagwalsh_service.storage.tables import ModelRecord, model_file_key
 
 logger = logging.getLogger(__name__)
 

@@ -15,8 +15,7 @@ from wagwalsh_service.models.alias_names import is_alias_name
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256
-from wagwalsh_service.storage.tables.jobs import JobRecord, unfinished_jobs
-from wagwalsh_service.storage.tables.models import AliasRecord, ModelRecord
+from wagwalsh_service.storage.tables import AliasRecord, JobRecord, ModelRecord, unfinished_jobs
 
 Result = TypeVar("Result")
 

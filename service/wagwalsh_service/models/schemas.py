@@ -9,7 +9,7 @@ from pydantic import Field
 from wagwalsh.model.info import ModelDescription
 from wagwalsh.model.report import Report
 from wagwalsh_service.http.paging import Page
-from wagwalsh_service.storage.tables.models import ModelRecord
+from wagwalsh_service.storage.tables import ModelRecord
 
 ModelRef = Annotated[str, Path(description="A model's id, or an alias.", examples=["production"])]
 

@@ -16,7 +16,7 @@ from wagwalsh_service.models.catalog import describe_model, new_model, read_file
 from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.models.schemas import ModelDetail, ModelRef
 from wagwalsh_service.storage.checksums import stream_checked
-from wagwalsh_service.storage.tables.models import ModelRecord
+from wagwalsh_service.storage.tables import ModelRecord, model_file_key
 
 BYTES = "application/octet-stream"
 UPLOAD_FORM = {
@@ -63,7 +63,7 @@ def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
     """The file that `wagwalsh.load` reads, and that another server accepts."""
 
     def read(record: ModelRecord) -> Response:
-        data = services.store.read(record.file_key)
+        data = services.store.read(model_file_key(record.id))
         parse_stored(record.id, data)
         return Response(data, media_type=BYTES, headers=attachment(f"{record.id}.safetensors"))
 

@@ -16,8 +16,7 @@ from sqlalchemy.orm import Session
 from wagwalsh_service.errors import ServiceError, UnavailableError
 from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.store import Store
-from wagwalsh_service.storage.tables.base import now
-from wagwalsh_service.storage.tables.files import LooseFile
+from wagwalsh_service.storage.tables import LooseFile, now
 
 # While a backup has a file in this folder of the store, nothing is removed: see docs/backup.md.
 HOLDS = "holds"

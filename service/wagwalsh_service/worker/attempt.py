@@ -14,8 +14,7 @@ from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.models.catalog import new_model
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256
-from wagwalsh_service.storage.tables.base import now
-from wagwalsh_service.storage.tables.jobs import UNFINISHED, JobRecord, ResultFormat
+from wagwalsh_service.storage.tables import UNFINISHED, JobRecord, ResultFormat, now
 
 MAX_CRASHES = 3
 

@@ -19,7 +19,7 @@ from wagwalsh_service.errors import (
 )
 from wagwalsh_service.http.problems import describe
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.tables.models import model_file_key
+from wagwalsh_service.storage.tables import model_file_key
 from wagwalsh_service.worker import tasks
 from wagwalsh_service.worker.attempt import Attempt, SupersededError, set_queued_stage
 from wagwalsh_service.worker.warm_child import WarmChild

@@ -13,7 +13,7 @@ from sqlalchemy import delete, select
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.scratch import Scratch
-from wagwalsh_service.storage.tables.jobs import WorkerRecord, unfinished_jobs
+from wagwalsh_service.storage.tables import WorkerRecord, unfinished_jobs
 
 logger = logging.getLogger(__name__)
 

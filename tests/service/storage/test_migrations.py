@@ -9,7 +9,7 @@ from tests.service.harness import Server, wait_until
 from tests.service.tables import parcels
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
-from wagwalsh_service.storage.tables.base import Record
+from wagwalsh_service.storage.tables import Record
 
 TABLES = Record.metadata.tables
 

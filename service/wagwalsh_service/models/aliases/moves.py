@@ -9,8 +9,7 @@ from wagwalsh_service.models.alias_names import is_alias_name
 from wagwalsh_service.models.aliases.schemas import AliasAction
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.storage.database import Database
-from wagwalsh_service.storage.tables.base import now
-from wagwalsh_service.storage.tables.models import AliasMoveRecord, AliasRecord, ModelRecord
+from wagwalsh_service.storage.tables import AliasMoveRecord, AliasRecord, ModelRecord, now
 
 
 class UncheckedModelError(Exception):

@@ -17,7 +17,7 @@ from wagwalsh_service.models.aliases.schemas import (
     AliasUpdate,
 )
 from wagwalsh_service.models.cache import ModelsDep
-from wagwalsh_service.storage.tables.models import AliasMoveRecord, AliasRecord
+from wagwalsh_service.storage.tables import AliasMoveRecord, AliasRecord
 
 router = new_router("aliases")
 

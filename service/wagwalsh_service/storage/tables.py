@@ -1,0 +1,193 @@
+"""Every table of the database. A change here needs a migration."""
+
+from datetime import UTC, datetime
+from typing import Any, ClassVar, Literal
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    ColumnElement,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    MetaData,
+    Select,
+    Text,
+    TypeDecorator,
+    select,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+JobKind = Literal["training", "scoring"]
+JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+ResultFormat = Literal["csv", "parquet"]
+
+UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite forgets the zone, and PostgreSQL answers in the session's."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        if value is None:
+            return None
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+
+
+class Record(DeclarativeBase):
+    """Keep users' text in JSON columns: PostgreSQL's text type cannot hold a NUL."""
+
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        str: Text,
+        datetime: UtcTime,
+        dict[str, Any]: JSON(none_as_null=True),
+    }
+
+
+class Resource(Record):
+    """Something that a POST creates."""
+
+    __abstract__ = True
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    created_at: Mapped[datetime] = mapped_column(default=now, index=True)
+    idempotency_key: Mapped[str | None] = mapped_column(unique=True)
+    request_hash: Mapped[str | None]
+
+
+class DatasetRecord(Resource):
+    __tablename__ = "datasets"
+
+    name: Mapped[str]
+    size_bytes: Mapped[int] = mapped_column(BigInteger)
+    sha256: Mapped[str]
+    n_rows: Mapped[int] = mapped_column(BigInteger)
+    n_columns: Mapped[int]
+    profile: Mapped[dict[str, Any]] = mapped_column(deferred=True)
+    # Correcting a column's kind stores a new file, so a key's contents never change.
+    table_key: Mapped[str]
+    table_sha256: Mapped[str]
+
+
+class JobRecord(Resource):
+    """The source of truth for a job. DBOS only decides which worker runs it, and when."""
+
+    __tablename__ = "jobs"
+
+    kind: Mapped[JobKind] = mapped_column(Text)
+    status: Mapped[JobStatus] = mapped_column(Text, default="queued", index=True)
+    dataset_id: Mapped[str] = mapped_column(index=True)
+    # The model that a training job made, or the one that a scoring job uses.
+    model_id: Mapped[str | None] = mapped_column(index=True)
+    spec: Mapped[dict[str, Any]]
+    time_limit_seconds: Mapped[float | None]
+    started_at: Mapped[datetime | None]
+    finished_at: Mapped[datetime | None]
+    stage: Mapped[str] = mapped_column(default="queued")
+    done: Mapped[int] = mapped_column(BigInteger, default=0)
+    total: Mapped[int] = mapped_column(BigInteger, default=0)
+    error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
+    # A scoring job's `summary`, and the key and checksum of each of its `files`.
+    result: Mapped[dict[str, Any] | None]
+    # A fencing token: it counts every start, and only the latest start may write.
+    attempt: Mapped[int] = mapped_column(default=0)
+    # Counts the starts that ended with their worker's death.
+    crashes: Mapped[int] = mapped_column(default=0)
+
+    def end(self, status: JobStatus, error: str | None = None) -> None:
+        self.status, self.error, self.finished_at = status, error, now()
+        if status == "succeeded":
+            self.stage = "done"
+            self.done = self.total = max(self.total, 1)
+
+    @property
+    def keys(self) -> list[str]:
+        return [file["key"] for file in self.result["files"].values()] if self.result else []
+
+
+def unfinished_jobs(*conditions: ColumnElement[bool]) -> Select[str]:
+    return select(JobRecord.id).where(JobRecord.status.in_(UNFINISHED), *conditions)
+
+
+class WorkerRecord(Record):
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    # A count, not a time, so that the machines' clocks need not agree.
+    beats: Mapped[int] = mapped_column(BigInteger, default=0)
+
+
+def model_file_key(model_id: str) -> str:
+    return f"models/{model_id}.safetensors"
+
+
+class ModelRecord(Resource):
+    __tablename__ = "models"
+
+    algorithm: Mapped[str]
+    # Not foreign keys: a model outlives its job and its dataset. Uploaded models have neither.
+    job_id: Mapped[str | None] = mapped_column(unique=True)
+    dataset_id: Mapped[str | None]
+    size_bytes: Mapped[int] = mapped_column(BigInteger)
+    held_out_sha256: Mapped[str | None]
+    # The model's `ModelInfo` in two parts, since lists do not need the large report.
+    info: Mapped[dict[str, Any]]
+    report: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+
+    @property
+    def has_held_out(self) -> bool:
+        return self.held_out_sha256 is not None
+
+    @property
+    def held_out_key(self) -> str:
+        return f"models/{self.id}.held-out.csv"
+
+    @property
+    def keys(self) -> list[str]:
+        return [model_file_key(self.id), *([self.held_out_key] if self.has_held_out else [])]
+
+
+class AliasRecord(Record):
+    __tablename__ = "aliases"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    model_id: Mapped[str] = mapped_column(ForeignKey("models.id"), index=True)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+    updated_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class AliasMoveRecord(Record):
+    __tablename__ = "alias_moves"
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str] = mapped_column(ForeignKey("aliases.name", ondelete="CASCADE"), index=True)
+    action: Mapped[str]
+    model_id: Mapped[str]
+    previous_model_id: Mapped[str | None]
+    idempotency_key: Mapped[str | None]
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+
+class LooseFile(Record):
+    """A stored file that no record owns: see `Files`."""
+
+    __tablename__ = "loose_files"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    listed_at: Mapped[datetime] = mapped_column(default=now)
+    released: Mapped[bool] = mapped_column("condemned", default=False)
