@@ -13,7 +13,6 @@ from wagwalsh_service.http.api_docs import routes as api_docs
 from wagwalsh_service.http.prefix import PathPrefix
 from wagwalsh_service.jobs import routes as jobs
 from wagwalsh_service.jobs.metrics import JobCollector
-from wagwalsh_service.models import diagnostics, transfer
 from wagwalsh_service.models import routes as models
 from wagwalsh_service.models.aliases import routes as aliases
 from wagwalsh_service.models.cache import ModelCache
@@ -26,20 +25,7 @@ from wagwalsh_service.predictions.v2 import routes as v2
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 
-FEATURES = (
-    datasets,
-    jobs,
-    health,
-    console,
-    models,
-    diagnostics,
-    transfer,
-    predictions,
-    aliases,
-    v2,
-    metrics,
-    api_docs,
-)
+FEATURES = (datasets, jobs, health, console, models, predictions, aliases, v2, metrics, api_docs)
 
 
 def create_app(services: Services) -> FastAPI:

@@ -1,13 +1,35 @@
-"""Listing, describing and deleting models."""
+"""The calls on models: their records, their diagnostics and their files."""
 
+from typing import Annotated, Any
+
+from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 
+from wagwalsh.model.views import WalshView, WeightsView, question_numbers, walsh_view, weights_view
+from wagwalsh_service.errors import NotFoundError
+from wagwalsh_service.http.api_docs.bodies import BINARY, file_reply, form_body
+from wagwalsh_service.http.idempotency import Idempotency, IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
 from wagwalsh_service.http.problems import error_responses
-from wagwalsh_service.http.routing import ServicesDep, new_router
-from wagwalsh_service.models import catalog
-from wagwalsh_service.models.cache import ModelsDep
+from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, link, new_router
+from wagwalsh_service.http.uploads import receive_upload
+from wagwalsh_service.models import catalog, tasks
+from wagwalsh_service.models.cache import ModelsDep, parse_stored
+from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, ModelRef
+from wagwalsh_service.storage.checksums import stream_checked
+from wagwalsh_service.storage.tables import ModelRecord, model_file_key
+
+# Pair matrices for more members than this are built in a child process.
+MAX_PAIRED_IN_PROCESS = 400
+BYTES = "application/octet-stream"
+UPLOAD_FORM = {
+    "title": "ModelUpload",
+    "type": "object",
+    "properties": {"file": BINARY | {"description": "A model file, from any wagwalsh server."}},
+    "required": ["file"],
+}
 
 router = new_router("models")
 
@@ -28,3 +50,122 @@ def get_model(ref: ModelRef, services: ServicesDep) -> ModelDetail:
 async def delete_model(ref: ModelRef, services: ServicesDep, models: ModelsDep) -> None:
     """Delete a model and its files, unless an alias names it or a job is scoring with it."""
     models.forget(await run_in_threadpool(catalog.remove_model, services, ref))
+
+
+@router.get("/v1/models/{ref}/schema", responses=error_responses(404, 410))
+async def get_model_schema(ref: ModelRef, models: ModelsDep) -> dict[str, Any]:
+    """The JSON Schema of one row, with a typical row under `examples`."""
+    _, model = await models.get(ref)
+    return await run_in_threadpool(model.schema.json_schema)
+
+
+@router.get("/v1/models/{ref}/weights", responses=error_responses(404, 410))
+async def get_model_weights(ref: ModelRef, models: ModelsDep) -> WeightsView:
+    """A wagged model's averaged weights, from which its probabilities can be worked out."""
+    _, model = await models.get(ref)
+    return await run_in_threadpool(weights_view, model)
+
+
+@router.get(
+    "/v1/models/{ref}/walsh",
+    response_model=WalshView,
+    responses=error_responses(404, 410, 413, 507),
+)
+async def get_model_walsh(
+    ref: ModelRef,
+    models: ModelsDep,
+    services: ServicesDep,
+    pairs: Annotated[bool, Query(description="Add `s2`, the second-order coefficients.")] = False,
+    added_error: Annotated[bool, Query(description="Add each pair's added error.")] = False,
+    question: Annotated[
+        int | None, Query(ge=0, description="Only the members that answer this question.")
+    ] = None,
+) -> WalshView | Response:
+    """The Walsh counts, coefficients and weight of every trained member, of either algorithm."""
+    _, model = await models.get(ref)
+    options: dict[str, Any] = {"pairs": pairs, "added_error": added_error, "question": question}
+    questions = await run_in_threadpool(question_numbers, model.spectrum)
+    n_shown = len(questions) if question is None else questions.count(question)
+    if not (pairs or added_error) or n_shown <= MAX_PAIRED_IN_PROCESS:
+        return await run_in_threadpool(walsh_view, model, **options)
+    _, response = await run_in_subprocess(
+        services, model, tasks.write_walsh_view, pairs, added_error, question
+    )
+    response.headers["content-type"] = "application/json"
+    return response
+
+
+@router.post(
+    "/v1/models",
+    status_code=201,
+    responses={201: LOCATION, **error_responses(413, 429, 507)},
+    openapi_extra=form_body(UPLOAD_FORM),
+)
+async def upload_model(
+    request: Request, response: Response, services: ServicesDep, key: IdempotencyKey = None
+) -> ModelDetail:
+    """Store a model file under a new id. Nothing is stored unless the whole file is valid."""
+    async with receive_upload(request, services, "max_model_bytes") as upload:
+        info = await services.general_pool.run(tasks.read_info, upload.path)
+        idempotency = Idempotency(key, upload.sha256)
+
+        def store() -> ModelRecord:
+            record, files = catalog.new_model(info, upload.path)
+            with services.files.adding(files) as session:
+                session.add(idempotency.mark(record))
+            return record
+
+        record = await run_in_threadpool(idempotency.create, services.database, ModelRecord, store)
+    response.headers["Location"] = link(services, f"/v1/models/{record.id}")
+    return await run_in_threadpool(catalog.describe_model, services, record.id)
+
+
+@router.get(
+    "/v1/models/{ref}/file",
+    response_class=Response,
+    responses=file_reply("The model, as safetensors.", BYTES) | error_responses(404, 410),
+)
+def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
+    """The file that `wagwalsh.load` reads, and that another server accepts."""
+
+    def read(record: ModelRecord) -> Response:
+        data = services.store.read(model_file_key(record.id))
+        parse_stored(record.id, data)
+        return Response(data, media_type=BYTES, headers=attachment(f"{record.id}.safetensors"))
+
+    return catalog.read_files(services, ref, read)
+
+
+@router.get(
+    "/v1/models/{ref}/held-out",
+    response_class=Response,
+    responses=file_reply("One line for each validated row.", "text/csv")
+    | error_responses(404, 410),
+)
+def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
+    """The cross-validation's predictions, from which the model's metrics were computed."""
+
+    def read(record: ModelRecord) -> Response:
+        if record.held_out_sha256 is None:
+            raise NotFoundError(
+                f"Model {record.id} was uploaded, and a model file holds no held-out predictions. "
+                "The server that trained it has them."
+            )
+        size, chunks = stream_checked(services.store, record.held_out_key, record.held_out_sha256)
+        headers = {"Content-Length": str(size), **attachment(f"{record.id}.held-out.csv")}
+        return StreamingResponse(chunks, media_type="text/csv", headers=headers)
+
+    return catalog.read_files(services, ref, read)
+
+
+@router.get(
+    "/v1/models/{ref}/onnx",
+    response_class=Response,
+    responses=file_reply("The model, as ONNX.", BYTES) | error_responses(404, 410, 501, 507),
+)
+async def download_onnx(ref: ModelRef, services: ServicesDep, models: ModelsDep) -> Response:
+    """An ONNX graph of the model, with its encoding and calibration."""
+    model_id, model = await models.get(ref)
+    _, response = await run_in_subprocess(services, model, tasks.write_onnx)
+    response.headers.update({"Content-Type": BYTES, **attachment(f"{model_id}.onnx")})
+    return response

@@ -13,8 +13,7 @@ from wagwalsh_service.children.child import Child, P, Result
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.worker import tasks
-from wagwalsh_service.worker.cpu_affinity import reserving_api_core
-from wagwalsh_service.worker.starvation import StarvedError, abort_if_starved
+from wagwalsh_service.worker.scheduling import StarvedError, abort_if_starved, reserving_api_core
 
 logger = logging.getLogger(__name__)
 
