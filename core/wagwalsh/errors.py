@@ -4,8 +4,8 @@
 class WagwalshError(ValueError):
     """Base of every error that a user can put right.
 
-    `fields` are the options that are at fault, or that would settle the matter. The message names
-    them in backticks, so that an interface can put its own names in their place.
+    The message puts options in backticks, so that an interface can put its own names in their
+    place. `fields` says which are at fault. Options of `ReadOptions` need no entry there.
     """
 
     def __init__(self, message: str, *, fields: list[str] | None = None) -> None:

@@ -1,6 +1,7 @@
 """Every error as RFC 9457 `application/problem+json`, or under /v2 in that protocol's shape."""
 
 import logging
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any
@@ -13,6 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from wagwalsh.errors import LimitError, MissingExtraError, WagwalshError
+from wagwalsh.tables.options import ReadOptions
 from wagwalsh_service import errors
 from wagwalsh_service.http.prefix import route_path
 
@@ -148,7 +150,10 @@ async def _answer_invalid_request(request: Request, error: Exception) -> Respons
 
 
 def _carried_fields(error: object) -> list[FieldProblem]:
-    names = error.fields if isinstance(error, WagwalshError) else []
+    if not isinstance(error, WagwalshError):
+        return []
+    marked = dict.fromkeys(re.findall(r"`(\w+)`", str(error)))
+    names = error.fields or [name for name in marked if name in ReadOptions.model_fields]
     return [FieldProblem(field=name, message=_encodable(str(error))) for name in names]
 
 

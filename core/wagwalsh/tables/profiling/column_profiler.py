@@ -201,8 +201,7 @@ class ColumnProfiler:
         if self._wanted:
             raise TableError(
                 f"Column {quoted(self.column.name)} cannot be {self._wanted}: most of its cells "
-                f"are not {what}, such as {self._first(filled, ~readable)}. Change it in `kinds`.",
-                fields=["kinds"],
+                f"are not {what}, such as {self._first(filled, ~readable)}. Change it in `kinds`."
             )
         if share >= 0.8 or (share > 0.5 and readable.sum() > 10):
             self._warning(

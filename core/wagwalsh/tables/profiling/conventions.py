@@ -77,8 +77,7 @@ class Conventions:
         if is_mixed or not is_usual or (self.decimals and with_comma.any()):
             raise TableError(
                 f"{where}, which could mean {point} or {comma}. "
-                "Set `decimal` to the file's decimal mark, `.` or `,`.",
-                fields=["decimal"],
+                "Set `decimal` to the file's decimal mark, `.` or `,`."
             )
         if not with_comma.any():
             return []
@@ -113,8 +112,7 @@ class Conventions:
             raise TableError(
                 f"{self._where(column, counts, parsed.ambiguous)}, which could mean {day} or "
                 f"{month}{', and it has dates in both orders' if own else ''}. "
-                "Set `date_order` to `day_first` or `month_first`.",
-                fields=["date_order"],
+                "Set `date_order` to `day_first` or `month_first`."
             )
         column.date_order = column.date_order or ("month_first" if month_first else "day_first")
         return parsed.values(month_first), self._date_warnings(column, counts, parsed, month_first)

@@ -57,8 +57,7 @@ def name_columns(grid: Grid, options: ReadOptions) -> Grid:
         if len(options.names) != len(kept):
             raise TableError(
                 f"`names` has {counted(len(options.names), 'name')}, "
-                f"but the table has {counted(len(kept), 'column')}.",
-                fields=["names"],
+                f"but the table has {counted(len(kept), 'column')}."
             )
         names = [clean(name) for name in options.names]
     _refuse_duplicates(names, options)
@@ -77,8 +76,7 @@ def _refuse_duplicates(names: list[str], options: ReadOptions) -> None:
         positions = [str(j + 1) for j, name in enumerate(names) if name == repeated[0]]
         raise TableError(
             f"Columns {' and '.join(positions[:2])} have the duplicate name {quoted(repeated[0])}. "
-            "Rename one, give all the `names`, or set `rename_duplicates` to number them.",
-            fields=["names", "rename_duplicates"],
+            "Rename one, give all the `names`, or set `rename_duplicates` to number them."
         )
 
 
@@ -87,7 +85,7 @@ def resolve_kinds(kinds: Mapping[str, Kind], names: list[str]) -> dict[str, Kind
     matched = match_names(list(kinds), names)
     for name in kinds:
         if name not in matched:
-            raise TableError(f"Check `kinds`: {no_such_column(name, names)}", fields=["kinds"])
+            raise TableError(f"Check `kinds`: {no_such_column(name, names)}")
     return {matched[name]: kind for name, kind in kinds.items()}
 
 

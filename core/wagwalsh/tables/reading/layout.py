@@ -236,8 +236,7 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
         if options.start_line is None:
             raise TableError(
                 f"Lines {layout.start_line} and {line} both look like column names. "
-                "Set `start_line` to the one that is.",
-                fields=["start_line"],
+                "Set `start_line` to the one that is."
             )
         if len(body.numeric) == 1:
             return  # One word among numbers is more likely a bad cell than a unit.

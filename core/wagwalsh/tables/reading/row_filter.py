@@ -45,8 +45,7 @@ def grid_from_rows(
         raise TableError(
             f"The file has nothing from `start_line` {options.start_line} on."
             if options.start_line
-            else "The file is empty.",
-            fields=["start_line"],
+            else "The file is empty."
         )
     layout = find_layout(sample, reading.separator, options)
     row_filter = _RowFilter(layout, sample, reading, options)
@@ -201,8 +200,7 @@ class _RowFilter:
         if len(over_numbers) > 1 and all(is_word(clean(text)) for text in over_numbers):
             raise TableError(
                 f"Another table seems to start at {self._reading.place(line)}. Remove it, or set "
-                "`start_line` to that line to read it instead.",
-                fields=["start_line"],
+                "`start_line` to that line to read it instead."
             )
 
     def _fit_width(self, row: Row) -> Iterator[Row]:
@@ -232,8 +230,7 @@ class _RowFilter:
         return TableError(
             f"The row at {self._reading.place(line)} has {counted(n_cells, 'cell')}, but the table "
             f"that starts at {self._reading.place(self._header_line)} has {expected}. {cause} "
-            "If the table was misjudged, set `separator` or `start_line`.",
-            fields=["ragged", "separator", "start_line"],
+            "If the table was misjudged, set `separator` or `start_line`."
         )
 
     def warnings(self) -> list[Notice]:

@@ -59,8 +59,7 @@ class Source:
         if found["encoding"] is None:
             raise TableError(
                 f"The file is not a table: it holds binary data ({found['mime_type']}). Use CSV, "
-                "TSV, xlsx, Parquet, JSON, JSON Lines or ARFF. If it is text, set `encoding`.",
-                fields=["encoding"],
+                "TSV, xlsx, Parquet, JSON, JSON Lines or ARFF. If it is text, set `encoding`."
             )
         return found["encoding"].lower()
 
@@ -107,6 +106,5 @@ class Source:
 def _undecodable(line: int, encoding: str) -> TableError:
     return TableError(
         f"The file is not {encoding} text from line {line} on. "
-        "Set `encoding` to the one that it was saved in, or save it as UTF-8.",
-        fields=["encoding"],
+        "Set `encoding` to the one that it was saved in, or save it as UTF-8."
     )

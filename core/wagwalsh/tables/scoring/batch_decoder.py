@@ -81,8 +81,7 @@ class BatchDecoder:
         if found.style_assumed and column.number_style in contradicted:
             raise RowError(
                 f"Column {quoted(found.name)} had decimal commas in training, and its numbers here "
-                "can be read either way. Read the file again with `decimal` set to `.` or `,`.",
-                fields=["decimal"],
+                "can be read either way. Read the file again with `decimal` set to `.` or `,`."
             )
         return found.number_style
 

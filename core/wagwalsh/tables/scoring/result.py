@@ -35,8 +35,7 @@ def check_scorable(schema: Schema, profile: TableProfile) -> dict[str, int]:
     elif is_headerless and not set(schema.names) <= set(names):
         raise RowError(
             "The table has no column names, and columns are never matched by position. Add a "
-            f"header, or read the file with `names`. The model needs {listed(schema.names, 20)}.",
-            fields=["names"],
+            f"header, or read the file with `names`. The model needs {listed(schema.names, 20)}."
         )
     wanted = schema.names if schema.target is None else [*schema.names, schema.target]
     matched = match_names(wanted, names)
@@ -52,8 +51,7 @@ def _training_positions(schema: Schema, trained_width: int, width: int) -> list[
         raise RowError(
             f"Neither table has column names, and this one has {width:,} columns where training "
             f"had {trained_width:,}. Give it the same columns, with or without the target, or "
-            "read it with `names` such as column_1 to say which is which.",
-            fields=["names"],
+            "read it with `names` such as column_1 to say which is which."
         )
     names = [positional_name(j) for j in range(min(trained_width, width + 1))]
     return names if width == trained_width else [n for n in names if n != schema.target]

@@ -71,8 +71,7 @@ def split_rows(
                 raise TableError(
                     f"A quote opens at line {line} and closes at line {following - 1}, but each of "
                     "those lines looks like a row. Remove the stray quotes, or set `quote` to "
-                    "`none` to read quotes as text or to `double` if this is one cell.",
-                    fields=["quote"],
+                    "`none` to read quotes as text or to `double` if this is one cell."
                 )
             yield line, cells
             line = following
@@ -82,8 +81,7 @@ def split_rows(
             fault = f"is not closed at the end of a cell (line {start_line + reader.line_num - 1})"
         raise TableError(
             f"A quote that opens at line {line} {fault}. Close it and double any quotes inside "
-            "the cell, or set `quote` to `none` to read quotes as text.",
-            fields=["quote"],
+            "the cell, or set `quote` to `none` to read quotes as text."
         ) from None
 
 
@@ -174,8 +172,7 @@ def _is_one_column(sample: list[str], spaced: Dialect) -> bool:
     if not has_one_name:
         raise TableError(
             f"The line {quoted(lines[0])} and those below it could be one column or two. "
-            "Set `separator` to `comma` for one, or to `whitespace` for two.",
-            fields=["separator"],
+            "Set `separator` to `comma` for one, or to `whitespace` for two."
         )
     return True
 

@@ -63,8 +63,7 @@ def read_workbook(
     if sheet.start is None:
         raise TableError(
             f"The sheet {quoted(sheet.name)} is empty. "
-            f"`sheet` chooses among {listed(reading.sheets)}.",
-            fields=["sheet"],
+            f"`sheet` chooses among {listed(reading.sheets)}."
         )
     grid = grid_from_rows(_rows(sheet), reading, options, limits)
     grid.warnings[:0] = warnings
@@ -92,10 +91,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineS
         known = {str(number): name for number, name in enumerate(names, 1)}
         known |= {fold(name): name for name in names}
         if fold(wanted) not in known:
-            raise TableError(
-                f"There is no `sheet` {quoted(wanted)}; there are {listed(names)}.",
-                fields=["sheet"],
-            )
+            raise TableError(f"There is no `sheet` {quoted(wanted)}; there are {listed(names)}.")
         return book.get_sheet_by_name(known[fold(wanted)], load_merged_cells=False), []
 
     shapes = {}
@@ -104,9 +100,7 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineS
             sheet = book.get_sheet_by_name(entry.name, load_merged_cells=False)
             shapes[entry.name] = sheet.height, sheet.width
     if not shapes:
-        raise TableError(
-            f"The workbook shows no sheet. Set `sheet` to one of {listed(names)}.", fields=["sheet"]
-        )
+        raise TableError(f"The workbook shows no sheet. Set `sheet` to one of {listed(names)}.")
     tables = {name: h * w for name, (h, w) in shapes.items() if h > 1 and w > 1}
     chosen = next(
         (name for name, size in tables.items() if 3 * size >= max(tables.values())),
