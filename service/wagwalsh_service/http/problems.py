@@ -85,24 +85,6 @@ def error_responses(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Problem, "description": MEANINGS[status]} for status in statuses}
 
 
-def problem_response(
-    request: Request,
-    status: int,
-    detail: str,
-    fields: list[FieldProblem] | None = None,
-    headers: Mapping[str, str] | None = None,
-) -> Response:
-    detail = _encodable(detail)
-    headers = {**({"Retry-After": "2"} if status in (429, 503) else {}), **(headers or {})}
-    if is_protocol_path(route_path(request.scope)):
-        return JSONResponse({"error": detail}, 400 if status == 422 else status, headers)
-    title = HTTPStatus(status).phrase
-    body = Problem(
-        type="about:blank", title=title, status=status, detail=detail, errors=fields or []
-    )
-    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
-
-
 def describe(error: Exception) -> tuple[int, str]:
     """The status and the message for any error."""
     for kind, status in STATUSES.items():
@@ -120,22 +102,26 @@ def describe(error: Exception) -> tuple[int, str]:
     return 500, f"The server met an unexpected {type(error).__name__}. Its log has the stack."
 
 
-async def _answer_error(request: Request, error: Exception) -> Response:
-    status, detail = describe(error)
-    return problem_response(request, status, detail, _carried_fields(error))
+async def answer_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        status, (detail, fields) = 422, _validation_problem(error)
+    else:
+        (status, detail), fields = describe(error), _carried_fields(error)
+    headers = {"Retry-After": "2"} if status in (429, 503) else {}
+    if isinstance(error, HTTPException):
+        headers.update(error.headers or {})
+        if detail in ("Not Found", "Method Not Allowed"):
+            call = errors.shown(f"{request.method} {request.scope['path']}")
+            detail = f"There is no call {call}. /docs lists them all."
+    detail = _encodable(detail)
+    if is_protocol_path(route_path(request.scope)):
+        return JSONResponse({"error": detail}, 400 if status == 422 else status, headers)
+    title = HTTPStatus(status).phrase
+    body = Problem(type="about:blank", title=title, status=status, detail=detail, errors=fields)
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
 
 
-async def _answer_http_error(request: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    detail = error.detail
-    if detail in ("Not Found", "Method Not Allowed"):
-        call = errors.shown(f"{request.method} {request.scope['path']}")
-        detail = f"There is no call {call}. /docs lists them all."
-    return problem_response(request, error.status_code, detail, headers=error.headers)
-
-
-async def _answer_invalid_request(request: Request, error: Exception) -> Response:
-    assert isinstance(error, RequestValidationError)
+def _validation_problem(error: RequestValidationError) -> tuple[str, list[FieldProblem]]:
     sentences, fields = [], []
     for entry in error.errors()[:MAX_LISTED_FIELDS]:
         if carried := _carried_fields(entry.get("ctx", {}).get("error")):
@@ -144,9 +130,7 @@ async def _answer_invalid_request(request: Request, error: Exception) -> Respons
         else:
             fields.append(field := _field_problem(entry))
             sentences.append(f"{field.field}: {field.message}")
-    return problem_response(
-        request, 422, " ".join(f"{text.rstrip('.')}." for text in sentences), fields
-    )
+    return " ".join(f"{text.rstrip('.')}." for text in sentences), fields
 
 
 def _carried_fields(error: object) -> list[FieldProblem]:
@@ -173,7 +157,6 @@ def _field_problem(entry: Mapping[str, Any]) -> FieldProblem:
 
 
 def install(app: FastAPI) -> None:
-    for kind in (errors.ServiceError, WagwalshError, ClientDisconnect, OSError, Exception):
-        app.add_exception_handler(kind, _answer_error)
-    app.add_exception_handler(HTTPException, _answer_http_error)
-    app.add_exception_handler(RequestValidationError, _answer_invalid_request)
+    ours = errors.ServiceError, WagwalshError, ClientDisconnect, OSError, Exception
+    for kind in (*ours, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, answer_error)

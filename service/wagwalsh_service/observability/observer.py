@@ -9,6 +9,7 @@ from time import perf_counter
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from wagwalsh_service.http.problems import answer_error
 from wagwalsh_service.observability.logs import flush_lines, request_id, write_line
 from wagwalsh_service.observability.metrics import OTHER, Metrics
 
@@ -61,9 +62,7 @@ class Observer:
             if status:
                 raise
             # Errors from middleware, and unexpected ones, bypass the application's handlers.
-            handlers = scope["app"].exception_handlers
-            handler = next(handlers[kind] for kind in type(error).__mro__ if kind in handlers)
-            response = await handler(Request(scope), error)
+            response = await answer_error(Request(scope), error)
             await response(scope, receive, send_with_headers)
         finally:
             self._record(scope, status, perf_counter() - started)
