@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from wagwalsh.tables.scoring.result import ScoringResult
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh_service.http.paging import Page
-from wagwalsh_service.predictions.options import PositiveClass, Threshold
+from wagwalsh_service.predictions.schemas import PositiveClass, Threshold
 from wagwalsh_service.storage.tables import JobKind, JobRecord, JobStatus
 
 EXAMPLE_DATASET = "ds_5f0c1b7e9a3d4c2e8b6a1f04"

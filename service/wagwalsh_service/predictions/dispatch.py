@@ -12,6 +12,7 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from functools import partial
+from typing import get_args
 
 from fastapi import Request, Response
 
@@ -23,7 +24,7 @@ from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.observability.metrics import Metrics
 from wagwalsh_service.predictions.bodies import gather, read_start
 from wagwalsh_service.predictions.metrics import PredictionMetrics
-from wagwalsh_service.predictions.queries import Context, Limits, Query, Reply
+from wagwalsh_service.predictions.queries import Context, Limit, Query, Reply
 from wagwalsh_service.predictions.tasks import answer_file
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
@@ -59,13 +60,8 @@ class Dispatcher:
         self._services = services
         self._models = models
         self._metrics = PredictionMetrics(metrics)
-        self._settings = settings = services.settings
-        self._limits = Limits(
-            settings.max_reply_members,
-            settings.max_reply_values,
-            settings.max_reply_warnings,
-            settings.max_contribution_evaluations,
-        )
+        self._settings = services.settings
+        self._limits = {name: getattr(services.settings, name) for name in get_args(Limit)}
         self._large_requests = 0
         self._threads = ThreadPoolExecutor(available_cpus(), "predict")
 

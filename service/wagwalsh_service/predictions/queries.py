@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import orjson
 from pydantic import BaseModel, ValidationError
@@ -20,16 +20,13 @@ from wagwalsh.schema.decoder import Decoded, TooManyWarningsError
 from wagwalsh_service.errors import InvalidRequestError
 
 Message = TypeVar("Message", bound=BaseModel)
+Limit = Literal[
+    "max_reply_members", "max_reply_values", "max_reply_warnings", "max_contribution_evaluations"
+]
+"""The settings that bound a reply."""
 MAX_LISTED_FIELDS = 5
 # Up to this many warnings are built as soon as the rows are decoded. More are only counted.
 FEW_WARNINGS = 4000
-
-
-class Limits(NamedTuple):
-    reply_members: int
-    reply_values: int
-    reply_warnings: int
-    contribution_evaluations: int
 
 
 class Context(NamedTuple):
@@ -38,7 +35,7 @@ class Context(NamedTuple):
     ref: str
     model_id: str
     header_length: str | None
-    limits: Limits
+    limits: dict[Limit, int]
 
 
 @dataclass(slots=True)
@@ -60,21 +57,32 @@ class Query(ABC):
     def __init__(self, model: Model, body: bytes, context: Context) -> None:
         self._model, self._context = model, context
         self._decoded: Decoded | None = None
+        self._max_warnings = context.limits["max_reply_warnings"]
         self._parse(body)
 
     def count_warnings(self) -> int:
         """Decodes the rows, which `answer` then has to repeat only if the warnings are many."""
         try:
-            self._decoded = self._decode(min(FEW_WARNINGS, self._context.limits.reply_warnings))
+            self._decoded = self._decode(min(FEW_WARNINGS, self._max_warnings))
         except TooManyWarningsError as error:
             return error.count
         return sum(map(len, self._decoded.warnings.values()))
 
     def answer(self) -> Reply:
-        decoded = self._decoded or self._decode(self._context.limits.reply_warnings)
+        decoded = self._decoded or self._decode(self._max_warnings)
         chunks, headers = self._score(decoded)
         codes = [warning.code for warnings in decoded.warnings.values() for warning in warnings]
         return Reply(chunks, len(decoded.values), Counter(codes) if codes else {}, headers)
+
+    def _within(self, setting: Limit, n_rows: int, per_row: int, noun: str) -> int:
+        """Return `n_rows * per_row`, or refuse the request if that is past the setting."""
+        if n_rows * per_row > (limit := self._context.limits[setting]):
+            raise LimitError(
+                f"{n_rows:,} rows times {per_row:,} {noun} is past the limit of {limit:,} for one "
+                f"request (WAGWALSH_{setting.upper()}). Send at most {limit // per_row:,} rows at "
+                "a time, or score a dataset with POST /v1/models/{ref}/score."
+            )
+        return n_rows * per_row
 
     @abstractmethod
     def _parse(self, body: bytes) -> None:
@@ -111,14 +119,3 @@ def _document(body: bytes, plain_numbers: bool) -> object:
         return from_json(body)
     except ValueError as error:
         raise InvalidRequestError(f"The body is not valid JSON: {error}.") from None
-
-
-def check_reply_size(n_rows: int, per_row: int, noun: str, limit: int, setting: str) -> int:
-    """Return `n_rows * per_row`, or refuse a request for more than `limit` of something."""
-    if n_rows * per_row > limit:
-        raise LimitError(
-            f"{n_rows:,} rows times {per_row:,} {noun} is past the limit of {limit:,} for one "
-            f"request (WAGWALSH_{setting}). Send at most {limit // per_row:,} rows at a time, "
-            "or score a dataset with POST /v1/models/{ref}/score."
-        )
-    return n_rows * per_row

@@ -8,7 +8,7 @@ from pydantic_core import to_json
 
 from wagwalsh.errors import RowError
 from wagwalsh.schema.decoder import Decoded
-from wagwalsh_service.predictions.queries import Query, check_reply_size, parse
+from wagwalsh_service.predictions.queries import Query, parse
 from wagwalsh_service.predictions.schemas import PredictRequest
 
 # Answers are written out about this many numbers at a time, so they never all exist as objects.
@@ -18,7 +18,7 @@ CLOSING = b"]}"
 
 class RowsQuery(Query):
     def _parse(self, body: bytes) -> None:
-        model, limits = self._model, self._context.limits
+        model = self._model
         self._request = request = parse(body, PredictRequest)
         self._cells = _cells(request)
         self._decision = model.decision(request.positive_class, request.threshold)
@@ -26,20 +26,11 @@ class RowsQuery(Query):
         values, noun = len(model.info.classes), "classes"
         if "contributions" in request.include:
             values, noun = values + len(model.info.features), "classes and columns"
-            self.evaluations += check_reply_size(
-                n_rows,
-                model.explainer.evaluations,
-                "evaluations for `contributions`",
-                limits.contribution_evaluations,
-                "MAX_CONTRIBUTION_EVALUATIONS",
-            )
-        self.reply_size = check_reply_size(
-            n_rows, values, noun, limits.reply_values, "MAX_REPLY_VALUES"
-        )
+            per_row, what = model.explainer.evaluations, "evaluations for `contributions`"
+            self.evaluations += self._within("max_contribution_evaluations", n_rows, per_row, what)
+        self.reply_size = self._within("max_reply_values", n_rows, values, noun)
         if "members" in request.include:
-            self.reply_size += check_reply_size(
-                n_rows, model.n_members, "members", limits.reply_members, "MAX_REPLY_MEMBERS"
-            )
+            self.reply_size += self._within("max_reply_members", n_rows, model.n_members, "members")
 
     def _decode(self, max_warnings: int) -> Decoded:
         request, decoder, cells = self._request, self._model.decoder, self._cells

@@ -7,9 +7,20 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import DEFAULT_COVERAGE, Include
 from wagwalsh.model.views import Prediction
-from wagwalsh_service.predictions.options import PositiveClass, Threshold
 
 Cell = float | str | bool | None
+PositiveClass = Annotated[
+    str | None, Field(description="The class that `threshold` applies to. By default, the model's.")
+]
+Threshold = Annotated[
+    float | None,
+    Field(
+        ge=0,
+        le=1,
+        strict=True,
+        description="Answer `positive_class` exactly when its probability is at least this.",
+    ),
+]
 
 
 class PredictRequest(BaseModel):

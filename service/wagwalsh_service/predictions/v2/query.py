@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wagwalsh.errors import RowError
 from wagwalsh.schema.decoder import Decoded, request_row
 from wagwalsh_service.errors import shown
-from wagwalsh_service.predictions.queries import Query, check_reply_size, parse
+from wagwalsh_service.predictions.queries import Query, parse
 from wagwalsh_service.predictions.v2.schemas import (
     InferenceParameters,
     InferenceRequest,
@@ -26,7 +26,7 @@ _NO_PARAMETERS = InferenceParameters()
 
 class TensorQuery(Query):
     def _parse(self, body: bytes) -> None:
-        model, limits = self._model, self._context.limits
+        model = self._model
         split = _header_length(self._context.header_length, body)
         header = body[:split]
         # Only a BYTES tensor may hold an integer past 64 bits. One byte is far quicker to look for.
@@ -37,13 +37,8 @@ class TensorQuery(Query):
         self._is_matrix = self._check_layout()
         shape = self._request.inputs[0].shape
         self.evaluations = 1 if self._is_matrix and len(shape) == 1 else shape[0]
-        self.reply_size = check_reply_size(
-            self.evaluations,
-            len(model.info.classes),
-            "classes",
-            limits.reply_values,
-            "MAX_REPLY_VALUES",
-        )
+        n_classes = len(model.info.classes)
+        self.reply_size = self._within("max_reply_values", self.evaluations, n_classes, "classes")
 
     def _score(self, decoded: Decoded) -> tuple[Iterable[bytes], dict[str, str]]:
         probabilities = np.ascontiguousarray(self._model.probabilities(decoded.values), "<f8")

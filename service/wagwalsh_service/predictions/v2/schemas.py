@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StrictBool, StrictInt
 
-from wagwalsh_service.predictions.options import PositiveClass, Threshold
+from wagwalsh_service.predictions.schemas import PositiveClass, Threshold
 
 Datatype = Literal[
     "BOOL",

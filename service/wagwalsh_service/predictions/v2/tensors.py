@@ -3,7 +3,7 @@
 import math
 import struct
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,21 +11,12 @@ from numpy.typing import NDArray
 from wagwalsh.errors import RowError
 from wagwalsh.schema.column_reader import as_numbers
 from wagwalsh_service.errors import shown
-from wagwalsh_service.predictions.v2.schemas import InputTensor
+from wagwalsh_service.predictions.v2.schemas import Datatype, InputTensor
 
 _NUMPY_TYPES = {
-    "BOOL": "?",
-    "UINT8": "u1",
-    "UINT16": "<u2",
-    "UINT32": "<u4",
-    "UINT64": "<u8",
-    "INT8": "i1",
-    "INT16": "<i2",
-    "INT32": "<i4",
-    "INT64": "<i8",
-    "FP16": "<f2",
-    "FP32": "<f4",
-    "FP64": "<f8",
+    name: np.dtype(name.lower().replace("fp", "float")).newbyteorder("<")
+    for name in get_args(Datatype)
+    if name != "BYTES"
 }
 _LENGTH = struct.Struct("<I")
 
@@ -97,7 +88,7 @@ def _flatten(tensor: InputTensor, rows: list[Any]) -> list[Any]:
 def _from_bytes(tensor: InputTensor, raw: memoryview) -> NDArray[Any]:
     if tensor.datatype == "BYTES":
         return np.fromiter(_unpack_texts(tensor.name, raw), dtype=object)
-    dtype = np.dtype(_NUMPY_TYPES[tensor.datatype])
+    dtype = _NUMPY_TYPES[tensor.datatype]
     if len(raw) % dtype.itemsize:
         raise RowError(
             f"Input {shown(tensor.name)} has {len(raw)} bytes, which is not a whole number of "
