@@ -3,10 +3,27 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, SecretStr, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 MEGABYTE = 1024**2
+
+
+def _stripped(secret: SecretStr) -> SecretStr:
+    """A secret made from a file ends in a line break, which no header could carry."""
+    if text := secret.get_secret_value().strip():
+        return SecretStr(text)
+    raise ValueError("it is blank")
+
+
+def _split(hosts: object) -> object:
+    return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+
+Secret = Annotated[SecretStr, AfterValidator(_stripped)]
+Folder = Annotated[Path, AfterValidator(lambda folder: folder.expanduser().resolve())]
+Prefix = Annotated[str, BeforeValidator(lambda prefix: f"/{prefix.strip('/')}".rstrip("/"))]
+AnyCase = BeforeValidator(lambda word: word.lower())
 
 
 class Settings(BaseSettings):
@@ -14,20 +31,20 @@ class Settings(BaseSettings):
         env_prefix="WAGWALSH_", env_ignore_empty=True, hide_input_in_errors=True, frozen=True
     )
 
-    data_dir: Path = Path("wagwalsh-data")
-    database_url: SecretStr | None = None
+    data_dir: Folder = Path("wagwalsh-data")
+    database_url: Secret | None = None
     store_url: str | None = None
 
     # Not `host` and `port`: Kubernetes sets WAGWALSH_PORT=tcp://... for a service of that name.
     listen_host: str = "127.0.0.1"
     listen_port: int = Field(default=8000, ge=0, le=65535)
-    root_path: str = Field(default="", pattern=r"^(/[A-Za-z0-9._~-]+)*$")
+    root_path: Prefix = Field(default="", pattern=r"^(/[A-Za-z0-9._~-]+)*$")
     shutdown_seconds: int = Field(default=25, ge=1)
 
-    api_key: SecretStr | None = None
-    predict_key: SecretStr | None = None
-    allowed_hosts: Annotated[tuple[str, ...], NoDecode] = ()
-    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    api_key: Secret | None = None
+    predict_key: Secret | None = None
+    allowed_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)] = ()
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
     access_log: bool = True
 
     max_upload_bytes: int = Field(default=1024 * MEGABYTE, ge=1)
@@ -46,36 +63,6 @@ class Settings(BaseSettings):
     max_queued_jobs: int = Field(default=100, ge=1)
 
     job_threads: int | None = Field(default=None, ge=1)
-    job_priority: Literal["idle", "low", "normal"] = "idle"
+    job_priority: Annotated[Literal["idle", "low", "normal"], AnyCase] = "idle"
     worker_timeout_seconds: float = Field(default=30, ge=1)
     stray_file_seconds: float = Field(default=3600, ge=1)
-
-    @field_validator("data_dir")
-    @classmethod
-    def _absolute(cls, folder: Path) -> Path:
-        return folder.expanduser().resolve()
-
-    @field_validator("api_key", "predict_key", "database_url")
-    @classmethod
-    def _stripped(cls, secret: SecretStr | None) -> SecretStr | None:
-        """A secret made from a file ends in a line break, which no header could carry."""
-        if secret is None:
-            return None
-        if text := secret.get_secret_value().strip():
-            return SecretStr(text)
-        raise ValueError("it is blank")
-
-    @field_validator("root_path", mode="before")
-    @classmethod
-    def _one_leading_slash(cls, prefix: str) -> str:
-        return f"/{prefix.strip('/')}".rstrip("/")
-
-    @field_validator("log_level", "job_priority", mode="before")
-    @classmethod
-    def _any_case(cls, word: str) -> str:
-        return word.lower()
-
-    @field_validator("allowed_hosts", mode="before")
-    @classmethod
-    def _comma_separated(cls, hosts: object) -> object:
-        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts

@@ -1,9 +1,9 @@
 """Options and size limits for reading a file."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from wagwalsh.errors import LimitError
 from wagwalsh.schema.dates import DateOrder
@@ -22,19 +22,37 @@ _NAMED_SEPARATORS = {
 }
 
 
+def _known_separator(given: str) -> str:
+    separator = _NAMED_SEPARATORS.get(given.lower(), given)
+    if separator != WHITESPACE and (len(separator) != 1 or separator in "\r\n\0\"'\\"):
+        raise ValueError(
+            "must be one character other than a quote, backslash or line end, "
+            "or comma, semicolon, tab, pipe or whitespace"
+        )
+    return separator
+
+
+def _known_encoding(given: str) -> str:
+    try:
+        "a".encode(given)
+    except (LookupError, ValueError):
+        raise ValueError(f"{given!r} is not a known text encoding") from None
+    return given
+
+
 class ReadOptions(BaseModel):
     """Overrides for reading a file. Whatever is left out is worked out from the file."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    separator: str | None = Field(
+    separator: Annotated[str, AfterValidator(_known_separator)] | None = Field(
         default=None,
         description="One character, or `comma`, `semicolon`, `tab`, `pipe` or `whitespace`.",
     )
     quote: Literal["double", "single", "none"] | None = Field(
         default=None, description="The quotation mark around cells that hold the separator."
     )
-    encoding: str | None = Field(
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
         default=None,
         description="The text encoding, such as `cp1251`. UTF-8, -16, -32 and cp1252 are detected.",
     )
@@ -75,29 +93,6 @@ class ReadOptions(BaseModel):
     kinds: dict[str, Kind] = Field(
         default_factory=dict, description="The kinds of some columns, by column name."
     )
-
-    @field_validator("separator")
-    @classmethod
-    def _known_separator(cls, given: str | None) -> str | None:
-        if given is None:
-            return None
-        separator = _NAMED_SEPARATORS.get(given.lower(), given)
-        if separator != WHITESPACE and (len(separator) != 1 or separator in "\r\n\0\"'\\"):
-            raise ValueError(
-                "must be one character other than a quote, backslash or line end, "
-                "or comma, semicolon, tab, pipe or whitespace"
-            )
-        return separator
-
-    @field_validator("encoding")
-    @classmethod
-    def _known_encoding(cls, given: str | None) -> str | None:
-        if given is not None:
-            try:
-                "a".encode(given)
-            except (LookupError, ValueError):
-                raise ValueError(f"{given!r} is not a known text encoding") from None
-        return given
 
 
 @dataclass(frozen=True)
