@@ -54,13 +54,10 @@ class Table:
         return f"<Table of {self.profile.n_rows:,} rows and {len(self.profile.columns):,} columns>"
 
     @classmethod
-    def from_grid(cls, grid: Grid, options: ReadOptions) -> Self:
-        return cls._profiled(name_columns(grid, options), options, options.kinds)
-
-    @classmethod
     def from_frame(cls, frame: Any, options: ReadOptions | None = None) -> Self:
         """Make a table of a pandas or Polars frame, or of a dict of columns."""
-        return cls.from_grid(read_frame(frame), options or ReadOptions())
+        options = options or ReadOptions()
+        return cls._profiled(name_columns(read_frame(frame), options), options, options.kinds)
 
     @classmethod
     def _profiled(cls, grid: Grid, options: ReadOptions, kinds: Mapping[str, Kind]) -> Self:
@@ -105,17 +102,13 @@ class Table:
             raise TableError("The file is not a saved table, or it is damaged.") from None
         return cls(CellStore(tiles, description.positions), description)
 
-    def index(self, name: str) -> int:
-        names = self.profile.names
-        if name not in names:
-            raise TableError(f"Check the name: {no_such_column(name, names)}")
-        return names.index(name)
-
     def text(self, names: Sequence[str] | None = None) -> pl.DataFrame:
         """These columns, or all, as they were written. An empty cell is null."""
         names = self.profile.names if names is None else names
         position = {name: j for j, name in enumerate(self.profile.names)}
-        indices = [position[name] if name in position else self.index(name) for name in names]
+        if absent := [name for name in names if name not in position]:
+            raise TableError(f"Check the name: {no_such_column(absent[0], self.profile.names)}")
+        indices = [position[name] for name in names]
         frame = pl.concat(self.cells.batches(indices)).select(pl.col(pl.String).replace("", None))
         return pl.DataFrame(dict(zip(names, frame.get_columns(), strict=True)))
 
@@ -134,4 +127,4 @@ def read_table(
     """
     options, limits = options or ReadOptions(), limits or ReadLimits()
     grid = read_grid(Path(path), filename or Path(path).name, options, limits)
-    return Table.from_grid(grid, options)
+    return Table._profiled(name_columns(grid, options), options, options.kinds)

@@ -41,7 +41,7 @@ class CellStore:
     @classmethod
     def from_frames(cls, frames: Iterable[pl.DataFrame], width: int) -> "CellStore":
         """Store frames that have `width` text columns, then `LINE`."""
-        tiles = Tiles.empty(width)
+        tiles = Tiles([0] * width)
         for frame in frames if width else ():
             n_runs = 1 + int(frame.estimated_size()) // (4 * BATCH_BYTES)
             for run in frame.iter_slices(frame.height // n_runs + 1):
@@ -52,7 +52,7 @@ class CellStore:
     @classmethod
     def from_rows(cls, rows: Iterable[Row], width: int) -> "CellStore":
         """Store rows of exactly `width` cells, stripping whitespace."""
-        tiles, max_rows = Tiles.empty(width), _run_rows(width)
+        tiles, max_rows = Tiles([0] * width), _run_rows(width)
         rows = iter(rows)  # Each pass of the loop takes the next run from it.
         while True:
             lines: list[int] = []

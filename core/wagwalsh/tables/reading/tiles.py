@@ -7,13 +7,14 @@ Parquet file would cost Polars kilobytes for each column of each row group: too 
 import io
 import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from wagwalsh.errors import TableError
 
@@ -29,44 +30,34 @@ class Run(BaseModel):
 
 
 class _Index(BaseModel):
-    runs: list[Run] = Field(default_factory=list)
+    runs: list[Run]
     column_bytes: list[int]
 
 
+@dataclass(eq=False, repr=False)
 class Tiles:
     """The tiles of a table, in memory or in a zip file."""
 
-    def __init__(self, index: _Index, parts: dict[str, bytes] | zipfile.ZipFile) -> None:
-        self._index, self._parts = index, parts
-
-    @classmethod
-    def empty(cls, width: int) -> Self:
-        return cls(_Index(column_bytes=[0] * width), {})
+    column_bytes: list[int]
+    """The size of each column's text."""
+    runs: list[Run] = field(default_factory=list)
+    _parts: dict[str, bytes] | zipfile.ZipFile = field(default_factory=dict)
 
     @classmethod
     def of_columns(cls, columns: Iterator[pl.Series], n_rows: int, run_rows: int) -> Self:
         """Tile whole columns as they come, with rows numbered from 1."""
         band, starts = max(_TILE_CELLS // run_rows, 1), range(0, n_rows, run_rows)
-        index, parts = _Index(column_bytes=[]), {}
+        column_bytes, runs, parts = [], [], {}
         for number, start in enumerate(starts):
             lines = pl.int_range(start, min(start + run_rows, n_rows), dtype=pl.UInt32, eager=True)
-            index.runs.append(Run(n_rows=len(lines), band=band))
+            runs.append(Run(n_rows=len(lines), band=band))
             parts[_name(number, "lines")] = _packed_lines(lines + 1)
         for tile, members in enumerate(iter(lambda: [*islice(columns, band)], [])):
-            index.column_bytes += [int(column.estimated_size()) for column in members]
+            column_bytes += [int(column.estimated_size()) for column in members]
             for number, start in enumerate(starts):
                 cells = pl.concat([column.slice(start, run_rows) for column in members])
                 parts[_name(number, tile)] = _packed(cells)
-        return cls(index, parts)
-
-    @property
-    def runs(self) -> list[Run]:
-        return self._index.runs
-
-    @property
-    def column_bytes(self) -> list[int]:
-        """The size of each column's text."""
-        return self._index.column_bytes
+        return cls(column_bytes, runs, parts)
 
     def append(self, by_column: pl.Series, lines: pl.Series) -> None:
         """Add a run, given as all cells of the first column, then of the second, and so on."""
@@ -77,7 +68,7 @@ class Tiles:
         for tile, start in enumerate(range(0, len(by_column), run.band * n_rows)):
             self._parts[_name(number, tile)] = _packed(by_column.slice(start, run.band * n_rows))
         sizes = by_column.str.len_bytes().to_numpy().reshape(-1, n_rows).sum(axis=1, dtype=np.int64)
-        self._index.column_bytes = (sizes + self.column_bytes).tolist()
+        self.column_bytes = (sizes + self.column_bytes).tolist()
         self.runs.append(run)
 
     def lines(self, number: int) -> pl.Series:
@@ -104,16 +95,18 @@ class Tiles:
         if opened_from and path.exists() and path.samefile(opened_from):
             raise TableError("A table cannot be saved over the file that it is read from.")
         names = self._parts if isinstance(self._parts, dict) else self._parts.namelist()
+        index = _Index(runs=self.runs, column_bytes=self.column_bytes)
         with path.open("wb") as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(DESCRIPTION, description)
-            archive.writestr(_INDEX, self._index.model_dump_json())
+            archive.writestr(_INDEX, index.model_dump_json())
             for name in names:
                 if name not in (DESCRIPTION, _INDEX):
                     archive.writestr(name, self._read(name))
 
     @classmethod
     def open(cls, archive: zipfile.ZipFile) -> Self:
-        return cls(_Index.model_validate_json(archive.read(_INDEX)), archive)
+        index = _Index.model_validate_json(archive.read(_INDEX))
+        return cls(index.column_bytes, index.runs, archive)
 
     def _read(self, name: str) -> bytes:
         try:

@@ -5,7 +5,6 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO
 
 from python_calamine import (
@@ -50,11 +49,12 @@ def read_workbook(
 ) -> Grid:
     content = source.path_or_bytes()
     try:
-        with _opened(content) as file:
+        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
             _check_unpacked(file, limits)
-        with _opened(content) as file, CalamineWorkbook.from_filelike(file) as book:
-            reading.sheets = book.sheet_names
-            sheet, warnings = _choose_sheet(book, options.sheet)
+            file.seek(0)
+            with CalamineWorkbook.from_filelike(file) as book:
+                reading.sheets = book.sheet_names
+                sheet, warnings = _choose_sheet(book, options.sheet)
     except WagwalshError:
         raise
     except _DAMAGE as error:
@@ -68,10 +68,6 @@ def read_workbook(
     grid = grid_from_rows(_rows(sheet), reading, options, limits)
     grid.warnings[:0] = warnings
     return grid
-
-
-def _opened(content: Path | bytes) -> IO[bytes]:
-    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
