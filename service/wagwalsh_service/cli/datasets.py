@@ -60,8 +60,7 @@ def sample(
 ) -> None:
     """Save a sample table as CSV. Its labels are in the column 'target'."""
     destination = Destination(api, output, is_text=True)
-    destination.download("samples", name)
-    destination.confirm()
+    destination.deliver("samples", name)
 
 
 def delete(api: Api, datasets: Annotated[list[str], Argument(help="Their ids.")]) -> None:

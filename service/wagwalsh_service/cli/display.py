@@ -3,10 +3,10 @@
 import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any, Protocol
+from typing import Any
 
 import typer
 
@@ -14,6 +14,8 @@ from wagwalsh_service.cli.failures import os_errors_as_failure
 from wagwalsh_service.cli.flags import with_flags
 
 Json = dict[str, Any]
+Bar = Callable[[str, int, int], None]
+"""Takes (stage, done, total). A total of 0 means that it is not known."""
 
 # Control characters, and those that change the direction of text.
 _CONTROL_CHARACTERS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -82,11 +84,6 @@ def percent(share: float | None) -> str:
 
 def local_time(moment: str) -> str:
     return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
-
-
-class Bar(Protocol):
-    def __call__(self, stage: str, done: int, total: int) -> None:
-        """A total of 0 means that it is not known."""
 
 
 @contextmanager

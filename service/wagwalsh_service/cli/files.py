@@ -96,7 +96,9 @@ class Destination:
             with os_errors_as_failure(f"write {self.name}"):
                 self._save(reply.iter_bytes())
 
-    def confirm(self) -> None:
+    def deliver(self, *path: str, **query: str) -> None:
+        """Download, and say where to."""
+        self.download(*path, **query)
         if self._api.as_json:
             print_json({"output": self.name})
         elif self.name != STANDARD_STREAM:

@@ -23,7 +23,7 @@ def follow(api: Api, job: Json) -> Json:
     hint_at = time.monotonic() + QUEUE_HINT_SECONDS
     with progress_bar() as bar:
         while job["status"] in UNFINISHED:
-            bar(**job["progress"])
+            bar(*(job["progress"][part] for part in ("stage", "done", "total")))
             job = _poll(api, job["id"], wait)
             # A worker that has taken the job, and is getting ready, gives it another stage.
             if job["progress"]["stage"] == "queued" == job["status"] and time.monotonic() > hint_at:

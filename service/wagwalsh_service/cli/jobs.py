@@ -79,8 +79,7 @@ def result(
     """Save the file that a scoring job made."""
     chosen = scored_format(output, format)
     destination = Destination(api, output, is_text=chosen == "csv")
-    destination.download("jobs", job, "result", format=chosen)
-    destination.confirm()
+    destination.deliver("jobs", job, "result", format=chosen)
 
 
 def delete(api: Api, jobs: Annotated[list[str], Argument(help="Their ids.")]) -> None:

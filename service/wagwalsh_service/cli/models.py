@@ -53,8 +53,7 @@ def download(
     """Save a model's file, its ONNX export, or its held-out predictions."""
     chosen = format or FORMAT_BY_ENDING.get(Path(output).suffix.lower(), "model")
     destination = Destination(api, output, is_text=chosen == "held-out")
-    destination.download("models", model, "file" if chosen == "model" else chosen)
-    destination.confirm()
+    destination.deliver("models", model, "file" if chosen == "model" else chosen)
 
 
 def upload_model(

@@ -31,8 +31,7 @@ def serve(
     worker: Annotated[bool, typer.Option(help="Run jobs too.")] = True,
 ) -> None:
     """Start the API and one worker."""
-    with _exit_on_startup_error():
-        settings = _settings(listen_host=host, listen_port=port, data_dir=data_dir)
+    with _starting(listen_host=host, listen_port=port, data_dir=data_dir) as settings:
         from wagwalsh_service.server import serve
 
         serve(settings, with_worker=worker)
@@ -43,14 +42,15 @@ def worker(
     supervised: Annotated[bool, typer.Option(hidden=True)] = False,
 ) -> None:
     """Start a worker alone. It runs the jobs that any server on the same database queues."""
-    with _exit_on_startup_error():
-        settings = _settings(data_dir=data_dir)
+    with _starting(data_dir=data_dir) as settings:
         from wagwalsh_service.worker.main import work
 
         work(settings, supervised)
 
 
-def _settings(**options: Any) -> "Settings":
+@contextmanager
+def _starting(**options: Any) -> Iterator["Settings"]:
+    """Gives the settings. If the process cannot start, says why and exits."""
     # Set before NumPy loads. Small requests gain nothing from threads. Children get their own.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ.setdefault("TOKIO_WORKER_THREADS", "2")
@@ -59,17 +59,12 @@ def _settings(**options: Any) -> "Settings":
     from wagwalsh_service.settings import Settings
 
     try:
-        return Settings(**{name: value for name, value in options.items() if value is not None})
-    except ValidationError as error:
-        faults = [(str(*fault["loc"][:1]), fault["msg"]) for fault in error.errors()]
-        message = "\n".join(f"WAGWALSH_{name.upper()}: {why}" for name, why in faults)
-        raise StartupError(message) from error
-
-
-@contextmanager
-def _exit_on_startup_error() -> Iterator[None]:
-    try:
-        yield
+        try:
+            settings = Settings(**{k: value for k, value in options.items() if value is not None})
+        except ValidationError as error:
+            faults = [(str(*fault["loc"][:1]).upper(), fault["msg"]) for fault in error.errors()]
+            raise StartupError("\n".join(f"WAGWALSH_{k}: {why}" for k, why in faults)) from error
+        yield settings
     except StartupError as error:
         typer.echo(f"wagwalsh cannot start. {error}", err=True)
         raise typer.Exit(1) from error

@@ -34,10 +34,9 @@ def read_dataset(services: Services, dataset_id: str) -> DatasetRecord:
 async def add_dataset(
     services: Services, upload: Upload, options: ReadOptions, idempotency_key: str | None
 ) -> DatasetRecord:
-    idempotency = Idempotency(idempotency_key, [upload.sha256, options.model_dump(mode="json")])
-    if earlier := await run_in_threadpool(
-        idempotency.find_earlier, services.database, DatasetRecord
-    ):
+    request = [upload.sha256, options.model_dump(mode="json")]
+    idempotency = Idempotency(services.database, DatasetRecord, idempotency_key, request)
+    if earlier := await run_in_threadpool(idempotency.find_earlier):
         return earlier
     limits = ReadLimits(services.settings.max_upload_bytes, services.settings.max_columns)
     table, profile = await services.parser_pool.run(
@@ -55,7 +54,7 @@ async def add_dataset(
             session.add(idempotency.mark(record))
         return record
 
-    return await run_in_threadpool(idempotency.create, services.database, DatasetRecord, store)
+    return await run_in_threadpool(idempotency.create, store)
 
 
 async def change_kinds(
@@ -65,12 +64,8 @@ async def change_kinds(
     with services.scratch.folder() as folder:
         try:
             source = await run_in_threadpool(services.store.fetch, before.table_key, folder)
-            table, profile = await services.parser_pool.run(
-                tasks.change_kinds,
-                TableFile(source, before.table_sha256),
-                kinds,
-                folder / "table.zip",
-            )
+            old, out = TableFile(source, before.table_sha256), folder / "table.zip"
+            table, profile = await services.parser_pool.run(tasks.change_kinds, old, kinds, out)
         except DamagedFileError:  # Another request may just have replaced or deleted the file.
             _check_unchanged(before, await run_in_threadpool(read_dataset, services, dataset_id))
             raise

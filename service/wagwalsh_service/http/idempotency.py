@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 from fastapi import Header
 from pydantic import StringConstraints
@@ -30,9 +30,11 @@ IdempotencyKey = Annotated[
 
 
 @dataclass(frozen=True)
-class Idempotency:
+class Idempotency(Generic[Created]):
     """A request's key, which may be absent, and the JSON values that identify the request."""
 
+    database: Database
+    table: type[Created]
     key: str | None
     request: object
 
@@ -46,12 +48,12 @@ class Idempotency:
             record.idempotency_key, record.request_hash = self.key, self._hash
         return record
 
-    def find_earlier(self, database: Database, table: type[Created]) -> Created | None:
+    def find_earlier(self) -> Created | None:
         if self.key is None:
             return None
-        with database.read() as session:
-            query = select(table).where(table.idempotency_key == self.key).options(undefer("*"))
-            record = session.scalar(query)
+        with self.database.read() as session:
+            query = select(self.table).filter_by(idempotency_key=self.key)
+            record = session.scalar(query.options(undefer("*")))
         if record is not None and record.request_hash != self._hash:
             raise InvalidRequestError(
                 f"This Idempotency-Key was used for a different request, which made {record.id}. "
@@ -59,14 +61,12 @@ class Idempotency:
             )
         return record
 
-    def create(
-        self, database: Database, table: type[Created], make: Callable[[], Created]
-    ) -> Created:
+    def create(self, make: Callable[[], Created]) -> Created:
         """The earlier request's record, or else `make()`, which commits a marked one."""
         try:
-            return self.find_earlier(database, table) or make()
+            return self.find_earlier() or make()
         except IntegrityError:
             # Two requests raced, and the key's unique index let the other one win.
-            if record := self.find_earlier(database, table):
+            if record := self.find_earlier():
                 return record
             raise

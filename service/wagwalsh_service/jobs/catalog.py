@@ -18,7 +18,6 @@ from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.checksums import stream_checked
 from wagwalsh_service.storage.tables import UNFINISHED, JobKind, JobRecord, ResultFormat
 
 POSTGRES_QUEUE_LOCK_ID = int.from_bytes(b"wagqueue")
@@ -36,20 +35,21 @@ def read_job(services: Services, job_id: str) -> JobRecord:
 
 
 def submit_training(services: Services, request: JobCreate, key: str | None) -> JobRecord:
-    idempotency = Idempotency(key, request.model_dump(mode="json"))
+    idempotency = Idempotency(services.database, JobRecord, key, request.model_dump(mode="json"))
 
     def submit() -> JobRecord:
         check_spec(_profile(services, request.dataset_id), request)
         return _enqueue(services, idempotency.mark(_new_job("training", request)))
 
-    return idempotency.create(services.database, JobRecord, submit)
+    return idempotency.create(submit)
 
 
 async def submit_scoring(
     services: Services, models: ModelCache, ref: str, request: ScoringCreate, key: str | None
 ) -> JobRecord:
-    idempotency = Idempotency(key, [ref, request.model_dump(mode="json")])
-    if earlier := await run_in_threadpool(idempotency.find_earlier, services.database, JobRecord):
+    asked = [ref, request.model_dump(mode="json")]
+    idempotency = Idempotency(services.database, JobRecord, key, asked)
+    if earlier := await run_in_threadpool(idempotency.find_earlier):
         return earlier
     job = _new_job("scoring", request)
     job.model_id, model = await models.get(ref)
@@ -59,7 +59,7 @@ async def submit_scoring(
         check_scorable(model.schema, _profile(services, request.dataset_id))
         return _enqueue(services, idempotency.mark(job))
 
-    return await run_in_threadpool(idempotency.create, services.database, JobRecord, submit)
+    return await run_in_threadpool(idempotency.create, submit)
 
 
 def cancel(services: Services, job_id: str) -> JobRecord:
@@ -91,7 +91,7 @@ def open_result(
         raise ConflictError(f"The job {job.id} has no scored file: its status is {job.status}.")
     file = job.result["files"][file_format]
     try:
-        return stream_checked(services.store, file["key"], file["sha256"])
+        return services.store.stream_checked(file["key"], file["sha256"])
     except DamagedFileError:
         read_job(services, job_id)  # One that was just deleted is a 404.
         raise

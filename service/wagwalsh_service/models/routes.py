@@ -18,7 +18,6 @@ from wagwalsh_service.models import catalog, tasks
 from wagwalsh_service.models.cache import ModelsDep, parse_stored
 from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, ModelRef
-from wagwalsh_service.storage.checksums import stream_checked
 from wagwalsh_service.storage.tables import ModelRecord, model_file_key
 
 # Pair matrices for more members than this are built in a child process.
@@ -107,7 +106,7 @@ async def upload_model(
     """Store a model file under a new id. Nothing is stored unless the whole file is valid."""
     async with receive_upload(request, services, "max_model_bytes") as upload:
         info = await services.general_pool.run(tasks.read_info, upload.path)
-        idempotency = Idempotency(key, upload.sha256)
+        idempotency = Idempotency(services.database, ModelRecord, key, upload.sha256)
 
         def store() -> ModelRecord:
             record, files = catalog.new_model(info, upload.path)
@@ -115,7 +114,7 @@ async def upload_model(
                 session.add(idempotency.mark(record))
             return record
 
-        record = await run_in_threadpool(idempotency.create, services.database, ModelRecord, store)
+        record = await run_in_threadpool(idempotency.create, store)
     response.headers["Location"] = link(services, f"/v1/models/{record.id}")
     return await run_in_threadpool(catalog.describe_model, services, record.id)
 
@@ -151,7 +150,7 @@ def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
                 f"Model {record.id} was uploaded, and a model file holds no held-out predictions. "
                 "The server that trained it has them."
             )
-        size, chunks = stream_checked(services.store, record.held_out_key, record.held_out_sha256)
+        size, chunks = services.store.stream_checked(record.held_out_key, record.held_out_sha256)
         headers = {"Content-Length": str(size), **attachment(f"{record.id}.held-out.csv")}
         return StreamingResponse(chunks, media_type="text/csv", headers=headers)
 

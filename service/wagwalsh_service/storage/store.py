@@ -1,5 +1,6 @@
 """Files, in a local folder or an S3 bucket."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
@@ -93,6 +94,18 @@ class Store:
                 yield from map(bytes, found.stream(min_chunk_size=MEGABYTE))
 
         return found.meta["size"], chunks()
+
+    def stream_checked(self, key: str, sha256: str) -> tuple[int, Iterator[bytes]]:
+        """`stream`, after a first pass to check the file: a 200 cannot be undone mid-stream."""
+        digest = hashlib.sha256()
+        for chunk in self.stream(key)[1]:
+            digest.update(chunk)
+        if digest.hexdigest() != sha256:
+            raise DamagedFileError(
+                f"The stored file {key} is damaged: its checksum does not match. "
+                "Restore it from a backup, or run its job again."
+            )
+        return self.stream(key)
 
     def fetch(self, key: str, folder: Path) -> Path:
         """The file on this machine's disk, in `folder`. Do not write to it."""

@@ -6,7 +6,6 @@ import pytest
 
 from wagwalsh_service.errors import StoreUnavailableError
 from wagwalsh_service.settings import Settings
-from wagwalsh_service.storage.checksums import stream_checked
 from wagwalsh_service.storage.store import Store
 
 
@@ -30,6 +29,6 @@ def test_a_store_that_breaks_off_in_a_file_counts_as_away(monkeypatch):
         try:
             store.stream("file")  # The reply starts well.
             with pytest.raises(StoreUnavailableError):
-                stream_checked(store, "file", "never compared")
+                store.stream_checked("file", "never compared")
         finally:
             s3.shutdown()

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
@@ -42,23 +41,16 @@ def build_document(app: FastAPI) -> dict[str, Any]:
     document["info"]["description"] = DESCRIPTION
     document["tags"] = [{"name": name, "description": text} for name, text in TAGS.items()]
     schemas = document["components"]["schemas"]
-    for path, operation in _operations(document):
-        _name_request_schema(operation, schemas)
-        _put_defaults_in_words(operation.get("requestBody", {}), schemas)
-        _declare_shared_errors(path, operation)
-        if required_access(path) is not Access.PUBLIC:
-            operation["security"] = [{"bearer": []}, {}]
+    for path, operations in document["paths"].items():
+        for operation in operations.values():
+            _name_request_schema(operation, schemas)
+            _put_defaults_in_words(operation.get("requestBody", {}), schemas)
+            _declare_access_and_errors(path, operation)
     document["components"] = {
         "schemas": {name: schemas[name] for name in sorted(schemas) if name not in _FASTAPI_ERRORS},
         "securitySchemes": {"bearer": BEARER},
     }
     return document
-
-
-def _operations(document: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    for path, operations in document["paths"].items():
-        for operation in operations.values():
-            yield path, operation
 
 
 def _reference(name: str) -> dict[str, str]:
@@ -86,7 +78,7 @@ def _put_defaults_in_words(part: dict[str, Any], schemas: dict[str, Any]) -> Non
         _put_defaults_in_words(schemas[name], schemas)
 
 
-def _declare_shared_errors(path: str, operation: dict[str, Any]) -> None:
+def _declare_access_and_errors(path: str, operation: dict[str, Any]) -> None:
     responses = operation["responses"]
     if is_protocol_path(path):
         responses.pop("422", None)
@@ -99,6 +91,7 @@ def _declare_shared_errors(path: str, operation: dict[str, Any]) -> None:
                 response["content"] = content
     statuses = [403]
     if required_access(path) is not Access.PUBLIC:
+        operation["security"] = [{"bearer": []}, {}]
         statuses.append(401)
     if "requestBody" in operation:
         statuses += [408, 413]
