@@ -19,12 +19,12 @@ from wagwalsh.wagging.simd import (
     add_product,
     add_scaled,
     at_most,
+    count_at_most,
     dot,
     dots_with_one_row,
     dots_with_own_rows,
     lowest_bit,
     prefetch,
-    tally_at_most,
 )
 
 Order = NDArray[np.uint32]
@@ -191,7 +191,7 @@ def _count_errors(
         for row in range(len(rows)):
             dots_with_one_row(rows, row, weights, 0, scores, 0)
             limit = JUST_BELOW_ZERO if labels[row] == 0 else np.float32(0)
-            tally_at_most(errors, scores, limit, draws, row)
+            count_at_most(errors, scores, limit, draws, row)
         return
     for row in range(len(rows)):
         if draws[row, 0]:

@@ -9,15 +9,14 @@ bounds. numba's cache does not watch this file, so touch kernels.py after changi
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import wraps
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
 LANES = 8
-
-intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = extending.intrinsic
 
 _FLOAT, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
@@ -98,148 +97,131 @@ class _Emitter:
         return self.builder.shuffle_vector(left, right, ir.VectorType(_I32, LANES)(places))
 
 
-def _operation(returns: Any, arguments: Sequence[Any], emit: Callable[..., Any]) -> Any:
-    """A signature, with integers as int64, and code that calls `emit(emitter, *arguments)`."""
-    kinds = [types.int64 if isinstance(kind, types.Integer) else kind for kind in arguments]
+def _operation(returns: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Make `emit(simd, *arguments)` an intrinsic, which kernels call without `simd`."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-        unpacked = [
-            context.make_array(kind)(context, builder, value)
-            if isinstance(kind, types.Array)
-            else value
-            for kind, value in zip(signature.args, values, strict=True)
-        ]
-        result = emit(_Emitter(context, builder), *unpacked)
-        return context.get_dummy_value() if result is None else result
+    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
+            unpacked = [
+                context.make_array(kind)(context, builder, value)
+                if isinstance(kind, types.Array)
+                else value
+                for kind, value in zip(signature.args, values, strict=True)
+            ]
+            result = emit(_Emitter(context, builder), *unpacked)
+            return context.get_dummy_value() if result is None else result
 
-    return returns(*kinds), generate
+        @wraps(emit)
+        def typed(_: Any, *kinds: Any) -> Any:
+            return returns(*map(_argument_type, kinds)), generate
+
+        return cast(Callable[..., Any], extending.intrinsic(typed))
+
+    return decorate
 
 
-@intrinsic
-def dot(_: Any, rows: Any, row: Any, weights: Any, vector: Any) -> Any:
+def _argument_type(kind: Any) -> Any:
+    """Operations take any integer as an int64, and any float as a float32."""
+    if isinstance(kind, types.Integer):
+        return types.int64
+    return types.float32 if isinstance(kind, types.Float) else kind
+
+
+@_operation(types.float32)
+def dot(simd: _Emitter, rows: Any, row: Any, weights: Any, vector: Any) -> Any:
     """`rows[row] @ weights[vector]`, rounded exactly as by the two operations below."""
-
-    def emit(simd: _Emitter, rows: Any, row: Any, weights: Any, vector: Any) -> Any:
-        pair = simd.pointer(rows, row), simd.pointer(weights, vector)
-        return simd.builder.extract_element(simd.dot_products([pair], simd.width(rows)), _I32(0))
-
-    return _operation(types.float32, (rows, row, weights, vector), emit)
+    pair = simd.pointer(rows, row), simd.pointer(weights, vector)
+    return simd.builder.extract_element(simd.dot_products([pair], simd.width(rows)), _I32(0))
 
 
-@intrinsic
-def dots_with_own_rows(_: Any, rows: Any, order: Any, step: Any, weights: Any, out: Any) -> Any:
+@_operation(types.void)
+def dots_with_own_rows(
+    simd: _Emitter, rows: Any, order: Any, step: Any, weights: Any, out: Any
+) -> None:
     """For each lane i, `out[i] = rows[order[i, step]] @ weights[i]`."""
-
-    def emit(simd: _Emitter, rows: Any, order: Any, step: Any, weights: Any, out: Any) -> None:
-        builder, width = simd.builder, simd.width(rows)
-        pairs = []
-        for lane in range(LANES):
-            row = builder.load(builder.gep(simd.pointer(order, _I64(lane)), [step]))
-            vector = builder.gep(weights.data, [builder.mul(_I64(lane), width)])
-            pairs.append((simd.pointer(rows, builder.zext(row, _I64)), vector))
-        simd.store(simd.dot_products(pairs, width), out.data, _I64(0))
-
-    return _operation(types.void, (rows, order, step, weights, out), emit)
+    builder, width = simd.builder, simd.width(rows)
+    pairs = []
+    for lane in range(LANES):
+        row = builder.load(builder.gep(simd.pointer(order, _I64(lane)), [step]))
+        vector = builder.gep(weights.data, [builder.mul(_I64(lane), width)])
+        pairs.append((simd.pointer(rows, builder.zext(row, _I64)), vector))
+    simd.store(simd.dot_products(pairs, width), out.data, _I64(0))
 
 
-@intrinsic
+@_operation(types.void)
 def dots_with_one_row(
-    _: Any, rows: Any, row: Any, weights: Any, first: Any, out: Any, start: Any
-) -> Any:
+    simd: _Emitter, rows: Any, row: Any, weights: Any, first: Any, out: Any, start: Any
+) -> None:
     """For each lane i, `out[start + i] = rows[row] @ weights[first + i]`."""
-
-    def emit(
-        simd: _Emitter, rows: Any, row: Any, weights: Any, first: Any, out: Any, start: Any
-    ) -> None:
-        shared = simd.pointer(rows, row)
-        pairs = [
-            (shared, simd.pointer(weights, simd.builder.add(first, _I64(lane))))
-            for lane in range(LANES)
-        ]
-        simd.store(simd.dot_products(pairs, simd.width(rows)), out.data, start)
-
-    return _operation(types.void, (rows, row, weights, first, out, start), emit)
+    shared = simd.pointer(rows, row)
+    pairs = [
+        (shared, simd.pointer(weights, simd.builder.add(first, _I64(lane))))
+        for lane in range(LANES)
+    ]
+    simd.store(simd.dot_products(pairs, simd.width(rows)), out.data, start)
 
 
-@intrinsic
-def at_most(_: Any, values: Any, limits: Any, start: Any) -> Any:
+@_operation(types.int64)
+def at_most(simd: _Emitter, values: Any, limits: Any, start: Any) -> Any:
     """An integer whose bit i is set if `values[i] <= limits[start + i]`."""
-
-    def emit(simd: _Emitter, values: Any, limits: Any, start: Any) -> Any:
-        left, right = simd.load(values.data, _I64(0)), simd.load(limits.data, start)
-        bits = simd.builder.bitcast(simd.builder.fcmp_ordered("<=", left, right), ir.IntType(LANES))
-        return simd.builder.zext(bits, _I64)
-
-    return _operation(types.int64, (values, limits, start), emit)
+    left, right = simd.load(values.data, _I64(0)), simd.load(limits.data, start)
+    bits = simd.builder.bitcast(simd.builder.fcmp_ordered("<=", left, right), ir.IntType(LANES))
+    return simd.builder.zext(bits, _I64)
 
 
-@intrinsic
-def tally_at_most(_: Any, totals: Any, values: Any, limit: Any, counts: Any, row: Any) -> Any:
+@_operation(types.void)
+def count_at_most(
+    simd: _Emitter, totals: Any, values: Any, limit: Any, counts: Any, row: Any
+) -> None:
     """For each lane i, `totals[i] += counts[row, i]` if `values[i] <= limit`. Counts are int32."""
-
-    def emit(simd: _Emitter, totals: Any, values: Any, limit: Any, counts: Any, row: Any) -> None:
-        builder, zero = simd.builder, _I64(0)
-        met = builder.fcmp_ordered("<=", simd.load(values.data, zero), simd.splat(limit))
-        counted = simd.load(simd.pointer(counts, row), zero)
-        addend = builder.select(met, counted, counted.type(None))
-        simd.store(builder.add(simd.load(totals.data, zero), addend), totals.data, zero)
-
-    return _operation(types.void, (totals, values, types.float32, counts, row), emit)
+    builder, zero = simd.builder, _I64(0)
+    met = builder.fcmp_ordered("<=", simd.load(values.data, zero), simd.splat(limit))
+    counted = simd.load(simd.pointer(counts, row), zero)
+    addend = builder.select(met, counted, counted.type(None))
+    simd.store(builder.add(simd.load(totals.data, zero), addend), totals.data, zero)
 
 
-@intrinsic
-def lowest_bit(_: Any, bits: Any) -> Any:
+@_operation(types.int64)
+def lowest_bit(simd: _Emitter, bits: Any) -> Any:
     """The place of the lowest set bit."""
-    return _operation(types.int64, (bits,), lambda simd, b: simd.builder.cttz(b, ir.IntType(1)(1)))
+    return simd.builder.cttz(bits, ir.IntType(1)(1))
 
 
-@intrinsic
-def add_scaled(_: Any, target: Any, vector: Any, source: Any, row: Any, factor: Any) -> Any:
+@_operation(types.void)
+def add_scaled(
+    simd: _Emitter, target: Any, vector: Any, source: Any, row: Any, factor: Any
+) -> None:
     """`target[vector] += factor * source[row]`, for a float32 factor."""
+    total, addend = simd.pointer(target, vector), simd.pointer(source, row)
+    factors = simd.splat(factor)
 
-    def emit(simd: _Emitter, target: Any, vector: Any, source: Any, row: Any, factor: Any) -> None:
-        total, addend = simd.pointer(target, vector), simd.pointer(source, row)
-        factors = simd.splat(factor)
+    def add(offset: Any) -> None:
+        summed = simd.multiply_add(factors, simd.load(addend, offset), simd.load(total, offset))
+        simd.store(summed, total, offset)
 
-        def add(offset: Any) -> None:
-            summed = simd.multiply_add(factors, simd.load(addend, offset), simd.load(total, offset))
-            simd.store(summed, total, offset)
-
-        simd.for_each_vector(0, simd.width(source), add)
-
-    return _operation(types.void, (target, vector, source, row, types.float32), emit)
+    simd.for_each_vector(0, simd.width(source), add)
 
 
-@intrinsic
+@_operation(types.void)
 def add_product(
-    _: Any, target: Any, vector: Any, rows: Any, row: Any, factors: Any, which: Any
-) -> Any:
+    simd: _Emitter, target: Any, vector: Any, rows: Any, row: Any, factors: Any, which: Any
+) -> None:
     """`target[vector] += rows[row] * factors[which]`."""
+    total = simd.pointer(target, vector)
+    operands = simd.pointer(rows, row), simd.pointer(factors, which), total
 
-    def emit(
-        simd: _Emitter, target: Any, vector: Any, rows: Any, row: Any, factors: Any, which: Any
-    ) -> None:
-        total = simd.pointer(target, vector)
-        operands = simd.pointer(rows, row), simd.pointer(factors, which), total
+    def add(offset: Any) -> None:
+        loaded = (simd.load(operand, offset) for operand in operands)
+        simd.store(simd.multiply_add(*loaded), total, offset)
 
-        def add(offset: Any) -> None:
-            loaded = (simd.load(operand, offset) for operand in operands)
-            simd.store(simd.multiply_add(*loaded), total, offset)
-
-        simd.for_each_vector(0, simd.width(rows), add)
-
-    return _operation(types.void, (target, vector, rows, row, factors, which), emit)
+    simd.for_each_vector(0, simd.width(rows), add)
 
 
-@intrinsic
-def prefetch(_: Any, rows: Any, row: Any) -> Any:
+@_operation(types.void)
+def prefetch(simd: _Emitter, rows: Any, row: Any) -> None:
     """Start loading `rows[row]` into the cache."""
-
-    def emit(simd: _Emitter, rows: Any, row: Any) -> None:
-        builder, start = simd.builder, simd.pointer(rows, row)
-        floats_per_line = _I64(16)
-        with cgutils.for_range_slice(builder, _I64(0), simd.width(rows), floats_per_line) as loop:
-            address = builder.bitcast(builder.gep(start, [loop[0]]), cgutils.voidptr_t)
-            simd.call("llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
-
-    return _operation(types.void, (rows, row), emit)
+    builder, start = simd.builder, simd.pointer(rows, row)
+    floats_per_line = _I64(16)
+    with cgutils.for_range_slice(builder, _I64(0), simd.width(rows), floats_per_line) as loop:
+        address = builder.bitcast(builder.gep(start, [loop[0]]), cgutils.voidptr_t)
+        simd.call("llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
