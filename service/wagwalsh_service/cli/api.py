@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 from wagwalsh_service.cli.display import Json, print_json
 from wagwalsh_service.cli.failures import Exit, Failure
@@ -53,10 +53,7 @@ class Api:
         except (OSError, ImportError, ValueError, httpx.InvalidURL) as error:
             raise Failure(f"A proxy variable or SSL_CERT_FILE cannot be used: {error}") from error
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         self._client.close()
 
     def show(self, result: Json, describe: Callable[[Json], None]) -> None:

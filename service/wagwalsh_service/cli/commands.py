@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, is_dataclass
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, get_args
@@ -85,7 +85,7 @@ def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
         try:
             for name, group in groups.items():
                 given[name] = group(**{key: given.pop(key) for key in signature(group).parameters})
-            with given.pop("connection").open(context.obj) as api:
+            with closing(given.pop("connection").open(context.obj)) as api:
                 command(api, **given)
         except Failure as failure:
             note(f"Error: {failure}")

@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,19 +23,10 @@ MAX_NAME_LENGTH = 200
 HOW_TO_SEND = "Send multipart/form-data with one part named `file`, as in: curl -F file=@PATH"
 
 
-@dataclass(frozen=True)
-class Upload:
-    """`path` is in a scratch folder that may take other files, and is removed with them."""
-
-    path: Path
-    name: str
-    size_bytes: int
-    sha256: str
-    fields: dict[str, list[str]]
-
-
 @asynccontextmanager
-async def receive_upload(request: Request, services: Services, limit: str) -> AsyncIterator[Upload]:
+async def receive_upload(
+    request: Request, services: Services, limit: str
+) -> AsyncIterator["Upload"]:
     """Receive the form. `limit` names the setting that bounds its file."""
     max_bytes: int = getattr(services.settings, limit)
     advice = f"The limit for a file is {max_bytes:,} bytes (WAGWALSH_{limit.upper()})."
@@ -50,26 +40,29 @@ async def receive_upload(request: Request, services: Services, limit: str) -> As
         )
     async with services.upload_slots:
         with services.scratch.folder() as folder:
-            path = folder / "upload"
-            with path.open("wb") as file:
-                form = _Form(file, max_bytes, advice)
+            with (folder / "upload").open("wb") as file:
+                upload = Upload(file, max_bytes, advice)
                 chunks = limited_stream(request, max_bytes + MAX_FIELD_BYTES, advice)
-                await form.read(chunks, options[b"boundary"])
-            yield Upload(path, form.name, form.size, form.digest.hexdigest(), form.fields)
+                await upload.read(chunks, options[b"boundary"])
+            yield upload
 
 
-class _Form:
+class Upload:
+    """A form. Its file's `path` is in a scratch folder, which may take other files too."""
+
     def __init__(self, file: BinaryIO, max_bytes: int, advice: str) -> None:
         self.name = ""
-        self.size = 0
-        self.digest = hashlib.sha256()
+        self.path = Path(file.name)
+        self.size_bytes = 0
+        self.sha256 = ""
+        """Empty until the form has ended."""
         self.fields: dict[str, list[str]] = {}
         self._file, self._max_bytes, self._advice = file, max_bytes, advice
+        self._digest = hashlib.sha256()
         self._headers = bytearray()
         self._field = ""
         self._value = bytearray()
         self._field_bytes = 0
-        self._ended = False
 
     async def read(self, chunks: AsyncIterator[bytes], boundary: bytes) -> None:
         try:
@@ -89,7 +82,7 @@ class _Form:
                 await asyncio.to_thread(parser.write, chunk)
         except FormParserError as error:
             raise InvalidRequestError(f"The form cannot be parsed. {HOW_TO_SEND}") from error
-        if not self._ended:
+        if not self.sha256:
             raise InvalidRequestError("The form breaks off before its closing boundary.")
         if not self.name:
             raise InvalidRequestError(f"The form has no part named `file`. {HOW_TO_SEND}")
@@ -118,10 +111,10 @@ class _Form:
         if self._field != FILE_FIELD:
             self._buffer(self._value, piece)
             return
-        self.size += len(piece)
-        if self.size > self._max_bytes:
+        self.size_bytes += len(piece)
+        if self.size_bytes > self._max_bytes:
             raise TooLargeError(f"The file is too large. {self._advice}")
-        self.digest.update(piece)
+        self._digest.update(piece)
         self._file.write(piece)
 
     def _on_part_end(self) -> None:
@@ -130,7 +123,7 @@ class _Form:
             self._value.clear()
 
     def _on_end(self) -> None:
-        self._ended = True
+        self.sha256 = self._digest.hexdigest()
 
     def _buffer(self, buffer: bytearray, piece: bytes) -> None:
         self._field_bytes += len(piece)
