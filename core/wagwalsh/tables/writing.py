@@ -1,7 +1,6 @@
 """Writing files: CSV that is safe to open in a spreadsheet, and Parquet."""
 
 import io
-from os import PathLike
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -12,14 +11,8 @@ _FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r]"  # noqa: RUF001
 _HARMLESS = r"^[-+](?:[0-9]*[.,]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?%?)?$"
 
 
-def write_csv(
-    frame: pl.DataFrame, file: str | PathLike[str] | IO[bytes], header: bool = True
-) -> None:
+def write_csv(frame: pl.DataFrame, file: IO[bytes], header: bool = True) -> None:
     """Write UTF-8 CSV. Text that a spreadsheet would run gets an apostrophe in front."""
-    if isinstance(file, str | PathLike):
-        with Path(file).open("wb") as opened:
-            write_csv(frame, opened, header)
-        return
     if header:
         names = {str(j): [name] for j, name in enumerate(frame.columns)}
         write_csv(pl.DataFrame(names), file, header=False)

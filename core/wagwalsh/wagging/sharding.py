@@ -52,7 +52,9 @@ class Shards:
         return len(self._samples)
 
     def __getitem__(self, index: int) -> PackedRows:
-        self._hold(index)
+        if index not in self._held:
+            sample = self._samples[index]
+            self._held[index] = PackedRows.encode(self._training, self._folds, sample, self._n_jobs)
         return self._held[index]
 
     def rounds(self) -> Iterator[range]:
@@ -60,12 +62,7 @@ class Shards:
         step = thread_count(self._n_jobs)
         for stop in range(len(self), 0, -step):
             wanted = range(max(0, stop - step), stop)
+            # Free the last round's shards before encoding the next.
             self._held = {index: self._held[index] for index in wanted if index in self._held}
-            for index in wanted:
-                self._hold(index)
+            self._held = {index: self[index] for index in wanted}
             yield wanted
-
-    def _hold(self, index: int) -> None:
-        if index not in self._held:
-            sample = self._samples[index]
-            self._held[index] = PackedRows.encode(self._training, self._folds, sample, self._n_jobs)

@@ -8,8 +8,8 @@ from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time, say
 from wagwalsh_service.cli.failures import Failure
-from wagwalsh_service.errors import InvalidRequestError
-from wagwalsh_service.models.alias_names import check_alias_name
+from wagwalsh_service.errors import shown
+from wagwalsh_service.ids import ALIAS_RULE, is_alias_name
 
 Name = Annotated[str, Argument(metavar="ALIAS", help="The alias's name.")]
 NewAlias = Annotated[
@@ -19,11 +19,8 @@ NewAlias = Annotated[
 
 def check_alias(name: str | None) -> None:
     """A bad name is better found before the training than after it."""
-    if name is not None:
-        try:
-            check_alias_name(name)
-        except InvalidRequestError as error:
-            raise Failure(str(error)) from error
+    if name is not None and not is_alias_name(name):
+        raise Failure(f"{shown(name)} cannot be an alias. A name is {ALIAS_RULE}.")
 
 
 def publish(api: Api, model: Json, alias: str | None) -> Json:

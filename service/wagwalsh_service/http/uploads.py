@@ -23,30 +23,6 @@ MAX_NAME_LENGTH = 200
 HOW_TO_SEND = "Send multipart/form-data with one part named `file`, as in: curl -F file=@PATH"
 
 
-@asynccontextmanager
-async def receive_upload(
-    request: Request, services: Services, limit: str
-) -> AsyncIterator["Upload"]:
-    """Receive the form. `limit` names the setting that bounds its file."""
-    max_bytes: int = getattr(services.settings, limit)
-    advice = f"The limit for a file is {max_bytes:,} bytes (WAGWALSH_{limit.upper()})."
-    media_type, options = parse_options_header(request.headers.get("content-type"))
-    if media_type.lower() != b"multipart/form-data" or not options.get(b"boundary"):
-        raise InvalidRequestError(f"The request holds no file. {HOW_TO_SEND}")
-    if services.upload_slots.locked():
-        raise BusyError(
-            f"{services.settings.max_concurrent_uploads} uploads are already under way "
-            "(WAGWALSH_MAX_CONCURRENT_UPLOADS). Try again shortly."
-        )
-    async with services.upload_slots:
-        with services.scratch.folder() as folder:
-            with (folder / "upload").open("wb") as file:
-                upload = Upload(file, max_bytes, advice)
-                chunks = limited_stream(request, max_bytes + MAX_FIELD_BYTES, advice)
-                await upload.read(chunks, options[b"boundary"])
-            yield upload
-
-
 class Upload:
     """A form. Its file's `path` is in a scratch folder, which may take other files too."""
 
@@ -132,6 +108,28 @@ class Upload:
                 f"The form's parts other than `file` are larger than {MAX_FIELD_BYTES:,} bytes."
             )
         buffer.extend(piece)
+
+
+@asynccontextmanager
+async def receive_upload(request: Request, services: Services, limit: str) -> AsyncIterator[Upload]:
+    """Receive the form. `limit` names the setting that bounds its file."""
+    max_bytes: int = getattr(services.settings, limit)
+    advice = f"The limit for a file is {max_bytes:,} bytes (WAGWALSH_{limit.upper()})."
+    media_type, options = parse_options_header(request.headers.get("content-type"))
+    if media_type.lower() != b"multipart/form-data" or not options.get(b"boundary"):
+        raise InvalidRequestError(f"The request holds no file. {HOW_TO_SEND}")
+    if services.upload_slots.locked():
+        raise BusyError(
+            f"{services.settings.max_concurrent_uploads} uploads are already under way "
+            "(WAGWALSH_MAX_CONCURRENT_UPLOADS). Try again shortly."
+        )
+    async with services.upload_slots:
+        with services.scratch.folder() as folder:
+            with (folder / "upload").open("wb") as file:
+                upload = Upload(file, max_bytes, advice)
+                chunks = limited_stream(request, max_bytes + MAX_FIELD_BYTES, advice)
+                await upload.read(chunks, options[b"boundary"])
+            yield upload
 
 
 def _display_name(sent: bytes) -> str:

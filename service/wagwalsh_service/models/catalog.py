@@ -10,8 +10,7 @@ from sqlalchemy.orm import Session, undefer
 from wagwalsh.model.info import ModelInfo
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.paging import Paging
-from wagwalsh_service.ids import is_id, new_id
-from wagwalsh_service.models.alias_names import is_alias_name
+from wagwalsh_service.ids import is_alias_name, is_id, new_id
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256

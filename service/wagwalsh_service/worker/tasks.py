@@ -42,7 +42,8 @@ def fit(
         table.open(), spec, n_jobs=n_jobs, progress=progress, dataset_hash=dataset_hash
     )
     result.model.save(model_file)
-    write_csv(result.held_out, held_out_file)
+    with held_out_file.open("wb") as file:
+        write_csv(result.held_out, file)
     return result.model.info
 
 

@@ -5,7 +5,7 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from wagwalsh_service.errors import ConflictError, NotFoundError, shown
-from wagwalsh_service.models.alias_names import is_alias_name
+from wagwalsh_service.ids import is_alias_name
 from wagwalsh_service.models.aliases.schemas import AliasAction
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.storage.database import Database

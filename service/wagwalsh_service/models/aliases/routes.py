@@ -3,11 +3,12 @@
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
+from wagwalsh_service.errors import InvalidRequestError, shown
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
 from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import ServicesDep, new_router
-from wagwalsh_service.models.alias_names import check_alias_name
+from wagwalsh_service.ids import ALIAS_RULE, is_alias_name
 from wagwalsh_service.models.aliases import moves
 from wagwalsh_service.models.aliases.schemas import (
     Alias,
@@ -42,7 +43,8 @@ async def set_alias(
     name: AliasName, update: AliasUpdate, services: ServicesDep, models: ModelsDep
 ) -> Alias:
     """Create an alias, or move it. The model is loaded first, so a damaged one is refused."""
-    check_alias_name(name)
+    if not is_alias_name(name):
+        raise InvalidRequestError(f"{shown(name)} cannot be an alias. A name is {ALIAS_RULE}.")
     # It may be an alias that another replica has just moved.
     model_id = await models.leases.current_model_id(update.model_id)
     await models.check_stored(model_id)

@@ -7,9 +7,9 @@ from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from wagwalsh_service.http.paging import Page
-from wagwalsh_service.models.alias_names import NAME_RULE
+from wagwalsh_service.ids import ALIAS_RULE
 
-AliasName = Annotated[str, Path(description=f"{NAME_RULE}.", examples=["production"])]
+AliasName = Annotated[str, Path(description=f"{ALIAS_RULE}.", examples=["production"])]
 AliasAction = Literal["set", "rollback"]
 
 
