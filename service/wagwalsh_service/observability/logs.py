@@ -33,9 +33,10 @@ def configure_logging(level: str = "info") -> None:
 def write_line(level: str, logger: str, message: str, fields: dict[str, Any]) -> None:
     """The line waits in a buffer until that is full, or until `flush_lines`."""
     line = {"time": datetime.now(UTC), "level": level, "logger": logger, "message": message}
-    # A full disk or a closed pipe under the log must not fail a request.
-    with suppress(OSError):
+    try:
         _stderr.write(orjson.dumps(line | fields, default=str, option=_LINE_OPTIONS))
+    except OSError:  # A full disk or a closed pipe under the log must not fail a request.
+        return
 
 
 def flush_lines() -> None:

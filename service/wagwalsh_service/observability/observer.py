@@ -18,7 +18,7 @@ METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 ACCESS_LOGGER = "wagwalsh_service.access"
 FLUSH_SECONDS = 0.1  # A write for each line would add 4% to a one-row request.
 _VALID_REQUEST_ID = re.compile(rb"[A-Za-z0-9._:=-]{1,128}")
-_POLLED = re.compile(r"(/v2)?/health/.*|/metrics")
+_POLLED = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/metrics"}
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 
 
@@ -72,7 +72,7 @@ class Observer:
         method = scope["method"] if scope["method"] in METHODS else OTHER
         self._requests(method, route, status).inc()
         self._latency(method, route).observe(seconds)
-        if not self._access_log or (status == 200 and _POLLED.fullmatch(route)):
+        if not self._access_log or (status == 200 and route in _POLLED):
             return
         level, name = (logging.ERROR, "error") if status >= 500 else (logging.INFO, "info")
         if self._logger.isEnabledFor(level):

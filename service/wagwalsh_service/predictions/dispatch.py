@@ -10,9 +10,8 @@ query, where it is scored. A child is sent the body, as a parsed query takes as 
 import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
-from enum import Enum, auto
 from functools import partial
-from typing import get_args
+from typing import Literal, get_args
 
 from fastapi import Request, Response
 
@@ -31,13 +30,6 @@ from wagwalsh_service.settings import MEGABYTE
 
 JSON = "application/json"
 
-
-class Place(Enum):
-    LOOP = auto()
-    THREAD = auto()
-    CHILD = auto()
-
-
 # Each of the loop's limits is a few milliseconds, for which a thread would hold the GIL too.
 MAX_LOOP_BODY_BYTES = MEGABYTE // 2
 MAX_LOOP_REPLY_SIZE = 4000
@@ -46,13 +38,13 @@ MAX_THREAD_BODY_BYTES = 8 * MEGABYTE
 MAX_THREAD_REPLY_SIZE = 100_000
 
 
-def choose_place(query: Query, model: Model) -> Place:
+def choose_place(query: Query, model: Model) -> Literal["loop", "thread", "child"]:
     if query.reply_size > MAX_THREAD_REPLY_SIZE:
-        return Place.CHILD
+        return "child"
     size = max(query.reply_size, query.count_warnings())
     if size <= MAX_LOOP_REPLY_SIZE and query.evaluations * model.nbytes <= MAX_LOOP_WORK:
-        return Place.LOOP
-    return Place.THREAD if size <= MAX_THREAD_REPLY_SIZE else Place.CHILD
+        return "loop"
+    return "thread" if size <= MAX_THREAD_REPLY_SIZE else "child"
 
 
 class Dispatcher:
@@ -92,9 +84,9 @@ class Dispatcher:
             work = partial(_parse_and_answer, query_type, model, body, context)
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)
         query = query_type(model, body, context)
-        if (place := choose_place(query, model)) is Place.THREAD:
+        if (place := choose_place(query, model)) == "thread":
             return await asyncio.get_running_loop().run_in_executor(self._threads, _answer, query)
-        return _answer(query) if place is Place.LOOP else None
+        return _answer(query) if place == "loop" else None
 
     async def _in_child(
         self,
@@ -130,7 +122,7 @@ def _parse_and_answer(
     query_type: type[Query], model: Model, body: bytes, context: Context
 ) -> tuple[Reply, Response] | None:
     query = query_type(model, body, context)
-    return None if choose_place(query, model) is Place.CHILD else _answer(query)
+    return None if choose_place(query, model) == "child" else _answer(query)
 
 
 def _answer(query: Query) -> tuple[Reply, Response]:
