@@ -39,10 +39,10 @@ def epochs(tables, repeats):
             *(partial(peer.fit, features.astype(kind), data.labels) for kind in ("f4", "f8")),
         ]
         nanoseconds = 1e9 * alternate(jobs, repeats) / (n_epochs * len(features))
-        team, lone = nanoseconds[:, 0] / N_MEMBERS, nanoseconds[:, 1]
+        batched, lone = nanoseconds[:, 0] / N_MEMBERS, nanoseconds[:, 1]
         # The peer gets whichever precision suits it better.
         theirs = min(nanoseconds[:, 2:].T, key=np.median)
-        figures = np.median([team, theirs, theirs / team, theirs / lone], axis=1)
+        figures = np.median([batched, theirs, theirs / batched, theirs / lone], axis=1)
         rows.append([name, *features.shape, *figures.tolist()])
     means = [geometric_mean([row[column] for row in rows]) for column in range(3, 7)]
     header = ["Table", "Rows", "Features", "Ours (ns)", "Peer (ns)", "Ratio", "Ratio, one member"]

@@ -99,4 +99,4 @@ def as_numbers(cells: Sequence[Any], allow_booleans: bool = False) -> Doubles | 
     # It does take true for 1. In a long list, only the zeros and ones are worth checking.
     if len(cells) > _SHORT_LIST:
         cells = [cells[i] for i in np.flatnonzero((numbers == 0) | (numbers == 1)).tolist()]
-    return None if bool in set(map(type, cells)) else numbers
+    return numbers if {bool, np.bool_}.isdisjoint(map(type, cells)) else None

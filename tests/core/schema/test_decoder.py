@@ -256,3 +256,10 @@ def test_nested_rows_are_read_as_in_training(read):
     np.testing.assert_array_equal(decoded.values, data.values[[0, 0, 1, 2, 3, 0]])
     with pytest.raises(RowError, match=r"'address.city' \(the nearest name sent is 'address.cty'"):
         decoder.from_rows([{"address": {"cty": "Oslo", "geo": {"lat": 1}}}])
+
+
+@pytest.mark.parametrize("cell", [True, np.True_])
+@pytest.mark.parametrize("n_rows", [1, 60, 300])
+def test_true_is_no_age_however_many_rows_there_are(send, cell, n_rows):
+    with pytest.raises(RowError, match="is not a number"):
+        send(Decoder(Schema(columns=[AGE])), [{"age": cell}] * n_rows)
