@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
-from benchmarks.accuracy import make_peer
+from benchmarks.accuracy.peers import make_peer
 from benchmarks.papers.study import Data, markdown
 from wagwalsh.features.encoding_fit import fit_encoding
 from wagwalsh.tables.table import read_table

@@ -36,7 +36,9 @@ def walsh_votes(study, name, repeat, members, bayes_splits):
             n_jobs=study.n_jobs,
         )
         for stage in ensemble.staged_fit(*data.rows(train), EPOCHS):
-            cells.append(_cell(stage, mark_votes(stage, *data.rows(test)), bayes_right[test]))
+            values, labels = data.rows(test)
+            marks = mark_votes(stage, stage.poll(values), labels)
+            cells.append(_cell(stage, marks, bayes_right[test]))
     return {key: np.reshape([cell[key] for cell in cells], (len(NODES), -1)) for key in cells[0]}
 
 

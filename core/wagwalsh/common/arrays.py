@@ -36,9 +36,11 @@ def checked(
     return array
 
 
-def checked_indices(arrays: Arrays, name: str, length: int | None, bound: int) -> Indices:
-    """The named vector, if each of its entries is in 0 .. bound - 1."""
-    array = checked(arrays, name, np.int64, (length,))
+def checked_indices(
+    arrays: Arrays, name: str, shape: tuple[int | None, ...], bound: int
+) -> Indices:
+    """The named array, if each of its entries is in 0 .. bound - 1."""
+    array = checked(arrays, name, np.int64, shape)
     if ((array < 0) | (array >= bound)).any():
         raise ModelFileError(f"The model file's array {name!r} points outside 0 to {bound - 1}.")
     return array

@@ -18,7 +18,7 @@ from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
-from wagwalsh.ensembles.scoring import Classifier
+from wagwalsh.ensembles.scoring import Classifier, OutOfFold
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding_fit import EncodingStyle, TrainingSet, fit_encoding
@@ -43,6 +43,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
     class_weight_: Doubles
     classifier_: Classifier
     warnings_: list[Notice]
+    out_of_fold_: OutOfFold | None
     params_: Params
     spectrum_: Spectrum
 
@@ -60,7 +61,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         seed: int,
         progress: Progress,
     ) -> None:
-        """Set `classifier_` and `spectrum_`, and fill in what `params_` left to the table."""
+        """Set `classifier_`, `spectrum_` and `out_of_fold_`, and resolve `params_`."""
 
     @abstractmethod
     def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:

@@ -1,17 +1,19 @@
 """A fitted classifier as plain arrays: an encoding, then a scorer. Needs NumPy alone."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.ensembles.graph import Graph
 from wagwalsh.features.encoding import Encoding
 
 # Rows are scored in blocks of about this many features, which stay in the processor's cache.
 BLOCK_CELLS = 1 << 17
+# Keeps log odds finite.
+MIN_PROBABILITY = 1e-9
 
 
 class MemberVotes(NamedTuple):
@@ -20,7 +22,20 @@ class MemberVotes(NamedTuple):
     choice: Indices
     """An index into that member's entry of `Scorer.member_options`."""
     confidence: Doubles
-    """Toward the chosen option, and not calibrated."""
+    """The member's own probability of that option."""
+
+    @classmethod
+    def from_logits(cls, logits: Doubles) -> Self:
+        """A tie goes to the first option."""
+        logits = one_logit_each(logits)
+        return cls(logits.argmax(axis=-1), softmax(logits).max(axis=-1))
+
+
+class OutOfFold(NamedTuple):
+    """Training rows, each as the members that did not learn from it predict it."""
+
+    rows: Indices
+    probabilities: Doubles
 
 
 class WeightVector(NamedTuple):
@@ -55,7 +70,8 @@ class Scorer(Protocol):
     def probabilities(self, features: Singles) -> Doubles:
         """Shape (rows, classes)."""
 
-    def member_votes(self, features: Singles) -> MemberVotes: ...
+    def member_logits(self, features: Singles) -> Doubles:
+        """Shape (rows, members, options), or (rows, members, 1) toward the second of two."""
 
     def largest_sum(self, largest_features: Doubles) -> float:
         """A bound on every sum that it makes in single precision, given one on each feature."""
@@ -77,23 +93,63 @@ class Classifier:
     def probabilities(self, values: Doubles) -> Doubles:
         scored = [
             self.scorer.probabilities(self.encoding.transform(block))
-            for block in self._blocks(values)
+            for block in self.blocks(values)
         ]
         return scored[0] if len(scored) == 1 else np.concatenate(scored)
 
     def member_votes(self, values: Doubles) -> MemberVotes:
         votes = [
-            self.scorer.member_votes(self.encoding.transform(block))
-            for block in self._blocks(values)
+            MemberVotes.from_logits(self.scorer.member_logits(self.encoding.transform(block)))
+            for block in self.blocks(values)
         ]
         return MemberVotes(
             np.concatenate([vote.choice for vote in votes]),
             np.concatenate([vote.confidence for vote in votes]),
         )
 
-    def _blocks(self, values: Doubles) -> list[Doubles]:
+    def member_spread(self, values: Doubles, labels: Indices, n_classes: int) -> Doubles:
+        """(rows,) The weighted standard deviation of the members' log odds of each row's label."""
+        right, spreads = right_choices(self.scorer, n_classes), []
+        for block, own in zip(self.blocks(values), self.blocks(labels), strict=True):
+            shares = softmax(
+                one_logit_each(self.scorer.member_logits(self.encoding.transform(block)))
+            )
+            log_odds = logit(np.take_along_axis(shares, right[own][..., None], axis=-1)[..., 0])
+            weights = np.abs(self.scorer.member_weights) * (right[own] >= 0) + 1e-300
+            mean = np.average(log_odds, axis=1, weights=weights, keepdims=True)
+            spreads.append(np.average((log_odds - mean) ** 2, axis=1, weights=weights) ** 0.5)
+        return np.concatenate(spreads)
+
+    def blocks(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         step = max(64, BLOCK_CELLS // max(1, self.encoding.n_features))
         return [values[start : start + step] for start in range(0, max(1, len(values)), step)]
+
+
+def right_choices(scorer: Scorer, n_classes: int) -> Indices:
+    """(classes, members) Each member's option that holds each class; -1 if it has none."""
+    member_options = scorer.member_options
+    choices = np.full((n_classes, len(member_options)), -1)
+    for member, options in enumerate(member_options):
+        for choice, codes in enumerate(options):
+            choices[codes, member] = choice
+    return choices
+
+
+def member_hits(votes: MemberVotes, right: Indices, labels: Indices) -> tuple[Mask, Mask]:
+    """(rows, members) Whether each member votes for the label, and whether it could."""
+    wanted = right[labels]
+    return votes.choice == wanted, wanted >= 0
+
+
+def one_logit_each(logits: NDArray[Any]) -> NDArray[Any]:
+    """A lone logit along the last axis is toward the second of two, so the first gets 0."""
+    return logits if logits.shape[-1] > 1 else np.concatenate([0 * logits, logits], axis=-1)
+
+
+def logit(probabilities: Doubles) -> Doubles:
+    held = probabilities.clip(MIN_PROBABILITY, 1 - MIN_PROBABILITY)
+    log_odds: Doubles = np.log(held / (1 - held))
+    return log_odds
 
 
 def sigmoid(margins: Doubles) -> Doubles:
@@ -113,3 +169,11 @@ def logits_to_probabilities(logits: Doubles) -> Doubles:
         return softmax(logits)
     lean = 0.5 * np.tanh(0.5 * logits)
     return np.concatenate([0.5 - lean, 0.5 + lean], axis=1)
+
+
+def add_probabilities(graph: Graph, logits: str, n_classes: int) -> str:
+    """`logits_to_probabilities`, as ONNX nodes."""
+    if n_classes > 2:
+        return graph("Softmax", logits, axis=1)
+    lean = graph("Tanh", graph("Mul", logits, 0.5))
+    return graph("Add", graph("Mul", lean, [-0.5, 0.5]), 0.5)

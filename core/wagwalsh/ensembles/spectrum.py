@@ -239,6 +239,12 @@ def analyse(
     )
 
 
+def one_vs_rest(class_sizes: Counts) -> NDArray[np.int8]:
+    """The sides of each class against the rest. Of two, side 1 is the rarer, as in the paper."""
+    sides = 2 * np.eye(len(class_sizes), dtype=np.int8) - 1
+    return sides[[1 - class_sizes.argmax()]] if len(sides) == 2 else sides
+
+
 def _blocks(n_rows: int) -> Iterator[slice]:
     return (slice(start, start + BLOCK_ROWS) for start in range(0, n_rows, BLOCK_ROWS))
 

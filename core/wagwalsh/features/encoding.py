@@ -1,6 +1,6 @@
 """Values to features: the fixed, NumPy-only step in front of every ensemble."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
 from wagwalsh.errors import ModelFileError
+from wagwalsh.features.crosses import Crosses
 
 # No score passes this, so that a value such as 1e39 cannot overflow single precision.
 SCORE_LIMIT = 1e6
@@ -35,7 +36,7 @@ class Feature:
 
 @dataclass(frozen=True)
 class Encoding:
-    """Four blocks of features, in the order ramps, flags, indicators, lookups.
+    """Four blocks of features, in the order ramps, flags, indicators, lookups, then any crosses.
 
     Ramps are a piecewise-linear encoding, indicators one-hot, and lookups a target encoding.
 
@@ -59,6 +60,7 @@ class Encoding:
     lookup_table: Singles
     centre: Singles
     scale: Singles
+    crosses: Crosses | None = None
 
     @property
     def n_columns(self) -> int:
@@ -70,10 +72,10 @@ class Encoding:
 
     @cached_property
     def feature_columns(self) -> Indices:
-        """The column that each feature reads."""
-        return np.concatenate(
-            [self.ramp_columns, self.flag_columns, self.indicator_columns, self.lookup_columns]
-        )
+        """(2, features) The columns that each feature reads. Only a cross's two differ."""
+        single = [self.ramp_columns, self.flag_columns, self.indicator_columns, self.lookup_columns]
+        crossed = [self.crosses.feature_columns] if self.crosses else []
+        return np.hstack([np.tile(np.concatenate(single), (2, 1)), *crossed])
 
     @cached_property
     def blocks(self) -> tuple[slice, slice, slice, slice]:
@@ -85,7 +87,7 @@ class Encoding:
             slice(0, ramps),
             slice(ramps, flags),
             slice(flags, indicators),
-            slice(indicators, self.n_features),
+            slice(indicators, indicators + len(self.lookup_columns)),
         )
 
     def transform(self, values: Doubles) -> Singles:
@@ -108,9 +110,23 @@ class Encoding:
             known = (codes >= 0) & (codes < self.lookup_sizes[:, None])
             places = np.where(known, codes, 0).astype(np.int64) + self.lookup_starts[:, None]
             features[lookups] = self.lookup_table[places] * known
+        if self.crosses:
+            features[lookups.stop :] = self.crosses.transform(values).T
         features -= self.centre[:, None]
         features *= self.scale[:, None]
         return features.T
+
+    def select(self, features: Indices) -> Self:
+        """The encoding of some of the ramps, and of all other features. `features` ascends."""
+        ramps = features[features < len(self.ramp_columns)]
+        return replace(
+            self,
+            ramp_columns=self.ramp_columns[ramps],
+            ramp_low=self.ramp_low[ramps],
+            ramp_high=self.ramp_high[ramps],
+            centre=self.centre[features],
+            scale=self.scale[features],
+        )
 
     @cached_property
     def _value_limits(self) -> tuple[Doubles, Doubles]:
@@ -129,10 +145,10 @@ class Encoding:
         return scores.astype(np.float32)
 
     def describe(self) -> list[Feature]:
-        """Each feature in the units of its column. An empty numeric cell counts as `origin`."""
-        ramps, flags, indicators, _ = self.blocks
+        """Each feature but the crosses, in its column's units. An empty number is `origin`."""
+        ramps, flags, indicators, lookups = self.blocks
         described = []
-        for index, column in enumerate(self.feature_columns.tolist()):
+        for index, column in enumerate(self.feature_columns[0, : lookups.stop].tolist()):
             centre, scale = float(self.centre[index]), float(self.scale[index])
             if index < ramps.stop:
                 origin, unit = float(self.origin[column]), float(self.unit[column])
@@ -154,16 +170,19 @@ class Encoding:
         return described
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        own = {field.name: getattr(self, field.name) for field in fields(self)}
+        return (own | crosses.arrays()) if (crosses := own.pop("crosses")) else own
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, n_columns: int) -> Self:
         """Rebuild an encoding, or raise ModelFileError if the arrays do not make one."""
         ramps, flags, indicators, lookups = (
-            checked_indices(arrays, f"{block}_columns", None, n_columns)
+            checked_indices(arrays, f"{block}_columns", (None,), n_columns)
             for block in ("ramp", "flag", "indicator", "lookup")
         )
+        crosses = Crosses.from_arrays(arrays, n_columns) if "cross_keys" in arrays else None
         n_features = len(ramps) + len(flags) + len(indicators) + len(lookups)
+        n_features += crosses.feature_columns.shape[1] if crosses else 0
         table = checked(arrays, "lookup_table", np.float32, (None,))
         encoding = cls(
             origin=checked(arrays, "origin", np.float64, (n_columns,)),
@@ -175,11 +194,12 @@ class Encoding:
             indicator_columns=indicators,
             indicator_codes=checked(arrays, "indicator_codes", np.int64, indicators.shape),
             lookup_columns=lookups,
-            lookup_starts=checked_indices(arrays, "lookup_starts", len(lookups), len(table)),
-            lookup_sizes=checked_indices(arrays, "lookup_sizes", len(lookups), len(table) + 1),
+            lookup_starts=checked_indices(arrays, "lookup_starts", lookups.shape, len(table)),
+            lookup_sizes=checked_indices(arrays, "lookup_sizes", lookups.shape, len(table) + 1),
             lookup_table=table,
             centre=checked(arrays, "centre", np.float32, (n_features,)),
             scale=checked(arrays, "scale", np.float32, (n_features,)),
+            crosses=crosses,
         )
         if (encoding.unit <= 0).any():
             raise ModelFileError("The model file gives a column a unit that is not positive.")

@@ -10,8 +10,9 @@ from numpy.typing import DTypeLike, NDArray
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.errors import TrainingError
+from wagwalsh.features import target_encoding
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
-from wagwalsh.features.target_encoding import fit_target_encoding
+from wagwalsh.features.sampling import assign_folds
 
 EncodingStyle = Literal["piecewise", "standard"]
 
@@ -37,17 +38,28 @@ class TrainingSet:
     labels: Indices
     n_classes: int
     groups: Indices | None
-    # Each row's target encoding, from the other folds. Shape (rows, lookups).
     out_of_fold_rates: Singles
+    """(rows, lookups and crosses) Each row's target encoding, from the other folds."""
+    ramp_sets: Indices
+    """(ramps,) Which of several numbers of pieces each ramp was cut for."""
 
     def features(self, rows: Indices | slice = slice(None)) -> Singles:
         """Row-major features of these training rows."""
         encoding = self.encoding
         features = np.ascontiguousarray(encoding.transform(self.values[rows]))
-        lookups = encoding.blocks[3]
+        encoded = slice(encoding.blocks[3].start, None)
         rates = self.out_of_fold_rates[rows]
-        features[:, lookups] = (rates - encoding.centre[lookups]) * encoding.scale[lookups]
+        features[:, encoded] = (rates - encoding.centre[encoded]) * encoding.scale[encoded]
         return features
+
+    def features_of_set(self, ramp_set: int) -> Indices:
+        """One set of ramps, and every feature that is not a ramp."""
+        others = np.arange(len(self.ramp_sets), self.encoding.n_features)
+        return np.append(np.flatnonzero(self.ramp_sets == ramp_set), others)
+
+    def select(self, features: Indices) -> "TrainingSet":
+        ramp_sets = self.ramp_sets[features[features < len(self.ramp_sets)]]
+        return replace(self, encoding=self.encoding.select(features), ramp_sets=ramp_sets)
 
     def rescaled(self, factors: Singles | Doubles) -> "TrainingSet":
         """The same rows, with each feature multiplied by its factor."""
@@ -61,8 +73,7 @@ def fit_encoding(
     *,
     categorical: Sequence[int] = (),
     style: EncodingStyle = "piecewise",
-    pieces: int | None = None,
-    scores: bool = True,
+    pieces: Sequence[int] = (),
     groups: Indices | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -70,8 +81,8 @@ def fit_encoding(
     """Fit an encoding to `values`, whose `categorical` columns hold codes.
 
     standard: standard scores and 0/1 indicators, as in the papers.
-    piecewise: each numeric column is cut at its quantiles into `pieces` ramps that rise by 1,
-    beside its clipped standard score if `scores`. Every feature has mean 0.
+    piecewise: each numeric column is cut at its quantiles into ramps that rise by 1, beside its
+    clipped standard score, once for each number of `pieces`. Every feature has mean 0.
     Without labels there is no target encoding.
     """
     rng = np.random.default_rng(seed)
@@ -81,12 +92,11 @@ def fit_encoding(
         sampled = np.sort(rng.choice(n_rows, SAMPLE_ROWS, replace=False))
     sample = values[sampled]
     coded = set(categorical)
-    if pieces is None:
-        pieces = default_pieces(n_rows, n_columns - len(coded))
+    pieces = pieces or [min(default_pieces(n_rows), affordable_pieces(n_columns - len(coded)))]
     standard = style == "standard"
 
     origin, unit = np.zeros(n_columns), np.ones(n_columns)
-    ramps: list[tuple[int, float, float, float]] = []
+    ramps: list[tuple[int, float, float, float, int]] = []
     indicators: list[tuple[int, int]] = []
     lookups: list[tuple[int, Singles]] = []
     out_of_fold_rates = [np.empty((n_rows, 0), np.float32)]
@@ -96,9 +106,10 @@ def fit_encoding(
             counts = np.bincount(codes[codes >= 0])
             indicators += [(column, code) for code in _indicated(counts, standard)]
             if labels is not None and not standard and np.count_nonzero(counts) > MAX_INDICATORS:
-                table, held_out = fit_target_encoding(codes, labels, groups, rng)
-                lookups += [(column, rates) for rates in table.T]
-                out_of_fold_rates.append(held_out)
+                folds = assign_folds(labels, groups, target_encoding.FOLDS, rng)
+                by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds)
+                lookups += [(column, rates) for rates in by_code.log_odds.T]
+                out_of_fold_rates.append(by_row.log_odds)
             continue
         cells = sample[:, column]
         if n_rows > SAMPLE_ROWS and not np.fmax.reduce(cells) > np.fmin.reduce(cells):
@@ -108,10 +119,11 @@ def fit_encoding(
             continue
         if standard:
             origin[column], unit[column] = cells.mean(), cells.std() or 1.0
-            ramps.append((column, -SCORE_LIMIT, SCORE_LIMIT, 1.0))
-        else:
-            origin[column], unit[column], found = _piecewise(cells, pieces, scores)
-            ramps += [(column, *ramp) for ramp in found]
+            ramps.append((column, -SCORE_LIMIT, SCORE_LIMIT, 1.0, 0))
+            continue
+        for ramp_set, n_pieces in enumerate(pieces):
+            origin[column], unit[column], found = _piecewise(cells, n_pieces)
+            ramps += [(column, *ramp, ramp_set) for ramp in found]
 
     empty = np.isnan(values)
     flag_columns = np.flatnonzero(empty.any(axis=0) & ~empty.all(axis=0))
@@ -145,15 +157,19 @@ def fit_encoding(
         encoding = replace(encoding, centre=means.astype(np.float32))
     if labels is None:
         labels = np.zeros(n_rows, np.int64)
+    n_classes, ramp_sets = int(labels.max()) + 1, _field(ramps, 4, np.int64)
     return TrainingSet(
-        encoding, values, labels, int(labels.max()) + 1, groups, np.hstack(out_of_fold_rates)
+        encoding, values, labels, n_classes, groups, np.hstack(out_of_fold_rates), ramp_sets
     )
 
 
-def default_pieces(n_rows: int, n_numeric: int) -> int:
+def default_pieces(n_rows: int) -> int:
     """More rows support more pieces: 4 at 250 rows, 8 at 2,000, 16 from 16,000."""
-    by_rows = min(16, round(np.cbrt(n_rows / 4)))
-    return int(max(1, min(by_rows, RAMP_BUDGET // max(1, n_numeric))))
+    return int(np.clip(round(np.cbrt(n_rows / 4)), 1, 16))
+
+
+def affordable_pieces(n_numeric: int) -> int:
+    return max(1, RAMP_BUDGET // max(1, n_numeric))
 
 
 def feature_means(encoding: Encoding, values: Doubles, n_jobs: int | None = None) -> Doubles:
@@ -189,7 +205,7 @@ def _indicated(counts: Indices, every: bool) -> list[int]:
 
 
 def _piecewise(
-    cells: Doubles, pieces: int, scores: bool
+    cells: Doubles, pieces: int
 ) -> tuple[float, float, list[tuple[float, float, float]]]:
     """Origin, unit and (low, high, scale) ramps for one column's sorted, varying cells."""
     last = len(cells) - 1
@@ -213,7 +229,7 @@ def _piecewise(
         for low, high in zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True)
         if high - low > 1e-30
     ]
-    if scores and len(ramps) > 1:
+    if len(ramps) > 1:
         middle = (float(inner.mean()) - origin) / unit
         ramps.insert(0, (middle - SCORE_CLIP, middle + SCORE_CLIP, 0.5))
     return origin, unit, ramps

@@ -1,45 +1,45 @@
 """Target encoding, for a column with too many categories to one-hot. The API calls these rates."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.features.sampling import assign_folds
 
-FOLDS = 5
+# With many folds, a training row's encoding is nearly as sharp as a new row's will be.
+FOLDS = 16
 MAX_CLASSES = 32
 # Smoothing: each category gets this many pseudo-rows at the whole table's class shares.
 PRIOR_ROWS = 5.0
 
 
-def fit_target_encoding(
-    codes: Indices, labels: Indices, groups: Indices | None, rng: np.random.Generator
-) -> tuple[Singles, Singles]:
-    """The rates of each code, (codes, width), and of each row from other folds, (rows, width).
+class Rates(NamedTuple):
+    log_odds: Singles
+    """(n, 1 or classes) Half of each class's log odds, less those in the whole table."""
+    n_rows: Doubles
+    """(n,) The rows behind them."""
 
-    A rate is half the log of how much commoner a class is in the category than overall. Training
-    on rates that include a row's own label would teach the model to trust every rare category.
+
+def fit_target_encoding(codes: Indices, labels: Indices, folds: Indices) -> tuple[Rates, Rates]:
+    """The rates of each code, and those of each row from the other folds. Code -1 has none.
+
+    Training on rates that include a row's own label would teach a model to trust rare categories.
     """
     sizes = np.bincount(labels)
-    classes = np.argsort(-sizes, kind="stable")[:MAX_CLASSES]
-    if len(sizes) == 2:
-        classes = classes[1:]
-    folds = assign_folds(labels, groups, FOLDS, rng)
-    n_codes = int(codes.max()) + 1
-    known = codes >= 0
+    classes = np.argsort(-sizes, kind="stable")[int(len(sizes) == 2) : MAX_CLASSES]
     priors = sizes[classes] / len(labels)
+    # What a row adds to the counts: itself, and its class.
+    cells = np.vstack([np.ones(len(labels), bool), labels == classes[:, None]]) & (codes >= 0)
+    codes = np.maximum(codes, 0)
+    in_fold = np.unique(codes * FOLDS + folds, return_inverse=True)[1]
+    by_code, by_fold = (
+        np.column_stack([np.bincount(keys, row) for row in cells]).astype(float)
+        for keys in (codes, in_fold)
+    )
 
-    def table(rows: Indices) -> Doubles:
-        totals = np.bincount(codes[rows], minlength=n_codes)[:, None]
-        hits = np.column_stack(
-            [np.bincount(codes[rows], labels[rows] == label, n_codes) for label in classes]
-        )
-        # A rare class needs more rows before its absence means anything.
-        weight = np.maximum(PRIOR_ROWS, 1 / priors)
-        rates = (hits + weight * priors) / (totals + weight)
-        return np.asarray((np.log(rates / priors) - np.log((1 - rates) / (1 - priors))) / 2)
+    def rates(counts: Doubles) -> Rates:
+        shares = (counts[:, 1:] + PRIOR_ROWS * priors) / (counts[:, :1] + PRIOR_ROWS)
+        log_odds = np.log(shares / priors) - np.log((1 - shares) / (1 - priors))
+        return Rates((log_odds / 2).astype(np.float32), counts[:, 0])
 
-    held_out = np.zeros((len(codes), len(classes)), np.float32)
-    for fold in range(FOLDS):
-        rows = np.flatnonzero(known & (folds == fold))
-        held_out[rows] = table(np.flatnonzero(known & (folds != fold)))[codes[rows]]
-    return table(np.flatnonzero(known)).astype(np.float32), held_out
+    return rates(by_code), rates((by_code[codes] - by_fold[in_fold]) * cells[0, :, None])

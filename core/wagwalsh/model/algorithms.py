@@ -10,7 +10,7 @@ from wagwalsh.ensembles.scoring import Scorer
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.scorer import LinearScorer
 from wagwalsh.walsh.params import WalshParams
-from wagwalsh.walsh.scorer import NetworkScorer
+from wagwalsh.walsh.scorer import load_scorer
 
 Algorithm = Literal["wagged_slp", "walsh_mlp"]
 Preset = Literal["default", "paper"]
@@ -24,5 +24,5 @@ class AlgorithmParts(NamedTuple):
 
 ALGORITHMS: dict[Algorithm, AlgorithmParts] = {
     "wagged_slp": AlgorithmParts(WaggedParams, LinearScorer.from_arrays),
-    "walsh_mlp": AlgorithmParts(WalshParams, NetworkScorer.from_arrays),
+    "walsh_mlp": AlgorithmParts(WalshParams, load_scorer),
 }

@@ -56,6 +56,10 @@ def _check_magnitudes(model: Model) -> None:
     ends[1] = 1
     ends[:, ramps] = encoding.ramp_low, encoding.ramp_high
     ends[:, lookups] = np.abs(encoding.lookup_table).max(initial=0) * np.array([[-1], [1]])
+    if encoding.crosses:
+        ends[:, lookups.stop :] = np.abs(encoding.crosses.table).max(initial=0) * np.array(
+            [[-1], [1]]
+        )
     extremes = np.vstack([(ends - encoding.centre) * encoding.scale, model.reference])
     _require(
         np.abs([*extremes, *ends, encoding.centre]).max(initial=0) <= MAX_FEATURE,

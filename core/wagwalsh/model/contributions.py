@@ -63,7 +63,7 @@ class Explainer:
         else:
             toward = weights[:, label] - weights[:, rival]
         moves = (features.astype(np.float64) - self.reference) * toward[:-1]
-        columns = np.bincount(encoding.feature_columns, moves, minlength=encoding.n_columns)
+        columns = np.bincount(encoding.feature_columns[0], moves, minlength=encoding.n_columns)
         base = float(self.reference @ toward[:-1] + toward[-1])
         return Contributions(base, columns.astype(np.float64))
 
@@ -79,7 +79,8 @@ class Explainer:
 
     def _from_orders(self, features: Singles, label: int, rival: int) -> Contributions:
         n_orders, n_columns = self._ranks.shape
-        feature_ranks = self._ranks[:, self.classifier.encoding.feature_columns]
+        # A cross joins with the later of its two columns.
+        feature_ranks = self._ranks[:, self.classifier.encoding.feature_columns].max(axis=1)
         orders, joined = np.divmod(np.arange(self.evaluations), n_columns + 1)
         log_odds = np.empty(self.evaluations)
         step = max(16, BLOCK_CELLS // max(1, len(features)))

@@ -18,7 +18,7 @@ from wagwalsh.errors import ModelFileError
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.schema.columns import Schema
 
-FORMAT = 1
+FORMAT = 2
 # One key only: safetensors writes several in a random order, and one seed must give one file.
 HEADER_KEY = "wagwalsh"
 # The checksum covers every byte of the file, with its own digits read as these.

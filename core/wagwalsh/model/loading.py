@@ -17,6 +17,7 @@ from wagwalsh.model.algorithms import ALGORITHMS
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.consistency import check_consistency
 from wagwalsh.model.file import unpack
+from wagwalsh.model.intervals import Intervals
 from wagwalsh.model.model import Model
 
 
@@ -45,6 +46,7 @@ def loads(data: bytes) -> Model:
         spectrum=Spectrum.from_arrays(parts["spectrum"]),
         conformal=ConformalSets.from_arrays(parts["conformal"], n_classes),
         reference=checked(parts["contributions"], "reference", np.float32, (encoding.n_features,)),
+        intervals=Intervals.from_arrays(parts["intervals"]) if "intervals" in parts else None,
     )
     if unknown := arrays.keys() - model.arrays().keys():
         raise ModelFileError(f"The model file holds an unknown array, {min(unknown)[:80]!r}.")

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.ensembles.scoring import Classifier, MemberVotes
+from wagwalsh.ensembles.scoring import Classifier, MemberVotes, member_hits, right_choices
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import RowError
 from wagwalsh.model.conformal import ConformalSets
@@ -19,13 +19,13 @@ from wagwalsh.model.contributions import Explainer
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.file import Contents, pack
 from wagwalsh.model.info import ModelInfo
-from wagwalsh.model.members import member_hits, right_choices
+from wagwalsh.model.intervals import Intervals
 from wagwalsh.model.segments import MIN_ROWS, Segments
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.decoder import Decoded, Decoder
 from wagwalsh.schema.frames import frame_cells, is_frame
 
-Include = Literal["members", "agreement", "conformal", "contributions"]
+Include = Literal["members", "agreement", "interval", "conformal", "contributions"]
 INCLUDES: tuple[Include, ...] = get_args(Include)
 DEFAULT_COVERAGE = 0.9
 # Parsed JSON takes about this many times its size as Python objects.
@@ -45,6 +45,8 @@ class Model:
     conformal: ConformalSets
     reference: Singles
     """(features,) Means over the training rows, from which contributions are measured."""
+    intervals: Intervals | None
+    """None in a model of format 1."""
 
     def __repr__(self) -> str:
         info = self.info
@@ -82,6 +84,7 @@ class Model:
             "scorer": self.classifier.scorer.arrays(),
             "spectrum": self.spectrum.arrays(),
             "conformal": self.conformal.arrays(),
+            "intervals": self.intervals.arrays() if self.intervals else {},
             "contributions": {"reference": self.reference},
         }
         return {f"{part}.{name}": held[name] for part, held in parts.items() for name in held}
@@ -107,7 +110,7 @@ class Model:
         """Score a list of {column: value}, or a pandas or Polars frame.
 
         Each answer has the fields of `views.Prediction`.
-        `include` adds any of members, agreement, conformal (a set at `coverage`) and contributions.
+        `include` adds any of `INCLUDES`. A conformal set holds the true class at `coverage`.
         With `strict`, a value that would draw a warning raises RowError instead.
         """
         if is_frame(rows):
@@ -210,6 +213,8 @@ class Model:
                 extras["members"] = self._members(votes)
             if "agreement" in include:
                 extras["agreement"] = self._agreement(votes, labels)
+        if "interval" in include:
+            extras["interval"] = self._intervals(values, probabilities, labels)
         if "conformal" in include:
             extras["conformal"] = self._conformal_sets(probabilities, labels, coverage)
         if "contributions" in include:
@@ -242,12 +247,22 @@ class Model:
 
     @cached_property
     def _right_choices(self) -> Indices:
-        return right_choices(self.classifier, len(self.info.classes))
+        return right_choices(self.classifier.scorer, len(self.info.classes))
 
     def _agreement(self, votes: MemberVotes, labels: Indices) -> list[float | None]:
         agreeing, asked = member_hits(votes, self._right_choices, labels)
         counts = zip(agreeing.sum(axis=1).tolist(), asked.sum(axis=1).tolist(), strict=True)
         return [part / whole if whole else None for part, whole in counts]
+
+    def _intervals(self, values: Doubles, probabilities: Doubles, labels: Indices) -> list[Answer]:
+        if self.intervals is None:
+            raise RowError(
+                "This model has no intervals, as wagwalsh 0.1.0 trained it. Train it again, or "
+                "leave interval out of include."
+            )
+        spreads = self.classifier.member_spread(values, labels, len(self.info.classes))
+        low, high = self.intervals.bounds(probabilities[np.arange(len(labels)), labels], spreads)
+        return [{"low": a, "high": b} for a, b in zip(low.tolist(), high.tolist(), strict=True)]
 
     def _conformal_sets(
         self, probabilities: Doubles, labels: Indices, coverage: float

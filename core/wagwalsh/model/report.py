@@ -7,7 +7,7 @@ from pydantic import Field
 from wagwalsh.common.records import Count, Record, Share
 from wagwalsh.model.algorithms import Algorithm
 from wagwalsh.wagging.history import TrainingHistory
-from wagwalsh.walsh.results import BiasVariance, Sweep, VoteErrors
+from wagwalsh.walsh.results import BiasVariance, Sweep, VoteErrors, WeightingEffect
 
 
 class RocCurve(Record):
@@ -47,13 +47,13 @@ class Validation(Record):
 
 
 class ComparedCandidate(Record):
-    """One setting that `auto` tried."""
+    """One algorithm that `auto` tried."""
 
     algorithm: Algorithm
     params: dict[str, Any] = Field(description="Where it departs from the algorithm's defaults.")
     chosen: bool
-    n_folds: Count = Field(description="Folds that it ran: it stops once it is clearly behind.")
-    log_loss: float = Field(description="On those folds' held-out rows.")
+    n_folds: Count = Field(description="The folds that its members left out, one each.")
+    log_loss: float = Field(description="Of each row, by the members that left it out.")
     accuracy: Share = Field(description="On the same rows.")
     excess_log_loss: float = Field(description="Less the chosen one's, on the same rows.")
     excess_standard_error: float = Field(description="Of that paired difference.")
@@ -87,6 +87,7 @@ class Report(Record):
     members: MemberAccuracy | None = Field(description="Null if no fold had two classes to learn.")
     auto: Comparison | None = Field(default=None, description="Set when `auto` chose the model.")
     votes: VoteErrors | None = Field(default=None, description="Set for a Walsh model.")
+    weighting: WeightingEffect | None = Field(default=None, description="Likewise.")
     sweep: Sweep | None = Field(default=None, description="Set when the job asked for it.")
     bias_variance: BiasVariance | None = Field(default=None, description="Likewise.")
     history: TrainingHistory | None = Field(default=None, description="Set for a wagged model.")

@@ -4,7 +4,7 @@ A column's ramps times their weights add up to one broken line. So a cell needs 
 intercept of the segment that it falls in: one product, where the encoding makes a dozen features.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -58,12 +58,7 @@ class Segments:
             tables[:, place, : len(knots) + 1] = slopes, intercepts
         slopes, intercepts = tables.reshape(2, -1, tables.shape[-1])
         after = slice(len(encoding.ramp_columns), None)
-        rest = replace(
-            encoding,
-            ramp_columns=encoding.ramp_columns[:0],
-            centre=encoding.centre[after],
-            scale=encoding.scale[after],
-        )
+        rest = encoding.select(np.arange(encoding.n_features)[after])
         return cls(encoding, columns, all_knots, slopes, intercepts, rest, vector.weights[after])
 
     def probabilities(self, values: Doubles) -> Doubles:

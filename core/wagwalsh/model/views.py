@@ -13,6 +13,7 @@ from wagwalsh.errors import LimitError, WagwalshError
 from wagwalsh.features.encoding import Feature
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import Model
+from wagwalsh.walsh.results import WeightingEffect
 
 MAX_PAIRED_MEMBERS = 3000
 Cell = TypeVar("Cell", int, float)
@@ -23,8 +24,16 @@ class MemberVote(BaseModel):
 
     index: int = Field(description="Its place among all trained members, pruned ones included.")
     classes: list[str] = Field(description="The side that it chose.")
-    confidence: float = Field(description="From its margin toward that side. Not calibrated.")
+    confidence: float = Field(description="Its own probability of that side.")
     weight: float = Field(description="Its share of the vote.")
+
+
+class Interval(BaseModel):
+    """A model trained on as many other rows would give the label a probability in this range, on
+    about nine rows in ten."""
+
+    low: float
+    high: float
 
 
 class ConformalSet(BaseModel):
@@ -62,6 +71,7 @@ class Prediction(BaseModel):
     agreement: float | None = Field(
         default=None, description="Of the members asked about the label, the share on its side."
     )
+    interval: Interval | None = None
     conformal: ConformalSet | None = None
     contributions: Contributions | None = None
 
@@ -104,7 +114,7 @@ class WeightsView(BaseModel):
 class WalshMember(BaseModel):
     """One member on one two-class question. n_pq counts side-p rows on which it voted q."""
 
-    index: int = Field(description="A many-class perceptron appears once for each class.")
+    index: int = Field(description="A member that knows many classes appears once for each.")
     question: int = Field(description="Members with the same number have the same two sides.")
     side0: list[str] = Field(description="With two classes, the commoner.")
     side1: list[str]
@@ -126,6 +136,9 @@ class WalshView(BaseModel):
     s2m: float | None = Field(description="The mean of s2 / n_rows over all the model's pairs.")
     s2w: float | None = Field(description="The same, each pair weighted by its mean weight.")
     mean_added_error: float | None = Field(description="The mean of 0.5 (s2 / n_rows + gamma).")
+    weighting: WeightingEffect | None = Field(
+        default=None, description="What the weights bought. Null for a wagged model."
+    )
     s2: list[list[int | None]] | None = Field(
         default=None,
         description="On request: second-order coefficients, in the order of `members`; "
@@ -215,6 +228,7 @@ def walsh_view(
         s2m=spectrum.s2m,
         s2w=spectrum.s2w,
         mean_added_error=spectrum.mean_added_error,
+        weighting=model.info.report.weighting,
     )
     if not (pairs or added_error):
         return view

@@ -7,7 +7,7 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.ensembles.estimator import EnsembleClassifier
-from wagwalsh.model.members import member_hits, right_choices
+from wagwalsh.ensembles.scoring import member_hits, right_choices
 from wagwalsh.model.report import MemberAccuracy
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.validation import Fold
@@ -22,7 +22,7 @@ def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | N
             continue
         classifier = model.estimator.classifier_
         right = np.full((fitter.n_classes, len(classifier.scorer.member_indices)), -1)
-        right[model.present] = right_choices(classifier, len(model.present))
+        right[model.present] = right_choices(classifier.scorer, len(model.present))
         votes = classifier.member_votes(fitter.values[rows])
         hits, asked = (
             cells.sum(axis=0) for cells in member_hits(votes, right, fitter.labels[rows])

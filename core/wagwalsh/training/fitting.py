@@ -1,8 +1,7 @@
-"""Fitting one candidate to some of a table's rows, never twice."""
+"""Fitting one candidate to some of a table's rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -57,9 +56,9 @@ class FoldModel:
         return wide
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Fitter:
-    """Labelled rows, and the models fitted to parts of them so far."""
+    """Labelled rows, and what every fit to a part of them shares."""
 
     values: Doubles
     labels: Indices
@@ -68,7 +67,6 @@ class Fitter:
     groups: Indices | None = None
     seed: int = 0
     n_jobs: int | None = None
-    _fitted: dict[tuple[Candidate, bytes], FoldModel] = field(default_factory=dict, init=False)
 
     def estimator(self, candidate: Candidate) -> EnsembleClassifier[Any]:
         """The candidate, not yet fitted."""
@@ -81,23 +79,15 @@ class Fitter:
             n_jobs=self.n_jobs,
         )
 
-    def fit_all(self, candidate: Candidate, progress: Progress = silent) -> EnsembleClassifier[Any]:
-        return self.estimator(candidate).fit(self.values, self.labels, self.groups, progress)
+    def fit(
+        self, candidate: Candidate, rows: Indices | slice, progress: Progress = silent
+    ) -> FoldModel:
+        labels, estimator = self.labels[rows], None
+        class_rows = np.bincount(labels, minlength=self.n_classes)
+        if np.count_nonzero(class_rows) > 1:
+            estimator = self.estimator(candidate)
+            estimator.fit(self.values[rows], labels, self.groups_of(rows), progress)
+        return FoldModel(estimator, class_rows)
 
-    def fit(self, candidate: Candidate, rows: Indices, progress: Progress = silent) -> FoldModel:
-        key = candidate, fingerprint(rows)
-        if key not in self._fitted:
-            labels, estimator = self.labels[rows], None
-            class_rows = np.bincount(labels, minlength=self.n_classes)
-            if np.count_nonzero(class_rows) > 1:
-                estimator = self.estimator(candidate)
-                estimator.fit(self.values[rows], labels, self.groups_of(rows), progress)
-            self._fitted[key] = FoldModel(estimator, class_rows)
-        return self._fitted[key]
-
-    def groups_of(self, rows: Indices) -> Indices | None:
+    def groups_of(self, rows: Indices | slice) -> Indices | None:
         return None if self.groups is None else self.groups[rows]
-
-
-def fingerprint(rows: Indices) -> bytes:
-    return sha256(rows.tobytes()).digest()

@@ -68,7 +68,7 @@ def _rises(fitter: Fitter, swaps: _Swaps) -> Doubles:
 
     intact = losses()
     for column in np.unique(encoding.feature_columns):
-        features = np.flatnonzero(encoding.feature_columns == column)
+        features = np.flatnonzero((encoding.feature_columns == column).any(axis=0))
         mixed[:, features] = donated[:, features]
         rises[column] = (losses() - intact).reshape(-1, repeats).mean(axis=1)
         mixed[:, features] = own[:, features]

@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 from wagwalsh.errors import TrainingError
 from wagwalsh.training.duplicates import Duplicates, find_duplicates
 from wagwalsh.training.fitting import Candidate, Fitter
-from wagwalsh.training.folds import Folds
+from wagwalsh.training.folds import stratified_splits, time_splits
 from wagwalsh.training.prepare import TrainingData
-from wagwalsh.training.selection import auto_candidates
+from wagwalsh.training.selection import CANDIDATES
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh.training.validation import CrossValidation
 
@@ -27,10 +25,10 @@ class Plan:
         duplicates = find_duplicates(data.values, data.labels, spec.seed)
         groups = duplicates.groups if duplicates and data.groups is None else data.groups
         if data.times is None:
-            folds = Folds.stratified(data.labels, groups, spec.cv_folds, spec.seed)
+            splits = stratified_splits(data.labels, groups, spec.cv_folds, spec.seed)
         else:
-            folds = Folds.in_time_order(data.times, spec.cv_folds)
-        if len(np.unique(folds.block)) < 2:
+            splits = time_splits(data.times, spec.cv_folds)
+        if not splits:
             raise TrainingError(
                 f"All labelled rows have the same value in "
                 f"{spec.group_column or spec.time_column!r}, so none can be held out."
@@ -40,10 +38,10 @@ class Plan:
             data.values, data.labels, n_classes, data.schema.categorical, groups, spec.seed, n_jobs
         )
         if spec.algorithm == "auto":
-            candidates = auto_candidates(len(data.labels), len(data.schema.columns), n_classes)
+            candidates = list(CANDIDATES)
         else:
             candidates = [Candidate(spec.algorithm, spec.params, spec.preset)]
-        return cls(data, spec, CrossValidation(fitter, folds, candidates), duplicates)
+        return cls(data, spec, CrossValidation(fitter, splits, candidates), duplicates)
 
     @property
     def fitter(self) -> Fitter:

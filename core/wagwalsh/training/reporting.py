@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.ensembles.metrics import Metrics, measure, rarer_class
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.report import Report, Validation
@@ -25,7 +24,7 @@ class Reporter:
     decision: Decision
 
     @property
-    def max_fits(self) -> int:
+    def n_fits(self) -> int:
         """The report's share of the job's progress, in fits."""
         return 1 + sum(self._experiment_fits.values())
 
@@ -40,10 +39,7 @@ class Reporter:
             groups=self.plan.fitter.groups_of(held_out.rows),
         )
 
-    def report(
-        self, outcome: Outcome, estimator: EnsembleClassifier[Any], tracker: Tracker
-    ) -> Report:
-        """`estimator` is the final fit."""
+    def report(self, outcome: Outcome, tracker: Tracker) -> Report:
         data, fitter, held_out = self.plan.data, self.plan.fitter, outcome.held_out
         experiments = self._experiments(outcome, tracker)
         scored = data.labels[held_out.rows], held_out.probabilities, data.classes, self._positive
@@ -55,7 +51,7 @@ class Reporter:
                 importance=column_importance(fitter, outcome.winner_folds, data.schema.names),
                 members=member_accuracy(fitter, outcome.winner_folds),
                 auto=outcome.comparison,
-                **estimator.report_fields(held_out_fits(fitter, outcome.winner_folds)),
+                **outcome.estimator.report_fields(held_out_fits(fitter, outcome.winner_folds)),
                 **experiments,
             )
 

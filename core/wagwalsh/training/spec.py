@@ -50,7 +50,7 @@ class TrainingSpec(BaseModel):
     target: str = Field(description="The column to predict.", examples=["target"])
     algorithm: Literal["auto", Algorithm] = Field(
         default="auto",
-        description="`auto` compares both algorithms, and a few settings, by held-out log loss.",
+        description="`auto` fits both algorithms, and chooses by out-of-fold log loss.",
     )
     preset: Preset = Field(
         default="default",

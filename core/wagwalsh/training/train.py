@@ -21,6 +21,7 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
 from wagwalsh.tables.table import Table, read_table
+from wagwalsh.training import stability
 from wagwalsh.training.held_out_table import held_out_frame
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.prepare import TrainingData, prepare
@@ -72,15 +73,18 @@ def train(
     decision = _decision(spec, data)
     plan = Plan.of(data, spec, n_jobs)
     reporter = Reporter(plan, decision)
-    tracker = Tracker(progress or silent, plan.validation.max_fits + 1 + reporter.max_fits)
+    tracker = Tracker(
+        progress or silent, plan.validation.n_fits + stability.N_FITS + reporter.n_fits
+    )
 
     with single_threaded_blas():
         outcome = plan.validation.run(tracker)
-        with tracker.stage("final fit", 1):
-            estimator = plan.fitter.fit_all(outcome.winner, tracker.watch())
+        with tracker.stage("intervals", stability.N_FITS):
+            intervals = stability.fit_intervals(plan.fitter, outcome.winner, tracker.watch)
         metrics = reporter.metrics(outcome.held_out)
-        report = reporter.report(outcome, estimator, tracker)
+        report = reporter.report(outcome, tracker)
 
+    estimator = outcome.estimator
     classifier, calibration = estimator.classifier_, outcome.winner_held_out
     info = ModelInfo(
         algorithm=outcome.winner.algorithm,
@@ -113,6 +117,7 @@ def train(
         spectrum=estimator.spectrum_,
         conformal=ConformalSets.fit(data.labels[calibration.rows], calibration.probabilities),
         reference=_mean_features(classifier.encoding, data.values, spec.seed),
+        intervals=intervals,
     )
     return TrainingResult(model, held_out_frame(table, data, outcome.held_out, decision))
 

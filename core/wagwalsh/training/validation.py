@@ -1,20 +1,19 @@
-"""Held-out predictions for a whole procedure: the choice among candidates, then the fit."""
+"""Held-out predictions for a whole procedure: the fit of each candidate, and the choice of one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.progress import Progress
+from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.model.report import Comparison
-from wagwalsh.training.fitting import Candidate, Fitter, FoldModel, fingerprint
-from wagwalsh.training.folds import Folds, Split
-from wagwalsh.training.selection import Race, folds_to_run
+from wagwalsh.training.fitting import Candidate, Fitter, FoldModel
+from wagwalsh.training.folds import Split
+from wagwalsh.training.selection import Selection
 from wagwalsh.training.tracker import Tracker
-
-# With many folds, a choice made inside one of them looks at no more than this many others.
-MAX_NESTED_FOLDS = 4
 
 Fold = tuple[Split, FoldModel]
 
@@ -37,9 +36,22 @@ class HeldOut:
         )
 
 
+class Fits(NamedTuple):
+    """A model of each candidate, and the choice among them, from one set of training rows."""
+
+    models: list[FoldModel]
+    selection: Selection | None
+
+    @property
+    def choice(self) -> int:
+        return self.selection.choice if self.selection else 0
+
+
 @dataclass(frozen=True)
 class Outcome:
     winner: Candidate
+    estimator: EnsembleClassifier[Any]
+    """The winner, fitted to all rows."""
     winner_folds: list[Fold]
     """The winner's own models, for what describes it: importance, members and votes."""
     winner_held_out: HeldOut
@@ -51,64 +63,45 @@ class Outcome:
 @dataclass(frozen=True)
 class CrossValidation:
     fitter: Fitter
-    folds: Folds
+    splits: list[Split]
     candidates: Sequence[Candidate]
 
-    @cached_property
-    def splits(self) -> list[Split]:
-        return self.folds.splits()
-
     @property
-    def max_fits(self) -> int:
-        """The budget, which early drop-outs leave partly unspent."""
-        return len(self.splits) + sum(self._race_fits)
+    def n_fits(self) -> int:
+        return (len(self.splits) + 1) * len(self.candidates)
 
-    def race(self, tracker: Tracker) -> Race:
-        """The choice that the final model follows."""
-        with tracker.stage("comparing candidates", self._race_fits[0]):
-            # In time order, the latest periods say most about what comes next.
-            splits = self.splits[::-1] if self.folds.ordered else self.splits
-            return Race(self.fitter, self.candidates, splits, tracker.watch)
+    def fit(self, rows: Indices | slice, watch: Callable[[], Progress]) -> Fits:
+        models = [self.fitter.fit(candidate, rows, watch()) for candidate in self.candidates]
+        fits = [
+            fit for model in models if model.estimator and (fit := model.estimator.out_of_fold_)
+        ]
+        if len(fits) < 2:
+            return Fits(models, None)
+        # A model counts only the classes that it saw.
+        labels = np.searchsorted(models[0].present, self.fitter.labels[rows])
+        return Fits(models, Selection(fits, labels, self.fitter.groups_of(rows)))
 
     def run(self, tracker: Tracker) -> Outcome:
-        race = self.race(tracker) if len(self.candidates) > 1 else None
-        winner = race.winner if race else self.candidates[0]
-        choices, chosen_folds, winner_folds = [], [], []
-        for index, (block, split) in enumerate(
-            zip(self.folds.tested_blocks, self.splits, strict=True)
-        ):
-            n_fits = 1 + (self._race_fits[index + 1] if race else 0)
-            with tracker.stage(f"fold {index + 1} of {len(self.splits)}", n_fits):
-                choice = winner
-                if race:
-                    nested = self._nested(block)
-                    choice = Race(self.fitter, self.candidates, nested, tracker.watch).winner
-                choices.append(choice)
-                chosen_folds.append((split, self.fitter.fit(choice, split.train, tracker.watch())))
-                winner_folds.append((split, self.fitter.fit(winner, split.train, tracker.watch())))
+        by_fold = []
+        for number, split in enumerate(self.splits, 1):
+            with tracker.stage(f"fold {number} of {len(self.splits)}", len(self.candidates)):
+                by_fold.append(self.fit(split.train, tracker.watch))
+        with tracker.stage("final fit", len(self.candidates)):
+            final = self.fit(slice(None), tracker.watch)
+
+        def folds(choices: list[int]) -> list[Fold]:
+            chosen = (fits.models[choice] for fits, choice in zip(by_fold, choices, strict=True))
+            return list(zip(self.splits, chosen, strict=True))
+
+        choices, winner_folds = (
+            [fits.choice for fits in by_fold],
+            folds([final.choice] * len(by_fold)),
+        )
         held_out = winner_held_out = HeldOut.of(winner_folds, self.fitter.values)
-        if set(choices) != {winner}:
-            held_out = HeldOut.of(chosen_folds, self.fitter.values)
-        comparison = race.comparison(choices) if race else None
-        return Outcome(winner, winner_folds, winner_held_out, held_out, comparison)
-
-    def _nested(self, block: int) -> list[Split]:
-        fitter = self.fitter
-        nested = self.folds.nested(block, fitter.labels, fitter.groups, fitter.seed)
-        return nested[:MAX_NESTED_FOLDS]
-
-    @cached_property
-    def _race_fits(self) -> list[int]:
-        """The most new fits of the main race, then of the race inside each fold."""
-        if len(self.candidates) == 1:
-            return []
-        seen: set[bytes] = set()
-        n_fits = []
-        for block in (None, *self.folds.tested_blocks):
-            splits = self.splits if block is None else self._nested(block)
-            new = {
-                fingerprint(split.train) for split in folds_to_run(splits, self.fitter.labels)
-            } - seen
-            n_fits.append(len(new) * len(self.candidates))
-            seen |= new
-        return n_fits
+        if set(choices) != {final.choice}:
+            held_out = HeldOut.of(folds(choices), self.fitter.values)
+        estimator = final.models[final.choice].estimator
+        assert estimator is not None
+        comparison = final.selection.comparison(choices) if final.selection else None
+        winner = self.candidates[final.choice]
+        return Outcome(winner, estimator, winner_folds, winner_held_out, held_out, comparison)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Indices, Singles
+from wagwalsh.common.simd import LANES
 from wagwalsh.wagging import kernels
 from wagwalsh.wagging.packing import N_FOLDS, PackedRows, aligned_zeros, padded
 from wagwalsh.wagging.params import WaggedParams
-from wagwalsh.wagging.simd import LANES
 
 KEEP = {"last": kernels.KEEP_LAST, "best": kernels.KEEP_BEST, "mean": kernels.KEEP_MEAN}
 # A kernel returns after about this many cells, so that Ctrl-C works within a second.

@@ -6,7 +6,8 @@ from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.ensembles.calibration import Calibration
-from wagwalsh.ensembles.spectrum import Spectrum, analyse
+from wagwalsh.ensembles.scoring import OutOfFold
+from wagwalsh.ensembles.spectrum import Spectrum, analyse, one_vs_rest
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import assign_member_folds
 from wagwalsh.wagging.batch import Member, MemberConfig, draw_batch, form_batches, train_batch
@@ -65,11 +66,11 @@ class Ensemble:
         batch = draw_batch(self._packed, self.params.sampling, (self._seed, 0), range(1))
         return train_batch(self._packed, self._config, batch, record_path=True)[0]
 
-    def scorer(self, members: list[Member]) -> LinearScorer:
+    def scorer(self, members: list[Member]) -> tuple[LinearScorer, OutOfFold | None]:
         """The members and their mean (Eq. 6), scaled and shifted to give logits."""
-        vectors = self._vectors(members)
+        vectors, out_of_fold = self._vectors(members), None
         if self.params.calibrate:
-            slope, offsets, _ = self._calibration(vectors)
+            (slope, offsets, _), out_of_fold = self._calibration(vectors)
         else:
             # A perceptron's scale is arbitrary. A power of two keeps every label, and exact ties.
             typical = np.abs(self._packed.scores(wag(vectors))).mean(dtype=np.float64)
@@ -77,7 +78,7 @@ class Ensemble:
         scaled = vectors * np.float64(slope)
         scaled[:, -1] += offsets
         voting = self.params.combine == "vote"
-        return LinearScorer(wag(scaled), scaled.astype(np.float32), voting)
+        return LinearScorer(wag(scaled), scaled.astype(np.float32), voting), out_of_fold
 
     def spectrum(self, members: Singles) -> Spectrum:
         """The Walsh coefficients of the members' answers on the training rows, or a sample."""
@@ -94,14 +95,9 @@ class Ensemble:
 
         blocks = row_blocks(len(labels), packed.n_inputs)
         choices = np.concatenate(list(parallel_map(choices_in, blocks, self._n_jobs)))
-        if n_outputs == 1:
-            # The paper's class 0 is the commoner one.
-            asked = np.array([1 - np.bincount(self._training.labels).argmax()])
-        else:
-            asked = np.arange(n_outputs)
-        votes = (choices[:, :, None] == asked).reshape(len(choices), -1)
-        sides = np.where(asked[:, None] == np.arange(packed.n_classes), 1, -1)
-        indices = np.repeat(np.arange(n_members), len(asked))
+        sides = one_vs_rest(np.bincount(self._training.labels))
+        votes = (choices[:, :, None] == sides.argmax(axis=1)).reshape(len(choices), -1)
+        indices = np.repeat(np.arange(n_members), len(sides))
         return analyse(votes, labels, np.tile(sides, (n_members, 1)), indices=indices)
 
     def _train(
@@ -130,7 +126,7 @@ class Ensemble:
             vectors /= np.where(lengths > 0, lengths, 1)
         return vectors
 
-    def _calibration(self, vectors: Singles) -> Calibration:
+    def _calibration(self, vectors: Singles) -> tuple[Calibration, OutOfFold]:
         if self.params.sampling != "folds" or len(vectors) < N_FOLDS:
             # No member held out some of the rows, so extra members are trained that do.
             on_folds = self.params.model_copy(update={"sampling": "folds"})

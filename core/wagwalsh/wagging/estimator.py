@@ -104,12 +104,6 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    @staticmethod
-    def auto_candidates(n_rows: int, n_columns: int, n_classes: int) -> list[dict[str, Any]]:
-        """The parameter sets that `auto` compares. Each fit chooses its own strength."""
-        # With many rows, pieces that are not needed do no harm.
-        return [{}, {"n_pieces": 3}] if 50 <= n_rows <= 3000 else [{}]
-
     def trace(self, X: ArrayLike, y: ArrayLike) -> Trace:
         """Train one member and return each epoch's vector, as for the paper's Figs. 1 and 2.
 
@@ -135,7 +129,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         training, ensemble = self._start(values, labels, groups, seed)
         members = ensemble.train(progress)
         self.params_ = ensemble.params
-        self.scorer_ = ensemble.scorer(members)
+        self.scorer_, self.out_of_fold_ = ensemble.scorer(members)
         self.classifier_ = Classifier(training.encoding, self.scorer_)
         self.spectrum_ = ensemble.spectrum(self.scorer_.members)
         self.vectors_ = np.array([member.kept for member in members])
@@ -154,7 +148,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
             n_numeric = values.shape[1] - len(set(self._categorical()))
             pieces = params.n_pieces or choose_pieces(len(values), n_numeric)
             params = params.model_copy(update={"n_pieces": pieces})
-            training = self._encode(values, labels, groups, seed, "piecewise", pieces=pieces)
+            training = self._encode(values, labels, groups, seed, "piecewise", pieces=[pieces])
             training = balance_features(training)
         return training, Ensemble(training, params, seed, self.n_jobs)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wagwalsh.features.encoding_fit import RAMP_BUDGET, TrainingSet, default_pieces
+from wagwalsh.features.encoding_fit import TrainingSet, affordable_pieces, default_pieces
 
 # The squared scales of one column's ramps add up to this, against 1 for a category's indicator.
 COLUMN_BUDGET = 8.0
@@ -13,7 +13,7 @@ MEASURED_ROWS = 1000
 
 def choose_pieces(n_rows: int, n_numeric: int) -> int:
     """Twice the usual number, since ramps are a linear model's only nonlinearity."""
-    return max(1, min(2 * default_pieces(n_rows, n_numeric), RAMP_BUDGET // max(1, n_numeric)))
+    return min(2 * default_pieces(n_rows), affordable_pieces(n_numeric))
 
 
 def balance_features(training: TrainingSet) -> TrainingSet:

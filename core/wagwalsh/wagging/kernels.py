@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.compiled import Function, cached
-from wagwalsh.wagging.simd import (
+from wagwalsh.common.simd import (
     LANES,
     add_product,
     add_scaled,

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.simd import LANES
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import Sample
 from wagwalsh.wagging.kernels import score_rows
-from wagwalsh.wagging.simd import LANES
 
 # One fold for each SIMD lane, so that a single batch of members holds out every row once.
 N_FOLDS = LANES
@@ -27,6 +27,7 @@ class PackedRows:
     n_inputs: int
     """The features and the bias."""
     n_classes: int
+    table_rows: Indices
     labels: Indices
     folds: Indices
     row_weights: Doubles
@@ -46,9 +47,8 @@ class PackedRows:
             rows[block, n_features] = signs[:, 0]
 
         list(parallel_map(fill, row_blocks(*rows.shape), n_jobs))
-        return cls(
-            rows, n_features + 1, training.n_classes, labels, folds[sample.rows], sample.weights
-        )
+        n_classes, own_folds = training.n_classes, folds[sample.rows]
+        return cls(rows, n_features + 1, n_classes, sample.rows, labels, own_folds, sample.weights)
 
     @cached_property
     def rows_by_fold_left_out(self) -> list[Indices]:
@@ -63,6 +63,7 @@ class PackedRows:
         return replace(
             self,
             rows=rows,
+            table_rows=self.table_rows[sample.rows],
             labels=self.labels[sample.rows],
             folds=self.folds[sample.rows],
             row_weights=self.row_weights[sample.rows] * sample.weights,

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked
 from wagwalsh.ensembles.graph import DOUBLE, Graph
 from wagwalsh.ensembles.scoring import (
-    MemberVotes,
     WeightVector,
+    add_probabilities,
     logits_to_probabilities,
-    sigmoid,
-    softmax,
+    one_logit_each,
 )
 from wagwalsh.errors import ModelFileError
 from wagwalsh.wagging.equations import count_votes, output
@@ -71,16 +70,14 @@ class LinearScorer:
     def probabilities(self, features: Singles) -> Doubles:
         if not self.voting:
             return logits_to_probabilities(self.logits(features))
-        votes = count_votes(self.member_votes(features).choice, self.n_classes)
+        votes = count_votes(output(self.member_logits(features)), self.n_classes)
         # One more vote, shared out evenly, keeps a unanimous ensemble short of certainty.
         shares: Doubles = (votes + 1 / self.n_classes) / (len(self.members) + 1)
         return shares
 
-    def member_votes(self, features: Singles) -> MemberVotes:
-        logits = member_logits(self.members, features.astype(np.float64))
-        if self.n_classes == 2:
-            return MemberVotes(output(logits), sigmoid(np.abs(logits[..., 0])))
-        return MemberVotes(output(logits), softmax(logits).max(axis=-1))
+    def member_logits(self, features: Singles) -> Doubles:
+        logits: Doubles = np.tensordot(features.astype(np.float64), self.members[:, :-1], (1, 1))
+        return logits + self.members[:, -1]
 
     def largest_sum(self, largest_features: Doubles) -> float:
         return 0.0  # It sums in double precision.
@@ -90,15 +87,10 @@ class LinearScorer:
         if self.voting:
             return self._add_vote_shares(graph, features)
         logits = graph.affine(features, self.weights[:-1], self.weights[-1])
-        if self.n_classes > 2:
-            return graph("Softmax", logits, axis=1)
-        lean = graph("Tanh", graph("Mul", logits, 0.5))
-        return graph("Add", graph("Mul", lean, [-0.5, 0.5]), 0.5)
+        return add_probabilities(graph, logits, self.n_classes)
 
     def _add_vote_shares(self, graph: Graph, features: str) -> str:
-        members, n_classes = self.members, self.n_classes
-        if n_classes == 2:  # The first class's logit is 0, and wins a tie.
-            members = np.concatenate([np.zeros_like(members), members], axis=2)
+        members, n_classes = one_logit_each(self.members), self.n_classes
         stacked = members.transpose(1, 0, 2).reshape(members.shape[1], -1)
         weights, bias = (graph("Cast", part, to=DOUBLE) for part in (stacked[:-1], stacked[-1]))
         logits = graph(
@@ -122,10 +114,3 @@ class LinearScorer:
         if np.abs(weights).max() > MAX_WEIGHT:
             raise ModelFileError("The model file holds a weight too large to compute with.")
         return cls(weights, members, bool(checked(arrays, "voting", np.bool_, (1,))[0]))
-
-
-def member_logits(members: Singles, features: NDArray[np.floating[Any]]) -> NDArray[Any]:
-    """Shape (rows, members, 1 or classes), in the precision of `features`."""
-    logits: NDArray[Any] = np.tensordot(features, members[:, :-1], axes=(1, 1))
-    logits += members[:, -1]
-    return logits

@@ -5,6 +5,7 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Singles
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.calibration import Calibration, fit_calibration
+from wagwalsh.ensembles.scoring import OutOfFold, logits_to_probabilities
 from wagwalsh.wagging.batch import MemberConfig, draw_batch, form_batches, train_batch
 from wagwalsh.wagging.packing import N_FOLDS, PackedRows
 from wagwalsh.wagging.params import WaggedParams
@@ -39,7 +40,7 @@ def choose_rates(
     return fixed or trials.rate(trials.best_strength(shares), n_epochs), shares
 
 
-def calibrate(packed: PackedRows, vectors: Singles) -> Calibration:
+def calibrate(packed: PackedRows, vectors: Singles) -> tuple[Calibration, OutOfFold]:
     """Calibrate members (members, inputs, outputs), of which the i-th held out fold i % 8.
 
     Each row is scored by the mean of the members that did not see it. Rows that are never held out
@@ -50,7 +51,9 @@ def calibrate(packed: PackedRows, vectors: Singles) -> Calibration:
     unseen_by /= np.maximum(unseen_by.sum(axis=1, keepdims=True), 1)
     scores = packed.scores_by_fold(np.tensordot(unseen_by, vectors, axes=1))
     scored = packed.folds < len(vectors)
-    return fit_calibration(scores[scored], packed.labels[scored], packed.row_weights[scored])
+    fitted = fit_calibration(scores[scored], packed.labels[scored], packed.row_weights[scored])
+    probabilities = logits_to_probabilities(scores[scored] * fitted.slope + fitted.offsets)
+    return fitted, OutOfFold(packed.table_rows[scored], probabilities)
 
 
 class _Trials:
@@ -98,7 +101,7 @@ class _Trials:
             n_folds = min(N_FOLDS, -(-N_FOLDS * VALIDATION_ROWS // len(self._packed.rows)))
 
         def loss(strength: float) -> float:
-            return calibrate(self._packed, self._run(strength, shares, n_folds)).log_loss
+            return calibrate(self._packed, self._run(strength, shares, n_folds))[0].log_loss
 
         found = list(parallel_map(loss, STRENGTHS, self._n_jobs))
         best = int(np.argmin(found))

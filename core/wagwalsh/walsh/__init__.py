@@ -1,1 +1,1 @@
-"""Networks trained by Levenberg-Marquardt, and the Walsh coefficients that weigh their votes."""
+"""Ensembles of networks whose votes are weighed by their Walsh coefficients (Windeatt and Zor)."""

@@ -61,7 +61,9 @@ def bias_variance(
     for done, (train, test) in enumerate(folds, start=len(folds) + 1):
         own_groups = None if groups is None else groups[train]
         fitted = clone(estimator).fit(values[train], labels[train], own_groups)
-        marked.append((mark_votes(fitted, values[test], labels[test]), bayes.right[test]))
+        marked.append(
+            (mark_votes(fitted, fitted.poll(values[test]), labels[test]), bayes.right[test])
+        )
         progress("bias and variance", done, n_steps)
     return BiasVariance(
         bayes=bayes.estimate, majority=decompose(marked, "maj"), weighted=decompose(marked, "w1p")

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
-from wagwalsh.ensembles.spectrum import Spectrum
+from wagwalsh.common.arrays import Doubles, Indices, Mask
+from wagwalsh.ensembles.scoring import MemberVotes, member_hits
 from wagwalsh.walsh.results import VoteErrors, Weighting
 
 Labels = NDArray[Any]
@@ -18,15 +18,23 @@ Splits = Sequence[tuple[Indices, Indices]]
 MAX_HELD_OUT_ROWS = 4000
 
 
+class Poll(NamedTuple):
+    """What every trained member, and each of the five votes, says of some rows."""
+
+    logits: Doubles
+    """(rows, members, options), as `Scorer.member_logits` gives them."""
+    right_choices: Indices
+    probabilities: dict[Weighting, Doubles]
+    walsh_weights: Doubles
+
+
 class Fitted(Protocol):
     """What is needed here of a fitted `WalshEnsembleClassifier`."""
 
     classes_: Labels
-    spectrum_: Spectrum
+    class_weight_: Doubles
 
-    def member_margins(self, X: Doubles) -> Singles: ...
-
-    def labels_by_vote(self, margins: Singles) -> dict[Weighting, Labels]: ...
+    def poll(self, X: Doubles) -> Poll: ...
 
 
 class Marks(NamedTuple):
@@ -44,22 +52,26 @@ class Marks(NamedTuple):
         return VoteErrors.model_validate({"base": base, **by_vote})
 
 
-def mark_votes(fitted: Fitted, values: Doubles, labels: Labels) -> Marks:
-    """Mark every trained member, and all five votes, from one pass through the networks."""
-    margins = fitted.member_margins(values)
+def class_codes(fitted: Fitted, labels: Labels) -> tuple[Indices, Mask]:
+    """Each label's place among the estimator's classes, and whether it is one of them."""
     codes = np.searchsorted(fitted.classes_, labels).clip(max=len(fitted.classes_) - 1)
-    known = fitted.classes_[codes] == labels
-    true_sides = fitted.spectrum_.sides.T[codes] * known[:, None]
-    return Marks(
-        members_asked=np.count_nonzero(true_sides, axis=1),
-        members_right=np.where(margins > 0, true_sides > 0, true_sides < 0).sum(axis=1),
-        vote_right={name: said == labels for name, said in fitted.labels_by_vote(margins).items()},
-    )
+    return codes, fitted.classes_[codes] == labels
+
+
+def mark_votes(fitted: Fitted, poll: Poll, labels: Labels) -> Marks:
+    codes, known = class_codes(fitted, labels)
+    hits, asked = member_hits(MemberVotes.from_logits(poll.logits), poll.right_choices, codes)
+    answers = {
+        name: (shares * fitted.class_weight_).argmax(axis=1)
+        for name, shares in poll.probabilities.items()
+    }
+    vote_right = {name: known & (answer == codes) for name, answer in answers.items()}
+    return Marks(known * asked.sum(axis=1), known * hits.sum(axis=1), vote_right)
 
 
 def compare_votes(fitted: Fitted, values: Doubles, labels: Labels) -> VoteErrors:
     """Error rates on these rows, which the ensemble should not have been fitted to."""
-    return mark_votes(fitted, values, labels).errors()
+    return mark_votes(fitted, fitted.poll(values), labels).errors()
 
 
 def pool_votes(errors: Sequence[VoteErrors], sizes: Sequence[int]) -> VoteErrors:

@@ -2,27 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.messages import counted
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import parallel_map, single_threaded_blas
 from wagwalsh.ensembles.estimator import ClassWeight, EnsembleClassifier, Seed
-from wagwalsh.ensembles.scoring import Classifier
+from wagwalsh.ensembles.scoring import Classifier, right_choices
 from wagwalsh.errors import TrainingError
-from wagwalsh.features.encoding import Encoding
-from wagwalsh.features.encoding_fit import EncodingStyle, default_pieces
-from wagwalsh.walsh.comparison import compare_votes, pool_votes
-from wagwalsh.walsh.ensemble import EnsembleTrainer, TrainedMembers
-from wagwalsh.walsh.params import PAPER_SETTINGS, Activation, WalshParams
-from wagwalsh.walsh.results import WEIGHTINGS, Weighting
-from wagwalsh.walsh.scorer import NetworkScorer
-from wagwalsh.walsh.weighing import spectrum_of, weigh
+from wagwalsh.features.encoding_fit import EncodingStyle, affordable_pieces
+from wagwalsh.walsh.comparison import Poll, class_codes, mark_votes, pool_votes
+from wagwalsh.walsh.effect import row_losses, weighting_effect
+from wagwalsh.walsh.mixture.kinds import choose_kinds, ramp_sets
+from wagwalsh.walsh.mixture.trainer import MixtureTrainer
+from wagwalsh.walsh.params import PAPER_SETTINGS, Activation, Solver, WalshParams
+from wagwalsh.walsh.results import WEIGHTINGS, VoteErrors, Weighting
+from wagwalsh.walsh.trained import TrainedMembers
+from wagwalsh.walsh.voting.trainer import VotingTrainer
 
 FELL_BACK = Notice(
     code="majority_fallback",
@@ -31,10 +33,10 @@ FELL_BACK = Notice(
 
 
 class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
-    """Networks with one hidden layer, trained by Levenberg-Marquardt, in a Walsh-weighted vote.
+    """Small networks of several kinds, in a vote weighted by their Walsh coefficients.
 
-    `WalshParams` describes the first eleven arguments. `categorical_features` lists the columns
-    that hold category codes, and `class_weight` changes `predict` but not `predict_proba`.
+    `WalshParams` describes most arguments. `categorical_features` lists the columns that hold
+    category codes, and `class_weight` changes `predict` but not `predict_proba`.
     After `fit`, `spectrum_` holds the Walsh coefficients of every trained member.
     """
 
@@ -49,7 +51,8 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         weighting: Weighting = "w1p",
         *,
         votes: Literal["soft", "hard"] = "soft",
-        activation: Activation = "relu",
+        solver: Solver | None = None,
+        activation: Activation | None = None,
         damping: float = 1.0,
         max_rows: int | None = 1000,
         holdout: bool = True,
@@ -65,6 +68,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         self.max_epochs = max_epochs
         self.weighting = weighting
         self.votes = votes
+        self.solver = solver
         self.activation = activation
         self.damping = damping
         self.max_rows = max_rows
@@ -76,28 +80,16 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    @classmethod
-    def auto_candidates(cls, n_rows: int, n_columns: int, n_classes: int) -> list[dict[str, Any]]:
-        """The settings that `auto` compares, the default first. Each fit chooses its epochs."""
-        if n_rows <= 3000:
-            return [{}, {"n_hidden": 8, "max_epochs": 3}]
-        if n_rows >= 50_000:
-            return [{}, {"n_hidden": 64, "max_epochs": 400}]
-        return [{}]
-
     def predict_proba(self, X: ArrayLike) -> Doubles:
         """Probabilities, in the order of `classes_`. Class weights do not change them."""
         # scikit-learn wants a row's answer to hold to 1e-7 in any batch, which takes doubles.
-        blocks = self._feature_blocks(X)
-        scorer = cast(NetworkScorer, self.classifier_.scorer)
-        return np.concatenate(
-            [scorer.decode(scorer.networks.margins(block.astype(np.float64))) for block in blocks]
-        )
+        blocks: Iterator[Any] = (block.astype(np.float64) for block in self._feature_blocks(X))
+        return np.concatenate([self.classifier_.scorer.probabilities(block) for block in blocks])
 
     def staged_fit(
         self, X: ArrayLike, y: ArrayLike, epochs: Sequence[int], groups: ArrayLike | None = None
     ) -> Iterator[Self]:
-        """Yield a fitted copy for each number of `epochs`, each trained on from the one before.
+        """Yield a fitted copy for each number of `epochs`, each from the same start.
 
         Every member trains for exactly that many epochs, so `adapt` is off in the copies.
         """
@@ -110,8 +102,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         for count in epochs:
             stage = stage._changed(max_epochs=count)
             with single_threaded_blas():
-                members = trainer.train_on(count) if trainer.members else trainer.train(silent)
-                stage._adopt(members, trainer.encoding, seed)
+                stage._adopt(trainer.train(count, silent), seed)
             yield stage
 
     def reweighted(self, weighting: Weighting) -> Self:
@@ -119,30 +110,45 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         check_is_fitted(self, "classifier_")
         other = self._changed(weighting=weighting)
         with single_threaded_blas():
-            other._adopt(self.members_, self.classifier_.encoding, self.seed_)
+            other._adopt(self.members_, self.seed_)
         return other
 
     def member_margins(self, X: ArrayLike) -> Singles:
-        """(rows, members) for every trained member. Above 0 is side 1 of `spectrum_.sides`."""
-        blocks = self._feature_blocks(X)
-        return np.concatenate([self.members_.networks.decisive_margins(block) for block in blocks])
+        """(rows, entries of `spectrum_`) For every trained member. Above 0 is side 1."""
+        return np.concatenate([self.members_.margins(block) for block in self._feature_blocks(X)])
 
-    def labels_by_vote(self, margins: Singles) -> dict[Weighting, NDArray[Any]]:
-        """What `predict` would say under each of the five weightings, given `member_margins`."""
-        labels = {}
-        for weighting in WEIGHTINGS:
-            params = self.params_.model_copy(update={"weighting": weighting})
-            with single_threaded_blas():
-                scorer = weigh(self.members_, params, self.seed_).scorer
-            weighted = scorer.decode(margins[:, scorer.member_indices]) * self.class_weight_
-            labels[weighting] = self.classes_[weighted.argmax(axis=1)]
-        return labels
+    def poll(self, X: ArrayLike) -> Poll:
+        """All five votes, from one pass through the networks."""
+        with single_threaded_blas():
+            weighings = {
+                name: self.members_.weigh(
+                    self.params_.model_copy(update={"weighting": name}), self.seed_
+                )
+                for name in WEIGHTINGS
+            }
+        everyone = weighings["maj"].scorer
+        logits = np.concatenate(
+            [everyone.member_logits(block) for block in self._feature_blocks(X)]
+        )
+        votes = {
+            name: each.scorer.combine(logits[:, each.scorer.member_indices])
+            for name, each in weighings.items()
+        }
+        choices = right_choices(everyone, len(self.classes_))
+        return Poll(logits, choices, votes, weighings["w1p"].weights)
 
     def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
-        errors = list(parallel_map(lambda fold: compare_votes(*fold), folds, self.n_jobs))
-        return {
-            "votes": pool_votes(errors, [len(labels) for *_, labels in folds]) if folds else None
-        }
+        def measure(fold: tuple[Self, Doubles, Indices]) -> tuple[VoteErrors, Doubles]:
+            fitted, values, labels = fold
+            poll, (codes, known) = fitted.poll(values), class_codes(fitted, labels)
+            losses = row_losses(poll, codes, self.weighting)[:, known]
+            return mark_votes(fitted, poll, labels).errors(), losses
+
+        if not folds:
+            return {}
+        errors, losses = zip(*parallel_map(measure, folds, self.n_jobs), strict=True)
+        effect = weighting_effect(losses, self.weighing_) if any(map(np.size, losses)) else None
+        return {"votes": pool_votes(errors, [len(fold[2]) for fold in folds]), "weighting": effect}
 
     def _fit(
         self,
@@ -153,38 +159,41 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         progress: Progress,
     ) -> None:
         trainer = self._trainer(values, labels, groups, seed)
-        self._adopt(trainer.train(progress), trainer.encoding, seed)
+        self._adopt(trainer.train(self.params_.epoch_limit, progress), seed)
 
     def _trainer(
         self, values: Doubles, labels: Indices, groups: Indices | None, seed: int
-    ) -> EnsembleTrainer:
-        # The styles can turn ramps down, so small tables get more than a linear model could bear.
-        n_numeric = values.shape[1] - len(self._categorical())
-        pieces = default_pieces(max(len(values), 1000), n_numeric)
-        data = self._encode(values, labels, groups, seed, self.params_.encoding, pieces=pieces)
-        return EnsembleTrainer(data, self.params_, seed, self.n_jobs)
+    ) -> MixtureTrainer | VotingTrainer:
+        params = self.params_
+        if not params.holdout:
+            data = self._encode(values, labels, groups, seed, params.encoding)
+            return VotingTrainer(data, params, seed, self.n_jobs)
+        n_numeric = values.shape[1] - len(set(self._categorical()))
+        max_pieces = affordable_pieces(n_numeric) if params.encoding == "piecewise" else 1
+        kinds = choose_kinds(params, len(labels), max_pieces)
+        data = self._encode(values, labels, groups, seed, params.encoding, pieces=ramp_sets(kinds))
+        return MixtureTrainer(data, kinds, params, seed, self.n_jobs)
 
     def _feature_blocks(self, X: ArrayLike) -> Iterator[Singles]:
         values = self._checked_values(X)
-        blocks = np.array_split(values, len(values) // 4096 + 1)
-        return map(self.classifier_.encoding.transform, blocks)
+        return map(self.classifier_.encoding.transform, self.classifier_.blocks(values))
 
     def _changed(self, **changes: Any) -> Self:
         other: Self = copy(self).set_params(**changes)
         other.params_ = other._checked_params()
         return other
 
-    def _adopt(self, members: TrainedMembers, encoding: Encoding, seed: int) -> None:
-        n_members, n_hidden = members.networks.output.shape
-        self.params_ = self.params_.model_copy(
-            update={
-                "n_members": n_members,
-                "n_hidden": n_hidden,
-                "max_epochs": self.params_.epoch_limit,
-            }
-        )
-        weighing = weigh(members, self.params_, seed)
+    def _adopt(self, members: TrainedMembers, seed: int) -> None:
         self.members_, self.seed_ = members, seed
-        self.classifier_ = Classifier(encoding, weighing.scorer)
-        self.spectrum_ = spectrum_of(members, weighing, self.params_.holdout)
-        self.warnings_ = [FELL_BACK] if weighing.fell_back else []
+        self.weighing_ = weighing = members.weigh(self.params_, seed)
+        resolved = {"n_members": len(weighing.weights), "max_epochs": self.params_.epoch_limit}
+        self.params_ = self.params_.model_copy(update=resolved)
+        self.classifier_ = Classifier(members.encoding, weighing.scorer)
+        self.spectrum_, self.out_of_fold_ = members.spectrum(weighing), weighing.out_of_fold
+        self.warnings_ = [FELL_BACK] * weighing.fell_back
+        if members.n_unused_rows:
+            message = (
+                f"No member learned from {counted(members.n_unused_rows, 'training row')}. Raise "
+                "n_members, or under the solver lm, max_rows."
+            )
+            self.warnings_.append(Notice(code="unused_rows", message=message))

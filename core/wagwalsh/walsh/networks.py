@@ -1,100 +1,105 @@
-"""Trained networks of one size, stacked so that a single matrix product evaluates them all."""
+"""Trained networks of one shape, stacked so that one matrix product does a layer of them all."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import count, takewhile
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.ensembles.graph import Graph
+from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
+from wagwalsh.ensembles.graph import SINGLE, Graph
+from wagwalsh.errors import ModelFileError
 
+# Swish is x times a sigmoid of x. Its sigmoid here is (1 + x / sqrt(1 + x^2)) / 2, with no exp.
+SWISH, RELU, LOGISTIC = range(3)
 # Hidden outputs are made in blocks of about this many, which stay in the processor's cache.
 BLOCK_CELLS = 1 << 18
-# Far more than single precision can move a margin.
-ROUNDING_REACH = 1e-3
 
 
 @dataclass(frozen=True)
 class Networks:
-    """A network's margin is its output node's sum: above zero, it votes for side 1."""
-
-    hidden: Singles
-    """(members, nodes, features)"""
-    hidden_bias: Singles
-    """(members, nodes)"""
-    output: Singles
-    """(members, nodes)"""
-    output_bias: Singles
-    """(members,)"""
-    logistic: bool
-    """Whether hidden nodes are logistic. Otherwise they are rectified."""
+    inputs: Indices
+    """The features that these networks read."""
+    layers: list[Singles]
+    """Each is (members, nodes, inputs + 1), with the bias last."""
+    activation: int
 
     @classmethod
-    def stack(cls, weights: list[Singles], n_features: int, logistic: bool) -> Self:
-        """From each network's flat weights: every hidden node with its bias, then the output's."""
-        flat = np.array(weights, np.float32)
-        n_nodes = (flat.shape[1] - 1) // (n_features + 2)
-        split = n_nodes * (n_features + 1)
-        hidden = flat[:, :split].reshape(len(flat), n_nodes, n_features + 1)
-        parts = (hidden[:, :, :-1], hidden[:, :, -1], flat[:, split:-1], flat[:, -1])
-        first, second, third, fourth = (part.copy() for part in parts)
-        return cls(first, second, third, fourth, logistic)
+    def stack(cls, inputs: Indices, members: Iterable[list[Singles]], activation: int) -> Self:
+        return cls(inputs, [np.array(layer) for layer in zip(*members, strict=True)], activation)
 
     def __len__(self) -> int:
-        return len(self.output)
+        return len(self.layers[0])
 
-    def select(self, members: Indices) -> "Networks":
-        return Networks(
-            self.hidden[members],
-            self.hidden_bias[members],
-            self.output[members],
-            self.output_bias[members],
-            self.logistic,
-        )
+    def select(self, members: Indices) -> Self:
+        return replace(self, layers=[layer[members] for layer in self.layers])
 
-    def decisive_margins(self, features: Singles) -> Singles:
-        """Margins whose signs do not hang on the order of sums, which varies with the batch."""
-        margins = self.margins(features)
-        close = (np.abs(margins) < ROUNDING_REACH).any(axis=1)
-        if close.any():
-            margins[close] = self.margins(features[close].astype(np.float64))
-        return margins
+    def logits(self, features: Singles | Doubles) -> Doubles:
+        """Shape (rows, members, outputs), worked out in the precision of `features`."""
+        first, *others = self.layers
+        inputs = np.ones((len(self.inputs) + 1, len(features)), features.dtype)
+        features.T.take(self.inputs, axis=0, out=inputs[:-1], mode="clip")
+        logits = np.empty((len(features), *self.layers[-1].shape[:2]))
+        step = max(64, BLOCK_CELLS // first[..., 0].size)
+        for rows in (slice(start, start + step) for start in range(0, len(features), step)):
+            sums = (first.reshape(-1, len(inputs)) @ inputs[:, rows]).reshape(*first.shape[:2], -1)
+            for layer in others:
+                sums = layer[..., :-1] @ self._activate(sums)
+                sums += layer[..., -1:]
+            logits[rows] = sums.transpose(2, 0, 1)
+        return logits
 
-    def margins(self, features: Singles | Doubles) -> Singles:
-        """Shape (rows, members), worked out in the precision of `features`."""
-        n_members, n_nodes = self.output.shape
-        stacked = self.hidden.reshape(n_members * n_nodes, features.shape[1])
-        margins = np.empty((n_members, 1, len(features)), features.dtype)
-        step = max(64, BLOCK_CELLS // len(stacked))
-        for start in range(0, len(features), step):
-            nodes = (stacked @ features[start : start + step].T).reshape(n_members, n_nodes, -1)
-            nodes += self.hidden_bias[:, :, None]
-            if self.logistic:
-                nodes *= 0.5
-                np.tanh(nodes, out=nodes)
-                nodes += 1
-                nodes *= 0.5
+    def _activate(self, sums: Singles) -> Singles:
+        if self.activation == RELU:
+            return sums.clip(min=0)
+        if self.activation == LOGISTIC:
+            return np.asarray(0.5 + 0.5 * np.tanh(0.5 * sums))
+        squares: Singles = sums * sums
+        squares /= np.sqrt(squares + 1)
+        squares += sums
+        squares *= 0.5
+        return squares
+
+    def add_to_graph(self, graph: Graph, features: str, precision: int = SINGLE) -> str:
+        """`logits` as ONNX nodes, but of shape (members, rows, outputs)."""
+        nodes = graph("Cast", graph.columns(features, self.inputs), to=precision)
+        for layer in self.layers:
+            parts = layer[..., :-1].transpose(0, 2, 1), layer[:, None, :, -1]
+            sums = graph.affine(nodes, *(graph("Cast", part, to=precision) for part in parts))
+            if layer is self.layers[-1]:
+                break
+            if self.activation == SWISH:
+                squares = graph("Mul", sums, sums)
+                bend = graph("Div", squares, graph("Sqrt", graph("Add", squares, np.float32(1))))
+                nodes = graph("Mul", graph("Add", bend, sums), np.float32(0.5))
             else:
-                np.maximum(nodes, 0, out=nodes)
-            margins[:, :, start : start + step] = self.output[:, None, :] @ nodes
-        return (margins[:, 0].T + self.output_bias).astype(np.float32, copy=False)
+                nodes = graph("Relu" if self.activation == RELU else "Sigmoid", sums)
+        return sums
 
     def largest_sum(self, largest_features: Doubles) -> float:
-        nodes = np.einsum("mnf,f->mn", np.abs(self.hidden), largest_features)
-        nodes += np.abs(self.hidden_bias)
-        outputs = (np.maximum(nodes, 1) * np.abs(self.output)).sum(axis=1)
-        return float(max(nodes.max(), (outputs + np.abs(self.output_bias)).max()))
+        bounds, largest = largest_features[None, self.inputs, None], 0.0
+        for layer in self.layers:
+            bounds = np.abs(layer[..., :-1]) @ np.maximum(bounds, 1) + np.abs(layer[..., -1:])
+            bounds = bounds.clip(max=1e100)
+            largest = max(largest, float(bounds.max()))
+        return largest**2 if self.activation == SWISH else largest
 
-    def add_to_graph(self, graph: Graph, features: str, precision: int) -> str:
-        """`margins`, as ONNX nodes."""
-        n_members, n_nodes = self.output.shape
-        stacked = self.hidden.reshape(n_members * n_nodes, -1).T
-        features, hidden, hidden_bias, output, output_bias = (
-            graph("Cast", part, to=precision)
-            for part in (features, stacked, self.hidden_bias.ravel(), self.output, self.output_bias)
-        )
-        nodes = graph(
-            "Sigmoid" if self.logistic else "Relu", graph.affine(features, hidden, hidden_bias)
-        )
-        terms = graph("Mul", graph("Reshape", nodes, [0, n_members, n_nodes]), output)
-        return graph("Add", graph.total(terms, axis=2), output_bias)
+    def arrays(self, name: str) -> dict[str, NDArray[Any]]:
+        layers = {f"{name}.layer{depth}": layer for depth, layer in enumerate(self.layers)}
+        return {
+            f"{name}.inputs": self.inputs,
+            f"{name}.activation": np.array([self.activation]),
+        } | layers
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, name: str, n_features: int, n_outputs: int) -> Self:
+        inputs = checked_indices(arrays, f"{name}.inputs", (None,), n_features)
+        layers, n_members, width = [], None, len(inputs)
+        for key in takewhile(arrays.__contains__, (f"{name}.layer{depth}" for depth in count())):
+            layers.append(checked(arrays, key, np.float32, (n_members, None, width + 1)))
+            n_members, width = layers[-1].shape[:2]
+        if not layers or width != n_outputs or not all(layer.size for layer in layers):
+            raise ModelFileError("The model file has networks that do not end in its classes.")
+        return cls(inputs, layers, int(checked_indices(arrays, f"{name}.activation", (1,), 3)[0]))

@@ -1,16 +1,17 @@
 """The Walsh ensemble's parameters, with their bounds, for the estimator and the API alike."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from wagwalsh.walsh.results import Weighting
 
+Solver = Literal["adam", "lm"]
 Activation = Literal["relu", "logistic"]
 
 
 class WalshParams(BaseModel):
-    """Parameters of `walsh_mlp`: networks trained by Levenberg-Marquardt, in a weighted vote."""
+    """Parameters of `walsh_mlp`: small networks in a vote, weighed by their Walsh coefficients."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
@@ -18,20 +19,21 @@ class WalshParams(BaseModel):
         default=None,
         ge=1,
         le=2000,
-        description="Networks to train. Null chooses by the numbers of rows and classes.",
+        description="Networks to train. Null is eight of each kind; fewer leave kinds out.",
     )
     n_hidden: int | None = Field(
         default=None,
         ge=1,
         le=512,
-        description="Hidden nodes of each network, its capacity. Null chooses by the classes.",
+        title="Hidden nodes",
+        description="Nodes in each hidden layer, a network's capacity. Null lets the kinds differ.",
     )
     max_epochs: int | None = Field(
         default=None,
         ge=1,
         le=1000,
-        description="The most accepted Levenberg-Marquardt steps of a network, its training "
-        "strength. Null is 100 where `adapt` can stop sooner, and otherwise 5.",
+        description="A network's training strength: its most passes over the rows, or accepted "
+        "Levenberg-Marquardt steps. Null is 50 where `adapt` can stop sooner, and otherwise 5.",
     )
     weighting: Weighting = Field(
         default="w1p",
@@ -42,10 +44,15 @@ class WalshParams(BaseModel):
     votes: Literal["soft", "hard"] = Field(
         default="soft", description="Whether a member votes with its margin or with its side alone."
     )
-    activation: Activation = Field(
-        default="relu",
-        description="relu: rectified nodes, a small start and a linear output that ignores rows "
-        "past their target. logistic: logistic nodes and output, from a Nguyen-Widrow start.",
+    solver: Solver | None = Field(
+        default=None,
+        description="adam: minibatches over all rows. lm: Levenberg-Marquardt. Null is adam, "
+        "unless `holdout` is off or `activation` is logistic, which need lm.",
+    )
+    activation: Activation | None = Field(
+        default=None,
+        description="relu: rectified nodes. logistic: logistic nodes and output, from a "
+        "Nguyen-Widrow start. Null is swish under adam, and relu under lm.",
     )
     damping: float = Field(
         default=1.0, ge=1e-10, le=1e10, description="Levenberg-Marquardt's first mu."
@@ -54,7 +61,8 @@ class WalshParams(BaseModel):
         default=1000,
         ge=10,
         le=8000,
-        description="The most rows in one step of one network. Null gives it all of them.",
+        description="The most rows in one step of one network. Under lm, a network draws "
+        "that many once. Null sets no limit.",
     )
     holdout: bool = Field(
         default=True,
@@ -64,8 +72,8 @@ class WalshParams(BaseModel):
     )
     adapt: bool = Field(
         default=True,
-        description="Let trial networks choose the inputs' scales, and the epochs up to "
-        "max_epochs, on the rows kept back. Has no effect without holdout.",
+        description="Let the rows kept back choose each kind's epochs, up to max_epochs, and the "
+        "feature crosses. Has no effect without holdout.",
     )
     encoding: Literal["piecewise", "standard"] = Field(
         default="piecewise",
@@ -73,13 +81,19 @@ class WalshParams(BaseModel):
         "and one-hot categories.",
     )
 
+    @model_validator(mode="after")
+    def _check_solver(self) -> Self:
+        if self.solver == "adam" and self.uses_lm:
+            raise ValueError("the solver adam needs holdout, and has no logistic nodes")
+        return self
+
     @property
-    def adapts(self) -> bool:
-        return self.adapt and self.holdout
+    def uses_lm(self) -> bool:
+        return self.solver == "lm" or self.activation == "logistic" or not self.holdout
 
     @property
     def epoch_limit(self) -> int:
-        return self.max_epochs or (100 if self.adapts else 5)
+        return self.max_epochs or (50 if self.adapt and self.holdout else 5)
 
 
 PAPER_SETTINGS: dict[str, Any] = {
@@ -88,6 +102,7 @@ PAPER_SETTINGS: dict[str, Any] = {
     "max_epochs": 1,
     "weighting": "w1p",
     "votes": "hard",
+    "solver": "lm",
     "activation": "logistic",
     "damping": 0.001,
     "max_rows": None,

@@ -21,6 +21,34 @@ class VoteErrors(Record):
     lin: float = Field(description="Weighted by a perceptron trained on the votes.")
 
 
+class KindWeight(Record):
+    """One kind of member: its capacity, its training strength, and its share of the vote."""
+
+    name: str
+    hidden: list[int] = Field(description="The nodes of each hidden layer.")
+    epochs: int
+    n_members: int
+    weight: float = Field(description="Of all its members together. 0 if they were pruned.")
+    log_loss: float | None = Field(default=None, description="Of one member, on its own fold.")
+
+
+class WeightingEffect(Record):
+    """What weighing the members bought. Log losses are on held-out rows, with the same members."""
+
+    log_loss: float = Field(description="Of the weighted vote, as the model casts it.")
+    plain_log_loss: float = Field(description="Of the plain vote, where every member counts alike.")
+    standard_error: float = Field(description="Of the difference between those two.")
+    best_member_log_loss: float | None = Field(
+        description="Of the member with the highest Walsh weight, alone. Null where a member "
+        "knows only some of the classes."
+    )
+    effective_members: float = Field(
+        description="How many equal members the weights amount to: (sum w)^2 / sum w^2."
+    )
+    kinds: list[KindWeight]
+    summary: str = Field(description="What to make of it, in one sentence.")
+
+
 class SweepGrid(Record):
     """The capacities and training strengths to try. The defaults are the paper's."""
 

@@ -5,6 +5,8 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Singles
 from wagwalsh.common.compiled import kernel
 
+START_SIZE = 0.25
+
 
 def nguyen_widrow_start(
     n_nodes: int, low: Singles, high: Singles, rng: np.random.Generator
@@ -36,8 +38,8 @@ def _spread_nodes(hidden: Doubles, low: Singles, high: Singles) -> None:
         node[-1] = bias
 
 
-def mirrored_start(n_nodes: int, n_inputs: int, size: float, rng: np.random.Generator) -> Singles:
+def mirrored_start(n_nodes: int, n_inputs: int, rng: np.random.Generator) -> Singles:
     """Gaussian nodes in pairs that cancel, so that the start adds no noise to the answer."""
     hidden = np.repeat(rng.standard_normal(((n_nodes + 1) // 2, n_inputs), np.float32), 2, axis=0)
     output = np.append(np.resize([1, -1], n_nodes) / np.sqrt(n_nodes), 0)
-    return np.concatenate([size * hidden[:n_nodes].ravel(), output], dtype=np.float32)
+    return np.concatenate([START_SIZE * hidden[:n_nodes].ravel(), output], dtype=np.float32)

@@ -6,8 +6,8 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.common.compiled import kernel
-from wagwalsh.ensembles.spectrum import ClassCounts, class_counts
-from wagwalsh.walsh.results import WEIGHTINGS
+from wagwalsh.ensembles.spectrum import ClassCounts
+from wagwalsh.walsh.results import Weighting
 
 # LIN's work is bounded: with one weight per member, more rows or passes change little.
 LIN_EPOCHS = 20
@@ -27,33 +27,27 @@ class VoteWeights(NamedTuple):
 
 
 def vote_weights(
-    weighting: str,
-    votes: Mask,
-    truth: Mask,
-    counted: Mask | None = None,
-    *,
-    rates: bool = False,
-    seed: int = 0,
+    weighting: Weighting, votes: Mask | Doubles, truth: Mask, *, rates: bool = False, seed: int = 0
 ) -> VoteWeights:
     """Weigh the members of one question by their `votes` (rows, members) against `truth` (rows,).
 
-    Only `counted` cells are judged. With `rates`, both sides matter alike whatever their sizes.
+    A soft vote of 0.8 counts as 0.8 of a row for side 1, and 0.2 for side 0. With `rates`, both
+    sides matter alike whatever their sizes.
     """
-    majority = np.ones(votes.shape[1])
-    bias = 0.0
+    majority, bias = np.ones(votes.shape[1]), 0.0
+    n11, n01 = votes[truth].sum(axis=0), votes[~truth].sum(axis=0)
+    counts = ClassCounts(n11, truth.sum() - n11, (~truth).sum() - n01, n01)
     match weighting:
         case "maj":
             weights = majority
         case "w1p":
-            weights = class_counts(votes, truth, counted).product_weights(rates=rates)
+            weights = counts.product_weights(rates=rates)
         case "w1d":
-            weights = _first_order_weights(class_counts(votes, truth, counted), rates)
+            weights = _first_order_weights(counts, rates)
         case "ada":
-            weights = _adaboost_weights(class_counts(votes, truth, counted), rates)
+            weights = _adaboost_weights(counts, rates)
         case "lin":
-            weights, bias = _perceptron_weights(votes, truth, counted, rates, seed)
-        case _:
-            raise ValueError(f"Unknown weighting {weighting!r}: use {', '.join(WEIGHTINGS)}.")
+            weights, bias = _perceptron_weights(votes, truth, rates, seed)
     if not weights.any():
         return VoteWeights(majority, 0.0, fell_back=True)
     return VoteWeights(weights, bias, fell_back=False)
@@ -83,15 +77,13 @@ def _edge(counts: ClassCounts, rates: bool) -> Doubles:
 
 
 def _perceptron_weights(
-    votes: Mask, truth: Mask, counted: Mask | None, rates: bool, seed: int
+    votes: Mask | Doubles, truth: Mask, rates: bool, seed: int
 ) -> tuple[Doubles, float]:
-    """LIN: an averaged perceptron whose inputs are the votes, with 0 for a cell not counted."""
+    """LIN: an averaged perceptron whose inputs are the votes, from -1 to 1."""
     rng = np.random.default_rng(seed)
     rows, steps = _draw_rows(truth, rates, rng)
     inputs = np.ones((len(rows), votes.shape[1] + 1), dtype=np.float32)
-    inputs[:, :-1] = np.where(votes[rows], np.int8(1), np.int8(-1))
-    if counted is not None:
-        inputs[:, :-1] *= counted[rows]
+    inputs[:, :-1] = 2 * votes[rows].astype(np.float32) - 1
     inputs[~truth[rows]] *= -1
     n_epochs = min(max(LIN_MAX_CELLS // max(inputs.size, 1), 3), LIN_EPOCHS)
     order = rng.permuted(np.tile(np.arange(len(rows)), (n_epochs, 1)), axis=1).ravel()

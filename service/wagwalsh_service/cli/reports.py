@@ -165,6 +165,8 @@ def _print_walsh_studies(report: Json, n_classes: int) -> None:
         alone = ["base"] if n_classes == 2 else []
         heading(f"Held-out error of {'one member (BASE) and of ' if alone else ''}each vote")
         print_table([{vote.upper(): percent(votes[vote]) for vote in (*alone, *VOTES)}])
+    if effect := report["weighting"]:
+        _print_weighting(effect)
     if report["sweep"]:
         heading("Held-out error by hidden nodes and epochs")
         rows: dict[int, Json] = {}
@@ -180,6 +182,38 @@ def _print_walsh_studies(report: Json, n_classes: int) -> None:
                 for vote in ("majority", "weighted")
             ]
         )
+
+
+def _print_weighting(effect: Json) -> None:
+    heading("What the weighting bought")
+    say(effect["summary"])
+    losses = {
+        "Weighted": "log_loss",
+        "Plain": "plain_log_loss",
+        "Best member": "best_member_log_loss",
+    }
+    print_table(
+        [
+            {
+                f"{title} log loss": effect[key] and f"{effect[key]:.3f}"
+                for title, key in losses.items()
+            }
+            | {"Effective members": f"{effect['effective_members']:.1f}"}
+        ]
+    )
+    say()
+    print_table(
+        [
+            {
+                "Kind": kind["name"],
+                "Hidden nodes": " x ".join(map(str, kind["hidden"])),
+                "Epochs": kind["epochs"],
+                "Members": kind["n_members"],
+                "Weight": percent(kind["weight"]),
+            }
+            for kind in effect["kinds"]
+        ]
+    )
 
 
 def print_job(job: Json) -> None:

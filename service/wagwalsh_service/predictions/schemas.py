@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from wagwalsh.model.decision import Decision
-from wagwalsh.model.model import DEFAULT_COVERAGE, Include
+from wagwalsh.model.model import DEFAULT_COVERAGE, INCLUDES, Include
 from wagwalsh.model.views import Prediction
 
 Cell = float | str | bool | None
@@ -50,7 +50,9 @@ class PredictRequest(BaseModel):
         default=None, description="One list of values per row."
     )
     include: list[Include] = Field(
-        default_factory=list, max_length=4, description="Optional parts to add to each prediction."
+        default_factory=list,
+        max_length=len(INCLUDES),
+        description="Optional parts to add to each prediction.",
     )
     coverage: float = Field(
         default=DEFAULT_COVERAGE,

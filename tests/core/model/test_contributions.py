@@ -13,7 +13,7 @@ def shapley_values(model, row, label, rival):
     features = encoding.transform(model.decoder.from_rows([row]).values)
 
     def log_odds(columns):
-        present = np.isin(encoding.feature_columns, columns)
+        present = np.isin(encoding.feature_columns, columns).all(axis=0)
         [shares] = scorer.probabilities(np.where(present, features, model.reference))
         return np.log(shares[label] / shares[rival])
 

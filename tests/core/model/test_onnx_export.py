@@ -24,6 +24,11 @@ MODES = {
     "walsh linear vote": ("walsh_mlp", "paper", PAPER_WALSH | {"weighting": "lin"}),
     "walsh soft shares": ("walsh_mlp", "paper", PAPER_WALSH | {"votes": "soft"}),
     "walsh hard calibrated": ("walsh_mlp", "default", {"votes": "hard"}),
+    "walsh every kind": ("walsh_mlp", "default", {"n_members": None, "n_hidden": None}),
+    "walsh relu": ("walsh_mlp", "default", {"activation": "relu"}),
+    "walsh lm on folds": ("walsh_mlp", "default", {"solver": "lm"}),
+    "walsh logistic on folds": ("walsh_mlp", "paper", PAPER_WALSH | {"holdout": True}),
+    "walsh without folds": ("walsh_mlp", "default", {"holdout": False}),
 }
 
 
@@ -138,8 +143,9 @@ def test_hard_votes_agree_where_a_margin_is_nearly_zero():
     rows = customers(len(scorer.networks), seed=1)
     values = model.decoder.from_rows(rows.to_dicts()).values
     # Put each member's boundary through one of the rows.
-    margins = scorer.networks.margins(encoding.transform(values)).diagonal()
-    networks = replace(scorer.networks, output_bias=scorer.networks.output_bias - margins)
+    hidden, output = (layer.copy() for layer in scorer.networks.layers)
+    output[:, 0, -1] -= scorer.networks.logits(encoding.transform(values))[..., 0].diagonal()
+    networks = replace(scorer.networks, layers=[hidden, output])
 
     check(replace(model, classifier=Classifier(encoding, replace(scorer, networks=networks))), rows)
 

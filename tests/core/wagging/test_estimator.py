@@ -83,7 +83,7 @@ def test_the_one_vector_is_the_members_mean_and_gives_the_probabilities(labels):
 def test_a_members_confidence_is_toward_its_own_answer(labels):
     model = fit(labels)
     features = model.classifier_.encoding.transform(VALUES)
-    votes = model.scorer_.member_votes(features)
+    votes = model.classifier_.member_votes(VALUES)
     for index, member in enumerate(model.scorer_.members):
         alone = LinearScorer(member.astype(float), member[None]).probabilities(features)
         np.testing.assert_array_equal(votes.choice[:, index], alone.argmax(axis=1))
@@ -95,13 +95,6 @@ def test_progress_counts_members():
     estimator = WaggedPerceptronClassifier(20, n_jobs=2)
     estimator.fit(VALUES, SPECIES == 2, progress=lambda *call: calls.append(call))
     assert calls == [("members", done, 20) for done in (0, 8, 16, 20)]
-
-
-@pytest.mark.parametrize("n_rows", [20, 500, 1_000_000])
-def test_auto_candidates_are_valid_and_start_with_the_default(n_rows):
-    candidates = WaggedPerceptronClassifier.auto_candidates(n_rows, 10, 2)
-    assert candidates[0] == {}
-    assert len({WaggedParams(**candidate) for candidate in candidates}) == len(candidates)
 
 
 @pytest.mark.parametrize(

@@ -138,11 +138,10 @@ def test_constant_empty_and_huge_cells_give_valid_probabilities():
 @pytest.mark.parametrize("weighting", WEIGHTINGS)
 def test_reweighting_equals_fitting_with_that_weighting(cancer, weighting):
     X, new, y, new_y = cancer
-    base, direct = fit(X, y, n_members=10), fit(X, y, n_members=10, weighting=weighting)
+    base, direct = fit(X, y, n_members=16), fit(X, y, n_members=16, weighting=weighting)
     expected = direct.predict_proba(new)
     np.testing.assert_array_equal(base.reweighted(weighting).predict_proba(new), expected)
-    labels = base.labels_by_vote(base.member_margins(new))[weighting]
-    np.testing.assert_array_equal(labels, direct.predict(new))
+    np.testing.assert_allclose(base.poll(new).probabilities[weighting], expected, atol=1e-5)
     assert log_loss(new_y, expected) < 0.15
 
 
@@ -167,17 +166,6 @@ def test_weights_that_are_all_zero_fall_back_to_the_majority_and_say_so():
     np.testing.assert_allclose(model.classifier_.scorer.member_weights, 0.2)
 
 
-def test_members_that_add_nothing_are_pruned(cancer):
-    X, new, y, _ = cancer
-    model = fit(X, y, n_members=200, n_hidden=4, max_epochs=2)
-    spectrum, scorer = model.spectrum_, model.classifier_.scorer
-    assert len(scorer.networks) == spectrum.kept.sum() < 190
-    margins = model.member_margins(new).clip(-2, 2)
-    whole = np.average(margins, axis=1, weights=spectrum.weights)
-    pruned = margins[:, scorer.member_indices] @ scorer.member_weights
-    assert np.sqrt(np.mean((whole - pruned) ** 2)) < 0.02
-
-
 def test_later_epochs_continue_from_earlier_ones(cancer):
     X, new, y, _ = cancer
     model = WalshEnsembleClassifier.from_paper(n_members=6, n_hidden=4, random_state=0)
@@ -187,19 +175,42 @@ def test_later_epochs_continue_from_earlier_ones(cancer):
         np.testing.assert_array_equal(stage.member_margins(new), direct.member_margins(new))
 
 
-def test_progress_counts_members(cancer):
+@pytest.mark.parametrize(
+    ("params", "counts"),
+    [({"n_members": 17}, [0, 9, 17]), ({"n_members": 3, "holdout": False}, range(4))],
+)
+def test_progress_counts_members(cancer, params, counts):
     seen = []
-    model = WalshEnsembleClassifier(5, random_state=0)
+    model = WalshEnsembleClassifier(**params, random_state=0)
     model.fit(cancer[0], cancer[2], progress=lambda *step: seen.append(step))
-    assert seen == [("members", done, 5) for done in range(6)]
+    assert seen == [("members", done, params["n_members"]) for done in counts]
+
+
+@pytest.mark.parametrize("holdout", [True, False])
+def test_rows_that_no_member_learns_from_are_counted(holdout):
+    X, y, _ = logistic_table(1000)
+    [warning] = fit(X, y, n_members=2, solver="lm", max_rows=100, holdout=holdout).warnings_
+    assert warning.code == "unused_rows"
+    assert 800 <= int(warning.message.split()[4]) <= 900
+    assert not fit(X, y, n_members=2, max_rows=100).warnings_
+
+
+@pytest.mark.parametrize("n_groups", [1, 2, 3])
+def test_few_groups_give_a_sound_model(n_groups):
+    X, y, _ = logistic_table(400)
+    new, new_y, _ = logistic_table(1000, seed=1)
+    for groups in (np.arange(400) % n_groups, y % n_groups):
+        model = WalshEnsembleClassifier(16, random_state=0).fit(X, y, groups=groups)
+        assert roc_auc_score(new_y, model.predict_proba(new)[:, 1]) > 0.8
 
 
 @pytest.mark.parametrize(
     ("params", "message"),
     [
         ({"weighting": "best"}, "weighting='best'"),
+        ({"solver": "adam", "holdout": False}, "adam needs holdout"),
         ({"n_hidden": 0}, "n_hidden=0"),
-        ({"n_members": 1}, "too few to tell 3 classes apart"),
+        ({"n_members": 1, "holdout": False}, "too few to tell 3 classes apart"),
         ({"categorical_features": [13]}, "not a column index"),
         ({"categorical_features": [0]}, "must hold codes"),
     ],

@@ -97,7 +97,7 @@ def test_each_cell_of_a_sweep_is_what_separate_fits_would_give(noisy):
 
 
 def test_a_sweep_without_pairs_has_no_second_order_means(iris):
-    lone_members = WalshEnsembleClassifier(n_members=3, random_state=0)
+    lone_members = WalshEnsembleClassifier(n_members=3, holdout=False, random_state=0)
     [cell] = sweep(lone_members, *iris, SweepGrid(n_hidden=[4], epochs=[2])).cells
     assert (cell.s2m, cell.s2w) == (None, None)
     assert cell.error < 0.3

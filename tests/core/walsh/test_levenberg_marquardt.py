@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
-from scipy.special import expit
 
 from tests.core.walsh import textbook
 from wagwalsh.walsh.levenberg_marquardt import MIN_DAMPING, train
-from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.starts import nguyen_widrow_start
 
 
@@ -63,19 +61,6 @@ def test_single_precision_and_a_shared_gram_matrix_give_the_same_step():
     np.testing.assert_allclose(single, expected, atol=1e-3)
     shared = run(inputs, signs, start, 1.0, 2, True, gram=inputs @ inputs.T)[0]
     np.testing.assert_allclose(shared, run(inputs, signs, start, 1.0, 2, True)[0], atol=1e-9)
-
-
-@pytest.mark.parametrize("logistic", [True, False])
-def test_stacked_networks_equal_each_network_alone(logistic):
-    rng = np.random.default_rng(0)
-    features = rng.normal(size=(5000, 3)).astype(np.float32)
-    flat = rng.normal(size=(20, 8 * 5 + 1)).astype(np.float32)
-    margins = Networks.stack(list(flat), 3, logistic).margins(features)
-    for weights, margin in zip(flat, margins.T, strict=True):
-        hidden = weights[:32].reshape(8, 4)
-        sums = features @ hidden[:, :3].T + hidden[:, 3]
-        nodes = expit(sums) if logistic else np.maximum(sums, 0)
-        np.testing.assert_allclose(margin, nodes @ weights[32:40] + weights[40], atol=1e-4)
 
 
 def test_nguyen_widrow_nodes_are_spread_evenly_over_the_inputs_ranges():

@@ -45,14 +45,13 @@ def test_all_zero_weights_fall_back_to_the_majority_vote(weighting):
     assert (weights.tolist(), bias, fell_back) == ([1, 1], 0, True)
 
 
-@pytest.mark.parametrize("rates", [False, True])
-@pytest.mark.parametrize("weighting", ["w1d", "w1p", "ada", "lin"])
-def test_a_member_with_no_counted_rows_has_no_weight(weighting, rates):
-    counted = np.ones_like(VOTES)
-    counted[:, 0] = False
-    weights = vote_weights(weighting, VOTES, TRUTH, counted, rates=rates).weights
-    assert weights[0] == 0 < weights[1]
-    assert vote_weights(weighting, VOTES, TRUTH, counted & False, rates=rates).fell_back
+@pytest.mark.parametrize("weighting", ["w1d", "w1p"])
+def test_a_soft_vote_counts_as_its_share_of_a_row(weighting):
+    halves = np.vstack([VOTES[:, :1], VOTES[:, 1:2]])
+    soft = vote_weights(weighting, VOTES[:, :2].mean(axis=1, keepdims=True), TRUTH, rates=True)
+    assert soft.weights == pytest.approx(
+        vote_weights(weighting, halves, np.tile(TRUTH, 2), rates=True).weights
+    )
 
 
 def test_lin_learns_a_rule_that_needs_a_bias_and_a_negative_weight():
@@ -81,8 +80,3 @@ def test_lin_keeps_the_class_shares_of_a_large_table_unless_rates_are_asked_for(
     votes = truth[:, None] == (random.random((len(truth), 15)) < 0.65)
     assert decide("lin", votes, truth).mean() < 0.1
     assert decide("lin", votes, truth, rates=True)[truth].mean() > 0.75
-
-
-def test_an_unknown_weighting_is_named():
-    with pytest.raises(ValueError, match=r"'best'.*w1p"):
-        vote_weights("best", VOTES, TRUTH)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wagwalsh.ensembles.graph import DOUBLE, INTEGER, ML_DOMAIN, SINGLE, Graph
+from wagwalsh.features.crosses import EMPTY_LEVEL, KEY_BASE, MAX_LEVEL, Crosses
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
 from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
 from wagwalsh.schema.columns import Column
@@ -46,6 +47,8 @@ def add_features(graph: Graph, encoding: Encoding, values: str) -> str:
         ]
         if len(columns)
     ]
+    if encoding.crosses:
+        blocks.append(_crosses(graph, encoding.crosses, values))
     raw = graph("Concat", *blocks, axis=1)
     return graph("Mul", graph("Sub", raw, encoding.centre), encoding.scale)
 
@@ -76,3 +79,22 @@ def _lookups(graph: Graph, encoding: Encoding, values: str) -> str:
     places = graph("Where", known, graph("Add", codes, starts), float(len(encoding.lookup_table)))
     table = np.append(encoding.lookup_table, np.float32(0))
     return graph("Gather", table, graph("Cast", places, to=INTEGER))
+
+
+def _crosses(graph: Graph, crosses: Crosses, values: str) -> str:
+    cells = graph.columns(values, crosses.columns)
+    levels = graph("Round", graph("Div", graph("Sub", cells, crosses.origin), crosses.step))
+    levels = graph("Clip", levels, float(-MAX_LEVEL), float(MAX_LEVEL))
+    levels = graph("Where", graph("IsNaN", cells), float(EMPTY_LEVEL), levels)
+    first, second = (graph.columns(graph("Cast", levels, to=INTEGER), digit) for digit in (0, 1))
+    keys = graph("Add", graph("Add", graph("Mul", first, KEY_BASE), second), crosses.key_starts)
+    places = graph(
+        "LabelEncoder",
+        keys,
+        domain=ML_DOMAIN,
+        keys_int64s=crosses.keys.tolist(),
+        values_int64s=list(range(len(crosses.keys))),
+        default_int64=len(crosses.keys),
+    )
+    n_features = crosses.feature_columns.shape[1]
+    return graph("Reshape", graph("Gather", crosses.table, places), [0, n_features])

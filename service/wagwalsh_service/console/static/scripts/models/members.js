@@ -6,7 +6,7 @@ import { brief, decimal, percent, whole } from "../format.js";
 import { h } from "../ui/dom.js";
 import { facts } from "../ui/parts.js";
 import { pairsCard, questionName, sideName } from "./pairs.js";
-import { biasVarianceCard, sweepCard, votesCard } from "./studies.js";
+import { biasVarianceCard, sweepCard, votesCard, weightingCard } from "./studies.js";
 
 const CROWD = 300;
 
@@ -15,6 +15,7 @@ export async function membersTab(model, signal) {
   const { report } = model;
   return [
     summary(model, spectrum),
+    report.weighting && weightingCard(report.weighting),
     h(
       "div.grid",
       termsCard(spectrum.members, model.algorithm),

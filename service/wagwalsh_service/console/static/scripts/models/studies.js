@@ -1,11 +1,11 @@
-// Held-out studies of a Walsh ensemble: its five votes, the sweep, and bias and variance.
+// Held-out studies of a Walsh ensemble: its weights, its votes, the sweep, bias and variance.
 
 import { barPlot } from "../charts/bars.js";
 import { line, linePlot } from "../charts/lines.js";
 import { axis, plotCard } from "../charts/plot.js";
 import { brief, counted, decimal, percent, roundPercent, whole } from "../format.js";
 import { select } from "../ui/forms.js";
-import { card } from "../ui/parts.js";
+import { card, facts } from "../ui/parts.js";
 import { figures } from "../ui/table.js";
 
 const VOTES = [
@@ -20,6 +20,28 @@ const MEASURES = {
   s2m: ["S2M", decimal, brief],
   s2w: ["S2W", decimal, brief],
 };
+
+export function weightingCard(effect) {
+  const title = "What the weighting bought";
+  const stats = [
+    ["Log loss, weighted vote", decimal(effect.log_loss)],
+    ["Plain vote", decimal(effect.plain_log_loss)],
+    effect.best_member_log_loss !== null && ["Best member", decimal(effect.best_member_log_loss)],
+    ["Effective members", whole(Math.round(effect.effective_members))],
+  ];
+  const row = ({ name, hidden, epochs, n_members, weight }) => [
+    name,
+    hidden.join(" × "),
+    whole(epochs),
+    whole(n_members),
+    percent(weight),
+  ];
+  return card(
+    { title, hint: effect.summary },
+    facts(stats, "stats"),
+    figures(title, ["Kind", "Hidden nodes", "Epochs", "Members", "Weight"], effect.kinds.map(row)),
+  );
+}
 
 export function votesCard({ report: { votes: errors }, provenance, classes }) {
   const { weighting } = provenance.params;

@@ -4,8 +4,8 @@ A perceptron's rows are too short for a compiler to vectorise well: one dot prod
 waiting for its own sum. Eight at once keep the processor busy. LLVM lowers the types to whatever
 the CPU has (AVX, SSE, NEON), and the order of every sum is fixed here, not by the optimiser.
 
-All matrices are C-ordered float32, with a width that is a multiple of `LANES`. Nothing checks
-bounds. numba's cache does not watch this file, so touch kernels.py after changing it.
+All matrices are C-ordered float32, with a width that is a multiple of `LANES` except in
+`add_scaled`. Nothing checks bounds. Clear numba's cache after a change, as it ignores this file.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +17,8 @@ from numba import extending, types
 from numba.core import cgutils
 
 LANES = 8
+# Floats in a step of `add_scaled`, which has no sum whose order must be fixed.
+WIDE = 32
 
 _FLOAT, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
@@ -37,15 +39,15 @@ class _Emitter:
     def width(self, matrix: Any) -> Any:
         return self.builder.extract_value(matrix.shape, 1)
 
-    def load(self, pointer: Any, offset: Any) -> Any:
-        return self.builder.load(self._as_vector(pointer, offset), align=4)
+    def load(self, pointer: Any, offset: Any, lanes: int = LANES) -> Any:
+        return self.builder.load(self._as_vector(pointer, offset, lanes), align=4)
 
     def store(self, value: Any, pointer: Any, offset: Any) -> None:
-        self.builder.store(value, self._as_vector(pointer, offset), align=4)
+        self.builder.store(value, self._as_vector(pointer, offset, value.type.count), align=4)
 
-    def splat(self, scalar: Any) -> Any:
+    def splat(self, scalar: Any, lanes: int = LANES) -> Any:
         first = self.builder.insert_element(_VECTOR(None), scalar, _I32(0))
-        return self._pick(first, first, [0] * LANES)
+        return self._pick(first, first, [0] * lanes)
 
     def call(self, name: str, returns: Any, *args: Any) -> Any:
         signature = ir.FunctionType(returns, [arg.type for arg in args])
@@ -53,7 +55,7 @@ class _Emitter:
         return self.builder.call(function, args)
 
     def multiply_add(self, left: Any, right: Any, addend: Any) -> Any:
-        return self.call(f"llvm.fmuladd.v{LANES}f32", _VECTOR, left, right, addend)
+        return self.call(f"llvm.fmuladd.v{left.type.count}f32", left.type, left, right, addend)
 
     def for_each_vector(self, start: int, width: Any, body: Callable[[Any], None]) -> None:
         loop = cgutils.for_range_slice(self.builder, _I64(start), width, _I64(LANES))
@@ -89,12 +91,12 @@ class _Emitter:
             ]
         return vectors[0]
 
-    def _as_vector(self, pointer: Any, offset: Any) -> Any:
-        vector = ir.VectorType(pointer.type.pointee, LANES)
+    def _as_vector(self, pointer: Any, offset: Any, lanes: int) -> Any:
+        vector = ir.VectorType(pointer.type.pointee, lanes)
         return self.builder.bitcast(self.builder.gep(pointer, [offset]), vector.as_pointer())
 
     def _pick(self, left: Any, right: Any, places: list[int]) -> Any:
-        return self.builder.shuffle_vector(left, right, ir.VectorType(_I32, LANES)(places))
+        return self.builder.shuffle_vector(left, right, ir.VectorType(_I32, len(places))(places))
 
 
 def _operation(returns: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -193,13 +195,13 @@ def add_scaled(
 ) -> None:
     """`target[vector] += factor * source[row]`, for a float32 factor."""
     total, addend = simd.pointer(target, vector), simd.pointer(source, row)
-    factors = simd.splat(factor)
-
-    def add(offset: Any) -> None:
-        summed = simd.multiply_add(factors, simd.load(addend, offset), simd.load(total, offset))
-        simd.store(summed, total, offset)
-
-    simd.for_each_vector(0, simd.width(source), add)
+    start, width = _I64(0), simd.width(source)
+    for lanes in (WIDE, LANES, 1):
+        stop, factors = simd.builder.and_(width, _I64(-lanes)), simd.splat(factor, lanes)
+        with cgutils.for_range_slice(simd.builder, start, stop, _I64(lanes)) as (offset, _):
+            operands = (simd.load(pointer, offset, lanes) for pointer in (addend, total))
+            simd.store(simd.multiply_add(factors, *operands), total, offset)
+        start = stop
 
 
 @_operation(types.void)

@@ -1,10 +1,10 @@
-"""The two-class questions that stand for a table's classes."""
+"""The binary subproblems, or questions, that stand for many classes: one-vs-one if it fits."""
 
 import numpy as np
 
 from wagwalsh.common.arrays import Indices
 from wagwalsh.errors import TrainingError
-from wagwalsh.walsh.scorer import Sides
+from wagwalsh.walsh.voting.scorer import Sides
 
 # Up to 26 classes, every pair has a question of its own.
 MAX_QUESTIONS = 325

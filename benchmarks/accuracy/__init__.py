@@ -1,0 +1,1 @@
+"""Accuracy, log loss and fit time at the defaults, beside the usual peers."""

@@ -1,0 +1,72 @@
+"""Feature crosses: the target encoding of a pair of columns, or of a number's exact value."""
+
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
+from wagwalsh.errors import ModelFileError
+
+# Levels run from -MAX_LEVEL to MAX_LEVEL, and an empty cell is the one after.
+MAX_LEVEL = 2**20
+EMPTY_LEVEL = MAX_LEVEL + 1
+KEY_BASE = 4 * MAX_LEVEL
+
+
+def to_levels(cells: Doubles, origin: Doubles, step: Doubles) -> Indices:
+    """Whole numbers that are equal where the cells are."""
+    with np.errstate(over="ignore"):
+        levels = np.rint((cells - origin) / step).clip(-MAX_LEVEL, MAX_LEVEL)
+    return np.where(np.isnan(levels), EMPTY_LEVEL, levels).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Crosses:
+    """A cross's key is its number and its two levels, as digits in base `KEY_BASE`."""
+
+    columns: Indices
+    """(2, crosses) The two are the same for a single column."""
+    origin: Doubles
+    step: Doubles
+    """Both (2, crosses), for `to_levels`."""
+    keys: Indices
+    """Ascending, over all crosses."""
+    table: Singles
+    """(keys + 1, width) Each key's features. The last row is for any other key."""
+
+    @property
+    def feature_columns(self) -> Indices:
+        """(2, features) The columns that each feature reads."""
+        return self.columns.repeat(self.table.shape[1], axis=1)
+
+    @property
+    def key_starts(self) -> Indices:
+        return np.arange(self.columns.shape[1]) * KEY_BASE**2
+
+    def transform(self, values: Doubles) -> Singles:
+        """Shape (rows, crosses * width)."""
+        levels = to_levels(values[:, self.columns], self.origin, self.step)
+        keys = self.key_starts + levels[:, 0] * KEY_BASE + levels[:, 1]
+        places = self.keys.searchsorted(keys)
+        places[self.keys.take(places, mode="clip") != keys] = len(self.keys)
+        return self.table[places].reshape(len(values), self.feature_columns.shape[1])
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {f"cross_{field.name}": getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays, n_columns: int) -> Self:
+        columns = checked_indices(arrays, "cross_columns", (2, None), n_columns)
+        keys = checked(arrays, "cross_keys", np.int64, (None,))
+        crosses = cls(
+            columns=columns,
+            origin=checked(arrays, "cross_origin", np.float64, columns.shape),
+            step=checked(arrays, "cross_step", np.float64, columns.shape),
+            keys=keys,
+            table=checked(arrays, "cross_table", np.float32, (len(keys) + 1, None)),
+        )
+        if not len(keys) or (keys[1:] <= keys[:-1]).any() or (crosses.step <= 0).any():
+            raise ModelFileError("The model file's feature crosses are out of order.")
+        return crosses

@@ -1,0 +1,1 @@
+"""The default ensemble: several kinds of network, weighed and calibrated on out-of-fold rows."""

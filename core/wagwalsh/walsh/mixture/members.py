@@ -1,0 +1,166 @@
+"""The members of one kind in training, under either solver."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.lapack import Reals
+from wagwalsh.features.encoding_fit import SCORE_CLIP, TrainingSet
+from wagwalsh.features.sparse import SparseRows
+from wagwalsh.walsh.lm_network import LMNetwork, SharedInputs
+from wagwalsh.walsh.mixture import adam
+from wagwalsh.walsh.mixture.kinds import Kind
+from wagwalsh.walsh.networks import RELU, SWISH
+from wagwalsh.walsh.params import WalshParams
+
+# An epoch of a small table repeats its rows up to this many steps.
+MIN_EPOCH_STEPS = 20
+# Parameters are averaged over about this many epochs.
+AVERAGED_EPOCHS = 3
+# Target encodings are strong inputs that are easily trusted too far.
+RATE_SCALE = 0.5
+
+
+class Members(Protocol):
+    activation: int
+    used: Indices
+    """The rows that some member learns from."""
+    weights: Sequence[Reals]
+    """All that `logits` and `layers` read. Writing an earlier copy back restores the members."""
+
+    def train_epoch(self, member: int) -> None: ...
+
+    def logits(self, member: int, rows: Indices) -> Singles:
+        """Shape (rows, 1 or classes)."""
+
+    def layers(self, member: int) -> list[Singles]:
+        """Its weights in the form of `Networks.layers`."""
+
+
+class AdamMembers:
+    def __init__(
+        self,
+        data: TrainingSet,
+        kind: Kind,
+        params: WalshParams,
+        rows: Sequence[Indices],
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> None:
+        self.activation = RELU if params.activation else SWISH
+        self._rows, self.used = rows, np.concatenate(rows)
+        self._labels, self._sparse = data.labels, SparseRows.encode(data, n_jobs)
+        priors = np.bincount(data.labels) / len(data.labels)
+        self._shape = _shape(data, kind, priors, self.activation == RELU)
+        n_rows = len(data.labels)
+        wanted = max(min(n_rows // 50, 256), min(n_rows // 500, 1024), 32)
+        self._batch_rows = min(wanted, params.max_rows or wanted)
+        self._rngs, self._steps = rng.spawn(len(rows)), [0] * len(rows)
+        self._states = np.zeros((len(rows), 4, self._shape.bounds[-1]), np.float32)
+        self.weights: Sequence[Reals] = list(self._states[:, 1])
+        for state, own in zip(self._states, self._rngs, strict=True):
+            scales, weights, biases = adam.unpack(state[0], self._shape)
+            scales[:] = 1
+            for layer in weights:
+                layer[:] = own.standard_normal(layer.shape, np.float32) / max(1, len(layer)) ** 0.5
+            weights[0] *= kind.start
+            biases[-1][:] = np.log(priors / priors[0])[-len(biases[-1]) :]
+
+    def train_epoch(self, member: int) -> None:
+        rows, rng = self._rows[member], self._rngs[member]
+        size = min(self._batch_rows, len(rows))
+        n_passes = -(-MIN_EPOCH_STEPS * size // len(rows))
+        order = np.concatenate([rng.permutation(rows) for _ in range(n_passes)])
+        # The last batch is filled up from the first, so that no row is left over.
+        batches = np.resize(order, (-(-len(order) // size), size))
+        inputs = self._shape, self._sparse, self._labels, batches
+        adam.train_epoch(
+            self._states[member], self._steps[member], *inputs, AVERAGED_EPOCHS * len(batches)
+        )
+        self._steps[member] += len(batches)
+
+    def logits(self, member: int, rows: Indices) -> Singles:
+        return adam.predict(self._states[member, 1], self._shape, self._sparse, rows)
+
+    def layers(self, member: int) -> list[Singles]:
+        scales, weights, biases = adam.unpack(self._states[member, 1], self._shape)
+        weights[0] = weights[0] * (self._shape.scales * scales[self._shape.scale_of])[:, None]
+        return [np.vstack(layer).T for layer in zip(weights, biases, strict=True)]
+
+
+def _shape(data: TrainingSet, kind: Kind, priors: Doubles, relu: bool) -> adam.Shape:
+    encoding, n_outputs = data.encoding, len(priors) if len(priors) > 2 else 1
+    ramps, _, _, lookups = encoding.blocks
+    n_ramps = np.bincount(encoding.ramp_columns)[encoding.ramp_columns]
+    is_score = np.isclose(encoding.ramp_high - encoding.ramp_low, 2 * SCORE_CLIP)
+    scales = np.ones(encoding.n_features, np.float32)
+    # So that cutting a column finer does not give it larger steps.
+    by_pieces = np.minimum(1, kind.ramp_scale / np.sqrt(np.maximum(n_ramps - 1, 1)))
+    scales[ramps], scales[lookups.start :] = (
+        np.where(is_score, kind.score_scale, by_pieces),
+        RATE_SCALE,
+    )
+    # A cross has a scale of its own, even if it reads one column.
+    owners = np.vstack([encoding.feature_columns, np.arange(len(scales)) >= lookups.stop])
+    scale_of = np.unique(owners, axis=1, return_inverse=True)[1].ravel()
+
+    widths = np.array([*kind.hidden, n_outputs])
+    n_inputs = np.array([len(scales), *kind.hidden])
+    sizes = [scale_of.max(initial=-1) + 1, *np.column_stack([n_inputs * widths, widths]).ravel()]
+    targets = (1 - kind.smoothing) * np.eye(len(priors)) + kind.smoothing / len(priors)
+    decays = [kind.scale_decay, kind.input_decay, 0, *[kind.decay, 0] * len(kind.hidden)]
+    return adam.Shape(
+        widths=widths,
+        scales=scales,
+        scale_of=scale_of,
+        bounds=np.cumsum([0, *sizes]),
+        rates=np.array([kind.scale_rate, *[kind.rate] * 2 * len(widths)], np.float32),
+        decays=np.array(decays, np.float32),
+        targets=targets[:, -n_outputs:].astype(np.float32, order="C"),
+        relu=relu,
+    )
+
+
+class LMMembers:
+    """A member has a network for each class against the rest, or one for two classes."""
+
+    def __init__(
+        self,
+        data: TrainingSet,
+        kind: Kind,
+        params: WalshParams,
+        rows: Sequence[Indices],
+        rng: np.random.Generator,
+        n_jobs: int | None,
+    ) -> None:
+        shared = SharedInputs(data.features(), params, kind.hidden[0])
+        self.activation = shared.activation
+        classes = range(data.n_classes == 2, data.n_classes)
+        self._networks = [
+            [
+                LMNetwork(shared, own, np.where(data.labels[own] == code, 1.0, -1.0), rng)
+                for code in classes
+            ]
+            for own in rows
+        ]
+        self.used = np.concatenate([network.rows for own in self._networks for network in own])
+        self.weights: Sequence[Reals] = [
+            network.weights for own in self._networks for network in own
+        ]
+
+    def train_epoch(self, member: int) -> None:
+        for network in self._networks[member]:
+            network.train(1)
+
+    def logits(self, member: int, rows: Indices) -> Singles:
+        return np.column_stack([network.margins(rows) for network in self._networks[member]])
+
+    def layers(self, member: int) -> list[Singles]:
+        hidden, outputs = zip(
+            *(network.layers() for network in self._networks[member]), strict=True
+        )
+        output = np.vstack(outputs)
+        return [np.vstack(hidden), np.column_stack([block_diag(*output[:, :-1]), output[:, -1]])]

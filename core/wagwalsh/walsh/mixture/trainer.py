@@ -1,0 +1,119 @@
+"""Training each kind of member on folds, for as long as its out-of-fold log loss falls."""
+
+import numpy as np
+
+from wagwalsh.common.arrays import Indices, Singles
+from wagwalsh.common.progress import Progress
+from wagwalsh.common.threads import parallel_map
+from wagwalsh.ensembles.calibration import fit_calibration
+from wagwalsh.ensembles.scoring import logits_to_probabilities
+from wagwalsh.features.crosses_fit import add_crosses
+from wagwalsh.features.encoding_fit import TrainingSet
+from wagwalsh.features.sampling import assign_member_folds
+from wagwalsh.walsh.mixture.kinds import N_FOLDS, Kind, ramp_sets
+from wagwalsh.walsh.mixture.members import AdamMembers, LMMembers, Members
+from wagwalsh.walsh.mixture.weighing import MixtureMembers, Rows, TrainedKind, over_priors
+from wagwalsh.walsh.networks import Networks
+from wagwalsh.walsh.params import WalshParams
+
+# Training stops after this many epochs that lower the loss by less than a share `MIN_GAIN`.
+# An epoch of a large table has many steps, so it waits for fewer.
+MAX_PATIENCE, PATIENCE_ROWS, MIN_GAIN = 4, 150_000, 0.001
+# A kind that trails an earlier one must gain fast enough to catch up in this many epochs.
+CATCH_UP_EPOCHS = 12
+# The spectrum is counted on at most about this many votes.
+SPECTRUM_VOTES = 1 << 20
+
+
+class MixtureTrainer:
+    """Member i of a kind leaves out fold i % 8. Each call of `train` starts afresh."""
+
+    def __init__(
+        self,
+        data: TrainingSet,
+        kinds: list[Kind],
+        params: WalshParams,
+        seed: int,
+        n_jobs: int | None,
+    ) -> None:
+        """`data` is encoded with `ramp_sets(kinds)`."""
+        self._data, self._kinds, self._params = data, kinds, params
+        self._seed, self._n_jobs = seed, n_jobs
+        self._n_members = n_members = params.n_members or N_FOLDS * len(self._kinds)
+        folds = assign_member_folds(data.labels, data.groups, N_FOLDS, np.random.default_rng(seed))
+        stride = -(-len(folds) * n_members * data.n_classes // SPECTRUM_VOTES)
+        # With fewer members than folds, some rows are out of fold for none of them.
+        self._rows = Rows(
+            data.labels, folds, np.flatnonzero(folds < n_members), np.arange(0, len(folds), stride)
+        )
+
+    def train(self, epochs: int, progress: Progress) -> MixtureMembers:
+        data, params, rng = self._data, self._params, np.random.default_rng([self._seed, 1])
+        trained: list[TrainedKind] = []
+        used = np.zeros(len(data.labels), bool)
+        progress("members", 0, self._n_members)
+        for kind, own in zip(
+            self._kinds, np.array_split(range(self._n_members), len(self._kinds)), strict=True
+        ):
+            if len(trained) == 1 and params.adapt and params.encoding == "piecewise":
+                data = add_crosses(
+                    data, self._rows.scored, logits_to_probabilities(trained[0].logits), rng
+                )
+            inputs = data.features_of_set(ramp_sets(self._kinds).index(kind.pieces))
+            seen = [
+                np.flatnonzero(self._rows.folds != place % N_FOLDS) for place in range(len(own))
+            ]
+            solver = LMMembers if kind.solver == "lm" else AdamMembers
+            members: Members = solver(data.select(inputs), kind, params, seen, rng, self._n_jobs)
+            used[members.used] = True
+            leader = min((earlier.log_loss for earlier in trained), default=np.inf)
+            trained.append(self._train_kind(kind, inputs, members, len(own), epochs, leader))
+            progress("members", int(own[-1]) + 1, self._n_members)
+        return MixtureMembers(data.encoding, trained, self._rows, int(np.count_nonzero(~used)))
+
+    def _train_kind(
+        self,
+        kind: Kind,
+        inputs: Indices,
+        members: Members,
+        n_members: int,
+        max_epochs: int,
+        leader: float,
+    ) -> TrainedKind:
+        (labels, folds, scored, sample), everyone = self._rows, range(n_members)
+        # Rows that are never held out are scored by every member, as nothing better can be had.
+        held = [np.flatnonzero((folds == member % N_FOLDS) | (folds < 0)) for member in everyone]
+        n_scorers = np.bincount(np.concatenate(held))[scored, None]
+
+        def advance(member: int) -> Singles:
+            members.train_epoch(member)
+            return members.logits(member, held[member])
+
+        patience, lowest = min(MAX_PATIENCE, -(-PATIENCE_ROWS // len(folds))), np.inf
+        for epoch in range(1, max_epochs + 1):
+            by_member = list(parallel_map(advance, everyone, self._n_jobs))
+            sums = np.zeros((len(folds), by_member[0].shape[1]))
+            for rows, own in zip(held, by_member, strict=True):
+                sums[rows] += own
+            logits = sums[scored] / n_scorers
+            slope, offsets, log_loss = fit_calibration(logits, labels[scored])
+            if log_loss + max(MIN_GAIN * log_loss, (log_loss - leader) / CATCH_UP_EPOCHS) < lowest:
+                deadline = epoch + patience
+            if log_loss < lowest or not self._params.adapt:
+                lowest, saved = log_loss, [weights.copy() for weights in members.weights]
+                best = epoch, slope, offsets, slope * logits + offsets
+            if self._params.adapt and epoch >= deadline:
+                break
+
+        for weights, copy in zip(members.weights, saved, strict=True):
+            weights[:] = copy
+        epochs, slope, offsets, logits = best
+        networks = Networks.stack(inputs, map(members.layers, everyone), members.activation)
+        # Each member's logits are then calibrated as they stand.
+        networks.layers[-1] *= slope
+        networks.layers[-1][..., -1] += offsets
+        on_sample = parallel_map(
+            lambda member: members.logits(member, sample), everyone, self._n_jobs
+        )
+        votes = over_priors(slope * np.stack(list(on_sample), axis=1) + offsets, labels) > 0
+        return TrainedKind(kind, networks, epochs, logits, lowest, votes)

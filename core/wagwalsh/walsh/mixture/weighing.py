@@ -1,0 +1,146 @@
+"""From trained members to a scorer: sharpened Walsh weights, pruning and calibration."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
+from wagwalsh.ensembles.calibration import fit_calibration
+from wagwalsh.ensembles.scoring import (
+    OutOfFold,
+    logit,
+    logits_to_probabilities,
+    one_logit_each,
+    sigmoid,
+    softmax,
+)
+from wagwalsh.ensembles.spectrum import Spectrum, analyse, one_vs_rest
+from wagwalsh.features.encoding import Encoding
+from wagwalsh.walsh.mixture.kinds import N_FOLDS, Kind
+from wagwalsh.walsh.mixture.scorer import MixtureScorer, cast_votes
+from wagwalsh.walsh.networks import Networks
+from wagwalsh.walsh.params import WalshParams
+from wagwalsh.walsh.results import KindWeight
+from wagwalsh.walsh.trained import Weighing
+from wagwalsh.walsh.votes import vote_weights
+
+# Good members' Walsh weights are close, so they are raised to the best of these powers.
+POWERS = (1, 4, 16, 64, 256)
+# A kind with a smaller share of the vote is pruned.
+MIN_SHARE = 0.03
+
+
+class Rows(NamedTuple):
+    labels: Indices
+    folds: Indices
+    scored: Indices
+    """The rows that have out-of-fold logits."""
+    sample: Indices
+    """The rows of the spectrum."""
+
+
+class TrainedKind(NamedTuple):
+    kind: Kind
+    networks: Networks
+    epochs: int
+    logits: Doubles
+    """(scored rows, 1 or classes) Each from the members that did not see it."""
+    log_loss: float
+    votes: Mask
+    """(sampled rows, members, questions)"""
+
+
+def over_priors(logits: Doubles, labels: Indices) -> Doubles:
+    """Each class's log odds against the rest, less those of its share of `labels`.
+
+    On an unbalanced table, no member would ever vote for the rare class at even odds.
+    """
+    sizes = np.bincount(labels)
+    margins = logit(softmax(one_logit_each(logits))) - logit(sizes / len(labels))
+    return margins[..., one_vs_rest(sizes).argmax(axis=1)]
+
+
+@dataclass(frozen=True)
+class MixtureMembers:
+    encoding: Encoding
+    kinds: list[TrainedKind]
+    rows: Rows
+    n_unused_rows: int
+
+    def weigh(self, params: WalshParams, seed: int) -> Weighing:
+        """Members of a kind share its weight: alone, each has too few rows to be weighed on."""
+        hard, labels = params.votes == "hard", self.rows.labels[self.rows.scored]
+        logits = np.stack([kind.logits for kind in self.kinds], axis=1)
+        formula, fell_back = self._walsh_weights(logits, labels, params, seed)
+        votes, candidates = cast_votes(logits, hard), []
+        for power in POWERS if np.ptp(formula) else POWERS[:1]:
+            shares = (formula / formula.max()) ** power
+            shares[shares < MIN_SHARE * shares.sum()] = 0
+            shares /= shares.sum()
+            mean = np.einsum("rkc,k->rc", votes, shares)
+            candidates.append((fit_calibration(mean, labels), shares, mean))
+        (slope, offsets, _), shares, mean = min(candidates, key=lambda each: each[0].log_loss)
+
+        sizes = np.array([len(kind.networks) for kind in self.kinds])
+        weights = np.repeat(shares / sizes, sizes)
+        stacks = [kind.networks for kind, share in zip(self.kinds, shares, strict=True) if share]
+        kept = np.flatnonzero(weights)
+        described = [
+            KindWeight(
+                name=kind.name,
+                hidden=list(kind.hidden),
+                epochs=epochs,
+                n_members=len(networks),
+                weight=share,
+                log_loss=log_loss,
+            )
+            for (kind, networks, epochs, _, log_loss, _), share in zip(
+                self.kinds, shares, strict=True
+            )
+        ]
+        return Weighing(
+            scorer=MixtureScorer(stacks, kept, weights[kept], hard, slope, offsets),
+            weights=weights,
+            fell_back=fell_back,
+            kinds=described,
+            out_of_fold=OutOfFold(
+                self.rows.scored, logits_to_probabilities(slope * mean + offsets)
+            ),
+        )
+
+    def _walsh_weights(
+        self, logits: Doubles, labels: Indices, params: WalshParams, seed: int
+    ) -> tuple[Doubles, bool]:
+        """Each kind's weight by the formula, averaged over the classes, each against the rest."""
+        margins, total = over_priors(logits, self.rows.labels), np.zeros(len(self.kinds))
+        votes: Mask | Doubles = margins > 0 if params.votes == "hard" else sigmoid(margins)
+        for question, code in enumerate(one_vs_rest(np.bincount(self.rows.labels)).argmax(axis=1)):
+            truth = labels == code
+            vote = vote_weights(
+                params.weighting, votes[..., question], truth, rates=True, seed=seed
+            )
+            total += truth.mean() * vote.weights.clip(0) * (not vote.fell_back)
+        return (total, False) if total.any() else (total + 1, True)
+
+    def margins(self, features: Singles) -> Singles:
+        margins = over_priors(
+            np.hstack([kind.networks.logits(features) for kind in self.kinds]), self.rows.labels
+        )
+        return margins.reshape(len(features), -1).astype(np.float32)
+
+    def spectrum(self, weighing: Weighing) -> Spectrum:
+        """First-order counts are over each member's own fold, and pairs over all rows."""
+        labels, folds, _, sample = self.rows
+        sides, n_members = one_vs_rest(np.bincount(labels)), len(weighing.weights)
+        indices = np.arange(n_members).repeat(len(sides))
+        left_out = np.concatenate([np.arange(len(kind.networks)) % N_FOLDS for kind in self.kinds])
+        return analyse(
+            np.hstack([kind.votes for kind in self.kinds]).reshape(len(sample), -1),
+            labels[sample],
+            np.tile(sides, (n_members, 1)),
+            indices=indices,
+            weights=weighing.weights[indices],
+            kept=weighing.weights[indices] > 0,
+            counted=(folds[sample, None] == left_out[indices]) | (folds[sample, None] < 0),
+        )

@@ -1,0 +1,1 @@
+"""The paper's ensemble: alike networks on binary subproblems, weighed on their training rows."""

@@ -1,0 +1,69 @@
+"""The compiled minibatch kernels, against dense arithmetic and finite differences."""
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+
+from wagwalsh.ensembles.scoring import one_logit_each
+from wagwalsh.features.encoding_fit import fit_encoding
+from wagwalsh.walsh.mixture import adam
+from wagwalsh.walsh.mixture.kinds import KINDS
+from wagwalsh.walsh.mixture.members import AdamMembers
+from wagwalsh.walsh.networks import Networks
+from wagwalsh.walsh.params import WalshParams
+
+ROWS = np.arange(150)
+each_shape = pytest.mark.parametrize(
+    ("n_classes", "hidden", "activation", "style"),
+    [
+        (2, (41, 8), None, "piecewise"),
+        (3, (5,), "relu", "piecewise"),
+        (4, (32, 3, 7), None, "standard"),
+    ],
+)
+
+
+def start(n_classes, hidden, activation, style):
+    """One member after an epoch, on skewed numbers, gaps, few categories and many."""
+    rng = np.random.default_rng(0)
+    values = np.c_[
+        rng.lognormal(0, 2, 150), rng.normal(size=150), rng.integers([2, 3, 70], size=(150, 3))
+    ]
+    values[::7, 1] = np.nan
+    data = fit_encoding(values, ROWS % n_classes, categorical=[3, 4], style=style, pieces=[6])
+    kind, params = KINDS[0]._replace(hidden=hidden), WalshParams(activation=activation)
+    members = AdamMembers(data, kind, params, [ROWS], rng, None)
+    members.train_epoch(0)
+    return data, members
+
+
+def dense_logits(data, members):
+    networks = Networks.stack(
+        np.arange(data.encoding.n_features), [members.layers(0)], members.activation
+    )
+    return networks.logits(data.features().astype(np.float64))[:, 0]
+
+
+@each_shape
+def test_the_sparse_pass_equals_the_stored_network(n_classes, hidden, activation, style):
+    data, members = start(n_classes, hidden, activation, style)
+    np.testing.assert_allclose(members.logits(0, ROWS), dense_logits(data, members), atol=1e-3)
+
+
+@each_shape
+def test_the_gradient_is_that_of_the_log_loss(n_classes, hidden, activation, style):
+    data, members = start(n_classes, hidden, activation, style)
+    [flat], shape = members.weights, members._shape
+    targets = np.c_[1 - shape.targets, shape.targets] if n_classes == 2 else shape.targets
+    found, saved = adam.gradient(flat, shape, members._sparse, data.labels, ROWS), flat.copy()
+
+    def loss(step):
+        flat[:] = saved + step
+        logs = log_softmax(one_logit_each(dense_logits(data, members)), axis=1)
+        return -(logs * targets[data.labels]).sum(axis=1).mean()
+
+    # Along a random direction within each part: the scales, and each layer's weights and biases.
+    for low, high in zip(shape.bounds[:-1], shape.bounds[1:], strict=True):
+        step = np.zeros(len(flat))
+        step[low:high] = 1e-4 * np.random.default_rng(low).normal(size=high - low)
+        assert (loss(step) - loss(-step)) / 2 == pytest.approx(found @ step, rel=0.03, abs=1e-7)
