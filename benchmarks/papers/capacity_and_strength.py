@@ -10,7 +10,6 @@ from benchmarks.papers.plots import figure
 from benchmarks.papers.study import markdown, mean_of
 from wagwalsh import WalshEnsembleClassifier
 from wagwalsh.walsh.bias_variance import decompose
-from wagwalsh.walsh.comparison import mark_votes
 from wagwalsh.walsh.results import WEIGHTINGS, SweepGrid
 
 NODES, EPOCHS = SweepGrid().n_hidden, SweepGrid().epochs
@@ -37,7 +36,7 @@ def walsh_votes(study, name, repeat, members, bayes_splits):
         )
         for stage in ensemble.staged_fit(*data.rows(train), EPOCHS):
             values, labels = data.rows(test)
-            marks = mark_votes(stage, stage.poll(values), labels)
+            marks = stage.poll(values).marks(labels)
             cells.append(_cell(stage, marks, bayes_right[test]))
     return {key: np.reshape([cell[key] for cell in cells], (len(NODES), -1)) for key in cells[0]}
 

@@ -12,16 +12,29 @@ from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any, cast
 
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from wagwalsh.common.arrays import Singles
+from wagwalsh.common.compiled import kernel
+
+CACHE_LINE = 64
 LANES = 8
 # Floats in a step of `add_scaled`, which has no sum whose order must be fixed.
 WIDE = 32
 
 _FLOAT, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
+
+
+@kernel
+def aligned_zeros(height: int, width: int) -> Singles:
+    """A matrix that starts on a cache line, so that no vector load straddles two."""
+    buffer = np.zeros(height * width + CACHE_LINE // 4, np.float32)
+    start = -buffer.ctypes.data % CACHE_LINE // 4
+    return buffer[start : start + height * width].reshape(height, width)
 
 
 class _Emitter:

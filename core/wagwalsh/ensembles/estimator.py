@@ -1,7 +1,7 @@
 """What the two estimators share: scikit-learn's conventions around a fitted `Classifier`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
@@ -14,7 +14,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
@@ -88,8 +88,9 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
 
     def predict_proba(self, X: ArrayLike) -> Doubles:
         """Probabilities, in the order of `classes_`. Class weights do not change them."""
-        values = self._checked_values(X)
-        return self.classifier_.probabilities(values)
+        # scikit-learn wants a row's answer to hold to 1e-7 in any batch, which takes doubles.
+        blocks: Iterator[Any] = (block.astype(np.float64) for block in self._feature_blocks(X))
+        return np.concatenate([self.classifier_.scorer.probabilities(block) for block in blocks])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The most probable class, after multiplying by any class weights."""
@@ -101,12 +102,12 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         tags.input_tags.allow_nan = True
         return tags
 
-    def _checked_values(self, X: ArrayLike) -> Doubles:
+    def _feature_blocks(self, X: ArrayLike) -> Iterator[Singles]:
         check_is_fitted(self, "classifier_")
         values: Doubles = validate_data(
             self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
         )
-        return values
+        return map(self.classifier_.encoding.transform, self.classifier_.blocks(values))
 
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None

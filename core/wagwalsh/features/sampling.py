@@ -1,13 +1,19 @@
 """Stratified folds and samples of rows."""
 
 import heapq
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
 
+Splits = Sequence[tuple[Indices, Indices]]
+"""The training rows and the held-out rows of each fold."""
+
 NEVER_HELD_OUT = -1
+# A report holds every member's vote on every row at once, so a larger fold is sampled.
+MAX_HELD_OUT_ROWS = 4000
 
 
 class Sample(NamedTuple):
@@ -58,6 +64,12 @@ def balanced_sample(labels: Indices, size: int, rng: np.random.Generator) -> Sam
     """All rows if there are at most `size`. Otherwise each class gets an equal part of it."""
     n_classes = 1 if len(labels) <= size else int(np.count_nonzero(np.bincount(labels)))
     return stratified_sample(labels, max(1, size // n_classes), rng)
+
+
+def sample_held_out(folds: Splits) -> Splits:
+    """The same folds, with a fixed sample of any that hold out too many rows."""
+    rng = np.random.default_rng(0)
+    return [(train, np.sort(rng.permutation(test)[:MAX_HELD_OUT_ROWS])) for train, test in folds]
 
 
 def shuffled_by_class(labels: Indices, rng: np.random.Generator) -> Indices:

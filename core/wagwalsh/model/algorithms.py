@@ -9,8 +9,9 @@ from wagwalsh.common.arrays import Arrays
 from wagwalsh.ensembles.scoring import Scorer
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.wagging.scorer import LinearScorer
+from wagwalsh.walsh.mixture.scorer import MixtureScorer
 from wagwalsh.walsh.params import WalshParams
-from wagwalsh.walsh.scorer import load_scorer
+from wagwalsh.walsh.voting.scorer import VotingScorer
 
 Algorithm = Literal["wagged_slp", "walsh_mlp"]
 Preset = Literal["default", "paper"]
@@ -22,7 +23,12 @@ class AlgorithmParts(NamedTuple):
     """From a file's arrays and the numbers of features and classes. Raises ModelFileError."""
 
 
+def _load_walsh_scorer(arrays: Arrays, n_features: int, n_classes: int) -> Scorer:
+    kind = VotingScorer if "questions" in arrays else MixtureScorer
+    return kind.from_arrays(arrays, n_features, n_classes)
+
+
 ALGORITHMS: dict[Algorithm, AlgorithmParts] = {
     "wagged_slp": AlgorithmParts(WaggedParams, LinearScorer.from_arrays),
-    "walsh_mlp": AlgorithmParts(WalshParams, load_scorer),
+    "walsh_mlp": AlgorithmParts(WalshParams, _load_walsh_scorer),
 }

@@ -8,10 +8,10 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.ensembles.scoring import member_hits, right_choices
+from wagwalsh.features.sampling import sample_held_out
 from wagwalsh.model.report import MemberAccuracy
 from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.validation import Fold
-from wagwalsh.walsh.comparison import sample_held_out
 
 
 def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | None:

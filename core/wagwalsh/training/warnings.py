@@ -1,4 +1,4 @@
-"""The report's warnings: reasons to doubt a model, or its metrics."""
+"""The report's warnings: signs that a model or its metrics are unreliable."""
 
 from collections.abc import Iterator, Sequence
 
@@ -61,7 +61,7 @@ def _leak_warnings(fitter: Fitter, names: Sequence[str], target: str) -> Iterato
 def _errors_alone(cells: Doubles, labels: Indices, n_classes: int) -> int:
     """Rows whose class is not the commonest among the other rows with the same cell.
 
-    A cell that occurs once is judged by the cells on either side. Empty cells count as one value.
+    A cell that occurs once is predicted from its two neighbours. Empty cells count as one value.
     """
     levels, level = np.unique(cells, return_inverse=True)
     counts = np.bincount(level * n_classes + labels, minlength=len(levels) * n_classes)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Indices, Singles
-from wagwalsh.common.simd import LANES
+from wagwalsh.common.simd import LANES, aligned_zeros
 from wagwalsh.wagging import kernels
-from wagwalsh.wagging.packing import N_FOLDS, PackedRows, aligned_zeros, padded
+from wagwalsh.wagging.packing import N_FOLDS, PackedRows, padded
 from wagwalsh.wagging.params import WaggedParams
 
 KEEP = {"last": kernels.KEEP_LAST, "best": kernels.KEEP_BEST, "mean": kernels.KEEP_MEAN}

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.simd import LANES
+from wagwalsh.common.simd import LANES, aligned_zeros
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import Sample
@@ -15,7 +15,6 @@ from wagwalsh.wagging.kernels import score_rows
 
 # One fold for each SIMD lane, so that a single batch of members holds out every row once.
 N_FOLDS = LANES
-CACHE_LINE = 64
 
 
 @dataclass(frozen=True)
@@ -97,13 +96,6 @@ class PackedRows:
 
 def padded(length: int) -> int:
     return -(-length // LANES) * LANES
-
-
-def aligned_zeros(height: int, width: int) -> Singles:
-    """A matrix that starts on a cache line, so that no vector load straddles two."""
-    buffer = np.zeros(height * width * 4 + CACHE_LINE, np.uint8)
-    start = -buffer.ctypes.data % CACHE_LINE
-    return buffer[start : start + height * width * 4].view(np.float32).reshape(height, width)
 
 
 def _signs(labels: Indices, n_classes: int) -> Singles:

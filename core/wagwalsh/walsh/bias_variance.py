@@ -15,8 +15,8 @@ from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding_fit import fit_encoding
-from wagwalsh.features.sampling import stratified_sample
-from wagwalsh.walsh.comparison import Labels, Marks, Splits, mark_votes, sample_held_out
+from wagwalsh.features.sampling import Splits, sample_held_out, stratified_sample
+from wagwalsh.walsh.comparison import Labels, Marks
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 from wagwalsh.walsh.results import BayesEstimate, BiasVariance, Decomposition, Weighting
 
@@ -48,23 +48,18 @@ def bias_variance(
 ) -> BiasVariance:
     """Decompose the members' held-out error, for the majority vote and for Eq. 9's."""
     folds = sample_held_out(folds)
-    n_steps = 2 * len(folds)
-    categorical = estimator.categorical_features
-    bayes = estimate_bayes(
-        values,
-        labels,
-        folds,
-        categorical=() if categorical is None else categorical,
-        progress=lambda stage, done, _: progress(stage, done, n_steps),
-    )
+    categorical = () if estimator.categorical_features is None else estimator.categorical_features
+
+    def report(stage: str, done: int, n_folds: int) -> None:
+        progress(stage, done, 2 * n_folds)
+
+    bayes = estimate_bayes(values, labels, folds, categorical=categorical, progress=report)
     marked = []
     for done, (train, test) in enumerate(folds, start=len(folds) + 1):
         own_groups = None if groups is None else groups[train]
         fitted = clone(estimator).fit(values[train], labels[train], own_groups)
-        marked.append(
-            (mark_votes(fitted, fitted.poll(values[test]), labels[test]), bayes.right[test])
-        )
-        progress("bias and variance", done, n_steps)
+        marked.append((fitted.poll(values[test]).marks(labels[test]), bayes.right[test]))
+        report("bias and variance", done, len(folds))
     return BiasVariance(
         bayes=bayes.estimate, majority=decompose(marked, "maj"), weighted=decompose(marked, "w1p")
     )
@@ -144,7 +139,7 @@ def _svc_marks(
         test_kernel *= test_base
         for regularisation in REGULARISATIONS:
             machine = SVC(C=regularisation, kernel="precomputed", max_iter=MAX_SVC_STEPS)
-            # One that ran out of steps is judged like the others, by its held-out error.
+            # One that ran out of steps is scored like the others, by its held-out error.
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 machine.fit(train_kernel, codes[train])
             marks.append(machine.predict(test_kernel) == codes[test])

@@ -1,4 +1,4 @@
-"""The five votes of one fitted ensemble, compared on held-out rows (Windeatt and Zor, Fig. 3)."""
+"""The five votes on held-out rows (Windeatt and Zor, Fig. 3), and what the weighting bought."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
@@ -7,34 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Mask
-from wagwalsh.ensembles.scoring import MemberVotes, member_hits
-from wagwalsh.walsh.results import VoteErrors, Weighting
+from wagwalsh.ensembles.metrics import log_losses, mean_of
+from wagwalsh.ensembles.scoring import MemberVotes, member_hits, one_logit_each, softmax
+from wagwalsh.walsh.results import VoteErrors, Weighting, WeightingEffect
+from wagwalsh.walsh.votes import Weighing
 
 Labels = NDArray[Any]
-Splits = Sequence[tuple[Indices, Indices]]
-"""The training rows and the held-out rows of each fold."""
 
-# Every member's vote on every row is held at once, so a larger fold is sampled.
-MAX_HELD_OUT_ROWS = 4000
-
-
-class Poll(NamedTuple):
-    """What every trained member, and each of the five votes, says of some rows."""
-
-    logits: Doubles
-    """(rows, members, options), as `Scorer.member_logits` gives them."""
-    right_choices: Indices
-    probabilities: dict[Weighting, Doubles]
-    walsh_weights: Doubles
-
-
-class Fitted(Protocol):
-    """What is needed here of a fitted `WalshEnsembleClassifier`."""
-
-    classes_: Labels
-    class_weight_: Doubles
-
-    def poll(self, X: Doubles) -> Poll: ...
+# A difference counts when it is this many standard errors.
+CLEAR_GAIN = 2.0
 
 
 class Marks(NamedTuple):
@@ -46,32 +27,57 @@ class Marks(NamedTuple):
     vote_right: dict[Weighting, Mask]
 
     def errors(self) -> VoteErrors:
-        asked = int(self.members_asked.sum())
-        base = 1 - self.members_right.sum() / max(asked, 1)
+        base = 1 - self.members_right.sum() / max(self.members_asked.sum(), 1)
         by_vote = {name: 1 - right.mean() for name, right in self.vote_right.items()}
         return VoteErrors.model_validate({"base": base, **by_vote})
 
 
-def class_codes(fitted: Fitted, labels: Labels) -> tuple[Indices, Mask]:
-    """Each label's place among the estimator's classes, and whether it is one of them."""
-    codes = np.searchsorted(fitted.classes_, labels).clip(max=len(fitted.classes_) - 1)
-    return codes, fitted.classes_[codes] == labels
+class Poll(NamedTuple):
+    """What every trained member, and each of the five votes, says of some rows."""
+
+    classes: Labels
+    class_weights: Doubles
+    logits: Doubles
+    """(rows, members, options), as `Scorer.member_logits` gives them."""
+    right_choices: Indices
+    probabilities: dict[Weighting, Doubles]
+    walsh_weights: Doubles
+
+    def marks(self, labels: Labels) -> Marks:
+        codes, known = self._codes(labels)
+        hits, asked = member_hits(MemberVotes.from_logits(self.logits), self.right_choices, codes)
+        vote_right = {
+            name: known & ((shares * self.class_weights).argmax(axis=1) == codes)
+            for name, shares in self.probabilities.items()
+        }
+        return Marks(known * asked.sum(axis=1), known * hits.sum(axis=1), vote_right)
+
+    def losses(self, labels: Labels, weighting: Weighting) -> Doubles:
+        """(3, rows of known classes) Log loss of this vote, the plain one and the best member."""
+        codes, known = self._codes(labels)
+        votes = [log_losses(codes, self.probabilities[name]) for name in (weighting, "maj")]
+        # The best by its weight, and so not picked in hindsight. Members that tie are averaged.
+        best = self.walsh_weights == self.walsh_weights.max()
+        shares = softmax(one_logit_each(self.logits[:, best])).transpose(1, 0, 2)
+        alone = np.full(len(codes), np.nan)
+        if shares.shape[-1] == len(self.classes):
+            choices = self.right_choices[codes][:, best].T
+            alone = np.mean([*map(log_losses, choices, shares)], axis=0)
+        return np.array([*votes, alone]).compress(known, axis=1)
+
+    def _codes(self, labels: Labels) -> tuple[Indices, Mask]:
+        """Each label's place among the classes, and whether it is one of them."""
+        codes = np.searchsorted(self.classes, labels).clip(max=len(self.classes) - 1)
+        return codes, self.classes[codes] == labels
 
 
-def mark_votes(fitted: Fitted, poll: Poll, labels: Labels) -> Marks:
-    codes, known = class_codes(fitted, labels)
-    hits, asked = member_hits(MemberVotes.from_logits(poll.logits), poll.right_choices, codes)
-    answers = {
-        name: (shares * fitted.class_weight_).argmax(axis=1)
-        for name, shares in poll.probabilities.items()
-    }
-    vote_right = {name: known & (answer == codes) for name, answer in answers.items()}
-    return Marks(known * asked.sum(axis=1), known * hits.sum(axis=1), vote_right)
+class Fitted(Protocol):
+    def poll(self, X: Doubles) -> Poll: ...
 
 
 def compare_votes(fitted: Fitted, values: Doubles, labels: Labels) -> VoteErrors:
     """Error rates on these rows, which the ensemble should not have been fitted to."""
-    return mark_votes(fitted, fitted.poll(values), labels).errors()
+    return fitted.poll(values).marks(labels).errors()
 
 
 def pool_votes(errors: Sequence[VoteErrors], sizes: Sequence[int]) -> VoteErrors:
@@ -80,7 +86,34 @@ def pool_votes(errors: Sequence[VoteErrors], sizes: Sequence[int]) -> VoteErrors
     return VoteErrors(**dict(zip(VoteErrors.model_fields, rates.tolist(), strict=True)))
 
 
-def sample_held_out(folds: Splits) -> Splits:
-    """The same folds, with a fixed sample of any that hold out too many rows."""
-    rng = np.random.default_rng(0)
-    return [(train, np.sort(rng.permutation(test)[:MAX_HELD_OUT_ROWS])) for train, test in folds]
+def weighting_effect(losses: Sequence[Doubles], final: Weighing) -> WeightingEffect:
+    """From each fold's `Poll.losses`, and the final model's weights."""
+    weighted, plain, alone = np.hstack(losses)
+    gain, weights = mean_of(plain - weighted), np.abs(final.weights)
+    share = abs(gain.value) / max(plain.mean(), 1e-12)
+    heaviest = max(final.kinds, key=lambda kind: kind.weight)
+    if abs(gain.value) <= CLEAR_GAIN * gain.standard_error():
+        summary = (
+            "The weighted and the plain vote are level on held-out rows, within chance, so another "
+            "weighting is unlikely to help."
+        )
+    elif gain.value < 0:
+        summary = (
+            f"The weighted vote's held-out log loss is {share:.1%} above the plain vote's, so "
+            "train with the weighting maj."
+        )
+    else:
+        how = f", by giving {heaviest.weight:.0%} to the {heaviest.name} members"
+        summary = (
+            f"Keep this weighting: it brings held-out log loss {share:.1%} below the plain "
+            f"vote's{how if len(final.kinds) > 1 else ''}."
+        )
+    return WeightingEffect(
+        log_loss=weighted.mean(),
+        plain_log_loss=plain.mean(),
+        standard_error=gain.standard_error(),
+        best_member_log_loss=None if np.isnan(alone).any() else alone.mean(),
+        effective_members=weights.sum() ** 2 / (weights**2).sum(),
+        kinds=final.kinds,
+        summary=summary,
+    )

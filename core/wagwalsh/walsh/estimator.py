@@ -17,14 +17,14 @@ from wagwalsh.ensembles.estimator import ClassWeight, EnsembleClassifier, Seed
 from wagwalsh.ensembles.scoring import Classifier, right_choices
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding_fit import EncodingStyle, affordable_pieces
-from wagwalsh.walsh.comparison import Poll, class_codes, mark_votes, pool_votes
-from wagwalsh.walsh.effect import row_losses, weighting_effect
+from wagwalsh.walsh.comparison import Poll, pool_votes, weighting_effect
 from wagwalsh.walsh.mixture.kinds import choose_kinds, ramp_sets
 from wagwalsh.walsh.mixture.trainer import MixtureTrainer
+from wagwalsh.walsh.mixture.weighing import MixtureMembers
 from wagwalsh.walsh.params import PAPER_SETTINGS, Activation, Solver, WalshParams
 from wagwalsh.walsh.results import WEIGHTINGS, VoteErrors, Weighting
-from wagwalsh.walsh.trained import TrainedMembers
-from wagwalsh.walsh.voting.trainer import VotingTrainer
+from wagwalsh.walsh.votes import Weighing
+from wagwalsh.walsh.voting.trainer import VotingMembers, VotingTrainer
 
 FELL_BACK = Notice(
     code="majority_fallback",
@@ -80,12 +80,6 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def predict_proba(self, X: ArrayLike) -> Doubles:
-        """Probabilities, in the order of `classes_`. Class weights do not change them."""
-        # scikit-learn wants a row's answer to hold to 1e-7 in any batch, which takes doubles.
-        blocks: Iterator[Any] = (block.astype(np.float64) for block in self._feature_blocks(X))
-        return np.concatenate([self.classifier_.scorer.probabilities(block) for block in blocks])
-
     def staged_fit(
         self, X: ArrayLike, y: ArrayLike, epochs: Sequence[int], groups: ArrayLike | None = None
     ) -> Iterator[Self]:
@@ -96,13 +90,12 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         if not epochs or list(epochs) != sorted(set(epochs)):
             raise TrainingError(f"epochs must rise, as in [1, 2, 3], but they are {epochs!r}.")
         stage = copy(self).set_params(adapt=False, max_epochs=epochs[0])
-        values, labels, group_codes, seed = stage._prepare(X, y, groups)
         with single_threaded_blas():
-            trainer = stage._trainer(values, labels, group_codes, seed)
+            trainer = stage._trainer(*stage._prepare(X, y, groups))
         for count in epochs:
             stage = stage._changed(max_epochs=count)
             with single_threaded_blas():
-                stage._adopt(trainer.train(count, silent), seed)
+                stage._adopt(trainer.train(count, silent))
             yield stage
 
     def reweighted(self, weighting: Weighting) -> Self:
@@ -110,7 +103,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         check_is_fitted(self, "classifier_")
         other = self._changed(weighting=weighting)
         with single_threaded_blas():
-            other._adopt(self.members_, self.seed_)
+            other._adopt(self.members_)
         return other
 
     def member_margins(self, X: ArrayLike) -> Singles:
@@ -119,30 +112,23 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
 
     def poll(self, X: ArrayLike) -> Poll:
         """All five votes, from one pass through the networks."""
+        blocks = self._feature_blocks(X)
         with single_threaded_blas():
-            weighings = {
-                name: self.members_.weigh(
-                    self.params_.model_copy(update={"weighting": name}), self.seed_
-                )
-                for name in WEIGHTINGS
-            }
+            weighings = {name: self._weigh(name) for name in WEIGHTINGS}
         everyone = weighings["maj"].scorer
-        logits = np.concatenate(
-            [everyone.member_logits(block) for block in self._feature_blocks(X)]
-        )
+        logits = np.concatenate([everyone.member_logits(block) for block in blocks])
         votes = {
             name: each.scorer.combine(logits[:, each.scorer.member_indices])
             for name, each in weighings.items()
         }
-        choices = right_choices(everyone, len(self.classes_))
-        return Poll(logits, choices, votes, weighings["w1p"].weights)
+        choices, weights = right_choices(everyone, len(self.classes_)), weighings["w1p"].weights
+        return Poll(self.classes_, self.class_weight_, logits, choices, votes, weights)
 
     def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
         def measure(fold: tuple[Self, Doubles, Indices]) -> tuple[VoteErrors, Doubles]:
             fitted, values, labels = fold
-            poll, (codes, known) = fitted.poll(values), class_codes(fitted, labels)
-            losses = row_losses(poll, codes, self.weighting)[:, known]
-            return mark_votes(fitted, poll, labels).errors(), losses
+            poll = fitted.poll(values)
+            return poll.marks(labels).errors(), poll.losses(labels, self.weighting)
 
         if not folds:
             return {}
@@ -159,12 +145,12 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         progress: Progress,
     ) -> None:
         trainer = self._trainer(values, labels, groups, seed)
-        self._adopt(trainer.train(self.params_.epoch_limit, progress), seed)
+        self._adopt(trainer.train(self.params_.epoch_limit, progress))
 
     def _trainer(
         self, values: Doubles, labels: Indices, groups: Indices | None, seed: int
     ) -> MixtureTrainer | VotingTrainer:
-        params = self.params_
+        params, self.seed_ = self.params_, seed
         if not params.holdout:
             data = self._encode(values, labels, groups, seed, params.encoding)
             return VotingTrainer(data, params, seed, self.n_jobs)
@@ -174,18 +160,17 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         data = self._encode(values, labels, groups, seed, params.encoding, pieces=ramp_sets(kinds))
         return MixtureTrainer(data, kinds, params, seed, self.n_jobs)
 
-    def _feature_blocks(self, X: ArrayLike) -> Iterator[Singles]:
-        values = self._checked_values(X)
-        return map(self.classifier_.encoding.transform, self.classifier_.blocks(values))
-
     def _changed(self, **changes: Any) -> Self:
         other: Self = copy(self).set_params(**changes)
         other.params_ = other._checked_params()
         return other
 
-    def _adopt(self, members: TrainedMembers, seed: int) -> None:
-        self.members_, self.seed_ = members, seed
-        self.weighing_ = weighing = members.weigh(self.params_, seed)
+    def _weigh(self, weighting: Weighting) -> Weighing:
+        return self.members_.weigh(weighting, self.params_.votes == "hard", self.seed_)
+
+    def _adopt(self, members: MixtureMembers | VotingMembers) -> None:
+        self.members_ = members
+        self.weighing_ = weighing = self._weigh(self.params_.weighting)
         resolved = {"n_members": len(weighing.weights), "max_epochs": self.params_.epoch_limit}
         self.params_ = self.params_.model_copy(update=resolved)
         self.classifier_ = Classifier(members.encoding, weighing.scorer)

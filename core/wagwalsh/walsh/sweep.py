@@ -9,9 +9,12 @@ from sklearn.base import clone
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.progress import Progress, silent
-from wagwalsh.walsh.comparison import Labels, Splits, compare_votes, pool_votes, sample_held_out
+from wagwalsh.features.sampling import Splits, sample_held_out
+from wagwalsh.walsh.comparison import Labels, compare_votes, pool_votes
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
-from wagwalsh.walsh.results import Sweep, SweepCell, SweepGrid
+from wagwalsh.walsh.results import Sweep, SweepCell, SweepGrid, VoteErrors
+
+Measures = tuple[VoteErrors, float | None, float | None]
 
 
 def sweep(
@@ -32,45 +35,28 @@ def sweep(
     capacities, strengths = sorted(set(grid.n_hidden)), sorted(set(grid.epochs))
     folds = sample_held_out(folds)
     runs = list(product(capacities, folds))
-    by_cell: dict[tuple[int, int], list[SweepCell]] = defaultdict(list)
+    by_cell: dict[tuple[int, int], list[Measures]] = defaultdict(list)
     progress("sweep", 0, len(runs))
     for done, (n_hidden, (train, test)) in enumerate(runs, start=1):
         sized = clone(estimator).set_params(n_hidden=n_hidden)
         own_groups = None if groups is None else groups[train]
         stages = sized.staged_fit(values[train], labels[train], strengths, own_groups)
         for epochs, stage in zip(strengths, stages, strict=True):
-            cell = _measure(stage, values[test], labels[test], n_hidden, epochs)
-            by_cell[n_hidden, epochs].append(cell)
+            votes = compare_votes(stage, values[test], labels[test])
+            # The paper's S2W is weighted by Eq. 9, whichever vote is in use.
+            spectrum = (stage if stage.weighting == "w1p" else stage.reweighted("w1p")).spectrum_
+            by_cell[n_hidden, epochs].append((votes, spectrum.s2m, spectrum.s2w))
         progress("sweep", done, len(runs))
-    sizes = [len(test) for _, test in folds]
-    return Sweep(cells=[_over_folds(cells, sizes) for cells in by_cell.values()])
 
-
-def _measure(
-    fitted: WalshEnsembleClassifier, values: Doubles, labels: Labels, n_hidden: int, epochs: int
-) -> SweepCell:
-    votes = compare_votes(fitted, values, labels)
-    # The paper's S2W is weighted by Eq. 9, whichever vote is in use.
-    spectrum = (fitted if fitted.weighting == "w1p" else fitted.reweighted("w1p")).spectrum_
-    return SweepCell(
-        n_hidden=n_hidden,
-        epochs=epochs,
-        error=getattr(votes, fitted.weighting),
-        votes=votes,
-        s2m=spectrum.s2m,
-        s2w=spectrum.s2w,
-    )
-
-
-def _over_folds(cells: Sequence[SweepCell], sizes: Sequence[int]) -> SweepCell:
-    return SweepCell(
-        n_hidden=cells[0].n_hidden,
-        epochs=cells[0].epochs,
-        error=np.average([cell.error for cell in cells], weights=sizes),
-        votes=pool_votes([cell.votes for cell in cells], sizes),
-        s2m=_mean_where_defined([cell.s2m for cell in cells]),
-        s2w=_mean_where_defined([cell.s2w for cell in cells]),
-    )
+    cells, sizes = [], [len(test) for _, test in folds]
+    for (n_hidden, epochs), by_fold in by_cell.items():
+        errors, *means = zip(*by_fold, strict=True)
+        votes, (s2m, s2w) = pool_votes(errors, sizes), map(_mean_where_defined, means)
+        error = getattr(votes, estimator.weighting)
+        cells.append(
+            SweepCell(n_hidden=n_hidden, epochs=epochs, error=error, votes=votes, s2m=s2m, s2w=s2w)
+        )
+    return Sweep(cells=cells)
 
 
 def _mean_where_defined(figures: Sequence[float | None]) -> float | None:

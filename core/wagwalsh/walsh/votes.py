@@ -1,13 +1,14 @@
 """The five ways in which Windeatt and Zor weigh the members' votes (their section 4)."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.common.compiled import kernel
+from wagwalsh.ensembles.scoring import OutOfFold, Scorer
 from wagwalsh.ensembles.spectrum import ClassCounts
-from wagwalsh.walsh.results import Weighting
+from wagwalsh.walsh.results import KindWeight, Weighting
 
 # LIN's work is bounded: with one weight per member, more rows or passes change little.
 LIN_EPOCHS = 20
@@ -24,6 +25,21 @@ class VoteWeights(NamedTuple):
     """Zero, except for LIN."""
     fell_back: bool
     """The formula gave no member any weight, so these are the majority vote's."""
+
+
+class WalshScorer(Scorer, Protocol):
+    def combine(self, logits: Doubles) -> Doubles:
+        """Class probabilities from `member_logits`."""
+
+
+class Weighing(NamedTuple):
+    scorer: WalshScorer
+    weights: Doubles
+    """Of every trained member, on its formula's own scale."""
+    fell_back: bool
+    """Whether the formula gave no member any weight."""
+    kinds: list[KindWeight]
+    out_of_fold: OutOfFold | None = None
 
 
 def vote_weights(
@@ -43,7 +59,8 @@ def vote_weights(
         case "w1p":
             weights = counts.product_weights(rates=rates)
         case "w1d":
-            weights = _first_order_weights(counts, rates)
+            # s_i of Eq. 3, and zero for a member that is wrong more often than right.
+            weights = np.maximum(_edge(counts, rates) if rates else counts.s1, 0.0)
         case "ada":
             weights = _adaboost_weights(counts, rates)
         case "lin":
@@ -51,11 +68,6 @@ def vote_weights(
     if not weights.any():
         return VoteWeights(majority, 0.0, fell_back=True)
     return VoteWeights(weights, bias, fell_back=False)
-
-
-def _first_order_weights(counts: ClassCounts, rates: bool) -> Doubles:
-    """W1D: s_i of Eq. 3, and zero for a member that is wrong more often than right."""
-    return np.maximum(_edge(counts, rates) if rates else counts.s1.astype(np.float64), 0)
 
 
 def _adaboost_weights(counts: ClassCounts, rates: bool) -> Doubles:

@@ -35,7 +35,7 @@ def mostly_values(counts: ValueCounts, readable: Mask) -> bool:
 
 
 def kind_of_numbers(name: str, counts: ValueCounts, values: Doubles, is_index: bool) -> Kind | None:
-    """`numeric` or `id`, or None for codes, which are then judged as text."""
+    """`numeric` or `id`, or None for codes, which are then profiled as text."""
     if _are_pointed_codes(counts, values):
         return None
     if not np.array_equal(values, np.rint(values)):

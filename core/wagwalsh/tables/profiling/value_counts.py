@@ -13,7 +13,7 @@ from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import CellStore
 
 MAX_DISTINCT = 300_000
-"""A column with more different texts than this is judged from a sample of its rows."""
+"""A column with more different texts than this is profiled from a sample of its rows."""
 MAX_DISTINCT_BYTES = 12_000_000
 """So is one whose different texts total more bytes than this."""
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.common.compiled import kernel
-from wagwalsh.common.simd import add_scaled
+from wagwalsh.common.simd import add_scaled, aligned_zeros
 from wagwalsh.features.sparse import SparseRows
 
 BETA1, BETA2 = np.float32(0.9), np.float32(0.98)
@@ -51,25 +51,12 @@ def unpack(flat: Singles, shape: Shape) -> tuple[Singles, list[Singles], list[Si
 
 
 @kernel
-def _zeros(height: int, width: int) -> Singles:
-    """A matrix that starts on a cache line, so that no vector load straddles two."""
-    buffer = np.zeros(height * width + 16, np.float32)
-    start = -buffer.ctypes.data % 64 // 4
-    return buffer[start : start + height * width].reshape(height, width)
-
-
-@kernel
 def _first_layer(flat: Singles, shape: Shape, data: SparseRows) -> Singles:
     """The weights of sparse entries, which add up along each chain of ramps, and then the bias."""
     scales, weights, biases = unpack(flat, shape)
-    first, fixed, scale_of, base, chained = (
-        weights[0],
-        shape.scales,
-        shape.scale_of,
-        data.base,
-        data.chained,
-    )
-    table, last = _zeros(len(first) + 1, first.shape[1]), len(first)
+    first, fixed, scale_of = weights[0], shape.scales, shape.scale_of
+    _, _, _, base, chained = data
+    table, last = aligned_zeros(len(first) + 1, first.shape[1]), len(first)
     add_scaled(table, last, biases[0].reshape(1, -1), 0, ONE)
     for place in range(last):
         factor = fixed[place] * scales[scale_of[place]]
@@ -87,7 +74,7 @@ def _forward(
     """Each layer's outputs, ending in the logits, and each hidden layer's derivatives."""
     _, weights, biases = unpack(flat, shape)
     starts, places, entries, _, _ = data
-    sums = _zeros(len(rows), table.shape[1])
+    sums = aligned_zeros(len(rows), table.shape[1])
     for i, row in enumerate(rows):
         add_scaled(sums, i, table, len(table) - 1, ONE)
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
@@ -139,7 +126,7 @@ def gradient(
     """The gradient of these rows' mean log loss, by backpropagation."""
     outputs, derivatives = _forward(flat, shape, data, _first_layer(flat, shape, data), rows)
     scales, weights, _ = unpack(flat, shape)
-    out: Singles = _zeros(1, len(flat))[0]
+    out: Singles = aligned_zeros(1, len(flat))[0]
     by_scale, by_weight, by_bias = unpack(out, shape)
     errors = outputs[-1]
     _to_errors(errors, labels, rows, shape.targets)
@@ -157,7 +144,7 @@ def gradient(
     # Back through the sparse entries, then through `_first_layer`.
     starts, places, entries, base, chained = data
     first, by_first, fixed, scale_of = weights[0], by_weight[0], shape.scales, shape.scale_of
-    by_table = _zeros(len(first), first.shape[1])
+    by_table = aligned_zeros(len(first), first.shape[1])
     for i, row in enumerate(rows):
         for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             add_scaled(by_table, places[entry], errors, i, entries[entry])
@@ -194,10 +181,8 @@ def train_epoch(
         step += 1
         unbiased = min(1, step / WARM_UP_STEPS) * np.sqrt(1 - BETA2**step) / (1 - BETA1**step)
         for part in range(len(shape.rates)):
-            own, rate = (
-                slice(shape.bounds[part], shape.bounds[part + 1]),
-                np.float32(unbiased * shape.rates[part]),
-            )
+            own = slice(shape.bounds[part], shape.bounds[part + 1])
+            rate = np.float32(unbiased * shape.rates[part])
             _adamw(flat[own], slopes[own], state[2][own], state[3][own], rate, shape.decays[part])
         if step % AVERAGE_STRIDE == 0:
             share = np.float32(AVERAGE_STRIDE * max(1 / horizon, 2 / (step + AVERAGE_STRIDE)))

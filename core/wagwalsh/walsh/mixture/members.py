@@ -1,7 +1,10 @@
-"""The members of one kind in training, under either solver."""
+"""The members of one kind in training, under either solver.
+
+`used` holds the rows that some member learns from. `weights` is all that `logits` and `layers`
+read, so writing an earlier copy back restores the members.
+"""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -22,22 +25,6 @@ MIN_EPOCH_STEPS = 20
 AVERAGED_EPOCHS = 3
 # Target encodings are strong inputs that are easily trusted too far.
 RATE_SCALE = 0.5
-
-
-class Members(Protocol):
-    activation: int
-    used: Indices
-    """The rows that some member learns from."""
-    weights: Sequence[Reals]
-    """All that `logits` and `layers` read. Writing an earlier copy back restores the members."""
-
-    def train_epoch(self, member: int) -> None: ...
-
-    def logits(self, member: int, rows: Indices) -> Singles:
-        """Shape (rows, 1 or classes)."""
-
-    def layers(self, member: int) -> list[Singles]:
-        """Its weights in the form of `Networks.layers`."""
 
 
 class AdamMembers:
@@ -76,16 +63,17 @@ class AdamMembers:
         order = np.concatenate([rng.permutation(rows) for _ in range(n_passes)])
         # The last batch is filled up from the first, so that no row is left over.
         batches = np.resize(order, (-(-len(order) // size), size))
-        inputs = self._shape, self._sparse, self._labels, batches
-        adam.train_epoch(
-            self._states[member], self._steps[member], *inputs, AVERAGED_EPOCHS * len(batches)
-        )
+        state, step = self._states[member], self._steps[member]
+        horizon = AVERAGED_EPOCHS * len(batches)
+        adam.train_epoch(state, step, self._shape, self._sparse, self._labels, batches, horizon)
         self._steps[member] += len(batches)
 
     def logits(self, member: int, rows: Indices) -> Singles:
+        """Shape (rows, 1 or classes)."""
         return adam.predict(self._states[member, 1], self._shape, self._sparse, rows)
 
     def layers(self, member: int) -> list[Singles]:
+        """Its weights in the form of `Networks.layers`."""
         scales, weights, biases = adam.unpack(self._states[member, 1], self._shape)
         weights[0] = weights[0] * (self._shape.scales * scales[self._shape.scale_of])[:, None]
         return [np.vstack(layer).T for layer in zip(weights, biases, strict=True)]
@@ -99,10 +87,8 @@ def _shape(data: TrainingSet, kind: Kind, priors: Doubles, relu: bool) -> adam.S
     scales = np.ones(encoding.n_features, np.float32)
     # So that cutting a column finer does not give it larger steps.
     by_pieces = np.minimum(1, kind.ramp_scale / np.sqrt(np.maximum(n_ramps - 1, 1)))
-    scales[ramps], scales[lookups.start :] = (
-        np.where(is_score, kind.score_scale, by_pieces),
-        RATE_SCALE,
-    )
+    scales[ramps] = np.where(is_score, kind.score_scale, by_pieces)
+    scales[lookups.start :] = RATE_SCALE
     # A cross has a scale of its own, even if it reads one column.
     owners = np.vstack([encoding.feature_columns, np.arange(len(scales)) >= lookups.stop])
     scale_of = np.unique(owners, axis=1, return_inverse=True)[1].ravel()
@@ -146,10 +132,9 @@ class LMMembers:
             ]
             for own in rows
         ]
-        self.used = np.concatenate([network.rows for own in self._networks for network in own])
-        self.weights: Sequence[Reals] = [
-            network.weights for own in self._networks for network in own
-        ]
+        networks = [network for own in self._networks for network in own]
+        self.used = np.concatenate([network.rows for network in networks])
+        self.weights: Sequence[Reals] = [network.weights for network in networks]
 
     def train_epoch(self, member: int) -> None:
         for network in self._networks[member]:
@@ -159,8 +144,9 @@ class LMMembers:
         return np.column_stack([network.margins(rows) for network in self._networks[member]])
 
     def layers(self, member: int) -> list[Singles]:
-        hidden, outputs = zip(
-            *(network.layers() for network in self._networks[member]), strict=True
-        )
-        output = np.vstack(outputs)
-        return [np.vstack(hidden), np.column_stack([block_diag(*output[:, :-1]), output[:, -1]])]
+        by_class = [network.layers() for network in self._networks[member]]
+        hidden, output = map(np.vstack, zip(*by_class, strict=True))
+        return [hidden, np.column_stack([block_diag(*output[:, :-1]), output[:, -1]])]
+
+
+Members = AdamMembers | LMMembers

@@ -20,10 +20,8 @@ from wagwalsh.features.encoding import Encoding
 from wagwalsh.walsh.mixture.kinds import N_FOLDS, Kind
 from wagwalsh.walsh.mixture.scorer import MixtureScorer, cast_votes
 from wagwalsh.walsh.networks import Networks
-from wagwalsh.walsh.params import WalshParams
-from wagwalsh.walsh.results import KindWeight
-from wagwalsh.walsh.trained import Weighing
-from wagwalsh.walsh.votes import vote_weights
+from wagwalsh.walsh.results import KindWeight, Weighting
+from wagwalsh.walsh.votes import Weighing, vote_weights
 
 # Good members' Walsh weights are close, so they are raised to the best of these powers.
 POWERS = (1, 4, 16, 64, 256)
@@ -68,11 +66,11 @@ class MixtureMembers:
     rows: Rows
     n_unused_rows: int
 
-    def weigh(self, params: WalshParams, seed: int) -> Weighing:
+    def weigh(self, weighting: Weighting, hard: bool, seed: int) -> Weighing:
         """Members of a kind share its weight: alone, each has too few rows to be weighed on."""
-        hard, labels = params.votes == "hard", self.rows.labels[self.rows.scored]
+        labels = self.rows.labels[self.rows.scored]
         logits = np.stack([kind.logits for kind in self.kinds], axis=1)
-        formula, fell_back = self._walsh_weights(logits, labels, params, seed)
+        formula, fell_back = self._walsh_weights(logits, weighting, hard, seed)
         votes, candidates = cast_votes(logits, hard), []
         for power in POWERS if np.ptp(formula) else POWERS[:1]:
             shares = (formula / formula.max()) ** power
@@ -88,46 +86,35 @@ class MixtureMembers:
         kept = np.flatnonzero(weights)
         described = [
             KindWeight(
-                name=kind.name,
-                hidden=list(kind.hidden),
-                epochs=epochs,
-                n_members=len(networks),
+                name=trained.kind.name,
+                hidden=list(trained.kind.hidden),
+                epochs=trained.epochs,
+                n_members=len(trained.networks),
                 weight=share,
-                log_loss=log_loss,
+                log_loss=trained.log_loss,
             )
-            for (kind, networks, epochs, _, log_loss, _), share in zip(
-                self.kinds, shares, strict=True
-            )
+            for trained, share in zip(self.kinds, shares, strict=True)
         ]
-        return Weighing(
-            scorer=MixtureScorer(stacks, kept, weights[kept], hard, slope, offsets),
-            weights=weights,
-            fell_back=fell_back,
-            kinds=described,
-            out_of_fold=OutOfFold(
-                self.rows.scored, logits_to_probabilities(slope * mean + offsets)
-            ),
-        )
+        scorer = MixtureScorer(stacks, kept, weights[kept], hard, slope, offsets)
+        out_of_fold = OutOfFold(self.rows.scored, logits_to_probabilities(slope * mean + offsets))
+        return Weighing(scorer, weights, fell_back, described, out_of_fold)
 
     def _walsh_weights(
-        self, logits: Doubles, labels: Indices, params: WalshParams, seed: int
+        self, logits: Doubles, weighting: Weighting, hard: bool, seed: int
     ) -> tuple[Doubles, bool]:
         """Each kind's weight by the formula, averaged over the classes, each against the rest."""
         margins, total = over_priors(logits, self.rows.labels), np.zeros(len(self.kinds))
-        votes: Mask | Doubles = margins > 0 if params.votes == "hard" else sigmoid(margins)
+        votes: Mask | Doubles = margins > 0 if hard else sigmoid(margins)
         for question, code in enumerate(one_vs_rest(np.bincount(self.rows.labels)).argmax(axis=1)):
-            truth = labels == code
-            vote = vote_weights(
-                params.weighting, votes[..., question], truth, rates=True, seed=seed
-            )
+            own, truth = votes[..., question], self.rows.labels[self.rows.scored] == code
+            vote = vote_weights(weighting, own, truth, rates=True, seed=seed)
             total += truth.mean() * vote.weights.clip(0) * (not vote.fell_back)
         return (total, False) if total.any() else (total + 1, True)
 
     def margins(self, features: Singles) -> Singles:
-        margins = over_priors(
-            np.hstack([kind.networks.logits(features) for kind in self.kinds]), self.rows.labels
-        )
-        return margins.reshape(len(features), -1).astype(np.float32)
+        """(rows, the spectrum's entries) Above 0 is side 1."""
+        logits = np.hstack([kind.networks.logits(features) for kind in self.kinds])
+        return over_priors(logits, self.rows.labels).reshape(len(features), -1).astype(np.float32)
 
     def spectrum(self, weighing: Weighing) -> Spectrum:
         """First-order counts are over each member's own fold, and pairs over all rows."""

@@ -60,10 +60,10 @@ class VotingScorer:
     """(questions, classes) +1 for classes on side 1, -1 on side 0, 0 for the others."""
     question_bias: Doubles
     hard: bool
-    calibrated: bool
-    """Only in files of format 1. Otherwise a probability is a side's share of the vote."""
-    slope: float
     offsets: Doubles
+    slope: float = 1.0
+    calibrated: bool = False
+    """Only in files of format 1. Otherwise a probability is a side's share of the vote."""
     weight_vector = None
 
     @cached_property
@@ -77,9 +77,7 @@ class VotingScorer:
     @cached_property
     def weight_matrix(self) -> Doubles:
         """(members, questions) Each member's weight, under its own question."""
-        weight_matrix = np.zeros((len(self.networks), len(self.questions)))
-        weight_matrix[np.arange(len(weight_matrix)), self.member_questions] = self.member_weights
-        return weight_matrix
+        return np.eye(len(self.questions))[self.member_questions] * self.member_weights[:, None]
 
     def probabilities(self, features: Singles) -> Doubles:
         return self.combine(self.member_logits(features))
@@ -87,9 +85,10 @@ class VotingScorer:
     def combine(self, logits: Doubles) -> Doubles:
         """Class probabilities from `member_logits`."""
         margins = logits[..., 0] / self._margin_scale
-        votes = (
-            np.where(margins > 0, 1.0, -1.0) if self.hard else margins.clip(-VOTE_LIMIT, VOTE_LIMIT)
-        )
+        if self.hard:
+            votes = np.where(margins > 0, 1.0, -1.0)
+        else:
+            votes = margins.clip(-VOTE_LIMIT, VOTE_LIMIT)
         votes = votes @ self.weight_matrix + self.question_bias
         if self.calibrated:
             log_odds = SHARPNESS * votes

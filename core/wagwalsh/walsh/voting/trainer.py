@@ -13,9 +13,8 @@ from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.walsh.lm_network import LMNetwork, SharedInputs
 from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.params import WalshParams
-from wagwalsh.walsh.results import KindWeight
-from wagwalsh.walsh.trained import Weighing
-from wagwalsh.walsh.votes import vote_weights
+from wagwalsh.walsh.results import KindWeight, Weighting
+from wagwalsh.walsh.votes import Weighing, vote_weights
 from wagwalsh.walsh.voting.scorer import Sides, VotingScorer, decisive_margins
 from wagwalsh.walsh.voting.subproblems import choose_questions, count_questions
 
@@ -35,16 +34,14 @@ class VotingMembers:
     """(training rows, members) False on rows outside a member's question."""
     n_unused_rows: int
 
-    def weigh(self, params: WalshParams, seed: int) -> Weighing:
+    def weigh(self, weighting: Weighting, hard: bool, seed: int) -> Weighing:
         """Members of zero weight are left out of the scorer."""
         weights, bias = np.zeros(len(self.networks)), np.zeros(len(self.questions))
         fell_back = False
         for question, sides in enumerate(self.questions):
             side, own = sides[self.labels], self.member_questions == question
             votes, truth = self.votes[side != 0][:, own], side[side != 0] > 0
-            weights[own], bias[question], none = vote_weights(
-                params.weighting, votes, truth, seed=seed
-            )
+            weights[own], bias[question], none = vote_weights(weighting, votes, truth, seed=seed)
             fell_back |= none
         kept = np.flatnonzero(weights)
         questions = self.member_questions[kept]
@@ -56,9 +53,7 @@ class VotingMembers:
             member_weights=weights[kept] / totals[questions],
             questions=self.questions,
             question_bias=bias / totals - TIE_BREAK,
-            hard=params.votes == "hard",
-            calibrated=False,
-            slope=1.0,
+            hard=hard,
             offsets=np.zeros(self.questions.shape[1]),
         )
         n_members, n_nodes = self.networks.layers[0].shape[:2]
@@ -69,10 +64,8 @@ class VotingMembers:
 
     def spectrum(self, weighing: Weighing) -> Spectrum:
         sides, weights = self.questions[self.member_questions], weighing.weights
-        indices = np.arange(len(sides))
-        return analyse(
-            self.votes, self.labels, sides, indices=indices, weights=weights, kept=weights != 0
-        )
+        indices, kept = np.arange(len(sides)), weights != 0
+        return analyse(self.votes, self.labels, sides, indices=indices, weights=weights, kept=kept)
 
     def margins(self, features: Singles) -> Singles:
         return decisive_margins(self.networks, features)[..., 0].astype(np.float32)
@@ -104,29 +97,25 @@ class VotingTrainer:
             question = member_questions[index]
             rows = self._rows[question]
             if index not in self._networks:
-                signs, rng = (
-                    self._questions[question][labels[rows]],
-                    np.random.default_rng([self._seed, index]),
-                )
+                signs = self._questions[question][labels[rows]]
+                rng = np.random.default_rng([self._seed, index])
                 self._networks[index] = LMNetwork(self._shared, rows, signs, rng)
             self._networks[index].train(epochs - self._epochs)
             return self._networks[index].margins(rows) > 0
 
         votes, used = np.zeros((self._n_members, len(labels)), bool), np.zeros(len(labels), bool)
         progress("members", 0, self._n_members)
-        for index, own in enumerate(
-            parallel_map(train_member, range(self._n_members), self._n_jobs)
-        ):
+        answers = parallel_map(train_member, range(self._n_members), self._n_jobs)
+        for index, own in enumerate(answers):
             votes[index, self._rows[member_questions[index]]] = own
             used[self._networks[index].rows] = True
             progress("members", index + 1, self._n_members)
         self._epochs = epochs
         by_member = [self._networks[index].layers() for index in range(self._n_members)]
+        inputs = np.arange(self._data.encoding.n_features)
         return VotingMembers(
             encoding=self._data.encoding,
-            networks=Networks.stack(
-                np.arange(self._data.encoding.n_features), by_member, self._shared.activation
-            ),
+            networks=Networks.stack(inputs, by_member, self._shared.activation),
             epochs=epochs,
             questions=self._questions,
             member_questions=member_questions,
