@@ -17,8 +17,8 @@ from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.params import WalshParams
 
 # Training stops after this many epochs that lower the loss by less than a share `MIN_GAIN`.
-# An epoch of a large table has many steps, so it waits for fewer.
-MAX_PATIENCE, PATIENCE_ROWS, MIN_GAIN = 4, 150_000, 0.001
+# A small table's epochs are short and its loss is noisy, so it waits for twice as many.
+PATIENCE, SMALL_ROWS, MIN_GAIN = 2, 1000, 0.001
 # A kind that trails an earlier one must gain fast enough to catch up in this many epochs.
 CATCH_UP_EPOCHS = 12
 # The spectrum is counted on at most about this many votes.
@@ -89,7 +89,7 @@ class MixtureTrainer:
             members.train_epoch(member)
             return members.logits(member, held[member])
 
-        patience, lowest = min(MAX_PATIENCE, -(-PATIENCE_ROWS // len(folds))), np.inf
+        patience, lowest = PATIENCE * (2 if len(folds) < SMALL_ROWS else 1), np.inf
         for epoch in range(1, max_epochs + 1):
             by_member = list(parallel_map(advance, everyone, self._n_jobs))
             sums = np.zeros((len(folds), by_member[0].shape[1]))
