@@ -6,7 +6,7 @@ import { askForKey, currentKey } from "./key.js";
 import { h } from "./ui/dom.js";
 import { InputError } from "./ui/forms.js";
 
-export const LARGEST_PAGE = 1000;
+export const MAX_PAGE_SIZE = 1000;
 const BLOB_LIFETIME = 60_000;
 
 export async function call(method, path, options = {}) {
@@ -24,13 +24,13 @@ export async function call(method, path, options = {}) {
 export const get = (path, signal) => call("GET", path, { signal });
 
 export const newest = async (collection, signal) =>
-  (await get(`${collection}?limit=${LARGEST_PAGE}`, signal)).items;
+  (await get(`${collection}?limit=${MAX_PAGE_SIZE}`, signal)).items;
 
 /** File names by dataset id. A dataset that was deleted is absent. */
 export async function datasetNames(signal) {
   const names = new Map();
   for (let offset = 0; ; ) {
-    const { items, total } = await get(`datasets?limit=${LARGEST_PAGE}&offset=${offset}`, signal);
+    const { items, total } = await get(`datasets?limit=${MAX_PAGE_SIZE}&offset=${offset}`, signal);
     for (const { id, name } of items) names.set(id, name);
     offset += items.length;
     if (!items.length || offset >= total) return names;

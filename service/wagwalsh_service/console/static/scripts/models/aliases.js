@@ -1,6 +1,6 @@
 // Every alias: where it points, where it has pointed, and moving it.
 
-import { LARGEST_PAGE, call, get, newest } from "../api.js";
+import { MAX_PAGE_SIZE, call, get, newest } from "../api.js";
 import { moment, quoted, shortId } from "../format.js";
 import { deleteButton } from "../ui/deleting.js";
 import { infoDialog } from "../ui/dialog.js";
@@ -83,7 +83,7 @@ const rollBack = (name) =>
   });
 
 async function history(name) {
-  const { items } = await get(`aliases/${name}/history?limit=${LARGEST_PAGE}`);
+  const { items } = await get(`aliases/${name}/history?limit=${MAX_PAGE_SIZE}`);
   const what = ({ action, previous_model_id }) =>
     action === "rollback" ? "Rolled back" : previous_model_id ? "Moved" : "Created";
   const columns = [

@@ -22,11 +22,11 @@ import { figures } from "../ui/table.js";
 import { rocPlot, rocPoints } from "./report.js";
 import { METRICS, withError } from "./verdict.js";
 
-export const MOST_COMPARED = 6;
+export const MAX_COMPARED = 6;
 
 export async function comparePage({ query, signal }) {
   const head = { title: "Compare models", parent: { href: "#/models", label: "Models" } };
-  const ids = [...new Set(query.getAll("id"))].slice(0, MOST_COMPARED);
+  const ids = [...new Set(query.getAll("id"))].slice(0, MAX_COMPARED);
   if (ids.length < 2) {
     const list = h("a.button.primary", { href: "#/models" }, "Go to the models");
     return page(head, empty("Nothing to compare", "Pick two or more models in the list.", list));

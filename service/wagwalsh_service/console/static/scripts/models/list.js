@@ -10,7 +10,7 @@ import { badge, isSerious, page, toast } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { fetchPage, pager, table } from "../ui/table.js";
 import { modelName } from "./actions.js";
-import { MOST_COMPARED } from "./compare.js";
+import { MAX_COMPARED } from "./compare.js";
 
 export async function modelsPage({ query, signal }) {
   const [listing, names] = await Promise.all([
@@ -81,11 +81,11 @@ function picker(picked) {
   );
   const advice = h("span.note", { role: "status" });
   function paint() {
-    compare.disabled = picked.size < 2 || picked.size > MOST_COMPARED;
+    compare.disabled = picked.size < 2 || picked.size > MAX_COMPARED;
     fill(
       advice,
       compare.disabled
-        ? `Pick 2 to ${MOST_COMPARED} models to see them side by side.`
+        ? `Pick 2 to ${MAX_COMPARED} models to see them side by side.`
         : `${picked.size} picked`,
     );
   }

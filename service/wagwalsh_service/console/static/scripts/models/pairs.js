@@ -9,15 +9,15 @@ import { card } from "../ui/parts.js";
 import { deferred } from "../ui/states.js";
 import { heatTable } from "../ui/table.js";
 
-const MOST_AS_TABLE = 8;
+const MAX_AS_TABLE = 8;
 // Drawing time grows with the square of the members, so a large ensemble starts as a sample.
 const SAMPLED = 80;
-const MOST_MAPPED = 250;
-const MOST_NAMED = 4;
+const MAX_MAPPED = 250;
+const MAX_NAMED = 4;
 const TITLE = "Second-order coefficients";
 
 export function sideName(labels) {
-  const named = labels.length > MOST_NAMED ? labels.slice(0, 2) : labels;
+  const named = labels.length > MAX_NAMED ? labels.slice(0, 2) : labels;
   const rest = named === labels ? "" : ` and ${whole(labels.length - named.length)} more`;
   return named.map((label) => quoted(shortened(label, 24))).join(", ") + rest;
 }
@@ -41,7 +41,7 @@ function questions(members) {
 export function pairsCard(modelId, members, signal) {
   const question = select(questions(members), { "aria-label": "Question" });
   const perQuestion = Math.ceil(members.length / question.length);
-  const sizes = [SAMPLED, Math.min(perQuestion, MOST_MAPPED)].map((count) => [
+  const sizes = [SAMPLED, Math.min(perQuestion, MAX_MAPPED)].map((count) => [
     count,
     `${count} members`,
   ]);
@@ -100,7 +100,7 @@ function picture({ members, s2 }, most) {
       "p.hint",
       `Each cell is a pair’s coefficient per row: blue where the two disagree more on rows of ${side1}, orange where more on rows of ${side0}, and blank where neither.`,
     ),
-    names.length > MOST_AS_TABLE
+    names.length > MAX_AS_TABLE
       ? heatMap({ ...shape, names })
       : heatTable({ ...shape, rows: names, columns: names }),
     colourScale(decimal(low), decimal(neutral), decimal(high)),

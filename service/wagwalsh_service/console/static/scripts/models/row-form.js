@@ -4,7 +4,7 @@ import { range } from "../format.js";
 import { h } from "../ui/dom.js";
 import { field, select, suggestions, textInput } from "../ui/forms.js";
 
-const MOST_LISTED = 100;
+const MAX_LISTED = 100;
 const PLAIN_NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
 
 /** Anything but a plain number goes as text, for the server to read or to refuse. */
@@ -19,7 +19,7 @@ function typed(text, kind) {
 function columnField(name, property) {
   const kind = property["x-kind"];
   const categories = property.enum?.filter((category) => category !== null);
-  const isListed = categories?.length <= MOST_LISTED;
+  const isListed = categories?.length <= MAX_LISTED;
   const control = isListed
     ? select([...categories.map((category) => [category, category]), ["", "(missing)"]])
     : textInput({ placeholder: "Missing" });

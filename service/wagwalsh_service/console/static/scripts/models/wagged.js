@@ -8,7 +8,7 @@ import { brief, percent, quoted, range, roundPercent, whole } from "../format.js
 import { select } from "../ui/forms.js";
 
 const SHOWN_WEIGHTS = 18;
-const MOST_LINEAR_EPOCHS = 300;
+const MAX_LINEAR_EPOCHS = 300;
 const DAY = 86_400_000;
 
 export async function weightsTab(model, signal) {
@@ -100,7 +100,7 @@ function historyCard({ epochs, accuracy, mean_accuracy, lowest_accuracy, highest
     ];
   };
   const last = Math.max(epochs.at(-1), 2);
-  const type = last > MOST_LINEAR_EPOCHS ? "logarithmic" : "linear";
+  const type = last > MAX_LINEAR_EPOCHS ? "logarithmic" : "linear";
   return plotCard("Training accuracy by epoch", () => ({
     hint: "Where the blue mean levels off the members have learned what they can, and the band shows how much they differ.",
     chart: linePlot({
