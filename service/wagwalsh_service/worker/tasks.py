@@ -2,7 +2,7 @@
 
 import gc
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from wagwalsh.common.progress import Progress
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.tables.scoring.result import ScoringResult
 from wagwalsh.training.spec import TrainingSpec
+from wagwalsh.walsh.params import Solver
 from wagwalsh_service.datasets.tasks import TableFile
 
 
 def warm_up() -> None:
-    """Train a tiny model, so that a job finds every module imported and every kernel loaded."""
+    """Train tiny models, so that a job finds every module imported and every kernel loaded."""
     import polars as pl
 
     import wagwalsh.tables.file_scoring
@@ -23,7 +24,9 @@ def warm_up() -> None:
     values = np.random.default_rng(0).normal(size=(40, 2))
     frame = pl.DataFrame({"a": values[:, 0], "b": values[:, 1], "y": values.sum(axis=1) > 0})
     wagwalsh.train(frame, TrainingSpec(target="y", algorithm="wagged_slp", cv_folds=2))
-    wagwalsh.WalshEnsembleClassifier(n_members=2, weighting="lin").fit(values, values[:, 0] > 0)
+    for solver in get_args(Solver):
+        networks = wagwalsh.WalshEnsembleClassifier(2, 2, 1, "lin", solver=solver, random_state=0)
+        networks.fit(values, values[:, 0] > 0)
     gc.freeze()
 
 
