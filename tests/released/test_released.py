@@ -14,7 +14,7 @@ import pytest
 
 import wagwalsh
 from tests.onnx_runs import Exported
-from tests.service.harness import Server
+from tests.service.harness import Server, problem
 
 RELEASES = sorted(Path(__file__).parent.glob("v*"))
 
@@ -90,6 +90,14 @@ def test_a_stored_model_is_served_and_exported(release, upgraded):
         assert_predicts_as_then(reply.json()["predictions"], release, model)
         exported = upgraded.client.get(f"/v1/models/{model}/onnx").raise_for_status()
         Exported(exported.content).check(frame, release.predictions[model])
+
+
+def test_a_model_of_format_1_refuses_intervals(release, upgraded):
+    body = {"rows": release.rows, "include": ["interval"]}
+    for model in release.models.values():
+        reply = upgraded.client.post(f"/v1/models/{model}/predict", json=body)
+        assert "Train it again" in problem(reply, 422)
+        assert upgraded.client.get(f"/v1/models/{model}/walsh").json()["weighting"] is None
 
 
 def test_work_goes_on_after_an_upgrade(release, tmp_path):

@@ -13,16 +13,21 @@ PARTS = ["members", "contributions"]
 
 
 @pytest.fixture(scope="module")
-def alphabet(server):
-    """A Walsh model of 26 classes."""
+def letters(server):
+    """A dataset of 26 classes."""
     random = np.random.default_rng(0)
     centres = random.normal(size=(26, 4))
     lines = ["a,b,c,d,letter"]
     for code in np.arange(26 * 12) % 26:
         values = random.normal(centres[code], 0.4).round(2)
         lines.append(",".join([*map(str, values), chr(ord("A") + code)]))
-    dataset = server.upload("\n".join(lines))
-    return server.train(dataset, "letter", "walsh_mlp", cv_folds=2, params={"n_hidden": 2})
+    return server.upload("\n".join(lines))
+
+
+@pytest.fixture(scope="module")
+def alphabet(server, letters):
+    """A Walsh model whose members each know all 26 classes."""
+    return server.train(letters, "letter", "walsh_mlp", cv_folds=2, params={"n_hidden": 2})
 
 
 def test_the_report_plots_the_model_s_own_figures(tab, client, wagged):
@@ -108,6 +113,14 @@ def test_a_walsh_model_shows_its_members_pairs_and_votes(tab, client, walsh):
     assert tab.plotted("The five votes")[1] == [votes[name] for name in names]
 
 
+def test_a_walsh_model_shows_what_its_weighting_bought(tab, client, alphabet):
+    effect = client.get(f"/v1/models/{alphabet}/walsh").json()["weighting"]
+    card = tab.visit(f"/models/{alphabet}/members").card("What the weighting bought")
+    expect(card).to_contain_text(effect["summary"])
+    shown = [float(row[-1].rstrip("%")) / 100 for row in cells(card)]
+    assert shown == pytest.approx([kind["weight"] for kind in effect["kinds"]], abs=6e-4)
+
+
 def test_a_typed_row_gets_the_api_s_answer(open_tab, server, walsh):
     tab = open_tab(server, refusals=[422]).visit(f"/models/{walsh}/try")
     row = ROW | {"age": 4000, "income": None}
@@ -140,7 +153,20 @@ def test_a_typed_row_gets_the_api_s_answer(open_tab, server, walsh):
     expect(tab.card("Row")).not_to_contain_text("From row 1")
 
 
-def test_many_classes_are_shown_one_question_at_a_time(tab, client, alphabet):
+def test_members_that_know_all_classes_are_shown_for_each_and_all_vote(tab, client, alphabet):
+    members = client.get(f"/v1/models/{alphabet}/walsh").json()["members"]
+    tab.visit(f"/models/{alphabet}/members")
+    assert sum(map(len, tab.plotted("Members by their class terms"))) == len(members)
+    expect(tab.field("Question").get_by_role("option")).to_have_count(26)
+
+    tab.visit(f"/models/{alphabet}/try")
+    kept = {member["index"] for member in members if member["kept"]}
+    assert len(tab.plotted("Each member\u2019s vote")[0]) == len(kept)
+
+
+def test_many_classes_are_shown_one_question_at_a_time(tab, server, client, letters):
+    pairwise = {"n_hidden": 2, "holdout": False}
+    alphabet = server.train(letters, "letter", "walsh_mlp", cv_folds=2, params=pairwise)
     members = client.get(f"/v1/models/{alphabet}/walsh").json()["members"]
     tab.visit(f"/models/{alphabet}")
     assert np.shape(cells(tab.card("Confusion matrix"))) == (26, 26)

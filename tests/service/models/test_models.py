@@ -51,6 +51,25 @@ def test_walsh_gives_pairs_on_request(client, walsh):
     assert "question" in problem(client.get(f"{path}?question=5"), 422)
 
 
+def test_walsh_says_what_the_weighting_bought(server, client, churn, wagged):
+    model_id = server.train(churn, "churn", "walsh_mlp", cv_folds=2)
+    model, view = (client.get(f"/v1/models/{model_id}{part}").json() for part in ("", "/walsh"))
+
+    effect, weights = view["weighting"], np.array([each["weight"] for each in view["members"]])
+    assert effect == model["report"]["weighting"]
+    assert effect["log_loss"] == pytest.approx(model["metrics"]["log_loss"], rel=1e-4)
+    assert min(effect["plain_log_loss"], effect["best_member_log_loss"]) > 0
+    assert effect["effective_members"] == pytest.approx(1 / (weights**2).sum())
+    assert "plain vote" in effect["summary"]
+    shares = [kind["weight"] for kind in effect["kinds"]]
+    assert len(shares) > 1
+    assert shares == pytest.approx(weights.reshape(len(shares), -1).sum(axis=1))
+    assert (
+        sum(kind["n_members"] for kind in effect["kinds"] if kind["weight"]) == model["n_members"]
+    )
+    assert client.get(f"/v1/models/{wagged}/walsh").json()["weighting"] is None
+
+
 def test_pairs_of_a_large_ensemble_are_the_librarys_too(server, client, churn):
     model = server.train(churn, "churn", params={"n_members": 408, "max_epochs": 2}, cv_folds=2)
     library = loads(client.get(f"/v1/models/{model}/file").content)

@@ -47,6 +47,29 @@ def test_label_is_the_likeliest_class(client, model):
         assert answer["confidence"] == shares[answer["label"]] == max(shares.values())
 
 
+def test_interval_surrounds_the_labels_probability(client, model):
+    grid = [ROW | {"age": age} for age in range(18, 70)]
+    answers = predictions(client, model, grid, include=["interval"])
+
+    intervals = [answer.pop("interval") for answer in answers]
+    assert answers == predictions(client, model, grid)
+    for answer, interval in zip(answers, intervals, strict=True):
+        assert set(interval) == {"low", "high"}
+        assert 0 < interval["low"] < answer["confidence"] < interval["high"] < 1
+
+
+def test_interval_follows_the_label_that_a_threshold_chose(client, model):
+    def answer(label):
+        options = {"positive_class": label, "threshold": 1e-6, "include": ["interval"]}
+        return predictions(client, model, **options)[0]
+
+    no, yes = answer("no"), answer("yes")
+
+    assert (no["label"], yes["label"]) == ("no", "yes")
+    assert no["interval"]["low"] == pytest.approx(1 - yes["interval"]["high"])
+    assert no["interval"]["high"] == pytest.approx(1 - yes["interval"]["low"])
+
+
 def test_columns_match_by_name_and_extra_ones_are_ignored(client, wagged):
     shuffled = {"note": {"any": ["thing"]}, **dict(reversed(ROW.items()))}
     assert predictions(client, wagged, [shuffled]) == predictions(client, wagged)
