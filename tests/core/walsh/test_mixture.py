@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, roc_auc_score
 
 from tests.core.model.trained import trained
 from tests.core.training.samples import customers, numbers, quickly
@@ -83,3 +83,13 @@ def test_alike_members_are_said_to_gain_nothing_from_their_weights():
 def test_a_member_that_knows_only_some_classes_has_no_log_loss(n_classes):
     model = quickly(customers(90, n_classes), "walsh_mlp", preset="paper", cv_folds=2).model
     assert (model.info.report.weighting.best_member_log_loss is None) == (n_classes > 2)
+
+
+@pytest.mark.parametrize("cuts", [[3.8], [3.2, 4.2]])
+def test_hard_votes_rank_a_class_that_is_never_the_most_probable(cuts):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(8000, 3))
+    labels = np.digitize(values[:, 0] + rng.logistic(size=8000), cuts)
+    model = WalshEnsembleClassifier(16, votes="hard", random_state=0)
+    model.fit(values[:2000], labels[:2000])
+    assert roc_auc_score(labels[2000:] == 0, model.predict_proba(values[2000:])[:, 0]) > 0.65

@@ -15,11 +15,11 @@ from wagwalsh.errors import ModelFileError
 from wagwalsh.walsh.networks import Networks
 
 
-def cast_votes(logits: Doubles, hard: bool) -> Doubles:
-    """A soft vote is the member's logits, and a hard one is 1 for the class that it chose."""
-    if not hard:
+def cast_votes(logits: Doubles, thresholds: Doubles | None) -> Doubles:
+    """A soft vote is the member's logits. A hard one is 1 for the class most past its threshold."""
+    if thresholds is None:
         return logits
-    chosen = one_logit_each(logits).argmax(axis=-1)
+    chosen = one_logit_each(logits - thresholds).argmax(axis=-1)
     return np.eye(max(2, logits.shape[-1]))[chosen, -logits.shape[-1] :]
 
 
@@ -29,7 +29,8 @@ class MixtureScorer:
     """One for each kind of member."""
     member_indices: Indices
     member_weights: Doubles
-    hard: bool
+    thresholds: Doubles | None
+    """(1 or classes,) The logits of the class priors, or None for soft votes."""
     slope: float
     offsets: Doubles
     """(1 or classes,)"""
@@ -47,7 +48,7 @@ class MixtureScorer:
 
     def combine(self, logits: Doubles) -> Doubles:
         """Class probabilities from `member_logits`."""
-        mean = np.einsum("rmc,m->rc", cast_votes(logits, self.hard), self.member_weights)
+        mean = np.einsum("rmc,m->rc", cast_votes(logits, self.thresholds), self.member_weights)
         return logits_to_probabilities(self.slope * mean + self.offsets)
 
     def largest_sum(self, largest_features: Doubles) -> float:
@@ -57,10 +58,12 @@ class MixtureScorer:
         n_outputs = len(self.offsets)
         by_stack = [stack.add_to_graph(graph, features) for stack in self.stacks]
         votes = graph("Cast", graph("Concat", *by_stack, axis=0), to=DOUBLE)
-        if self.hard and n_outputs == 1:
-            votes = graph("Cast", graph("Greater", votes, 0.0), to=DOUBLE)
-        elif self.hard:
-            chosen = graph("Equal", graph("ArgMax", votes, axis=2), np.arange(n_outputs))
+        if self.thresholds is not None:
+            votes = graph("Sub", votes, self.thresholds)
+            if n_outputs == 1:
+                chosen = graph("Greater", votes, 0.0)
+            else:
+                chosen = graph("Equal", graph("ArgMax", votes, axis=2), np.arange(n_outputs))
             votes = graph("Cast", chosen, to=DOUBLE)
         weighted = graph("Mul", votes, self.slope * self.member_weights[:, None, None])
         logits = graph("Add", graph.total(weighted, axis=0), self.offsets)
@@ -70,9 +73,10 @@ class MixtureScorer:
         arrays: dict[str, NDArray[Any]] = {
             "member_indices": self.member_indices,
             "member_weights": self.member_weights,
-            "hard": np.array([self.hard]),
             "calibration": np.append(self.slope, self.offsets),
         }
+        if self.thresholds is not None:
+            arrays["thresholds"] = self.thresholds
         for number, stack in enumerate(self.stacks):
             arrays |= stack.arrays(f"stack{number}")
         return arrays
@@ -90,5 +94,6 @@ class MixtureScorer:
         if np.abs(calibration).max() > 1e100:
             raise ModelFileError("The model file's calibration is out of range.")
         indices = checked_indices(arrays, "member_indices", shape, 2**31)
-        hard = bool(checked(arrays, "hard", np.bool_, (1,))[0])
-        return cls(stacks, indices, weights, hard, float(calibration[0]), calibration[1:])
+        hard = "thresholds" in arrays
+        thresholds = checked(arrays, "thresholds", np.float64, (n_outputs,)) if hard else None
+        return cls(stacks, indices, weights, thresholds, float(calibration[0]), calibration[1:])

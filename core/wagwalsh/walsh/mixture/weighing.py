@@ -71,7 +71,9 @@ class MixtureMembers:
         labels = self.rows.labels[self.rows.scored]
         logits = np.stack([kind.logits for kind in self.kinds], axis=1)
         formula, fell_back = self._walsh_weights(logits, weighting, hard, seed)
-        votes, candidates = cast_votes(logits, hard), []
+        class_rows = np.bincount(self.rows.labels)
+        thresholds = np.log(class_rows / class_rows[0])[-logits.shape[-1] :] if hard else None
+        votes, candidates = cast_votes(logits, thresholds), []
         for power in POWERS if np.ptp(formula) else POWERS[:1]:
             shares = (formula / formula.max()) ** power
             shares[shares < MIN_SHARE * shares.sum()] = 0
@@ -95,7 +97,7 @@ class MixtureMembers:
             )
             for trained, share in zip(self.kinds, shares, strict=True)
         ]
-        scorer = MixtureScorer(stacks, kept, weights[kept], hard, slope, offsets)
+        scorer = MixtureScorer(stacks, kept, weights[kept], thresholds, slope, offsets)
         out_of_fold = OutOfFold(self.rows.scored, logits_to_probabilities(slope * mean + offsets))
         return Weighing(scorer, weights, fell_back, described, out_of_fold)
 
