@@ -1,5 +1,6 @@
 import io
 import json
+import os
 
 import polars as pl
 import pytest
@@ -59,7 +60,8 @@ def test_real_tables(server, shared_data, table, job):
 @pytest.mark.integration
 def test_server_without_the_extra_names_the_install_command(start_server, model_file, tmp_path):
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['onnx'] = None")
-    server = start_server(worker=False, env={"PYTHONPATH": str(tmp_path)})
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    server = start_server(worker=False, env={"PYTHONPATH": path})
     model = upload_model(server, model_file)
 
     assert 'pip install ".[onnx]"' in problem(server.client.get(f"/v1/models/{model}/onnx"), 501)
