@@ -53,7 +53,7 @@ def add_crosses(
     for number, pair in enumerate(map(list, pairs)):
         first, second = to_levels(data.values[:, pair], origin[pair], step[pair]).T
         distinct, codes = np.unique(first * KEY_BASE + second, return_inverse=True)
-        by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds)
+        by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds, rng)
         stored = by_code.n_rows >= MIN_ROWS
         keys.append(number * KEY_BASE**2 + distinct[stored])
         scale = 1 / (np.log1p(by_row.n_rows).std() + 0.3)

@@ -20,6 +20,9 @@ EncodingStyle = Literal["piecewise", "standard"]
 SAMPLE_ROWS = 20_000
 # A column with more categories keeps indicators for the commonest, and is target-encoded.
 MAX_INDICATORS = 48
+# There, a rarer category gets no indicator. A row's encoding leaves out its own label, so a model
+# that also knows the category can read that label back, even on the rows that calibrate it.
+MIN_INDICATOR_ROWS = 25
 # Pieces are cut back on wide tables so that ramps stay within this many features.
 RAMP_BUDGET = 1024
 # The standard style one-hots every category, so its width needs a limit.
@@ -107,7 +110,7 @@ def fit_encoding(
             indicators += [(column, code) for code in _indicated(counts, standard)]
             if labels is not None and not standard and np.count_nonzero(counts) > MAX_INDICATORS:
                 folds = assign_folds(labels, groups, target_encoding.FOLDS, rng)
-                by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds)
+                by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds, rng)
                 lookups += [(column, rates) for rates in by_code.log_odds.T]
                 out_of_fold_rates.append(by_row.log_odds)
             continue
@@ -200,7 +203,7 @@ def _indicated(counts: Indices, every: bool) -> list[int]:
     seen = np.flatnonzero(counts)
     if not every and len(seen) > MAX_INDICATORS:
         commonest = np.argsort(-counts, kind="stable")[: MAX_INDICATORS // 2]
-        seen = np.sort(commonest[counts[commonest] > 1])
+        seen = np.sort(commonest[counts[commonest] >= MIN_INDICATOR_ROWS])
     return [int(code) for code in seen]
 
 

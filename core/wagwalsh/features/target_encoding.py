@@ -11,6 +11,9 @@ FOLDS = 16
 MAX_CLASSES = 32
 # Smoothing: each category gets this many pseudo-rows at the whole table's class shares.
 PRIOR_ROWS = 5.0
+# A network can read a row's label from what leaving it out did to its rate. So training rates get
+# noise of this size, in units of what one label moves them between two equal classes.
+NOISE = 0.5
 
 
 class Rates(NamedTuple):
@@ -20,7 +23,9 @@ class Rates(NamedTuple):
     """(n,) The rows behind them."""
 
 
-def fit_target_encoding(codes: Indices, labels: Indices, folds: Indices) -> tuple[Rates, Rates]:
+def fit_target_encoding(
+    codes: Indices, labels: Indices, folds: Indices, rng: np.random.Generator
+) -> tuple[Rates, Rates]:
     """The rates of each code, and those of each row from the other folds. Code -1 has none.
 
     Training on rates that include a row's own label would teach a model to trust rare categories.
@@ -42,4 +47,8 @@ def fit_target_encoding(codes: Indices, labels: Indices, folds: Indices) -> tupl
         log_odds = np.log(shares / priors) - np.log((1 - shares) / (1 - priors))
         return Rates((log_odds / 2).astype(np.float32), counts[:, 0])
 
-    return rates(by_code), rates((by_code[codes] - by_fold[in_fold]) * cells[0, :, None])
+    by_row = rates((by_code[codes] - by_fold[in_fold]) * cells[0, :, None])
+    one_label = 2 * (by_row.n_rows > 0) / (by_row.n_rows + PRIOR_ROWS)
+    noise = rng.standard_normal(by_row.log_odds.shape, np.float32)
+    by_row.log_odds[:] += NOISE * one_label[:, None] * noise
+    return rates(by_code), by_row
