@@ -69,8 +69,8 @@ class MixtureMembers:
     def weigh(self, weighting: Weighting, hard: bool, seed: int) -> Weighing:
         """Members of a kind share its weight: alone, each has too few rows to be weighed on."""
         labels = self.rows.labels[self.rows.scored]
+        formula, fell_back = self._walsh_weights(weighting, hard, seed)
         logits = np.stack([kind.logits for kind in self.kinds], axis=1)
-        formula, fell_back = self._walsh_weights(logits, weighting, hard, seed)
         class_rows = np.bincount(self.rows.labels)
         thresholds = np.log(class_rows / class_rows[0])[-logits.shape[-1] :] if hard else None
         votes, candidates = cast_votes(logits, thresholds), []
@@ -101,15 +101,15 @@ class MixtureMembers:
         out_of_fold = OutOfFold(self.rows.scored, logits_to_probabilities(slope * mean + offsets))
         return Weighing(scorer, weights, fell_back, described, out_of_fold)
 
-    def _walsh_weights(
-        self, logits: Doubles, weighting: Weighting, hard: bool, seed: int
-    ) -> tuple[Doubles, bool]:
+    def _walsh_weights(self, weighting: Weighting, hard: bool, seed: int) -> tuple[Doubles, bool]:
         """Each kind's weight by the formula, averaged over the classes, each against the rest."""
-        margins, total = over_priors(logits, self.rows.labels), np.zeros(len(self.kinds))
-        votes: Mask | Doubles = margins > 0 if hard else sigmoid(margins)
-        for question, code in enumerate(one_vs_rest(np.bincount(self.rows.labels)).argmax(axis=1)):
-            own, truth = votes[..., question], self.rows.labels[self.rows.scored] == code
-            vote = vote_weights(weighting, own, truth, rates=True, seed=seed)
+        labels, total = self.rows.labels, np.zeros(len(self.kinds))
+        by_kind = [over_priors(kind.logits, labels) for kind in self.kinds]
+        for question, code in enumerate(one_vs_rest(np.bincount(labels)).argmax(axis=1)):
+            margins = np.column_stack([own[:, question] for own in by_kind])
+            votes: Mask | Doubles = margins > 0 if hard else sigmoid(margins)
+            truth = labels[self.rows.scored] == code
+            vote = vote_weights(weighting, votes, truth, rates=True, seed=seed)
             total += truth.mean() * vote.weights.clip(0) * (not vote.fell_back)
         return (total, False) if total.any() else (total + 1, True)
 
