@@ -17,6 +17,7 @@ from wagwalsh.errors import ModelFileError
 COVERAGE = 0.9
 # In log odds, this reaches from any probability to 0 and to 1.
 MAX_WIDTH = 1000.0
+# Members can agree by chance, so every row is given this share of the mean spread on top.
 FLOOR = 0.5
 
 
@@ -32,7 +33,6 @@ class Intervals:
         """From one model's spreads, and how far the other's log odds are from its own."""
         if not len(gaps):
             return cls(MAX_WIDTH, 0.0)
-        # Members can agree by chance, so no row counts as free of spread.
         floor = FLOOR * spreads.mean() + 1e-3
         scale = float(np.quantile(np.abs(gaps) / (spreads + floor), COVERAGE))
         return cls(scale * floor, scale)

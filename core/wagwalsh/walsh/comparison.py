@@ -14,8 +14,8 @@ from wagwalsh.walsh.votes import Weighing
 
 Labels = NDArray[Any]
 
-# A difference counts when it is this many standard errors.
-CLEAR_GAIN = 2.0
+# A difference counts when it is this many standard errors, and this share of the loss.
+CLEAR_GAIN, MIN_GAIN = 2.0, 0.01
 
 
 class Marks(NamedTuple):
@@ -92,9 +92,9 @@ def weighting_effect(losses: Sequence[Doubles], final: Weighing) -> WeightingEff
     gain, weights = mean_of(plain - weighted), np.abs(final.weights)
     share = abs(gain.value) / max(plain.mean(), 1e-12)
     heaviest = max(final.kinds, key=lambda kind: kind.weight)
-    if abs(gain.value) <= CLEAR_GAIN * gain.standard_error():
+    if share < MIN_GAIN or abs(gain.value) <= CLEAR_GAIN * gain.standard_error():
         summary = (
-            "The weighted and the plain vote are level on held-out rows, within chance, so another "
+            "The weighted and the plain vote are about level on held-out rows, so another "
             "weighting is unlikely to help."
         )
     elif gain.value < 0:

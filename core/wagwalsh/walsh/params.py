@@ -46,8 +46,8 @@ class WalshParams(BaseModel):
     )
     solver: Solver | None = Field(
         default=None,
-        description="adam: minibatches over all rows. lm: Levenberg-Marquardt. Null is adam, "
-        "unless `holdout` is off or `activation` is logistic, which need lm.",
+        description="adam: minibatches over all rows. lm: Levenberg-Marquardt. Null is adam, with "
+        "lm beside it on small tables, or lm if `holdout` is off or `activation` is logistic.",
     )
     activation: Activation | None = Field(
         default=None,
