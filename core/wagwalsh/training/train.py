@@ -22,13 +22,13 @@ from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
 from wagwalsh.tables.table import Table, read_table
 from wagwalsh.training import stability
-from wagwalsh.training.held_out_table import held_out_frame
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.prepare import TrainingData, prepare
-from wagwalsh.training.reporting import Reporter
+from wagwalsh.training.reporting.held_out_table import held_out_frame
+from wagwalsh.training.reporting.reporter import Reporter
+from wagwalsh.training.reporting.warnings import report_warnings
 from wagwalsh.training.spec import TrainingSpec, check_spec, find_class
 from wagwalsh.training.tracker import Tracker
-from wagwalsh.training.warnings import report_warnings
 
 REFERENCE_ROWS = 2000
 

@@ -21,10 +21,10 @@ from wagwalsh.schema.dates import DateOrder
 from wagwalsh.schema.decoder import Decoder
 from wagwalsh.schema.frames import frame_cells, frame_columns, is_frame
 from wagwalsh.schema.names import positional_name, unused_name
+from wagwalsh.tables.inputs import read_inputs
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import MAX_CLASSES
 from wagwalsh.tables.table import Table
-from wagwalsh.training.prepare import read_inputs
 from wagwalsh.training.targets import choose_inputs
 
 _ENCODINGS = ("piecewise", "standard", "codes")

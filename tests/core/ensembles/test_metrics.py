@@ -4,7 +4,7 @@ from sklearn import metrics as peer
 
 from wagwalsh.ensembles.metrics import measure
 from wagwalsh.ensembles.scoring import softmax
-from wagwalsh.training.curves import calibration_curve, roc_curves
+from wagwalsh.training.reporting.curves import calibration_curve, roc_curves
 
 
 def predictions(n_rows, n_classes, seed=0, decimals=None):

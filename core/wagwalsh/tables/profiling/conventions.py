@@ -7,8 +7,9 @@ from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
 from wagwalsh.schema.dates import has_short_year, is_dotted, iso_date
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadOptions
-from wagwalsh.tables.profile import ColumnProfile, Reading
+from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 from wagwalsh.tables.vectorised import ParsedColumn
 

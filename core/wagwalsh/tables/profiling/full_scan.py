@@ -9,8 +9,9 @@ from wagwalsh.common.notices import Notice
 from wagwalsh.schema.cells import clean
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.dates import iso_date
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadOptions
-from wagwalsh.tables.profile import ColumnProfile, Reading
+from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.profiling.column_profiler import (
     MAX_UNPARSEABLE,
     missing_rule,

@@ -9,11 +9,11 @@ from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import clean
 from wagwalsh.schema.names import match_names, positional_name, unused_name
 from wagwalsh.schema.numerals import decimal_mark
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import (
     ColumnProfile,
     LeftOut,
-    Reading,
     TableProfile,
     left_out_warning,
     no_such_column,

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Mask
 from wagwalsh.common.messages import quoted
-from wagwalsh.tables.profile import Reading
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.reading.grid import CellStore
 
 MAX_DISTINCT = 300_000

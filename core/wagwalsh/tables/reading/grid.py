@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from wagwalsh.common.notices import Notice
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.tiles import Tiles
 
 Row = tuple[int, list[str]]

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from wagwalsh.errors import TableError
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits, ReadOptions
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.formats.arff import looks_like_arff, read_arff
 from wagwalsh.tables.reading.formats.delimited import read_delimited
 from wagwalsh.tables.reading.formats.json_shapes import looks_like_json, read_json

@@ -8,8 +8,8 @@ from wagwalsh.common.messages import counted, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import clean, fold
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits, ReadOptions
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 from wagwalsh.tables.reading.layout import (
     Layout,

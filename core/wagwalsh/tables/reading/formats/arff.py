@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import TableError
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind, ReadLimits
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -13,8 +13,8 @@ from wagwalsh.common.messages import quoted
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import clean
 from wagwalsh.schema.dates import date_candidates
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import WHITESPACE, ReadLimits, ReadOptions
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import Grid, Row
 from wagwalsh.tables.reading.layout import is_row_count, is_value
 from wagwalsh.tables.reading.row_filter import grid_from_rows

@@ -10,8 +10,8 @@ from wagwalsh.common.messages import quoted
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import Unreadable, cell_text
 from wagwalsh.schema.frames import FrameColumn, frame_columns, simplified
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import LINE, CellStore, Grid, batch_rows, column_key
 from wagwalsh.tables.reading.typed_numbers import is_comma_number, text_beside_commas
 

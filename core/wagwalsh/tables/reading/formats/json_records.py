@@ -8,8 +8,8 @@ import polars as pl
 
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import cell_text
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits, ReadOptions
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.formats.json_cursor import unique_keys
 from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 from wagwalsh.tables.reading.row_filter import grid_from_rows

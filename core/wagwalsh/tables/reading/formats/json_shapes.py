@@ -9,8 +9,8 @@ from typing import Any
 
 from wagwalsh.common.messages import listed
 from wagwalsh.errors import TableError
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits, ReadOptions
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.formats.json_cursor import JsonCursor, unique_keys
 from wagwalsh.tables.reading.formats.json_records import (
     SHAPES,

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 
 from wagwalsh.errors import TableError
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.formats.frames import declared_kinds, text_frames
 from wagwalsh.tables.reading.formats.parquet_footer import unpacked_size
 from wagwalsh.tables.reading.grid import CellStore, Grid, batch_rows

@@ -19,8 +19,8 @@ from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import LimitError, TableError, WagwalshError
 from wagwalsh.schema.cells import cell_text, fold
+from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits, ReadOptions
-from wagwalsh.tables.profile import Reading
 from wagwalsh.tables.reading.grid import Grid, Row
 from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.source import Source

@@ -8,10 +8,10 @@ import numpy as np
 from wagwalsh.ensembles.metrics import Metrics, measure, rarer_class
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.report import Report, Validation
-from wagwalsh.training.curves import calibration_curve, roc_curves
-from wagwalsh.training.diagnostics import held_out_fits, member_accuracy
-from wagwalsh.training.importance import column_importance
 from wagwalsh.training.plan import Plan
+from wagwalsh.training.reporting.curves import calibration_curve, roc_curves
+from wagwalsh.training.reporting.diagnostics import held_out_fits, member_accuracy
+from wagwalsh.training.reporting.importance import column_importance
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut, Outcome
 from wagwalsh.walsh.bias_variance import bias_variance

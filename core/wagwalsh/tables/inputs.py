@@ -1,0 +1,85 @@
+"""A table's columns as a model's schema, and their cells as values."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from wagwalsh.common.arrays import Doubles, Mask
+from wagwalsh.common.notices import Notice
+from wagwalsh.schema.categories import (
+    commonest_spelling,
+    group_spellings,
+    sort_categories,
+)
+from wagwalsh.schema.cells import clean
+from wagwalsh.schema.column_reader import ColumnReader
+from wagwalsh.schema.columns import Column, Schema
+from wagwalsh.schema.dates import iso_date
+from wagwalsh.tables.profile import ColumnProfile, left_out_warning
+from wagwalsh.tables.table import Table
+from wagwalsh.tables.vectorised import read_cells
+
+# The upload's warnings that a model repeats for the columns it uses.
+_CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
+_CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
+_CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
+
+
+def read_inputs(
+    table: Table, inputs: Sequence[ColumnProfile], keep: Mask
+) -> tuple[list[Column], Doubles]:
+    """Fit a schema column to each input on the `keep` rows, and read those rows' values."""
+    values = np.empty((int(keep.sum()), len(inputs)))
+    fitted: list[Column] = []
+    position = {name: j for j, name in enumerate(table.profile.names)}
+    for group in table.cells.column_groups([position[found.name] for found in inputs]):
+        *texts, _ = pl.concat(table.cells.batches(group)).filter(keep).get_columns()
+        for j, text in enumerate(texts, len(fitted)):
+            column, values[:, j] = fit_column(inputs[j], text, table.options.missing or [])
+            fitted.append(column)
+    return fitted, values
+
+
+def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tuple[Column, Doubles]:
+    if not found.holds_values:
+        groups = _categories(text, found, set(found.missing_markers))
+        commonest = max(groups, key=lambda spelling: groups[spelling], default=None)
+        column = Column(
+            name=found.name,
+            kind="categorical",
+            categories=sort_categories(groups),
+            example=commonest,
+            missing=markers,
+        )
+        values, _ = read_cells(text, ColumnReader(column))
+        return column.model_copy(update={"had_missing": bool(np.isnan(values).any())}), values
+
+    # Cells that were unparseable in training become markers, so that a request may send them too.
+    column = found.as_values(markers + found.unreadable)
+    values, _ = read_cells(text, ColumnReader(column))
+    known = values[~np.isnan(values)]
+    update: dict[str, object] = {"had_missing": len(known) < len(values)}
+    if len(known):
+        median = float(np.partition(known, len(known) // 2)[len(known) // 2])
+        update["range"] = float(known.min()), float(known.max())
+        update["example"] = iso_date(median) if column.kind == "date" else median
+    return column.model_copy(update=update), values
+
+
+def _categories(text: pl.Series, found: ColumnProfile, missing: set[str]) -> dict[str, int]:
+    """Each category's usual spelling, with its number of rows."""
+    counts = text.alias("text").value_counts().sort("text").iter_rows()
+    filled = ((cell, rows) for cell, rows in counts if cell not in missing and clean(cell))
+    return {commonest_spelling(g): g.total() for g in group_spellings(filled, found.case_sensitive)}
+
+
+def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:
+    profile = table.profile
+    used = {*schema.names, schema.target}
+    wanted = profile.columns if chosen is None else [profile.find(name) for name in chosen]
+    left_out = [left_out_warning(c) for c in wanted if c and c.left_out and c.name not in used]
+    carried = [n for n in profile.warnings if n.code in _CARRIED_WARNINGS and n.column in used]
+    # The target's unparseable cells become classes or blanks, which have their own warnings.
+    unparseable_labels = "unreadable_cells", schema.target
+    return left_out + [n for n in carried if (n.code, n.column) != unparseable_labels]

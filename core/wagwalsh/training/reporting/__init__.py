@@ -1,0 +1,1 @@
+"""What a job measures on held-out rows, and what it warns of."""
