@@ -29,12 +29,22 @@ Seed = int | np.random.RandomState | None
 
 
 class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]):  # type: ignore[misc]
-    """A subclass takes the fields of its `params_type` as arguments, and the four below."""
+    """A subclass takes the fields of its `params_type` as arguments, and these:
+
+    categorical_features: indices of the columns that hold category codes 0, 1, 2, ...
+    linear_features: indices of columns, such as scores, that are not cut into ramps.
+    time_features: indices of dates. A later one counts as the last in training.
+    class_weight: "balanced" or a weight per class. It changes `predict`, not `predict_proba`.
+    random_state: one seed gives one model, whatever `n_jobs` is.
+    n_jobs: threads. None is one, and -1 is all cores.
+    """
 
     params_type: type[Params]
     paper_settings: ClassVar[Mapping[str, Any]]
 
     categorical_features: Sequence[int] | None
+    linear_features: Sequence[int] | None
+    time_features: Sequence[int] | None
     class_weight: ClassWeight
     random_state: Seed
     n_jobs: int | None
@@ -122,12 +132,13 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
                 f"The target has only one class, {self.classes_.tolist()[0]!r}. "
                 "A classifier needs two or more."
             )
-        for column in self._categorical():
-            if not isinstance(column, int) or not 0 <= column < values.shape[1]:
-                raise TrainingError(
-                    f"categorical_features holds {column!r}, which is not a column index "
-                    f"from 0 to {values.shape[1] - 1}."
-                )
+        for name in ("categorical_features", "linear_features", "time_features"):
+            for column in self._columns(name):
+                if not isinstance(column, int) or not 0 <= column < values.shape[1]:
+                    raise TrainingError(
+                        f"{name} holds {column!r}, which is not a column index "
+                        f"from 0 to {values.shape[1] - 1}."
+                    )
         self.class_weight_ = (
             np.ones(len(self.classes_))
             if self.class_weight is None
@@ -153,7 +164,9 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         return fit_encoding(
             values,
             labels,
-            categorical=self._categorical(),
+            categorical=self._columns("categorical_features"),
+            linear=self._columns("linear_features"),
+            times=self._columns("time_features"),
             style=style,
             groups=groups,
             seed=seed,
@@ -161,8 +174,8 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
             **options,
         )
 
-    def _categorical(self) -> list[Any]:
-        given = self.categorical_features
+    def _columns(self, parameter: str) -> list[Any]:
+        given = getattr(self, parameter)
         return [] if given is None else np.asarray(given).tolist()
 
     def _checked_params(self) -> Params:

@@ -40,6 +40,7 @@ def add_crosses(
     searched = rng.permutation(np.unique(owners, return_index=True)[1])[:SEARCH_ROWS]
     levels = to_levels(data.values[rows[searched]], origin, step).T
     sizes = np.array([len(np.unique(column)) for column in levels])
+    sizes[list(data.uncrossed)] = 0
     found = _pairs_with_shared_errors(
         levels, sizes, labels[rows[searched]], probabilities[searched]
     )

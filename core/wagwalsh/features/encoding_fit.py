@@ -15,6 +15,8 @@ from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
 from wagwalsh.features.sampling import assign_folds
 
 EncodingStyle = Literal["piecewise", "standard"]
+Ramps = tuple[float, float, list[tuple[float, float, float]]]
+"""A column's origin and unit, and each ramp's low, high and scale."""
 
 # Knots and means are estimated from a sample of this many rows.
 SAMPLE_ROWS = 20_000
@@ -45,6 +47,8 @@ class TrainingSet:
     """(rows, lookups and crosses) Each row's target encoding, from the other folds."""
     ramp_sets: Indices
     """(ramps,) Which of several numbers of pieces each ramp was cut for."""
+    uncrossed: Sequence[int] = ()
+    """Columns whose exact values new rows will not repeat."""
 
     def features(self, rows: Indices | slice = slice(None)) -> Singles:
         """Row-major features of these training rows."""
@@ -75,6 +79,8 @@ def fit_encoding(
     labels: Indices | None = None,
     *,
     categorical: Sequence[int] = (),
+    linear: Sequence[int] = (),
+    times: Sequence[int] = (),
     style: EncodingStyle = "piecewise",
     pieces: Sequence[int] = (),
     groups: Indices | None = None,
@@ -87,6 +93,9 @@ def fit_encoding(
     piecewise: each numeric column is cut at its quantiles into ramps that rise by 1, beside its
     clipped standard score, once for each number of `pieces`. Every feature has mean 0.
     Without labels there is no target encoding.
+
+    In either style a `linear` column is its standard score alone, and the features of `times`
+    stop rising at the latest training value.
     """
     rng = np.random.default_rng(seed)
     n_rows, n_columns = values.shape
@@ -120,13 +129,13 @@ def fit_encoding(
         cells = np.sort(cells[~np.isnan(cells)]).clip(-MAX_VALUE, MAX_VALUE)
         if len(cells) == 0 or cells[0] == cells[-1]:
             continue
-        if standard:
-            origin[column], unit[column] = cells.mean(), cells.std() or 1.0
-            ramps.append((column, -SCORE_LIMIT, SCORE_LIMIT, 1.0, 0))
-            continue
         for ramp_set, n_pieces in enumerate(pieces):
-            origin[column], unit[column], found = _piecewise(cells, n_pieces)
-            ramps += [(column, *ramp, ramp_set) for ramp in found]
+            is_cut = not standard and column not in linear
+            origin[column], unit[column], found = (
+                _piecewise(cells, n_pieces) if is_cut else _standard(cells)
+            )
+            top = (cells[-1] - origin[column]) / unit[column] if column in times else np.inf
+            ramps += [(column, low, min(high, top), scale, ramp_set) for low, high, scale in found]
 
     empty = np.isnan(values)
     flag_columns = np.flatnonzero(empty.any(axis=0) & ~empty.all(axis=0))
@@ -161,8 +170,9 @@ def fit_encoding(
     if labels is None:
         labels = np.zeros(n_rows, np.int64)
     n_classes, ramp_sets = int(labels.max()) + 1, _field(ramps, 4, np.int64)
+    rates = np.hstack(out_of_fold_rates)
     return TrainingSet(
-        encoding, values, labels, n_classes, groups, np.hstack(out_of_fold_rates), ramp_sets
+        encoding, values, labels, n_classes, groups, rates, ramp_sets, [*linear, *times]
     )
 
 
@@ -207,10 +217,12 @@ def _indicated(counts: Indices, every: bool) -> list[int]:
     return [int(code) for code in seen]
 
 
-def _piecewise(
-    cells: Doubles, pieces: int
-) -> tuple[float, float, list[tuple[float, float, float]]]:
-    """Origin, unit and (low, high, scale) ramps for one column's sorted, varying cells."""
+def _standard(cells: Doubles) -> Ramps:
+    return float(cells.mean()), float(cells.std()) or 1.0, [(-SCORE_LIMIT, SCORE_LIMIT, 1.0)]
+
+
+def _piecewise(cells: Doubles, pieces: int) -> Ramps:
+    """`cells` are sorted, and vary. Several pieces follow a clipped standard score."""
     last = len(cells) - 1
     # The outer knots stand just inside the extremes, so that an outlier cannot flatten a piece.
     trim = max(1, last // 200) if last >= 20 else 0

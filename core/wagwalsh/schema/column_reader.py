@@ -41,7 +41,7 @@ class ColumnReader:
         """The cell's value, or raise `Unreadable`."""
         text = clean(cell_text(cell))
         column = self.column
-        if column.kind == "categorical":
+        if column.is_coded:
             # A category wins over a marker: training may have found `NA` to mean Namibia.
             code = self.index.find(text)
             if code is not None:

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from wagwalsh.schema.compound import Form
 from wagwalsh.schema.dates import DateOrder, iso_date
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.numerals import NumberStyle
@@ -15,7 +16,13 @@ class Column(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str = Field(description="The name that rows use.")
-    kind: Literal["numeric", "categorical", "date"] = Field(description="How cells are read.")
+    kind: Literal["numeric", "categorical", "date", "text"] = Field(
+        description="How cells are read. In `text`, a cell that is no category is the normal case."
+    )
+    form: Form | None = Field(default=None, description="What else the cells hold.")
+    separator: str | None = Field(
+        default=None, min_length=1, description="What lies between choices, or between numbers."
+    )
     categories: list[str] = Field(
         default_factory=list, description="The categories. Each one's code is its position."
     )
@@ -44,14 +51,19 @@ class Column(BaseModel):
     def _consistent(self) -> Self:
         if len(set(self.categories)) < len(self.categories):
             raise ValueError(f"column {self.name!r} lists a category twice")
-        if self.categories and self.kind != "categorical":
+        if self.categories and not self.is_coded:
             raise ValueError(f"column {self.name!r} is {self.kind} but has categories")
-        if self.range and (self.kind == "categorical" or self.range[0] > self.range[1]):
+        if self.range and (self.is_coded or self.range[0] > self.range[1]):
             raise ValueError(f"column {self.name!r} cannot have the range {self.range}")
         return self
 
+    @property
+    def is_coded(self) -> bool:
+        """Whether its values are category codes."""
+        return self.kind in ("categorical", "text")
+
     def missing_rule(self) -> MissingRule:
-        defaults = ALWAYS_MISSING | {"na"} if self.kind == "categorical" else MISSING_NUMBER
+        defaults = ALWAYS_MISSING | {"na"} if self.is_coded else MISSING_NUMBER
         return MissingRule(defaults, self.missing)
 
     def show(self, value: float) -> str:
@@ -63,6 +75,8 @@ class Column(BaseModel):
         if self.kind == "categorical":
             described |= {"type": ["string", "null"], "enum": [*self.categories, None]}
             described["description"] = "A category. Any other is scored with a warning."
+        elif self.kind == "text":
+            described |= {"type": ["string", "null"], "description": "Any text."}
         else:
             noun = "An ISO 8601 date or time" if self.kind == "date" else "A number"
             noun += f" in {self.unit}" if self.unit else ""
@@ -99,7 +113,7 @@ class Schema(BaseModel):
     @property
     def categorical(self) -> list[int]:
         """Positions of the columns whose values are category codes."""
-        return [i for i, column in enumerate(self.columns) if column.kind == "categorical"]
+        return [i for i, column in enumerate(self.columns) if column.is_coded]
 
     def example(self) -> dict[str, float | str | None]:
         """A typical row."""

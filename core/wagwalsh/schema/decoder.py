@@ -22,6 +22,9 @@ from wagwalsh.schema.names import describe_absent, match_names, nested_names, un
 _FEW_CELLS = 100
 _FEW_ROWS = 25
 
+CellAt = Callable[[int, int], object]
+"""The cell of a row and a column, as it was sent."""
+
 
 class TooManyWarningsError(LimitError):
     """The rows would get `count` warnings, which is more than the caller allows."""
@@ -32,10 +35,14 @@ class TooManyWarningsError(LimitError):
 
 
 class Decoded(NamedTuple):
-    """Values of shape (rows, columns), and warnings by row number."""
+    """Values of shape (rows, columns and any derived inputs), and warnings by row number."""
 
     values: Doubles
     warnings: dict[int, list[Notice]]
+
+
+def _unextended(values: Doubles, _: CellAt) -> Doubles:
+    return values
 
 
 def request_row(row: int) -> str:
@@ -48,11 +55,17 @@ class Decoder:
     A missing value, an unseen category or a value far outside the training range gives a warning,
     or with `strict` a `RowError`. A missing column or an unreadable cell is always a `RowError`.
     More than `max_warnings` warnings are a `LimitError`. Without `warn`, none are made.
+    `extend` appends the inputs that a model derives from the values and cells.
     """
 
-    def __init__(self, schema: Schema, warn: bool = True) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        warn: bool = True,
+        extend: Callable[[Doubles, CellAt], Doubles] = _unextended,
+    ) -> None:
         self.schema = schema
-        self._warn = warn
+        self._warn, self._extend = warn, extend
         self._names = schema.names
         self._pick = _picker(self._names)
         self._nested = nested_names(self._names)
@@ -145,16 +158,16 @@ class Decoder:
     def check(
         self,
         values: Doubles,
-        cell_at: Callable[[int, int], object],
+        cell_at: CellAt,
         strict: bool = False,
         max_warnings: int | None = None,
         place: Callable[[int], str] = request_row,
     ) -> Decoded:
-        """Warn of missing, unseen and outlying values. `cell_at(row, column)` is a cell as sent."""
+        """Warn of missing, unseen and outlying values."""
         usual = (values >= self._low) & (values <= self._high)
         warnings: dict[int, list[Notice]] = {}
         if usual.all():
-            return Decoded(values, warnings)
+            return Decoded(self._extend(values, cell_at), warnings)
         if strict:
             usual[usual.all(axis=1).argmin() + 1 :] = True  # Only the first bad row matters.
         elif not self._warn:
@@ -182,7 +195,7 @@ class Decoder:
                     f"`strict` refuses {place(row)}. {warning.message}", fields=["strict"]
                 )
             warnings.setdefault(row, []).append(warning)
-        return Decoded(values, warnings)
+        return Decoded(self._extend(values, cell_at), warnings)
 
     def _match(self, sent: Iterable[str], subject: str) -> list[str]:
         matched = match_names(self._names, sent)
@@ -231,9 +244,13 @@ class Decoder:
                     flat.append(self._read(*divmod(len(flat), len(record)), cell))
                     all_usual = False
         values = np.array(flat, dtype=np.float64).reshape(-1, len(self._names))
+
+        def cell_at(row: int, j: int) -> object:
+            return records[row][j]
+
         if all_usual:
-            return Decoded(values, {})
-        return self.check(values, lambda row, j: records[row][j], strict, max_warnings)
+            return Decoded(self._extend(values, cell_at), {})
+        return self.check(values, cell_at, strict, max_warnings)
 
     def _from_columns(
         self, columns: Sequence[Cells], strict: bool, max_warnings: int | None
@@ -275,8 +292,8 @@ def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
 def _usual_range(column: Column) -> tuple[float, float]:
     """The values that get no warning: the training range, extended by its width on each side."""
     largest = sys.float_info.max
-    if column.kind == "categorical":
-        return UNSEEN + 1, largest
+    if column.is_coded:
+        return UNSEEN + (column.kind == "categorical"), largest
     if column.range is None:
         return -largest, largest
     low, high = column.range

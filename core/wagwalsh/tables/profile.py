@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.schema.columns import Column
+from wagwalsh.schema.compound import Form
 from wagwalsh.schema.dates import DateOrder
 from wagwalsh.schema.names import match_names, nearest
 from wagwalsh.schema.numerals import NumberStyle
@@ -22,6 +23,14 @@ class ColumnProfile(BaseModel):
 
     name: str = Field(description="The name, without padding.")
     kind: Kind = Field(description="How the cells are understood.")
+    form: Form | None = Field(
+        default=None,
+        description="What else the cells hold: a clock time or duration, bounds such as `<0.4`, "
+        "several choices, or a list of numbers.",
+    )
+    separator: str | None = Field(
+        default=None, description="What lies between choices, or between numbers."
+    )
     n_missing: int = Field(description="Cells that are empty, marked missing or unreadable.")
     n_distinct: int = Field(description="Different values, not counting missing ones.")
     minimum: float | str | None = Field(default=None, description="Least number or first date.")
@@ -75,6 +84,7 @@ class ColumnProfile(BaseModel):
         return Column(
             name=self.name,
             kind="date" if self.kind == "date" else "numeric",
+            form=self.form,
             missing=missing,
             number_style=self.number_style or "1234.5",
             unit=self.unit,

@@ -86,7 +86,7 @@ class Fitter:
         class_rows = np.bincount(labels, minlength=self.n_classes)
         if np.count_nonzero(class_rows) > 1:
             estimator = self.estimator(candidate)
-            estimator.fit(self.values[rows], labels, self.groups_of(rows), progress)
+            estimator.fit(self.values[rows], labels, groups=self.groups_of(rows), progress=progress)
         return FoldModel(estimator, class_rows)
 
     def groups_of(self, rows: Indices | slice) -> Indices | None:

@@ -34,12 +34,8 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
     """Perceptrons trained by the delta rule on their own row orders, averaged into one vector.
 
     `from_paper()` gives Andersen and Martinez's method as published. The defaults add a margin,
-    a piecewise encoding and calibration. `WaggedParams` describes each parameter, apart from:
-
-    categorical_features: indices of the columns that hold category codes 0, 1, 2, ...
-    class_weight: "balanced" or a weight per class. It changes `predict`, not `predict_proba`.
-    random_state: one seed gives one model, whatever `n_jobs` is.
-    n_jobs: threads. None is one, and -1 is all cores.
+    a piecewise encoding and calibration. `WaggedParams` and `EnsembleClassifier` describe the
+    arguments.
 
     After `fit`, beside `classes_`, `params_`, `classifier_` and `spectrum_`:
 
@@ -78,6 +74,8 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         encoding: EncodingStyle = "piecewise",
         n_pieces: int | None = None,
         categorical_features: Sequence[int] | None = None,
+        linear_features: Sequence[int] | None = None,
+        time_features: Sequence[int] | None = None,
         class_weight: ClassWeight = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -100,6 +98,8 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         self.encoding = encoding
         self.n_pieces = n_pieces
         self.categorical_features = categorical_features
+        self.linear_features = linear_features
+        self.time_features = time_features
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -145,7 +145,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         if params.encoding == "standard":
             training = self._encode(values, labels, groups, seed, "standard")
         else:
-            n_numeric = values.shape[1] - len(set(self._categorical()))
+            n_numeric = values.shape[1] - len(set(self._columns("categorical_features")))
             pieces = params.n_pieces or choose_pieces(len(values), n_numeric)
             params = params.model_copy(update={"n_pieces": pieces})
             training = self._encode(values, labels, groups, seed, "piecewise", pieces=[pieces])

@@ -35,8 +35,7 @@ FELL_BACK = Notice(
 class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
     """Small networks of several kinds, in a vote weighted by their Walsh coefficients.
 
-    `WalshParams` describes most arguments. `categorical_features` lists the columns that hold
-    category codes, and `class_weight` changes `predict` but not `predict_proba`.
+    `WalshParams` and `EnsembleClassifier` describe the arguments.
     After `fit`, `spectrum_` holds the Walsh coefficients of every trained member.
     """
 
@@ -59,6 +58,8 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         adapt: bool = True,
         encoding: EncodingStyle = "piecewise",
         categorical_features: Sequence[int] | None = None,
+        linear_features: Sequence[int] | None = None,
+        time_features: Sequence[int] | None = None,
         class_weight: ClassWeight = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -76,6 +77,8 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         self.adapt = adapt
         self.encoding = encoding
         self.categorical_features = categorical_features
+        self.linear_features = linear_features
+        self.time_features = time_features
         self.class_weight = class_weight
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -154,7 +157,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         if not params.holdout:
             data = self._encode(values, labels, groups, seed, params.encoding)
             return VotingTrainer(data, params, seed, self.n_jobs)
-        n_numeric = values.shape[1] - len(set(self._categorical()))
+        n_numeric = values.shape[1] - len(set(self._columns("categorical_features")))
         max_pieces = affordable_pieces(n_numeric) if params.encoding == "piecewise" else 1
         kinds = choose_kinds(params, len(labels), max_pieces)
         data = self._encode(values, labels, groups, seed, params.encoding, pieces=ramp_sets(kinds))

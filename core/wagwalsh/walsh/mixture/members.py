@@ -11,7 +11,7 @@ from scipy.linalg import block_diag
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.lapack import Reals
-from wagwalsh.features.encoding_fit import SCORE_CLIP, TrainingSet
+from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sparse import SparseRows
 from wagwalsh.walsh.lm_network import LMNetwork, SharedInputs
 from wagwalsh.walsh.mixture import adam
@@ -83,7 +83,7 @@ def _shape(data: TrainingSet, kind: Kind, priors: Doubles, relu: bool) -> adam.S
     encoding, n_outputs = data.encoding, len(priors) if len(priors) > 2 else 1
     ramps, _, _, lookups = encoding.blocks
     n_ramps = np.bincount(encoding.ramp_columns)[encoding.ramp_columns]
-    is_score = np.isclose(encoding.ramp_high - encoding.ramp_low, 2 * SCORE_CLIP)
+    is_score = (np.diff(encoding.ramp_columns, prepend=-1) != 0) & (n_ramps > 1)
     scales = np.ones(encoding.n_features, np.float32)
     # So that cutting a column finer does not give it larger steps.
     by_pieces = np.minimum(1, kind.ramp_scale / np.sqrt(np.maximum(n_ramps - 1, 1)))
