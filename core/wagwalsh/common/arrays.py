@@ -16,6 +16,11 @@ Mask = NDArray[np.bool_]
 Arrays = Mapping[str, NDArray[Any]]
 
 
+def pick(array: NDArray[Any] | None, rows: Indices | Mask | slice) -> NDArray[Any] | None:
+    """Some rows of an optional array, such as weights or groups."""
+    return None if array is None else array[rows]
+
+
 def checked(
     arrays: Arrays, name: str, dtype: DTypeLike, shape: tuple[int | None, ...]
 ) -> NDArray[Any]:

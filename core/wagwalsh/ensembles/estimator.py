@@ -18,6 +18,7 @@ from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
+from wagwalsh.ensembles.examples import Examples, checked_weights
 from wagwalsh.ensembles.scoring import Classifier, OutOfFold
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import TrainingError
@@ -63,14 +64,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         return cls(**{**cls.paper_settings, **overrides})
 
     @abstractmethod
-    def _fit(
-        self,
-        values: Doubles,
-        labels: Indices,
-        groups: Indices | None,
-        seed: int,
-        progress: Progress,
-    ) -> None:
+    def _fit(self, examples: Examples, seed: int, progress: Progress) -> None:
         """Set `classifier_`, `spectrum_` and `out_of_fold_`, and resolve `params_`."""
 
     @abstractmethod
@@ -84,14 +78,16 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         self,
         X: ArrayLike,
         y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         progress: Progress | None = None,
     ) -> Self:
         """Train on numeric `X`, in which NaN is a missing cell.
 
-        Rows of one group stay together when rows are held back for weights and calibration.
+        `sample_weight` says how much each row matters beside the others; 0 leaves it out.
+        Rows of one group stay together when rows are held back for tuning and calibration.
         """
-        prepared = self._prepare(X, y, groups)
+        prepared = self._prepare(X, y, sample_weight, groups)
         with single_threaded_blas():
             self._fit(*prepared, progress or silent)
         return self
@@ -120,9 +116,9 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         return map(self.classifier_.encoding.transform, self.classifier_.blocks(values))
 
     def _prepare(
-        self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None
-    ) -> tuple[Doubles, Indices, Indices | None, int]:
-        """Check parameters and input. Return values, class codes, group codes and a seed."""
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
+    ) -> tuple[Examples, int]:
+        """Check parameters and input. Return the rows to learn from, and a seed."""
         self.params_ = self._checked_params()
         values, targets = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(targets)
@@ -145,30 +141,25 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
             else compute_class_weight(self.class_weight, classes=self.classes_, y=targets)
         )
         self.warnings_ = []
+        weights = checked_weights(sample_weight, len(values))
         group_codes = None
         if groups is not None:
             check_consistent_length(values, groups)
             group_codes = np.unique(groups, return_inverse=True)[1].astype(np.int64)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        return values, labels.astype(np.int64), group_codes, seed
+        return Examples(values, labels.astype(np.int64), group_codes, weights), seed
 
     def _encode(
-        self,
-        values: Doubles,
-        labels: Indices,
-        groups: Indices | None,
-        seed: int,
-        style: EncodingStyle,
-        **options: Any,
+        self, examples: Examples, seed: int, style: EncodingStyle, **options: Any
     ) -> TrainingSet:
         return fit_encoding(
-            values,
-            labels,
+            examples.values,
+            examples.labels,
             categorical=self._columns("categorical_features"),
             linear=self._columns("linear_features"),
             times=self._columns("time_features"),
             style=style,
-            groups=groups,
+            groups=examples.groups,
             seed=seed,
             n_jobs=self.n_jobs,
             **options,

@@ -3,6 +3,8 @@
 Each measure comes with its *influences*: what each row adds to the estimate's error, to first
 order. Rows of one group are correlated, so influences are summed by group before they are
 squared. For accuracy on independent rows this is the binomial error, and for AUC it is DeLong's.
+
+Weights say how much each row matters. They never add rows, so their scale changes nothing.
 """
 
 from collections.abc import Sequence
@@ -11,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.records import Count, Record, Share
 
 MIN_PROBABILITY = 1e-15
@@ -67,9 +69,10 @@ class Estimate(NamedTuple):
         return float(np.sqrt(np.square(shares).sum()))
 
 
-def mean_of(scores: Doubles) -> Estimate:
-    mean = float(scores.mean())
-    return Estimate(mean, (scores - mean) / len(scores))
+def mean_of(values: Doubles, weights: Doubles | None = None) -> Estimate:
+    mean = float(np.average(values, weights=weights))
+    shares = 1 / len(values) if weights is None else weights / weights.sum()
+    return Estimate(mean, (values - mean) * shares)
 
 
 def log_losses(labels: Indices, probabilities: Doubles, floor: float = MIN_PROBABILITY) -> Doubles:
@@ -86,17 +89,26 @@ def measure(
     *,
     positive: int | None = None,
     groups: Indices | None = None,
+    weights: Doubles | None = None,
 ) -> Metrics:
     """Score at least one row. `labels` and `predicted` are codes into `classes`.
 
     With two classes, average precision is that of `positive`, or else of the rarer class.
     With more, it and AUC are means over the classes that occur, each against the rest.
+    Rates, losses and their errors follow `weights`. Counts are of the rows that have any weight.
     """
+    if weights is not None and not weights.all():
+        kept = weights > 0
+        labels, probabilities, predicted = labels[kept], probabilities[kept], predicted[kept]
+        groups, weights = None if groups is None else groups[kept], weights[kept]
     n_classes = len(classes)
-    confusion = np.bincount(
-        labels.astype(np.int64) * n_classes + predicted, minlength=n_classes**2
-    ).reshape(n_classes, n_classes)
-    support, answered, right = confusion.sum(axis=1), confusion.sum(axis=0), confusion.diagonal()
+    cells = labels.astype(np.int64) * n_classes + predicted
+    confusion, weighed = (
+        np.bincount(cells, each, n_classes**2).reshape(n_classes, n_classes)
+        for each in (None, weights)
+    )
+    class_rows = confusion.sum(axis=1)
+    support, answered, right = weighed.sum(axis=1), weighed.sum(axis=0), weighed.diagonal()
     if positive is None:
         positive = rarer_class(support)
 
@@ -104,8 +116,8 @@ def measure(
     per_class = []
     for code, name in enumerate(classes):
         class_auc = class_precision = None
-        if 0 < support[code] < len(labels):
-            ranking = Ranking(labels == code, probabilities[:, code])
+        if 0 < class_rows[code] < len(labels):
+            ranking = Ranking(labels == code, probabilities[:, code], weights)
             class_auc, class_precision = ranking.auc(), ranking.average_precision()
             if n_classes > 2 or code == positive:
                 auc.add(class_auc)
@@ -113,7 +125,7 @@ def measure(
         per_class.append(
             ClassMetrics(
                 label=name,
-                support=int(support[code]),
+                support=int(class_rows[code]),
                 precision=_ratio(right[code], answered[code]),
                 recall=_ratio(right[code], support[code]),
                 f1=_ratio(2 * right[code], support[code] + answered[code]),
@@ -123,16 +135,17 @@ def measure(
         )
 
     correct = (labels == predicted).astype(np.float64)
-    recalls, n_present = right / np.maximum(support, 1), np.count_nonzero(support)
+    recalls, n_present = right / np.where(support, support, 1), np.count_nonzero(support)
+    class_shares = (1 if weights is None else weights) / support[labels]
     estimates = {
-        "accuracy": mean_of(correct),
+        "accuracy": mean_of(correct, weights),
         "balanced_accuracy": Estimate(
             float(recalls.sum() / n_present),
-            (correct - recalls[labels]) / (support[labels] * n_present),
+            (correct - recalls[labels]) * class_shares / n_present,
         ),
         "auc": auc.result(),
         "average_precision": precision.result(),
-        "log_loss": mean_of(log_losses(labels, probabilities)),
+        "log_loss": mean_of(log_losses(labels, probabilities), weights),
     }
     return Metrics.model_validate(
         {name: estimate.value if estimate else None for name, estimate in estimates.items()}
@@ -143,7 +156,7 @@ def measure(
                     for name, estimate in estimates.items()
                 }
             ),
-            "baseline_accuracy": float(support.max() / len(labels)),
+            "baseline_accuracy": float(support.max() / support.sum()),
             "n_rows": len(labels),
             "confusion_matrix": confusion.tolist(),
             "per_class": per_class,
@@ -159,12 +172,14 @@ def rarer_class(counts: Indices) -> int:
 class Ranking:
     """One class against the rest: rows counted by distinct score, from the highest down."""
 
-    def __init__(self, is_positive: np.ndarray, scores: Doubles) -> None:
+    def __init__(self, hits: Mask, scores: Doubles, weights: Doubles | None = None) -> None:
+        """`hits` marks the rows of the class."""
         negated, self._level = np.unique(-scores, return_inverse=True)
-        self._is_positive = is_positive
+        self._is_positive = hits
+        self._weights = np.ones(len(hits)) if weights is None else weights
         self.thresholds = -negated
-        self._positives = np.bincount(self._level, is_positive)
-        self._negatives = np.bincount(self._level) - self._positives
+        self._positives = np.bincount(self._level, self._weights * hits)
+        self._negatives = np.bincount(self._level, self._weights * ~hits)
         self.true_positives = np.cumsum(self._positives)
         self.false_positives = np.cumsum(self._negatives)
 
@@ -178,11 +193,12 @@ class Ranking:
             (negatives_below[self._level] - auc) / n_positive,
             (positives_above[self._level] - auc) / n_negative,
         )
-        return Estimate(auc, influences)
+        return Estimate(min(auc, 1.0), influences * self._weights)
 
     def average_precision(self) -> Estimate:
         n_positive = self.true_positives[-1]
         flagged = self.true_positives + self.false_positives
+        flagged[flagged == 0] = 1  # The highest scores may be those of rows without weight.
         precision = self.true_positives / flagged
         average = float((self._positives * precision).sum() / n_positive)
         # A row moves the precision of every positive that is ranked at or below it.
@@ -190,7 +206,7 @@ class Ranking:
         gain = np.cumsum((reach * (1 - precision))[::-1])[::-1] + precision - average
         loss = np.cumsum((reach * precision)[::-1])[::-1]
         influences = np.where(self._is_positive, gain[self._level], -loss[self._level])
-        return Estimate(average, influences / n_positive)
+        return Estimate(min(average, 1.0), influences * self._weights / n_positive)
 
 
 class _Mean:
@@ -210,5 +226,5 @@ class _Mean:
         return Estimate(float(np.mean(self._values)), self._influences / len(self._values))
 
 
-def _ratio(part: int, whole: int) -> float | None:
+def _ratio(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None

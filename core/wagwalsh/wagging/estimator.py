@@ -1,6 +1,6 @@
 """The scikit-learn estimator for wagged perceptrons."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
@@ -10,12 +10,14 @@ from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.progress import Progress
 from wagwalsh.common.threads import single_threaded_blas
 from wagwalsh.ensembles.estimator import ClassWeight, EnsembleClassifier, Seed
+from wagwalsh.ensembles.examples import Examples
 from wagwalsh.ensembles.scoring import Classifier
 from wagwalsh.features.encoding import Encoding
 from wagwalsh.features.encoding_fit import EncodingStyle, TrainingSet
 from wagwalsh.wagging.ensemble import Ensemble
 from wagwalsh.wagging.features import balance_features, choose_pieces
 from wagwalsh.wagging.history import TrainingHistory
+from wagwalsh.wagging.monotone import Direction, check_monotone
 from wagwalsh.wagging.params import PAPER_SETTINGS, WaggedParams
 from wagwalsh.wagging.scorer import LinearScorer
 
@@ -35,7 +37,10 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
 
     `from_paper()` gives Andersen and Martinez's method as published. The defaults add a margin,
     a piecewise encoding and calibration. `WaggedParams` and `EnsembleClassifier` describe the
-    arguments.
+    arguments, but for one:
+
+    monotone: by column index, "increasing" or "decreasing". The probability of `classes_[1]` then
+    never moves the other way as that column rises. For two classes and numeric columns.
 
     After `fit`, beside `classes_`, `params_`, `classifier_` and `spectrum_`:
 
@@ -73,6 +78,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         calibrate: bool = True,
         encoding: EncodingStyle = "piecewise",
         n_pieces: int | None = None,
+        monotone: Mapping[int, Direction] | None = None,
         categorical_features: Sequence[int] | None = None,
         linear_features: Sequence[int] | None = None,
         time_features: Sequence[int] | None = None,
@@ -97,6 +103,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         self.calibrate = calibrate
         self.encoding = encoding
         self.n_pieces = n_pieces
+        self.monotone = monotone
         self.categorical_features = categorical_features
         self.linear_features = linear_features
         self.time_features = time_features
@@ -111,22 +118,15 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         """
         twin = type(self)(**self.get_params())
         with single_threaded_blas():
-            training, ensemble = twin._start(*twin._prepare(X, y, None))
+            training, ensemble = twin._start(*twin._prepare(X, y, None, None))
             run = ensemble.trace()
         return Trace(1 - run.errors / run.n_rows, run.path, training.encoding)
 
     def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
         return {"history": self.history_}
 
-    def _fit(
-        self,
-        values: Doubles,
-        labels: Indices,
-        groups: Indices | None,
-        seed: int,
-        progress: Progress,
-    ) -> None:
-        training, ensemble = self._start(values, labels, groups, seed)
+    def _fit(self, examples: Examples, seed: int, progress: Progress) -> None:
+        training, ensemble = self._start(examples, seed)
         members = ensemble.train(progress)
         self.params_ = ensemble.params
         self.scorer_, self.out_of_fold_ = ensemble.scorer(members)
@@ -138,17 +138,16 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
             [member.errors for member in members], [member.n_rows for member in members]
         )
 
-    def _start(
-        self, values: Doubles, labels: Indices, groups: Indices | None, seed: int
-    ) -> tuple[TrainingSet, Ensemble]:
-        params = self.params_
+    def _start(self, examples: Examples, seed: int) -> tuple[TrainingSet, Ensemble]:
+        params, values = self.params_, examples.values
+        check_monotone(self.monotone, examples, self._columns("categorical_features"))
         if params.encoding == "standard":
-            training = self._encode(values, labels, groups, seed, "standard")
+            training = self._encode(examples, seed, "standard")
         else:
             n_numeric = values.shape[1] - len(set(self._columns("categorical_features")))
             pieces = params.n_pieces or choose_pieces(len(values), n_numeric)
             params = params.model_copy(update={"n_pieces": pieces})
-            training = self._encode(values, labels, groups, seed, "piecewise", pieces=[pieces])
+            training = self._encode(examples, seed, "piecewise", pieces=[pieces])
             training = balance_features(training)
         return training, Ensemble(training, params, seed, self.n_jobs)
 

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 
-from wagwalsh.common.arrays import Doubles, Indices, Mask
+from wagwalsh.common.arrays import Doubles, Indices, Mask, pick
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
 from wagwalsh.errors import TrainingError
@@ -43,6 +43,7 @@ def bias_variance(
     labels: Labels,
     folds: Splits,
     *,
+    sample_weight: Doubles | None = None,
     groups: Indices | None = None,
     progress: Progress = silent,
 ) -> BiasVariance:
@@ -56,8 +57,9 @@ def bias_variance(
     bayes = estimate_bayes(values, labels, folds, categorical=categorical, progress=report)
     marked = []
     for done, (train, test) in enumerate(folds, start=len(folds) + 1):
-        own_groups = None if groups is None else groups[train]
-        fitted = clone(estimator).fit(values[train], labels[train], own_groups)
+        fitted = clone(estimator).fit(
+            values[train], labels[train], pick(sample_weight, train), pick(groups, train)
+        )
         marked.append((fitted.poll(values[test]).marks(labels[test]), bayes.right[test]))
         report("bias and variance", done, len(folds))
     return BiasVariance(

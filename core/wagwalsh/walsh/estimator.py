@@ -14,6 +14,7 @@ from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import parallel_map, single_threaded_blas
 from wagwalsh.ensembles.estimator import ClassWeight, EnsembleClassifier, Seed
+from wagwalsh.ensembles.examples import Examples
 from wagwalsh.ensembles.scoring import Classifier, right_choices
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding_fit import EncodingStyle, affordable_pieces
@@ -84,7 +85,13 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         self.n_jobs = n_jobs
 
     def staged_fit(
-        self, X: ArrayLike, y: ArrayLike, epochs: Sequence[int], groups: ArrayLike | None = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        epochs: Sequence[int],
+        groups: ArrayLike | None = None,
+        *,
+        sample_weight: ArrayLike | None = None,
     ) -> Iterator[Self]:
         """Yield a fitted copy for each number of `epochs`, each from the same start.
 
@@ -94,7 +101,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
             raise TrainingError(f"epochs must rise, as in [1, 2, 3], but they are {epochs!r}.")
         stage = copy(self).set_params(adapt=False, max_epochs=epochs[0])
         with single_threaded_blas():
-            trainer = stage._trainer(*stage._prepare(X, y, groups))
+            trainer = stage._trainer(*stage._prepare(X, y, sample_weight, groups))
         for count in epochs:
             stage = stage._changed(max_epochs=count)
             with single_threaded_blas():
@@ -139,28 +146,19 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         effect = weighting_effect(losses, self.weighing_) if any(map(np.size, losses)) else None
         return {"votes": pool_votes(errors, [len(fold[2]) for fold in folds]), "weighting": effect}
 
-    def _fit(
-        self,
-        values: Doubles,
-        labels: Indices,
-        groups: Indices | None,
-        seed: int,
-        progress: Progress,
-    ) -> None:
-        trainer = self._trainer(values, labels, groups, seed)
+    def _fit(self, examples: Examples, seed: int, progress: Progress) -> None:
+        trainer = self._trainer(examples, seed)
         self._adopt(trainer.train(self.params_.epoch_limit, progress))
 
-    def _trainer(
-        self, values: Doubles, labels: Indices, groups: Indices | None, seed: int
-    ) -> MixtureTrainer | VotingTrainer:
+    def _trainer(self, examples: Examples, seed: int) -> MixtureTrainer | VotingTrainer:
         params, self.seed_ = self.params_, seed
         if not params.holdout:
-            data = self._encode(values, labels, groups, seed, params.encoding)
+            data = self._encode(examples, seed, params.encoding)
             return VotingTrainer(data, params, seed, self.n_jobs)
-        n_numeric = values.shape[1] - len(set(self._columns("categorical_features")))
+        n_numeric = examples.values.shape[1] - len(set(self._columns("categorical_features")))
         max_pieces = affordable_pieces(n_numeric) if params.encoding == "piecewise" else 1
-        kinds = choose_kinds(params, len(labels), max_pieces)
-        data = self._encode(values, labels, groups, seed, params.encoding, pieces=ramp_sets(kinds))
+        kinds = choose_kinds(params, len(examples.labels), max_pieces)
+        data = self._encode(examples, seed, params.encoding, pieces=ramp_sets(kinds))
         return MixtureTrainer(data, kinds, params, seed, self.n_jobs)
 
     def _changed(self, **changes: Any) -> Self:

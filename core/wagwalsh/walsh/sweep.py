@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from sklearn.base import clone
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.features.sampling import Splits, sample_held_out
 from wagwalsh.walsh.comparison import Labels, compare_votes, pool_votes
@@ -24,6 +24,7 @@ def sweep(
     folds: Splits,
     grid: SweepGrid | None = None,
     *,
+    sample_weight: Doubles | None = None,
     groups: Indices | None = None,
     progress: Progress = silent,
 ) -> Sweep:
@@ -39,8 +40,13 @@ def sweep(
     progress("sweep", 0, len(runs))
     for done, (n_hidden, (train, test)) in enumerate(runs, start=1):
         sized = clone(estimator).set_params(n_hidden=n_hidden)
-        own_groups = None if groups is None else groups[train]
-        stages = sized.staged_fit(values[train], labels[train], strengths, own_groups)
+        stages = sized.staged_fit(
+            values[train],
+            labels[train],
+            strengths,
+            sample_weight=pick(sample_weight, train),
+            groups=pick(groups, train),
+        )
         for epochs, stage in zip(strengths, stages, strict=True):
             votes = compare_votes(stage, values[test], labels[test])
             # The paper's S2W is weighted by Eq. 9, whichever vote is in use.

@@ -12,7 +12,7 @@ from wagwalsh.wagging import sharding
 
 
 def fit(values, labels, groups=None, **params):
-    return WaggedPerceptronClassifier(random_state=0, **params).fit(values, labels, groups)
+    return WaggedPerceptronClassifier(random_state=0, **params).fit(values, labels, groups=groups)
 
 
 def draw(n_rows, logit, n_columns=5, seed=0):
