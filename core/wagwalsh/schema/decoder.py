@@ -22,8 +22,8 @@ from wagwalsh.schema.names import describe_absent, match_names, nested_names, un
 _FEW_CELLS = 100
 _FEW_ROWS = 25
 
-CellAt = Callable[[int, int], object]
-"""The cell of a row and a column, as it was sent."""
+CellsOf = Callable[[int], Cells]
+"""The cells of the schema's column at a position, as they were sent."""
 
 
 class TooManyWarningsError(LimitError):
@@ -41,7 +41,7 @@ class Decoded(NamedTuple):
     warnings: dict[int, list[Notice]]
 
 
-def _unextended(values: Doubles, _: CellAt) -> Doubles:
+def _unextended(values: Doubles, _: CellsOf) -> Doubles:
     return values
 
 
@@ -62,7 +62,7 @@ class Decoder:
         self,
         schema: Schema,
         warn: bool = True,
-        extend: Callable[[Doubles, CellAt], Doubles] = _unextended,
+        extend: Callable[[Doubles, CellsOf], Doubles] = _unextended,
     ) -> None:
         self.schema = schema
         self._warn, self._extend = warn, extend
@@ -123,9 +123,8 @@ class Decoder:
                 )
             matrix = data if order is None else data[:, order]
             if matrix.dtype.kind in "fiu" and self._keeps_numbers:
-                return self.check(
-                    matrix.astype(np.float64, order="C"), matrix.item, strict, max_warnings
-                )
+                values = matrix.astype(np.float64, order="C")
+                return self.check(values, matrix.T.__getitem__, strict, max_warnings)
             return self._from_columns(list(matrix.T), strict, max_warnings)
         if not set(map(type, data)) <= {list, tuple} or not set(map(len, data)) <= {len(names)}:
             for number, row in enumerate(data):
@@ -158,7 +157,7 @@ class Decoder:
     def check(
         self,
         values: Doubles,
-        cell_at: CellAt,
+        cells_of: CellsOf,
         strict: bool = False,
         max_warnings: int | None = None,
         place: Callable[[int], str] = request_row,
@@ -167,7 +166,7 @@ class Decoder:
         usual = (values >= self._low) & (values <= self._high)
         warnings: dict[int, list[Notice]] = {}
         if usual.all():
-            return Decoded(self._extend(values, cell_at), warnings)
+            return Decoded(self._extend(values, cells_of), warnings)
         if strict:
             usual[usual.all(axis=1).argmin() + 1 :] = True  # Only the first bad row matters.
         elif not self._warn:
@@ -189,13 +188,13 @@ class Decoder:
             if math.isnan(value):
                 warning = self._missing_warnings[j]
             else:
-                warning = _unusual_warning(column, value, cell_at(row, j))
+                warning = _unusual_warning(column, value, cells_of(j)[row])
             if strict:
                 raise RowError(
                     f"`strict` refuses {place(row)}. {warning.message}", fields=["strict"]
                 )
             warnings.setdefault(row, []).append(warning)
-        return Decoded(self._extend(values, cell_at), warnings)
+        return Decoded(self._extend(values, cells_of), warnings)
 
     def _match(self, sent: Iterable[str], subject: str) -> list[str]:
         matched = match_names(self._names, sent)
@@ -223,7 +222,7 @@ class Decoder:
             numbers = as_numbers(_flattened(records), self._all_boolean)
             if numbers is not None:
                 values = numbers.reshape(-1, width).copy()
-                return self.check(values, values.item, strict, max_warnings)
+                return self.check(values, values.T.__getitem__, strict, max_warnings)
         if len(records) <= _FEW_ROWS:
             return self._from_few_records(records, strict, max_warnings)
         cells = _flattened(records)
@@ -245,12 +244,12 @@ class Decoder:
                     all_usual = False
         values = np.array(flat, dtype=np.float64).reshape(-1, len(self._names))
 
-        def cell_at(row: int, j: int) -> object:
-            return records[row][j]
+        def cells_of(j: int) -> Cells:
+            return [record[j] for record in records]
 
         if all_usual:
-            return Decoded(self._extend(values, cell_at), {})
-        return self.check(values, cell_at, strict, max_warnings)
+            return Decoded(self._extend(values, cells_of), {})
+        return self.check(values, cells_of, strict, max_warnings)
 
     def _from_columns(
         self, columns: Sequence[Cells], strict: bool, max_warnings: int | None
@@ -261,7 +260,7 @@ class Decoder:
                 values[:, j] = self._readers[j].read_all(cells)
             except (Unreadable, TypeError):  # A bad or unhashable cell. Find its row.
                 values[:, j] = [self._read(row, j, cell) for row, cell in enumerate(cells)]
-        return self.check(values, lambda row, j: columns[j][row], strict, max_warnings)
+        return self.check(values, columns.__getitem__, strict, max_warnings)
 
     def _read(self, row: int, j: int, cell: object) -> float:
         try:

@@ -4,6 +4,7 @@ Each column's kind comes from the model. Its decimal mark and date order come fr
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -54,9 +55,8 @@ class BatchDecoder:
             for cell, why in refused.items():
                 error = unreadable_cell(reader.column, place(text.index_of(cell) or 0), cell, why)
                 raise RowError(f"{error} {_advice(reader.column)}")
-        return self._decoder.check(
-            values, lambda row, j: texts[self._positions[j]][row], strict, place=place
-        )
+        cells_of = cache(lambda j: texts[self._positions[j]].to_list())
+        return self._decoder.check(values, cells_of, strict, place=place)
 
     def _as_written(self, column: Column, found: ColumnProfile) -> Column:
         update: dict[str, object] = {
