@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
 from wagwalsh.schema.cells import clean, fold
+from wagwalsh.schema.units import cased_letters, split_unit
 
 _WHOLE_WITH_POINT = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,40}(?:[.,][0-9]{1,40})?(?:e[-+][0-9]{2,3})?")
@@ -16,7 +17,11 @@ _BOOLEAN_PAIRS = [("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("0"
 def category_key(text: str, keep_case: bool = False) -> str:
     """The normalised text by which categories are compared. A final full stop is ignored."""
     key = marker_key(text, keep_case)
-    return marker_key(key[:-1], True) if key.endswith(".") and key[-2:-1].isalnum() else key
+    if key.endswith(".") and key[-2:-1].isalnum():
+        key = marker_key(key[:-1], True)
+    if key[:1].isdigit() and key[-1].isalpha() and (unit := split_unit(clean(text).rstrip("."))[1]):
+        key += cased_letters(unit)  # `5 mW` is not `5 MW`.
+    return key
 
 
 def marker_key(text: str, keep_case: bool = False) -> str:

@@ -1,6 +1,7 @@
 """The text of a cell: how typed values are written, and how text is normalised."""
 
 import datetime as dt
+import json
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
@@ -19,6 +20,9 @@ _PLAIN = _NARROW | str.maketrans(
 
 Cells = Sequence[Any] | NDArray[Any]
 """One column's cells, of any type."""
+LISTS = (list, tuple, set, frozenset, np.ndarray)
+"""The types of a cell that holds several values."""
+NOT_SINGLE = "is not a single number, text or date"
 
 
 class Unreadable(ValueError):
@@ -49,10 +53,15 @@ def cell_text(cell: object) -> str:
             return "true" if cell else "false"
         case float() | np.floating():
             return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+        case np.timedelta64():  # Before the integers, of which NumPy counts it one.
+            return cell_text(cell.astype("timedelta64[us]").item())
         case int() | np.integer() | Decimal() | dt.time() | np.datetime64():
             return str(cell)
         case dt.timedelta():
-            return cell_text(cell.total_seconds())
+            clock = (dt.datetime.min + dt.timedelta(0, cell.seconds, cell.microseconds)).time()
+            return f"{cell.days} days {clock}"
+        case list() | tuple() | set() | frozenset() | np.ndarray():
+            return _list_text(cell)
         case dt.date():
             return cell.isoformat().removesuffix("T00:00:00")
         case bytes():
@@ -64,4 +73,18 @@ def cell_text(cell: object) -> str:
         return ""
     if type(cell).__name__ in ("Interval", "Period", "UUID"):
         return str(cell)
-    raise Unreadable("is not a single number, text or date")
+    raise Unreadable(NOT_SINGLE)
+
+
+def _list_text(cell: Any) -> str:
+    """A flat list as JSON."""
+    if isinstance(cell, np.ndarray) and cell.ndim != 1:
+        raise Unreadable("is not a flat list")
+    entries = []
+    for entry in sorted(cell, key=str) if isinstance(cell, set | frozenset) else cell:
+        if isinstance(entry, LISTS):
+            raise Unreadable("is not a flat list")
+        text = cell_text(entry)
+        is_bare = isinstance(entry, float | int | np.number | Decimal) or not text
+        entries.append(text or "null" if is_bare else json.dumps(text, ensure_ascii=False))
+    return f"[{', '.join(entries)}]"

@@ -12,58 +12,108 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles
 from wagwalsh.schema.categories import CategoryIndex
-from wagwalsh.schema.cells import Cells, Unreadable, cell_text, clean
+from wagwalsh.schema.cells import LISTS, NOT_SINGLE, Cells, Unreadable, cell_text, clean
 from wagwalsh.schema.columns import Column
+from wagwalsh.schema.compound import combination_key, split_numbers, without_bound
 from wagwalsh.schema.dates import read_date
-from wagwalsh.schema.numerals import read_number
-from wagwalsh.schema.units import without_unit
+from wagwalsh.schema.numerals import CURRENCIES, NumberStyle, read_number
+from wagwalsh.schema.times import LAP_TIME, read_time
+from wagwalsh.schema.units import is_sign, split_unit, unit_key
 
 UNSEEN = -1.0
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 _SHORT_LIST = 100
-_WORD = re.compile(r"[^\W\d_eE]|%")
+_MORE_THAN_DIGITS = re.compile(r"[^-+0-9.,eE]")
+# What is left where a cell has no one unit, as in `$5 kg` or `$5€`.
+_WORD = re.compile(rf"[^\W\d_eE]|[{CURRENCIES}]")
 
 
 class ColumnReader:
-    """Reads one column's cells as numbers, days or category codes. NaN is missing."""
+    """Reads one column's cells as numbers, seconds, days or category codes. NaN is missing."""
 
     def __init__(self, column: Column) -> None:
         self.column = column
         self.index = CategoryIndex(column.categories)
         self.missing = missing = column.missing_rule()
         self.is_boolean = column.range == (0.0, 1.0)
-        self.keeps_numbers = column.kind == "numeric" and not (
+        self.keeps_numbers = column.takes_numbers and not (
             missing.numbers or missing.matches("inf") or missing.matches("-inf")
         )
         """Whether a cell that is an int or a float is its own value, and needs no parsing."""
+        self._separator = column.separator or ","
+        self._combinations = {
+            combination_key(text, self._separator): code
+            for code, text in enumerate(column.categories if column.form == "choices" else ())
+        }
+        # Longer text is neither a category nor a marker, which saves normalising a whole message.
+        self._longest = 20 + 2 * max(map(len, [*column.categories, *column.missing]), default=0)
 
     def read(self, cell: object) -> float:
         """The cell's value, or raise `Unreadable`."""
-        text = clean(cell_text(cell))
         column = self.column
+        if isinstance(cell, LISTS) and not column.holds_lists:
+            raise Unreadable(NOT_SINGLE)
+        text = clean(cell_text(cell))
         if column.is_coded:
-            # A category wins over a marker: training may have found `NA` to mean Namibia.
-            code = self.index.find(text)
-            if code is not None:
-                return code
-            return math.nan if self.missing.matches(text) else UNSEEN
+            return self._code(text)
         if self.missing.matches(text):
             return math.nan
         if column.kind == "date":
             return read_date(text, column.date_order, column.serial_dates)
+        if column.form == "time" or (column.any_unit and " days " in text and not column.unit):
+            seconds = read_time(text, column.unit == LAP_TIME)
+            if not math.isnan(seconds):
+                return seconds
+            if not column.takes_numbers:
+                raise Unreadable("is not a time; write it like 13:45:20")
+        # Only text can follow the training file's style: a typed 1.234 is never 1234.
+        return self._number(
+            text, column.number_style if isinstance(cell, str | bytes) else "1234.5"
+        )
+
+    def _code(self, text: str) -> float:
+        form = self.column.form
+        if len(text) <= self._longest or self.column.kind == "categorical":
+            # A category wins over a marker: training may have found `NA` to mean Namibia.
+            if (code := self.index.find(text)) is not None:
+                return code
+            if self.missing.matches(text):
+                return math.nan
+        if form == "choices":
+            return self._combinations.get(combination_key(text, self._separator), UNSEEN)
+        if form == "numbers":
+            split_numbers(text, self._separator)
+        return UNSEEN
+
+    def _number(self, text: str, style: NumberStyle) -> float:
+        column = self.column
         if text.lower() in _BOOLEANS:
             if self.is_boolean:
                 return _BOOLEANS[text.lower()]
             raise Unreadable("is not a number")
-        if column.unit:
-            text = without_unit(text, column.unit)
-            if _WORD.search(text):
-                raise Unreadable(f"is not a number in {column.unit}")
-        # Only text can follow the training file's style: a typed 1.234 is never 1234.
-        value = read_number(
-            text, column.number_style if isinstance(cell, str | bytes) else "1234.5"
-        )
+        if column.form == "bounded":
+            text = without_bound(text)
+        if _MORE_THAN_DIGITS.search(text):
+            text, unit = split_unit(text)
+            if not self._accepts(unit) or _WORD.search(text):
+                raise Unreadable(self._why_not(unit))
+        value = read_number(text, style)
         return math.nan if value in self.missing.numbers else value
+
+    def _accepts(self, unit: str | None) -> bool:
+        own = self.column.unit
+        if unit is None:
+            return True
+        return unit_key(unit) == unit_key(own) if own else self.column.any_unit and is_sign(unit)
+
+    def _why_not(self, unit: str | None) -> str:
+        if self.column.form == "time":
+            return "is not a duration; write it like 27:03:00, or as a number of seconds"
+        if self.column.unit:
+            return f"is not a number in {self.column.unit}"
+        if unit:
+            return f"is not a plain number: it is in {unit}, and training had no unit"
+        return "is not a finite number"
 
     def read_all(self, cells: Cells) -> Cells:
         """`read` for each cell, but faster. Infinite numbers pass, for the caller to refuse."""

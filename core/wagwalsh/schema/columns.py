@@ -8,6 +8,7 @@ from wagwalsh.schema.compound import Form
 from wagwalsh.schema.dates import DateOrder, iso_date
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.numerals import NumberStyle
+from wagwalsh.schema.times import show_time
 
 
 class Column(BaseModel):
@@ -38,7 +39,13 @@ class Column(BaseModel):
         default="1234.5", description="Settles numbers sent as text, such as `1,234`."
     )
     unit: str | None = Field(
-        default=None, description="A unit such as `kg`, which may follow a number sent as text."
+        default=None,
+        description="The only unit that a number sent as text may have, such as `kg`, `$` or `%`.",
+    )
+    any_unit: bool = Field(
+        default=True,
+        description="Whether any currency or percent sign is accepted, and a duration as seconds. "
+        "True only where training did not record them.",
     )
     date_order: DateOrder | None = Field(
         default=None, description="Settles dates such as `01/02/2024`."
@@ -55,7 +62,20 @@ class Column(BaseModel):
             raise ValueError(f"column {self.name!r} is {self.kind} but has categories")
         if self.range and (self.is_coded or self.range[0] > self.range[1]):
             raise ValueError(f"column {self.name!r} cannot have the range {self.range}")
+        if self.form and self.kind != ("text" if self.holds_lists else "numeric"):
+            raise ValueError(f"column {self.name!r} is {self.kind} but has the form {self.form}")
+        if self.holds_lists and not self.separator:
+            raise ValueError(f"column {self.name!r} has no separator for its {self.form}")
         return self
+
+    @property
+    def holds_lists(self) -> bool:
+        return self.form in ("choices", "numbers")
+
+    @property
+    def takes_numbers(self) -> bool:
+        """Whether a plain number is a value. A clock time is none: 13.5 could count anything."""
+        return self.kind == "numeric" and (self.form != "time" or self.unit is not None)
 
     @property
     def is_coded(self) -> bool:
@@ -63,30 +83,58 @@ class Column(BaseModel):
         return self.kind in ("categorical", "text")
 
     def missing_rule(self) -> MissingRule:
-        defaults = ALWAYS_MISSING | {"na"} if self.is_coded else MISSING_NUMBER
+        has_words = self.is_coded and self.form != "numbers"
+        defaults = ALWAYS_MISSING | {"na"} if has_words else MISSING_NUMBER
         return MissingRule(defaults, self.missing)
 
     def show(self, value: float) -> str:
-        """A number or date of this column, as messages write it."""
-        return iso_date(value) if self.kind == "date" else f"{value:.10g}"
+        """A number, date or time of this column, as messages write it."""
+        shown = self.as_cell(value)
+        return shown if isinstance(shown, str) else f"{value:.10g}"
+
+    def as_cell(self, value: float) -> float | str:
+        """A value as a request would send it."""
+        if self.kind == "date":
+            return iso_date(value)
+        return show_time(value) if self.form == "time" else value
 
     def json_schema(self) -> dict[str, Any]:
+        types, noun = self._accepted()
         described: dict[str, Any] = {"title": self.name, "x-kind": self.kind}
+        described |= {"type": [*types, "null"], "description": f"{noun}."}
+        if self.form:
+            described["x-form"] = self.form
         if self.kind == "categorical":
-            described |= {"type": ["string", "null"], "enum": [*self.categories, None]}
-            described["description"] = "A category. Any other is scored with a warning."
-        elif self.kind == "text":
-            described |= {"type": ["string", "null"], "description": "Any text."}
-        else:
-            noun = "An ISO 8601 date or time" if self.kind == "date" else "A number"
-            noun += f" in {self.unit}" if self.unit else ""
-            described["type"] = ["string" if self.kind == "date" else "number", "null"]
-            described["description"] = f"{noun}."
-            if self.range:
-                low, high = map(self.show, self.range)
-                described["description"] = f"{noun}, from {low} to {high} in training."
-                described["x-range"] = [low, high] if self.kind == "date" else list(self.range)
+            described["enum"] = [*self.categories, None]
+        if self.range:
+            low, high = map(self.show, self.range)
+            described["description"] = f"{noun}, from {low} to {high} in training."
+            described["x-range"] = [*map(self.as_cell, self.range)]
         return described | {"examples": [self.example]}
+
+    def _accepted(self) -> tuple[list[str], str]:
+        """The JSON types of a cell, and what it is in words."""
+        number = "A number" + (f" in {self.unit}" if self.unit else "")
+        if self.unit == "%":
+            number = "A share (0.12, or the text 12%)"
+        match self.form or self.kind:
+            case "categorical":
+                return ["string"], "A category. Any other is scored with a warning"
+            case "text":
+                return ["string"], "Any text"
+            case "date":
+                return ["string"], "An ISO 8601 date or time"
+            case "time" if self.takes_numbers:
+                return ["string", "number"], "A duration, or its number of seconds"
+            case "time":
+                return ["string"], "A time of day"
+            case "bounded":
+                return ["number", "string"], f"{number}, or a bound such as <0.4"
+            case "choices":
+                return ["string", "array"], f"Choices, as a list or joined by {self.separator!r}"
+            case "numbers":
+                return ["string", "array"], "A list of numbers"
+        return ["number"], number
 
 
 class Schema(BaseModel):

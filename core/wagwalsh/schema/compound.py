@@ -3,14 +3,25 @@
 Each function takes cleaned text that its column's `ColumnReader` has accepted, and is not missing.
 """
 
+import json
+import math
 import re
+from contextlib import suppress
 from typing import Literal
+
+from wagwalsh.schema.categories import category_key
+from wagwalsh.schema.cells import Unreadable, clean
+from wagwalsh.schema.missing import MISSING_NUMBER
 
 Form = Literal["time", "bounded", "choices", "numbers"]
 """time: seconds, from `13:45:20`. bounded: numbers among which are `<0.4` or `>2.5`.
 choices: `a;f;k`. numbers: `[0.5, 1.2]`."""
 
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)?[ a-zA-Z.]*([-+])(\d\d):?(\d\d)?$")
+_BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?")
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""")
+_QUOTED_LIST = re.compile(rf"[\[({{] ?(?:(?:{_QUOTED.pattern}|null|None),? ?)+[\])}}]")
+_LIST = re.compile(rf"\[[^\[\]]*\]|\([^()]*\)|\{{[^{{}}]*\}}|{_QUOTED_LIST.pattern}")
 
 
 def zone_offset(text: str) -> float:
@@ -24,11 +35,57 @@ def bound_side(text: str) -> int:
     return text.startswith((">", "≥")) - text.startswith(("<", "≤"))
 
 
+def without_bound(text: str) -> str:
+    return _BOUND.sub("", text)
+
+
+def is_list(text: str) -> bool:
+    """Whether this is a list in brackets, as JSON, Python, NumPy or PostgreSQL write one."""
+    return _LIST.fullmatch(text) is not None
+
+
 def split_choices(text: str, separator: str) -> list[str]:
-    """The choices as they are spelled, without brackets, quotes or padding."""
-    return [choice for part in text.strip("[]").split(separator) if (choice := part.strip(" '\""))]
+    """The choices as they are spelled, without brackets, quotes or padding.
+
+    A list in brackets is read whatever the separator, since a request may send one to any column.
+    """
+    if not is_list(text):
+        parts = text.split(separator)
+    elif _QUOTED_LIST.fullmatch(text):
+        parts = [_unquoted(part) for part in _QUOTED.findall(text)]
+    else:
+        parts = text[1:-1].split(separator if separator in text and "," not in text else ",")
+    return [choice for part in parts if (choice := part.strip(" '\""))]
+
+
+def _unquoted(part: str) -> str:
+    if "\\" in part:
+        with suppress(ValueError):
+            return clean(json.loads(part))
+    return part[1:-1]
+
+
+def combination_key(text: str, separator: str) -> frozenset[str]:
+    """What two cells share if they hold the same choices, in any order and spelling."""
+    return frozenset(map(category_key, split_choices(text, separator)))
 
 
 def split_numbers(text: str, separator: str) -> list[float]:
-    """The entries in order. NaN is a missing one."""
-    return [*map(float, split_choices(text, separator))]
+    """The entries in order. NaN is a missing one. Raises `Unreadable` for any other text."""
+    if is_list(text):
+        text = text[1:-1].strip().removesuffix(",")
+        separator = separator if separator.strip() and separator in text else ","
+        separator = separator if separator in text else " "
+    return [*map(_entry, text.split(separator))] if text else []
+
+
+def _entry(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        if text.strip().lower() in MISSING_NUMBER:
+            return math.nan
+        value = math.inf
+    if math.isinf(value) or "_" in text:
+        raise Unreadable("is not a list of finite numbers")
+    return value

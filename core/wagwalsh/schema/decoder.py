@@ -21,6 +21,7 @@ from wagwalsh.schema.names import describe_absent, match_names, nested_names, un
 # Up to these sizes, a Python loop over the cells beats NumPy's fixed cost for a call or a column.
 _FEW_CELLS = 100
 _FEW_ROWS = 25
+_DAYS_AHEAD = 50 * 365.25
 
 CellsOf = Callable[[int], Cells]
 """The cells of the schema's column at a position, as they were sent."""
@@ -297,7 +298,9 @@ def _usual_range(column: Column) -> tuple[float, float]:
         return -largest, largest
     low, high = column.range
     margin = high - low or max(abs(high), 1.0)
-    return max(low - margin, -largest), min(high + margin, largest)
+    # Rows to predict come after the rows that were trained on, so a later date is no surprise.
+    ahead = max(margin, _DAYS_AHEAD) if column.kind == "date" else margin
+    return max(low - margin, -largest), min(high + ahead, largest)
 
 
 def _missing_warning(column: Column) -> Notice:

@@ -3,7 +3,6 @@
 import math
 import re
 import unicodedata
-from decimal import Decimal
 from typing import Literal
 
 from wagwalsh.schema.cells import Unreadable
@@ -25,7 +24,6 @@ _POINT = re.compile(
     r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3})(?:\.[0-9]*)?"
 )
 _COMMA = re.compile(r"(?:[0-9]*|[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+)(?:,[0-9]+)?")
-_DURATION = re.compile(r"(-?\d{1,9}) days \+?(\d\d):(\d\d):(\d\d(?:\.\d{1,9})?)", re.ASCII)
 _TYPOGRAPHY = str.maketrans("\N{MINUS SIGN}\N{EN DASH}\N{RIGHT SINGLE QUOTATION MARK}", "--'")
 _AS_POINT = str.maketrans("", "", ",' ")
 _AS_COMMA = str.maketrans(",", ".", ".' ")
@@ -39,15 +37,11 @@ def number_candidates(text: str) -> Candidates:
     """
     if len(text) > _MAX_LENGTH:
         return NO_CANDIDATES
-    if not text.isascii():
-        # Only full-width forms are narrowed: a superscript is not a digit of the number.
-        text = "".join(
-            unicodedata.normalize("NFKC", c) if "\uff00" < c < "\uffef" else c for c in text
-        ).translate(_TYPOGRAPHY)
+    text = narrowed(text)
     bracketed = text.startswith("(") and text.endswith(")")
     found = _DECORATED.fullmatch(text[1:-1] if bracketed else text)
     if not found or not found["digits"].strip(".,' "):
-        return _duration_candidates(text) if " days " in text else NO_CANDIDATES
+        return NO_CANDIDATES
     sign = found["before"] + (found["inside"] or "") + found["after"] + "-" * bracketed
     if len(sign) > 1:
         return NO_CANDIDATES
@@ -64,13 +58,12 @@ def number_candidates(text: str) -> Candidates:
     return point, math.nan if found["exponent"] and "." in text else read(_COMMA, _AS_COMMA)
 
 
-def _duration_candidates(text: str) -> Candidates:
-    """Parse pandas' `0 days 23:00:00` as seconds, the unit of a frame's or Parquet's durations."""
-    if not (found := _DURATION.fullmatch(text)):
-        return NO_CANDIDATES
-    days, hours, minutes, seconds = map(Decimal, found.groups())
-    total = float(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
-    return total, total
+def narrowed(text: str) -> str:
+    """With plain digits and signs for full-width and typeset ones. A superscript stays."""
+    if text.isascii():
+        return text
+    narrow = (unicodedata.normalize("NFKC", c) if "\uff00" < c < "\uffef" else c for c in text)
+    return "".join(narrow).translate(_TYPOGRAPHY)
 
 
 def decimal_mark(style: NumberStyle) -> str:

@@ -1,51 +1,79 @@
-"""Numbers that are written with their unit, such as `50 kg`."""
+"""Numbers that are written with their unit: `50 kg`, `$5`, `USD 5` or `12%`."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from functools import lru_cache
 
+from wagwalsh.schema.numerals import CURRENCIES, narrowed
+
+# ISO 4217, but for words that number things: `ALL 5`, `CUP 2`, `TOP 10`.
+_CODES = """
+    AED AFN AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL BSD BTN BWP BYN BZD
+    CAD CDF CHF CLP CNY COP CRC CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD GBP GEL GHS GMD GNF GTQ
+    GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES KGS KHR KMF KRW KWD KYD KZT LAK
+    LBP LKR LRD LSL LYD MAD MDL MGA MKD MMK MNT MOP MRU MUR MVR MWK MXN MYR MZN NAD NGN NIO NOK NPR
+    NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RMB RON RSD RUB RWF SAR SBD SCR SDG SEK SGD SLE SOS SRD
+    SYP SZL THB TJS TMT TND TRY TTD TWD TZS UAH UGX USD UYU UZS VES VND VUV WST XAF XCD XOF XPF YER
+    ZAR ZMW BTC ETH
+"""
+_SIGN = rf"[A-Z]{{0,2}}\$|[{CURRENCIES}]"
 _WITH_UNIT = re.compile(
-    r"[-+\u2212]?(?:0|[1-9][0-9.,' ]*?|0?[.,][0-9]+)(?P<gap> ?)"
-    r"(?P<unit>° ?[CF]?|[^\W\d_]{1,12}(?:/[^\W\d_]{1,6})?[23]?)"
+    rf"(?P<open>[-+(]?) ?(?:(?P<before>{_SIGN}|[A-Za-z]{{3}}|Rs\.?|Rp|RM|kr\.?) ?)?"
+    r"(?P<number>[-+(]?[.,]?[0-9](?:[0-9.,' ]*[0-9])?\.?(?:[eE][-+]?[0-9]{1,4})?[-)]?)(?P<gap> ?)"
+    rf"(?P<after>%|{_SIGN}|° ?[CF]?|[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,6}})?[23]?)?(?P<close>\)?)"
 )
+_PREFIXES = {*_CODES.split(), "RS", "RP", "RM", "KR"}
 _ORDINALS = ("st", "nd", "rd", "th")
 _MULTIPLIER = re.compile(
     r"k|m|mn|mio|b|bn|(?:thousand|million|billion|lakh|crore)s?", re.IGNORECASE
 )
+# The letters whose case tells units apart: milli and mega, pico and peta, bits and bytes.
+_CASED = re.compile(
+    r"^[mp](?=(?:[abcfghjlmnstvwΩ]?|[aw]h|hz|pa|va|ev|bq|sv|gy|ohms?|bits?|bps)(?:$|[/23²³]))"
+    r"|(?:(?<=^[kmgtp])|(?<=^[kmgtp]i)|^)b(?=$|ps$|/)",
+    re.IGNORECASE,
+)
 
 
-def common_unit(texts: Iterable[str]) -> str | None:
-    """The unit that at least three, and most, of these cleaned texts end in."""
-    units = [_unit(text) for text in texts]
-    named = [unit for unit in units if unit]
-    if len(named) < 3:
-        return None
-    ((unit, _),) = Counter(named).most_common(1)
-    n_alike = sum(_ending(unit).search(f"0{other}") is not None for other in named)
-    return unit if n_alike >= 3 and 2 * n_alike > len(units) else None
+def split_unit(text: str) -> tuple[str, str | None]:
+    """Cleaned text without its unit, and the unit. A percent sign stays, to scale the number."""
+    found = _WITH_UNIT.fullmatch(narrowed(text)) if len(text) <= 400 else None
+    if not found or bool(found["before"]) == bool(found["after"]):
+        return text, None
+    unit, number = found["before"] or found["after"], found["number"]
+    if unit[0].isalpha() and not unit.endswith("$"):
+        if found["before"]:
+            is_label = unit.rstrip(".").upper() not in _PREFIXES
+        else:  # As in `4th`, `4G` or `12A`.
+            is_capital = not found["gap"] and re.fullmatch("[A-Z][23]?", unit)
+            is_label = bool(is_capital) or unit.lower() in _ORDINALS
+        if is_label or re.match("0[0-9]", number):
+            return text, None
+    return found["open"] + number + "%" * (unit == "%") + found["close"], unit
+
+
+@lru_cache(maxsize=1024)
+def unit_key(unit: str) -> str:
+    """What two spellings of one unit share. Words may be plural (`years`), but `ms` is not `m`."""
+    key = unit.lower().replace(" ", "").rstrip(".")
+    key = key.removesuffix("s") if len(key) > 3 else key
+    return key + cased_letters(unit)
+
+
+def cased_letters(unit: str) -> str:
+    """The letters that must keep their case, such as the first of `mW` and of `MW`."""
+    # Doses are often written in capitals, and `MG` is no other unit.
+    return "".join(_CASED.findall(unit.replace("MG", "mg")))
+
+
+def is_sign(unit: str) -> bool:
+    """Whether this is a currency or percent sign."""
+    return unit[-1] in CURRENCIES + "%"
+
+
+def is_currency(unit: str) -> bool:
+    return unit[-1] in CURRENCIES or unit.rstrip(".").upper() in _PREFIXES
 
 
 def could_multiply(unit: str) -> bool:
     """Whether a suffix may be a multiplier: beside `1.2k`, a plain `900` does not mean 900k."""
     return _MULTIPLIER.fullmatch(unit) is not None
-
-
-def without_unit(text: str, unit: str) -> str:
-    return _ending(unit).sub("", text)
-
-
-def _unit(text: str) -> str | None:
-    found = _WITH_UNIT.fullmatch(text) if len(text) <= 60 else None
-    if not found or found["unit"].lower() in _ORDINALS:
-        return None
-    # One capital letter with no space, as in `4G` or `12A`, is part of a label, not a unit.
-    return None if not found["gap"] and re.fullmatch("[A-Z][23]?", found["unit"]) else found["unit"]
-
-
-@lru_cache(maxsize=256)
-def _ending(unit: str) -> re.Pattern[str]:
-    """Matches the unit after a digit. Words may be plural (`years`), but `ms` is not `m`."""
-    stem = unit[:-1] if unit.lower().endswith("s") else unit
-    spelled = re.escape(stem) + "s?" if len(stem) > 2 else re.escape(unit)
-    return re.compile(rf"(?<=[0-9]) ?{spelled}$", re.IGNORECASE)

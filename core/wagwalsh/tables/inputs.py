@@ -1,5 +1,6 @@
 """A table's columns as a model's schema, and their cells as values."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,11 +13,11 @@ from wagwalsh.schema.categories import (
     group_spellings,
     sort_categories,
 )
-from wagwalsh.schema.cells import clean
+from wagwalsh.schema.cells import cell_text, clean
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column, Schema
-from wagwalsh.schema.dates import iso_date
-from wagwalsh.tables.profile import ColumnProfile, left_out_warning
+from wagwalsh.schema.compound import combination_key, split_numbers
+from wagwalsh.tables.profile import MIN_COMMON_ROWS, ColumnProfile, left_out_warning
 from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
 
@@ -42,36 +43,52 @@ def read_inputs(
 
 
 def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tuple[Column, Doubles]:
-    if not found.holds_values:
-        groups = _categories(text, found, set(found.missing_markers))
-        commonest = max(groups, key=lambda spelling: groups[spelling], default=None)
-        column = Column(
-            name=found.name,
-            kind="categorical",
-            categories=sort_categories(groups),
-            example=commonest,
-            missing=markers,
-        )
-        values, _ = read_cells(text, ColumnReader(column))
-        return column.model_copy(update={"had_missing": bool(np.isnan(values).any())}), values
-
     # Cells that were unparseable in training become markers, so that a request may send them too.
-    column = found.as_values(markers + found.unreadable)
+    missing = markers + found.unreadable
+    column = found.as_values(missing) if found.holds_values else _coded(found, text, missing)
     values, _ = read_cells(text, ColumnReader(column))
     known = values[~np.isnan(values)]
     update: dict[str, object] = {"had_missing": len(known) < len(values)}
-    if len(known):
+    if len(known) and not column.is_coded:
         median = float(np.partition(known, len(known) // 2)[len(known) // 2])
         update["range"] = float(known.min()), float(known.max())
-        update["example"] = iso_date(median) if column.kind == "date" else median
+        update["example"] = column.as_cell(median)
+    elif len(known) and column.form == "numbers":
+        first = split_numbers(clean(text[int(np.isnan(values).argmin())]), column.separator or ",")
+        update["example"] = cell_text([0] * len(first))
     return column.model_copy(update=update), values
 
 
-def _categories(text: pl.Series, found: ColumnProfile, missing: set[str]) -> dict[str, int]:
+def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
+    """Text keeps only its common values, so that a model never holds what one person wrote."""
+    groups = {} if found.form == "numbers" else _categories(text, found)
+    example = None
+    if found.kind == "text":
+        groups = {spelling: rows for spelling, rows in groups.items() if rows >= MIN_COMMON_ROWS}
+        example = "[]" if found.form else "any text"
+    return Column(
+        name=found.name,
+        kind="text" if found.kind == "text" else "categorical",
+        form=found.form,
+        separator=found.separator,
+        categories=sort_categories(groups),
+        example=max(groups, key=groups.__getitem__, default=example),
+        missing=missing,
+    )
+
+
+def _categories(text: pl.Series, found: ColumnProfile) -> dict[str, int]:
     """Each category's usual spelling, with its number of rows."""
     counts = text.alias("text").value_counts().sort("text").iter_rows()
+    missing = found.missing_markers
     filled = ((cell, rows) for cell, rows in counts if cell not in missing and clean(cell))
-    return {commonest_spelling(g): g.total() for g in group_spellings(filled, found.case_sensitive)}
+    groups = group_spellings(filled, found.case_sensitive)
+    if found.separator:
+        combinations: dict[frozenset[str], Counter[str]] = defaultdict(Counter)
+        for group in groups:
+            combinations[combination_key(next(iter(group)), found.separator)].update(group)
+        groups = list(combinations.values())
+    return {commonest_spelling(group): group.total() for group in groups}
 
 
 def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:

@@ -23,7 +23,7 @@ def read_labels(table: Table, target: ColumnProfile) -> tuple[list[str], Indices
     text = table.text([target.name]).to_series().fill_null("")
     words = target.possible_labels
     blanks = {marker: n for marker, n in target.missing_markers.items() if marker not in words}
-    as_labels = target.model_copy(update={"missing_markers": blanks})
+    as_labels = target.model_copy(update={"missing_markers": blanks}).as_categories()
     column, values = fit_column(as_labels, text, table.options.missing or [])
     if column.kind == "categorical":
         return column.categories, np.nan_to_num(values, nan=-1).astype(np.int64), []

@@ -1,6 +1,6 @@
 """What was found in a file: how it was read, and what each column holds."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -16,6 +16,8 @@ from wagwalsh.tables.options import Kind
 
 LeftOut = Literal["identifier", "free_text", "constant", "empty"]
 MAX_CLASSES = 200
+MIN_COMMON_ROWS = 5
+"""The rows that make a value of a text column common enough to be a category."""
 
 
 class ColumnProfile(BaseModel):
@@ -33,8 +35,8 @@ class ColumnProfile(BaseModel):
     )
     n_missing: int = Field(description="Cells that are empty, marked missing or unreadable.")
     n_distinct: int = Field(description="Different values, not counting missing ones.")
-    minimum: float | str | None = Field(default=None, description="Least number or first date.")
-    maximum: float | str | None = Field(default=None, description="Greatest number or last date.")
+    minimum: float | str | None = Field(default=None, description="Least number, time or date.")
+    maximum: float | str | None = Field(default=None, description="Greatest, likewise.")
     samples: list[str] = Field(default_factory=list, description="The first different values.")
     value_counts: dict[str, int] | None = Field(
         default=None, description="Rows for each value, commonest first, where there are few."
@@ -62,7 +64,9 @@ class ColumnProfile(BaseModel):
         default=None, description="How numbers are written, if any has a point or comma."
     )
     unit: str | None = Field(
-        default=None, description="The unit that the numbers are written with, such as `kg`."
+        default=None,
+        description="The unit that the numbers are written with, such as `kg`, `$`, `USD` or `%`. "
+        "Durations have `s`, or `m:ss` if `59:30` is minutes and seconds.",
     )
     style_assumed: bool = Field(
         default=False, description="Whether nothing in the file confirms `number_style`."
@@ -79,6 +83,14 @@ class ColumnProfile(BaseModel):
         """Whether cells are read as numbers or dates, as those of a numeric identifier are."""
         return self.kind in ("numeric", "date") or self.minimum is not None
 
+    def as_categories(self) -> Self:
+        """For a target or groups, in which cells that are written differently must stay apart."""
+        if self.holds_values and self.form != "bounded":
+            return self
+        strays = dict.fromkeys(set(self.unreadable) - set(self.possible_labels), 1)
+        update = {"kind": "categorical", "form": None, "separator": None, "minimum": None}
+        return self.model_copy(update=update | {"missing_markers": self.missing_markers | strays})
+
     def as_values(self, missing: list[str]) -> Column:
         """How to read the cells of a column that `holds_values`."""
         return Column(
@@ -88,6 +100,7 @@ class ColumnProfile(BaseModel):
             missing=missing,
             number_style=self.number_style or "1234.5",
             unit=self.unit,
+            any_unit=False,
             date_order=self.date_order,
             serial_dates=self.serial_dates,
         )
@@ -122,12 +135,12 @@ def no_such_column(name: str, names: list[str]) -> str:
 
 def left_out_warning(column: ColumnProfile) -> Notice:
     why = {
-        "identifier": "it is an identifier",
-        "free_text": "it is free text, whose values seldom repeat",
-        "constant": "it has the same value in every row",
-        "empty": "it has no values, or only one",
+        "identifier": "is left out of training: it is an identifier. "
+        "To use it, change its kind or name it in a job's `columns`",
+        "free_text": "is free text, whose values seldom repeat. "
+        "Training uses its words if they help, and otherwise leaves it out",
+        "constant": "is left out of training: it has the same value in every row",
+        "empty": "is left out of training: it has no values, or only one",
     }[column.left_out or "empty"]
-    if column.left_out in ("identifier", "free_text"):
-        why += ". To use it, change its kind or name it in a job's `columns`"
-    message = f"Column {quoted(column.name)} is left out of training: {why}."
+    message = f"Column {quoted(column.name)} {why}."
     return Notice(code="column_left_out", message=message, column=column.name)

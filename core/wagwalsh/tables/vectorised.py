@@ -107,7 +107,7 @@ def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str
     values = np.full(len(text), np.nan)
     if column.kind == "date":
         values = plain_dates(text).first
-    elif column.kind == "numeric":
+    elif column.takes_numbers:
         parsed = plain_numbers(text)
         style = column.number_style
         values = parsed.values(prefer_second=decimal_mark(style) == ",")

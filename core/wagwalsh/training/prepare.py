@@ -70,7 +70,7 @@ def prepare(
 
 def _read_groups(table: Table, found: ColumnProfile, keep: Mask) -> Indices:
     """Code each group from 0. A row with no group is a group of its own."""
-    values = read_inputs(table, [found], keep)[1][:, 0]
+    values = read_inputs(table, [found.as_categories()], keep)[1][:, 0]
     return np.unique(values, return_inverse=True, equal_nan=False)[1].astype(np.int64)
 
 

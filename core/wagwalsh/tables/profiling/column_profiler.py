@@ -3,11 +3,9 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import polars as pl
 
 from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.common.messages import counted, listed, quoted
@@ -23,8 +21,8 @@ from wagwalsh.schema.cells import clean, fold
 from wagwalsh.schema.dates import FIRST_SHORT_YEAR, date_candidates, iso_date, serial_days
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.names import words
-from wagwalsh.schema.numerals import CURRENCIES, Candidates, number_candidates
-from wagwalsh.schema.units import common_unit, could_multiply, without_unit
+from wagwalsh.schema.numerals import Candidates, number_candidates
+from wagwalsh.schema.times import show_time
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import MAX_CLASSES, ColumnProfile
 from wagwalsh.tables.profiling.conventions import Conventions
@@ -32,17 +30,19 @@ from wagwalsh.tables.profiling.kinds import (
     PADDED_FRACTION,
     PLAIN_INTEGER,
     are_seasons,
+    is_free_text,
     kind_of_numbers,
     kind_of_texts,
     mostly_values,
 )
+from wagwalsh.tables.profiling.lists import find_lists, is_number_list
+from wagwalsh.tables.profiling.notation import Notation, find_notation, find_times
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 from wagwalsh.tables.vectorised import ParsedColumn, find_missing, plain_dates, plain_numbers
 
 _N_SAMPLES = 5
 MAX_UNPARSEABLE = 200
 _PROBE_CELLS = 100
-_UNIT_PROBE_CELLS = 20
 _MIN_LABEL_ROWS = 3
 # 1960 and 2030, in days since 1970. Between them, a two-digit year's century needs no warning.
 _CERTAIN_CENTURY = -3653, 21915
@@ -63,8 +63,10 @@ def truncated(text: str) -> str:
 
 
 def unparseable_warning(column: ColumnProfile, n_cells: int, example: str) -> Notice:
+    nouns = {"date": "dates", "time": "times", "numbers": "lists of numbers"}
+    what = nouns.get(column.form or column.kind, "numbers")
     message = (
-        f"Column {quoted(column.name)} is {'dates' if column.kind == 'date' else 'numbers'} but "
+        f"Column {quoted(column.name)} is {what} but "
         f"for {counted(n_cells, 'cell')}, read as missing, such as {example}. "
         "Mend the file, or set the column to categorical in `kinds`."
     )
@@ -72,7 +74,7 @@ def unparseable_warning(column: ColumnProfile, n_cells: int, example: str) -> No
 
 
 class ColumnProfiler:
-    """Tries numbers, then dates, then text. May raise `AmbiguousColumn`."""
+    """Tries times, numbers, dates, then text. May raise `AmbiguousColumn`."""
 
     def __init__(
         self,
@@ -94,24 +96,49 @@ class ColumnProfiler:
         elif kind and not len(filled):
             self._describe(filled, is_blank, 0)
         elif not len(filled) or not (
-            self._as_numbers(filled, is_blank) or self._as_dates(filled, is_blank)
+            self._as_times(filled, is_blank)
+            or self._as_numbers(filled, is_blank)
+            or self._as_dates(filled, is_blank)
         ):
             self._as_text(None)
+
+    def _as_times(self, filled: ValueCounts, is_blank: Mask) -> bool:
+        found = None if self._wanted == "date" else find_times(filled)
+        if found is None:
+            return False
+        seconds, unit = found
+        if unit:  # Among durations, a plain number is seconds.
+            seconds = np.where(np.isnan(seconds), plain_numbers(filled.text).first, seconds)
+        readable = ~np.isnan(seconds)
+        if not (self._wanted or mostly_values(filled, readable)):
+            return False
+        column, seconds = self.column, seconds[readable]
+        column.form, column.unit = "time", unit
+        self._describe_values("numeric", filled, readable, seconds, is_blank)
+        column.minimum, column.maximum = show_time(seconds.min()), show_time(seconds.max())
+        return True
 
     def _as_numbers(self, filled: ValueCounts, is_blank: Mask) -> bool:
         if self._wanted is None and self._are_dates_in_digits(filled):
             self._wanted = "date"
         if self._wanted == "date":
             return False
-        unit, bare = _split_unit(filled)
-        parsed = self._read(bare, plain_numbers(bare.text), number_candidates, "numbers")
+        notation = find_notation(filled, self._wanted is not None)
+        unit, bare = notation.unit, notation.bare
+        if notation.is_mixed and not self._wanted:
+            self._warn_about_units(filled, notation, "so it is not read as numbers")
+            return False
+        parsed = self._read(filled, bare, plain_numbers(bare.text), number_candidates, "numbers")
         if parsed is None:
             return False
+        if notation.foreign.any():
+            self._warn_about_units(filled, notation, "and cells like that one are read as missing")
         readable = parsed.readable
         numbers = bare.where(readable)
         self.column.unit = unit
+        self.column.form = "bounded" if (notation.bounded & readable).any() else None
         parsed = parsed.where(readable)
-        kind: Kind | None = "numeric" if unit else self._wanted
+        kind: Kind | None = "numeric" if unit or self.column.form else self._wanted
         kind = kind or kind_of_numbers(self.column.name, numbers, parsed.values(), self._is_index)
         if kind is None or (kind == "id" and not readable.all()):
             self._as_text(kind)
@@ -120,7 +147,7 @@ class ColumnProfiler:
         self.warnings += warnings
         self._describe_values(kind, filled, readable, values, is_blank)
         self.column.minimum, self.column.maximum = float(values.min()), float(values.max())
-        self.column.is_integer = not unit and bool(numbers.matches(PLAIN_INTEGER).all())
+        self.column.is_integer = bool(filled.where(readable).matches(PLAIN_INTEGER).all())
         if self.column.is_integer and self._options.missing is None:
             markers = self.column.missing_markers
             self.column.possible_labels = [m for m in markers if fold(m) in ("none", "unknown")]
@@ -132,6 +159,14 @@ class ColumnProfiler:
         if not unit:
             self._warn_about_numbers(numbers, values)
         return True
+
+    def _warn_about_units(self, filled: ValueCounts, notation: Notation, outcome: str) -> None:
+        usual = f"in {notation.unit}" if notation.unit else "with no unit"
+        self._warning(
+            "mixed_units",
+            f"mixes units: it has {self._first(filled, notation.foreign)} among numbers {usual}, "
+            f"{outcome}. Convert them all to one unit.",
+        )
 
     def _are_dates_in_digits(self, filled: ValueCounts) -> bool:
         """`20240131` and a spreadsheet's `45322` are dates if the column's name says so."""
@@ -156,7 +191,7 @@ class ColumnProfiler:
             return days, days
 
         reader = read_with_serials if self._wanted else read
-        parsed = self._read(filled, plain_dates(filled.text), reader, "dates")
+        parsed = self._read(filled, filled, plain_dates(filled.text), reader, "dates")
         if parsed is None:
             return False
         readable = parsed.readable
@@ -182,6 +217,7 @@ class ColumnProfiler:
     def _read(
         self,
         filled: ValueCounts,
+        bare: ValueCounts,
         parsed: ParsedColumn,
         read: Callable[[str], Candidates],
         what: str,
@@ -190,10 +226,10 @@ class ColumnProfiler:
         rest = ~parsed.readable
         # Parsing in Python is slow, so give up on a long column if a sample nearly all fails.
         if rest.sum() > 10 * _PROBE_CELLS and rest.mean() > 0.5:
-            probe = filled.text.filter(rest).gather_every(int(rest.sum()) // _PROBE_CELLS)
+            probe = bare.text.filter(rest).gather_every(int(rest.sum()) // _PROBE_CELLS)
             if np.isnan([read(clean(text)) for text in probe]).all(axis=1).mean() > 0.9:
                 rest[:] = False
-        parsed.complete(filled.text, rest, read)
+        parsed.complete(bare.text, rest, read)
         readable = parsed.readable
         share = int(filled.rows[readable].sum()) / filled.n_cells
         if share >= 0.25 if self._wanted else mostly_values(filled, readable):
@@ -230,15 +266,7 @@ class ColumnProfiler:
             self.warnings.append(unparseable_warning(column, unparseable.n_cells, example))
 
     def _warn_about_numbers(self, numbers: ValueCounts, values: Doubles) -> None:
-        if (has_unit := numbers.matches(f"[%{CURRENCIES}]")).any():
-            units = numbers.text.str.extract(f"([%{CURRENCIES}])").filter(values != 0)
-            if units.drop_nulls().n_unique() > 1 or (units.has_nulls() and "%" in units):
-                self._warning(
-                    "mixed_units",
-                    f"mixes units, as in {self._first(numbers, has_unit)}. Currency signs are "
-                    "ignored, and 12% is 0.12.",
-                )
-        elif self._wanted is None and (padded := numbers.matches(PADDED_FRACTION)).any():
+        if self._wanted is None and (padded := numbers.matches(PADDED_FRACTION)).any():
             self._warning(
                 "maybe_codes",
                 f"is read as numbers, but {self._first(numbers, padded)} could be a code. "
@@ -257,6 +285,14 @@ class ColumnProfiler:
         filled = self._counts.where(~is_blank)
         column = self.column
         column.kind = kind or kind_of_texts(filled)
+        if kind in (None, "text") and (found := find_lists(filled)):
+            column.kind, (column.form, column.separator) = "text", found
+            self.warnings.clear()  # They were about reading the cells as single numbers.
+            if found.form == "numbers":
+                self._as_number_lists(found.separator)
+                return
+        elif column.kind == "text" and (kind or is_free_text(filled)):
+            column.left_out = "free_text"
         column.is_integer = len(filled) > 0 and bool(filled.matches(PLAIN_INTEGER).all())
         if column.kind != "categorical" and len(filled) > MAX_CLASSES:
             self._describe(filled, is_blank, len(filled))
@@ -267,7 +303,7 @@ class ColumnProfiler:
             groups = group_spellings(filled.items(), keep_case=True)
         self._describe(filled, is_blank, len(groups))
         column.samples = [truncated(commonest_spelling(group)) for group in groups[:_N_SAMPLES]]
-        if len(groups) <= MAX_CLASSES and column.kind == "categorical":
+        if len(groups) <= MAX_CLASSES and column.kind != "id" and not column.left_out:
             self._count_values(groups)
         merged = [list(group) for group in groups if len(group) > 1]
         if merged and column.kind == "categorical":
@@ -277,6 +313,12 @@ class ColumnProfiler:
                 f"{listed(merged[0], 4)}, each read as one category. "
                 "Set `case_sensitive` if letter case matters.",
             )
+
+    def _as_number_lists(self, separator: str) -> None:
+        is_blank = find_missing(self._counts.text, missing_rule(self._options, holds_values=True))
+        filled = self._counts.where(~is_blank)
+        readable = np.array([is_number_list(clean(text), separator) for text in filled.text])
+        self._describe_values("text", filled, readable, np.flatnonzero(readable) * 1.0, is_blank)
 
     def _missing_among_words(self) -> Mask:
         text = self._counts.text
@@ -316,16 +358,6 @@ class ColumnProfiler:
         name = self.column.name
         message = f"Column {quoted(name)} {predicate}"
         self.warnings.append(Notice(code=code, message=message, column=name))
-
-
-def _split_unit(filled: ValueCounts) -> tuple[str | None, ValueCounts]:
-    """The unit that nearly all cells share, if there is one, and the cells without it."""
-    unit = common_unit(map(clean, filled.text.head(_UNIT_PROBE_CELLS)))
-    if unit is None or (could_multiply(unit) and filled.matches(r"[1-9][^A-Za-z]*$").any()):
-        return None, filled
-    bare = replace(filled, text=pl.Series([without_unit(clean(t), unit) for t in filled.text]))
-    n_worded = bare.where(bare.matches(r"[^0-9.,' +\-\u2212]")).n_cells
-    return (unit, bare) if n_worded <= max(0.05 * bare.n_cells, 1) else (None, filled)
 
 
 def _case_matters(groups: list[Counter[str]]) -> bool:

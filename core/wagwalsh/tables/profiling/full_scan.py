@@ -8,7 +8,6 @@ from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.schema.cells import clean
 from wagwalsh.schema.column_reader import ColumnReader
-from wagwalsh.schema.dates import iso_date
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.profile import ColumnProfile
@@ -62,9 +61,7 @@ def scan_column(
     column.missing_markers = dict(markers)
     column.value_counts = None
     if reader:
-        low, high = float(keys[0]), float(keys[-1])
-        is_date = column.kind == "date"
-        column.minimum, column.maximum = (iso_date(low), iso_date(high)) if is_date else (low, high)
+        column.minimum, column.maximum = (reader.column.as_cell(float(keys[i])) for i in (0, -1))
     if is_row_counter and column.n_distinct == n_filled and column.name not in options.kinds:
         column.kind = "id"
     column.unreadable = [*map(truncated, first_lines)]

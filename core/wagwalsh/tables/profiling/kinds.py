@@ -5,10 +5,16 @@ import numpy as np
 from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.schema.names import words
 from wagwalsh.tables.options import Kind
+from wagwalsh.tables.profile import MIN_COMMON_ROWS
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 
 PLAIN_INTEGER = r"^(?:0|-?[1-9][0-9]{0,17})$"
 PADDED_FRACTION = r"^0[0-9]{2,}\.[0-9]+$"
+
+# A letter of a script that puts no spaces between words.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+_PHRASE = rf"\pL\pL\S*\s+\S*\pL\pL|{_UNSPACED}{{4}}"
+_SENTENCE = rf"(?:\S+\s+){{4}}\S|{_UNSPACED}{{8}}"
 
 _CODE_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "plz"}
 _KEY_WORDS = {"no", "nr", "number", "key", "code", "phone", "#"}
@@ -106,11 +112,26 @@ def is_counter(values: Doubles) -> bool:
 
 
 def kind_of_texts(counts: ValueCounts) -> Kind:
-    """Categories repeat. What does not is an identifier, or free text if it has spaces."""
+    """Categories repeat. What does not is an identifier, or text if it is made of words."""
     n_cells, n_distinct = counts.n_cells, len(counts)
     if n_cells >= 10 and n_distinct >= 0.95 * n_cells:
-        return "text" if counts.matches(r"\s").mean() > 0.2 else "id"
+        return "text" if counts.matches(rf"\s|{_UNSPACED}").mean() > 0.2 else "id"
+    if n_distinct <= 30:
+        return "categorical"
     n_alone = int((counts.rows == 1).sum())
-    if n_distinct > 30 and n_alone > 0.4 * n_cells:
+    if n_alone > 0.4 * n_cells:
         return "text"
-    return "categorical"
+    if _common_share(counts) < 0.5:  # Messages that were sent twice, but not codes or names.
+        return "text" if counts.matches(_SENTENCE).mean() > 0.5 else "categorical"
+    # Such as job titles, where the words of a rare one say what it is like.
+    has_tail = n_alone >= 0.1 * n_distinct
+    return "text" if has_tail and counts.matches(_PHRASE).mean() > 0.5 else "categorical"
+
+
+def is_free_text(counts: ValueCounts) -> bool:
+    """Whether text has too few common values to be of use without its words."""
+    return _common_share(counts) < 0.1
+
+
+def _common_share(counts: ValueCounts) -> float:
+    return int(counts.rows[counts.rows >= MIN_COMMON_ROWS].sum()) / max(counts.n_cells, 1)

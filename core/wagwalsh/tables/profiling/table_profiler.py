@@ -117,7 +117,10 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
     for _, (column, column_warnings) in sorted(found.items()):
         column.left_out = _why_left_out(column, grid.cells.n_rows)
         columns.append(column)
-        warnings += [left_out_warning(column)] if column.left_out else column_warnings
+        if column.left_out:
+            column_warnings = [each for each in column_warnings if each.code == "mixed_units"]
+            column_warnings.append(left_out_warning(column))
+        warnings += column_warnings
     if len(columns) == 1 and grid.reading.format == "delimited":
         message = "The file was read as a single column. Set `separator` if it has more."
         warnings.insert(0, Notice(code="one_column", message=message))
@@ -144,8 +147,8 @@ def _why_left_out(column: ColumnProfile, n_rows: int) -> LeftOut | None:
     n_filled = n_rows - column.n_missing
     if n_filled == 0 or (n_filled == 1 and n_rows >= 10):
         return "empty"
-    if column.kind in ("id", "text"):
-        return "identifier" if column.kind == "id" else "free_text"
+    if column.kind == "id" or column.left_out:
+        return column.left_out or "identifier"
     # One value with gaps, as from a checkbox, still tells rows apart.
     return "constant" if column.n_distinct == 1 and not column.n_missing else None
 

@@ -62,7 +62,7 @@ class ScoredFiles:
 
 def _typed(column: ColumnProfile, text: pl.Series) -> pl.Series:
     """An input column for Parquet: numeric if that loses nothing, and otherwise text."""
-    if column.minimum is None or column.kind == "date" or column.unreadable:
+    if column.minimum is None or column.kind == "date" or column.form or column.unreadable:
         return text.replace("", None)
     if column.is_integer:
         return text.replace(["", *column.missing_markers], None).cast(pl.Int64, strict=False)

@@ -134,7 +134,7 @@ def _metadata(name: str, model_id: str, model: Model) -> schemas.ModelMetadata:
         inputs=[
             tensor(
                 name=column.name,
-                datatype="FP64" if column.kind == "numeric" else "BYTES",
+                datatype="FP64" if column.kind == "numeric" and not column.form else "BYTES",
                 shape=[-1],
             )
             for column in model.schema.columns

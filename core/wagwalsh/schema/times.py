@@ -1,0 +1,68 @@
+"""Clock times and durations as people write them, in seconds."""
+
+import math
+import re
+from decimal import Decimal
+
+DURATION = "s"
+"""The unit of a column of durations, which may also be sent as a number of seconds."""
+LAP_TIME = "m:ss"
+"""The unit of durations in which `59:30` is minutes and seconds, as it is beside `1:02:03`."""
+
+_AMOUNT = r"\d{1,12}(?:[.,]\d{1,9})?"
+_CLOCK = re.compile(
+    r"(?P<sign>-?)(?:(?P<days>\d{1,9}) ?d(?:ays?)?,? \+?)?"
+    r"(?P<first>\d{1,9}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d{1,9})?"
+    # A zone is ignored. It needs the seconds, since `09:00-12:00` is a span.
+    r"(?: ?(?:z|utc|gmt)|(?(third)[-+](?:0\d|1[0-4]):?[034][05]))?",
+    re.ASCII,
+)
+_HALF_DAY = re.compile(
+    r"(0?\d|1[0-2])(?:[:.]([0-5]\d)(?::([0-5]\d(?:\.\d{1,9})?))?)? ?([ap])\.? ?m\.?", re.ASCII
+)
+_ISO = re.compile(
+    rf"p(?:({_AMOUNT})w)?(?:({_AMOUNT})d)?"
+    rf"(?:t(?:({_AMOUNT})h)?(?:({_AMOUNT})m)?(?:({_AMOUNT})s)?)?",
+    re.ASCII,
+)
+_UNITS = ["w|wks?|weeks?", "d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?", "ms"]
+_WORDED = re.compile("".join(rf"(?:({_AMOUNT}) ?(?:{unit}),? ?)?" for unit in _UNITS), re.ASCII)
+_SECONDS = [604_800, 86_400, 3600, 60, 1, Decimal("0.001")]
+# These could be metres or millions, a code such as `3D`, or a count with its thousands marked.
+_NO_TIME = re.compile(r"[\d.,]+(?: m|[A-Z]| [MSW])|.*\d,\d{3}(?!\d).*")
+
+
+def read_time(text: str, in_minutes: bool = False) -> float:
+    """Cleaned text as seconds, or NaN. With `in_minutes`, `13:45` is minutes and seconds."""
+    if len(text) > 64:
+        return math.nan
+    lowered = text.lower()
+    if found := _CLOCK.fullmatch(lowered):
+        return _clock_seconds(found, in_minutes)
+    if found := _HALF_DAY.fullmatch(lowered):
+        hour = int(found[1]) % 12 + 12 * (found[4] == "p")
+        return hour * 3600 + int(found[2] or 0) * 60 + float(found[3] or 0)
+    unsigned = lowered.removeprefix("-")
+    found = _ISO.fullmatch(unsigned) or _WORDED.fullmatch(unsigned)
+    if not found or not any(found.groups()) or _NO_TIME.fullmatch(text):
+        return math.nan
+    amounts = (Decimal((amount or "0").replace(",", ".")) for amount in found.groups())
+    total = float(sum(amount * size for amount, size in zip(amounts, _SECONDS, strict=False)))
+    return total if unsigned == lowered else -total
+
+
+def _clock_seconds(found: re.Match[str], in_minutes: bool) -> float:
+    seconds = int(found["first"]) * 60 + int(found["second"])
+    if found["third"] or not (in_minutes or found["fraction"]):
+        seconds = seconds * 60 + int(found["third"] or 0)
+    exact = seconds + Decimal(found["fraction"].replace(",", ".")) if found["fraction"] else seconds
+    if found["days"]:  # In Python's and pandas' `-1 days +23:00:00`, only the days are negative.
+        return float(int(found["sign"] + found["days"]) * 86_400 + exact)
+    return float(-exact if found["sign"] else exact)
+
+
+def show_time(seconds: float) -> str:
+    """As `13:45:20`. The hours of a duration run past 24."""
+    minutes, microseconds = divmod(round(min(abs(seconds), 1e15) * 1e6), 60_000_000)
+    last = f"{microseconds / 1e6:09.6f}".rstrip("0").removesuffix(".")
+    return f"{'-' if seconds < 0 else ''}{minutes // 60:02d}:{minutes % 60:02d}:{last}"
