@@ -51,9 +51,9 @@ class ColumnReader:
     def read(self, cell: object) -> float:
         """The cell's value, or raise `Unreadable`."""
         column = self.column
-        if isinstance(cell, LISTS) and not column.holds_lists:
-            raise Unreadable(NOT_SINGLE)
         text = clean(cell_text(cell))
+        if isinstance(cell, LISTS) and not column.holds_lists and text not in self.index.exact:
+            raise Unreadable(NOT_SINGLE)
         if column.is_coded:
             return self._code(text)
         if self.missing.matches(text):

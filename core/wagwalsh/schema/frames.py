@@ -62,17 +62,21 @@ def frame_cells(frame: Any, wanted: Sequence[str]) -> dict[str, Cells]:
     return {column.name: column.cells() if column.name in used else [] for column in columns}
 
 
+def is_compound(dtype: Any) -> bool:
+    """Whether a Polars type is nested, and more than a flat list."""
+    return bool(dtype.is_nested() and getattr(dtype, "inner", dtype).is_nested())
+
+
 def simplified(series: Any) -> Any:
-    """A Polars series with durations as seconds, and dates, times, lists and bytes as text."""
-    if series.dtype.is_nested():
+    """A Polars series with dates, times, structs and bytes as text. A zone's time stays local."""
+    if is_compound(series.dtype):
         return type(series)([None if c is None else str(c) for c in series.to_list()], dtype=str)
     match series.dtype.base_type().__name__:
-        case "Duration":
-            return series.dt.total_seconds(fractional=True)
+        case "Extension":
+            return simplified(series.ext.storage())
         case "Datetime":
-            zone = "Z" if series.dtype.time_zone else ""
-            utc = series.dt.convert_time_zone("UTC") if zone else series
-            return utc.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + zone).str.strip_suffix("T00:00:00")
+            zone = {None: "", "UTC": "Z"}.get(series.dtype.time_zone, "%:z")
+            return series.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + zone).str.strip_suffix("T00:00:00")
         case "Date" | "Time":
             return series.cast(str)
         case "Binary":

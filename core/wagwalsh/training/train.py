@@ -59,7 +59,9 @@ def train(
     if isinstance(table, str | PathLike):
         table = read_table(table)
         # The caller never sees this table's profile, with the lines and sheets that were skipped.
-        reading_warnings = [warning for warning in table.profile.warnings if warning.column is None]
+        reading_warnings = [
+            w for w in table.profile.warnings if w.column not in table.profile.names
+        ]
     elif not isinstance(table, Table):
         table = Table.from_frame(table)
     check_spec(table.profile, spec)

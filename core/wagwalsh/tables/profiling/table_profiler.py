@@ -92,6 +92,9 @@ def resolve_kinds(kinds: Mapping[str, Kind], names: list[str]) -> dict[str, Kind
 def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
     """Profile a grid whose columns are named, under options whose kinds are resolved."""
     conventions = Conventions(grid.reading, options)
+    # A declared category such as `NA` is a value. ARFF's gap is `?`, and pandas' may be `nan`.
+    markers = ["?", "nan"] if options.missing is None else options.missing
+    as_declared = Conventions(grid.reading, options.model_copy(update={"missing": markers}))
     found: dict[int, tuple[ColumnProfile, list[Notice]]] = {}
     # The second pass takes the ambiguous columns, with the evidence of all the others.
     for conventions.all_seen in (False, True):
@@ -99,16 +102,15 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
         for j, counts in count_columns(grid.cells, waiting):
             name = grid.names[j]
             kind = options.kinds.get(name, grid.declared.get(j))
+            rules = as_declared if grid.declared.get(j) == kind == "categorical" else conventions
             try:
-                profiler = ColumnProfiler(
-                    name, counts, kind, conventions, j == 0 and _has_index(grid)
-                )
+                profiler = ColumnProfiler(name, counts, kind, rules, j == 0 and _has_index(grid))
             except AmbiguousColumn:
                 continue
             column, warnings = profiler.column, profiler.warnings
             if counts.is_sample:
                 warnings = [warning for warning in warnings if warning.code != "unreadable_cells"]
-                warnings += scan_column(column, grid.cells, j, grid.reading, options)
+                warnings += scan_column(column, grid.cells, j, grid.reading, rules.options)
             if _size(column.value_counts) > _VALUE_COUNTS_BYTES / len(grid.names):
                 column.value_counts = None
             found[j] = column, warnings

@@ -1,10 +1,12 @@
 """Weka's ARFF, dense and sparse."""
 
+import datetime as dt
 import re
 from collections.abc import Iterable, Iterator
 
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import TableError
+from wagwalsh.schema.cells import cell_text
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind, ReadLimits
 from wagwalsh.tables.reading.grid import CellStore, Grid, Row
@@ -16,6 +18,10 @@ _CELL = re.compile(rf"\s*+({_QUOTED}|[^,\t'\"%][^,\t]*+|) *+(?:(,|\t\s*,?)|%.*|$
 _SPARSE_CELL = re.compile(rf"\s*(\d{{1,9}})\s+({_QUOTED}|[^,\s]+)\s*(?:,|$)")
 _WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+# A date's format is in the notation of Java's SimpleDateFormat.
+_DATE_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|%")
+_DATE_CODES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "''": "'", "%": "%%"}
+_DATE_CODES |= {java: f"%{c}" for java, c in zip("yMdDHhmsSaEZXz", "YmdjHIMSfpazzZ", strict=True)}
 
 
 def looks_like_arff(head: str) -> bool:
@@ -29,10 +35,12 @@ def read_arff(lines: Iterable[str], reading: Reading, limits: ReadLimits) -> Gri
     # Each column's value in a sparse row that omits it.
     defaults: list[str] = []
     declared: dict[int, Kind] = {}
+    date_formats: dict[int, str] = {}
     for number, line in content:
         if line.lower().startswith("@data"):
             reading.start_line, reading.separator = number, ","
-            cells = CellStore.from_rows(_rows(content, defaults, limits), len(names))
+            rows = _with_iso_dates(_rows(content, defaults, limits), date_formats)
+            cells = CellStore.from_rows(rows, len(names))
             return Grid(names, cells, reading, declared=declared)
         if line.lower().startswith("@relation"):
             continue
@@ -44,6 +52,8 @@ def read_arff(lines: Iterable[str], reading: Reading, limits: ReadLimits) -> Gri
             defaults.append(_split(attribute[2][1:].rpartition("}")[0], number)[0])
         else:
             defaults.append("" if attribute[2].lower().startswith(("string", "date")) else "0")
+            if attribute[2].lower().startswith("date") and (given := attribute[2][4:].strip()):
+                date_formats[len(names)] = _split(given, number)[0] if given[0] in "'\"" else given
         names.append(_unquoted(attribute[1]))
         limits.check_columns(len(names))
     raise TableError("The ARFF file has no @data line.")
@@ -68,6 +78,28 @@ def _rows(
                 f"but the file declares {counted(len(defaults), 'attribute')}."
             )
         yield number, cells
+
+
+def _with_iso_dates(rows: Iterator[Row], formats: dict[int, str]) -> Iterator[Row]:
+    patterns = {j: _DATE_PART.sub(_strptime_code, java) for j, java in formats.items()}
+    for number, cells in rows:
+        for j, pattern in patterns.items():
+            if (cell := cells[j].strip()) in ("", "?"):
+                continue
+            try:
+                moment = dt.datetime.strptime(cell, pattern)
+            except (ValueError, re.error):
+                raise TableError(
+                    f"Line {number} has {quoted(cell)}, which is not a date in the declared "
+                    f"format {quoted(formats[j])}. Mend one, or remove the format."
+                ) from None
+            is_clock_time = not re.search("%[YymbBdj]", pattern)
+            cells[j] = cell_text(moment.time() if is_clock_time else moment)
+        yield number, cells
+
+
+def _strptime_code(part: re.Match[str]) -> str:
+    return _DATE_CODES.get(part[0]) or _DATE_CODES.get(part[1]) or part[0].strip("'")
 
 
 def _split(line: str, number: int) -> list[str]:

@@ -1,30 +1,57 @@
 """Typed columns, of a frame or a Parquet file, as the text that a table stores."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+import re
+from collections.abc import Callable, Iterable, Iterator, Sized
+from decimal import Decimal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import polars as pl
 
 from wagwalsh.common.messages import quoted
-from wagwalsh.errors import TableError
+from wagwalsh.common.notices import Notice
+from wagwalsh.errors import TableError, WagwalshError
+from wagwalsh.schema.categories import category_key
 from wagwalsh.schema.cells import Unreadable, cell_text
-from wagwalsh.schema.frames import FrameColumn, frame_columns, simplified
+from wagwalsh.schema.frames import FrameColumn, frame_columns, is_compound, simplified
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind
 from wagwalsh.tables.reading.grid import LINE, CellStore, Grid, batch_rows, column_key
 from wagwalsh.tables.reading.typed_numbers import is_comma_number, text_beside_commas
 
+Declared = Literal["categories", "compound", "strings", "numbers"] | None
+"""What a column's type says of its cells."""
+_Batch = TypeVar("_Batch", bound=Sized)
+
+# Eight digits may be a date.
+_CODE = re.compile(r"-?[0-9]{1,7}(?:\.[0-9]+)?")
+_MAX_CODES, _MAX_CLASHING_CODES = 50, 200
+_CONVERSION_ERRORS = (
+    ArithmeticError,
+    NotImplementedError,
+    TypeError,
+    ValueError,
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+)
+
 
 def read_frame(frame: Any) -> Grid:
     columns = frame_columns(frame)
-    series = {column_key(j): _series(column) for j, column in enumerate(columns)}
-    if len(set(map(len, series.values()))) > 1:
+    lengths = {len(column.series) for column in columns}
+    if len(lengths) > 1:
         raise TableError("The columns are not all of one length.")
-    typed, names = pl.DataFrame(series), [column.name for column in columns]
-    batches = text_frames(typed.iter_slices(batch_rows(typed.width + 1)), names)
-    cells = CellStore.from_frames(batches, len(names))
-    return Grid(names, cells, Reading(format="frame"), declared=declared_kinds(typed.dtypes))
+    rows, step = range(max(lengths, default=0)), batch_rows(len(columns) + 1)
+    whole: dict[int, pl.Series] = {}
+
+    def read(batch: range, j: int) -> pl.Series:
+        if j not in whole:
+            whole[j] = _series(columns[j])
+        return whole[j].slice(batch.start, len(batch))
+
+    batches = (rows[start : start + step] for start in rows[::step])
+    types = [(column.name, _declared(column.series)) for column in columns]
+    return typed_grid(types, batches, read, Reading(format="frame"))
 
 
 def _series(column: FrameColumn) -> pl.Series:
@@ -34,39 +61,100 @@ def _series(column: FrameColumn) -> pl.Series:
     if isinstance(cells, np.ndarray):
         return pl.Series(cells)
     write = text_beside_commas if any(map(is_comma_number, cells)) else cell_text
-    try:
-        text = pl.Series([*map(write, cells)], dtype=pl.String)
-    except Unreadable as why:
-        raise TableError(f"Column {quoted(column.name)} has a cell that {why}.") from None
-    is_categorical = str(getattr(column.series, "dtype", None)) == "category"
-    return text.cast(pl.Categorical) if is_categorical else text
+    return pl.Series([*map(write, cells)], dtype=pl.String)
 
 
-def declared_kinds(dtypes: Iterable[pl.DataType]) -> dict[int, Kind]:
-    """The kinds that columns' types declare, by position. Other columns' kinds are inferred."""
-    return {
-        j: "categorical" if isinstance(dtype, pl.Categorical | pl.Enum) else "text"
-        for j, dtype in enumerate(dtypes)
-        if isinstance(dtype, pl.Categorical | pl.Enum) or dtype.is_nested()
-    }
+def _declared(series: Any) -> Declared:
+    dtype = getattr(series, "dtype", None)
+    if str(dtype).startswith(("category", "dictionary", "Categorical", "Enum")):
+        return "categories"
+    if isinstance(dtype, pl.DataType):
+        if is_compound(dtype):
+            return "compound"
+        return "strings" if dtype == pl.String else "numbers" if dtype.is_numeric() else None
+    if getattr(dtype, "kind", "O") not in "OUT":
+        return "numbers" if getattr(dtype, "kind", "O") in "fiu" else None
+    types = {type(cell) for cell in FrameColumn("", series).cells() if cell is not None}
+    return "strings" if types <= {str, np.str_} else "numbers" if types <= {int, float} else None
 
 
-def text_frames(frames: Iterable[pl.DataFrame], names: list[str]) -> Iterator[pl.DataFrame]:
-    """Write typed frames as text, with columns by position and rows numbered from 1."""
-    first = 1
-    for frame in frames:
-        columns = {column_key(j): _text(series, names[j]) for j, series in enumerate(frame)}
-        columns[LINE] = pl.Series(np.arange(first, first + frame.height, dtype=np.uint32))
-        first += frame.height
-        yield pl.DataFrame(columns)
+def typed_grid(
+    columns: list[tuple[str, Declared]],
+    batches: Iterable[_Batch],
+    read: Callable[[_Batch, int], pl.Series],
+    reading: Reading,
+) -> Grid:
+    """The columns that `read` gives for each batch of rows. One that fails is left out."""
+    faults: dict[int, str] = {}
+
+    def text(batch: _Batch, j: int) -> pl.Series:
+        try:
+            if j not in faults:
+                return _text(read(batch, j))
+        except Unreadable as why:
+            faults[j] = f"it has a cell that {why}"
+        except _CONVERSION_ERRORS as error:
+            if isinstance(error, WagwalshError):
+                raise
+            faults[j] = "its values cannot be read ({})".format(str(error).partition("\n")[0][:200])
+        return pl.repeat("", len(batch), eager=True)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        first = 1
+        for batch in batches:
+            texts = {column_key(j): text(batch, j) for j in range(len(columns))}
+            texts[LINE] = pl.Series(np.arange(first, first + len(batch), dtype=np.uint32))
+            first += len(batch)
+            yield pl.DataFrame(texts)
+
+    cells = CellStore.from_frames(frames(), len(columns))
+    warnings = [_left_out(columns[j][0], why) for j, why in sorted(faults.items())]
+    kept = [j for j in range(len(columns)) if j not in faults]
+    if warnings and not kept:
+        raise TableError(warnings[0].message)
+    cells = cells.only(kept)
+    declared = _declared_kinds([columns[j][1] for j in kept], cells)
+    return Grid([columns[j][0] for j in kept], cells, reading, warnings, declared)
 
 
-def _text(typed: pl.Series, name: str) -> pl.Series:
+def _left_out(name: str, why: str) -> Notice:
+    message = f"Column {quoted(name)} is left out: {why}. To use it, save it as text or numbers."
+    return Notice(code="unreadable_column", message=message, column=name)
+
+
+def _declared_kinds(types: list[Declared], cells: CellStore) -> dict[int, Kind]:
+    kinds: dict[int, Kind] = {}
+    has_numbers = "numbers" in types
+    for j, declared in enumerate(types):
+        if declared == "compound":
+            kinds[j] = "text"
+        elif declared == "categories" or (
+            declared == "strings" and _are_codes(cells, j, has_numbers)
+        ):
+            kinds[j] = "categorical"
+    return kinds
+
+
+def _are_codes(cells: CellStore, index: int, has_numbers: bool) -> bool:
+    """Whether strings that look like numbers were meant as strings.
+
+    Amounts are also strings if a stray cell such as `?` made them so, or if every column was read
+    as text. Codes have few values, and either stand beside typed numbers or clash as numbers do.
+    """
+    codes: set[str] = set()
+    for batch in cells.batches([index]):
+        codes.update(filter(None, batch.to_series().unique().head(_MAX_CLASHING_CODES + 2)))
+        if len(codes) > _MAX_CLASHING_CODES or not all(map(_CODE.fullmatch, codes)):
+            return False
+    do_clash = len(set(map(Decimal, codes))) < len(set(map(category_key, codes)))
+    return do_clash or (has_numbers and 0 < len(codes) <= min(_MAX_CODES, cells.n_rows / 2))
+
+
+def _text(typed: pl.Series) -> pl.Series:
     """`cell_text` for a whole column."""
     series: pl.Series = simplified(typed)
     if series.dtype.is_float():
         series = series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    try:
-        return series.cast(pl.String).str.strip_chars().fill_null("")
-    except pl.exceptions.PolarsError:
-        raise TableError(f"Column {quoted(name)} is of type {series.dtype}.") from None
+    elif series.dtype.is_nested() or series.dtype == pl.Duration:
+        series = pl.Series([*map(cell_text, series.to_list())], dtype=pl.String)
+    return series.cast(pl.String).str.strip_chars().fill_null("")

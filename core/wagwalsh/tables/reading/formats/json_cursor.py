@@ -26,7 +26,10 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 # Numbers stay as they were written, like those of a CSV file.
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=unique_keys, parse_float=NumberText, parse_int=str, parse_constant=str
+    object_pairs_hook=unique_keys,
+    parse_float=NumberText,
+    parse_int=NumberText,
+    parse_constant=NumberText,
 )
 _SHAPE_DECODER = json.JSONDecoder(parse_float=bool, parse_int=bool, parse_constant=bool)
 

@@ -13,7 +13,12 @@ from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.reading.formats.json_cursor import unique_keys
 from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 from wagwalsh.tables.reading.row_filter import grid_from_rows
-from wagwalsh.tables.reading.typed_numbers import comma_columns, is_comma_number, text_beside_commas
+from wagwalsh.tables.reading.typed_numbers import (
+    NumberText,
+    comma_columns,
+    is_comma_number,
+    text_beside_commas,
+)
 
 Records = Callable[[], Iterable[tuple[int, Any]]]
 """Gives each record with its line or position. It is called again for each pass over them."""
@@ -110,8 +115,17 @@ def _text(value: Any, beside_commas: bool = False) -> str:
     if isinstance(value, str) and value.isascii() and not beside_commas:
         return value
     if isinstance(value, list | dict):
-        value = json.dumps(value, ensure_ascii=False)
+        value = _json(value)
     text = text_beside_commas(value) if beside_commas else cell_text(value)
     if not text.isascii():
         text.encode()  # Refuses a lone surrogate.
     return str(text)
+
+
+def _json(value: Any) -> str:
+    """`json.dumps`, which would put quotes around numbers that are kept as they were written."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(_json, value))}]"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_json(key)}: {_json(cell)}" for key, cell in value.items()) + "}"
+    return value if isinstance(value, NumberText) else json.dumps(value, ensure_ascii=False)

@@ -1,59 +1,171 @@
-"""Parquet files."""
+"""Parquet files. pyarrow decodes them: Polars fails the whole file on a type that it lacks."""
 
-import io
+import base64
+import datetime as dt
+import re
+import struct
 from collections.abc import Iterator
-from pathlib import Path
+from typing import IO, Any
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from wagwalsh.errors import TableError
+from wagwalsh.schema.cells import cell_text
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits
-from wagwalsh.tables.reading.formats.frames import declared_kinds, text_frames
-from wagwalsh.tables.reading.formats.parquet_footer import unpacked_size
-from wagwalsh.tables.reading.grid import CellStore, Grid, batch_rows
+from wagwalsh.tables.reading.formats.frames import Declared, typed_grid
+from wagwalsh.tables.reading.grid import Grid, batch_rows
 from wagwalsh.tables.reading.source import Source
+
+# NumPy's unit for each frequency of a pandas period.
+_PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}
 
 
 def read_parquet(source: Source, reading: Reading, limits: ReadLimits) -> Grid:
-    content = source.path_or_bytes()
-    with content.open("rb") if isinstance(content, Path) else io.BytesIO(content) as file:
-        limits.check_bytes(unpacked_size(file))
     try:
-        scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-        schema = scan.collect_schema()
-        limits.check_columns(len(schema))
-        frames = text_frames(_batches(scan, len(schema), limits), schema.names())
-        cells = CellStore.from_frames(frames, len(schema))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0].replace(str(source.path), "the file")
+        with source.seekable() as file:
+            return _read(file, reading, limits)
+    except pa.ArrowNotImplementedError as error:
+        raise TableError(f"The Parquet file has a feature that is not read: {error}.") from None
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
         raise TableError(f"The Parquet file is damaged or cut short: {cause}.") from None
-    return Grid(schema.names(), cells, reading, declared=declared_kinds(schema.dtypes()))
 
 
-def _batches(scan: pl.LazyFrame, width: int, limits: ReadLimits) -> Iterator[pl.DataFrame]:
-    """Read in batches, refusing a table whose size as CSV (two bytes a cell or more) is too big."""
-    n_rows = scan.select(pl.len()).collect().item()
-    n_bytes = 2 * n_rows * width
+def _read(file: IO[bytes], reading: Reading, limits: ReadLimits) -> Grid:
+    metadata = pq.read_metadata(file)
+    parquet = pq.ParquetFile(
+        file,
+        metadata=metadata,
+        read_dictionary=_check_pages(metadata, limits),
+        buffer_size=2**16,
+        arrow_extensions_enabled=False,
+    )
+    # Only the writer's own schema has a dictionary of numbers, or the extension types.
+    saved = (metadata.metadata or {}).get(b"ARROW:schema")
+    schema = metadata.schema.to_arrow_schema()
+    fields = list(pa.ipc.read_schema(pa.py_buffer(base64.b64decode(saved))) if saved else schema)
+    fields = fields if [field.name for field in fields] == schema.names else list(schema)
+    limits.check_columns(len(fields))
+    from_pandas = {
+        c.get("field_name"): c for c in (schema.pandas_metadata or {}).get("columns", ())
+    }
+    notes = [from_pandas.get(field.name, {}) for field in fields]
+    intervals = {leaf.path for leaf in metadata.schema if leaf.converted_type == "INTERVAL"}
+
+    def read(batch: Any, j: int) -> pl.Series:
+        cells = _plain(batch.column(j))
+        if period := re.match(r"period\[(\w+)", str(notes[j].get("numpy_type"))):
+            return _texts(_period(ordinal, period[1]) for ordinal in cells.to_pylist())
+        if fields[j].name in intervals:
+            return _texts(cell and _interval(cell) for cell in cells.to_pylist())
+        return _series(cells)
+
+    types = [(f.name, _declared(f.type, note)) for f, note in zip(fields, notes, strict=True)]
+    return typed_grid(types, _batches(parquet, len(fields), limits), read, reading)
+
+
+def _check_pages(metadata: Any, limits: ReadLimits) -> list[int]:
+    """Refuse pages that unpack past the limit. Return the columns that repeat strings by number."""
+    n_bytes, repeating = 0, []
+    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
+    for j, leaf in enumerate(metadata.schema):
+        chunks = [group.column(j) for group in groups]
+        width = max(leaf.length, 1)
+        n_bytes += sum(max(c.total_uncompressed_size, c.num_values * width, 0) for c in chunks)
+        used = {encoding for chunk in chunks for encoding in chunk.encodings}
+        # pyarrow cannot make a dictionary of delta-encoded strings.
+        if any("DICTIONARY" in e for e in used) and not any("DELTA" in e for e in used):
+            repeating.append(j)
     limits.check_bytes(n_bytes)
-    step = batch_rows(width + 1)
-    for start in range(0, n_rows, step):
-        frame = scan.slice(start, step).collect()
-        n_bytes += sum(map(_text_bytes, frame.get_columns()))
-        limits.check_bytes(n_bytes)
-        yield frame
+    return repeating
 
 
-def _text_bytes(series: pl.Series) -> int:
+def _batches(parquet: Any, width: int, limits: ReadLimits) -> Iterator[Any]:
+    """Read in batches, refusing a table whose size as CSV (two bytes a cell or more) is too big."""
+    n_bytes = 2 * parquet.metadata.num_rows * width
+    limits.check_bytes(n_bytes)
+    # A list's dictionary cannot span row groups.
+    for group in range(parquet.num_row_groups):
+        for batch in parquet.iter_batches(batch_rows(width + 1), [group], use_threads=False):
+            limits.check_bytes(n_bytes := n_bytes + sum(map(_text_bytes, batch.columns)))
+            yield batch
+
+
+def _text_bytes(cells: Any) -> int:
     """The size of a column's text with repeats counted in full, though they share memory here."""
-    dtype = series.dtype
-    if isinstance(dtype, pl.Struct):
-        return sum(map(_text_bytes, series.struct.unnest().get_columns()))
-    if isinstance(dtype, pl.List | pl.Array):
-        items = series.explode(empty_as_null=False)
-        return 2 * len(items) + _text_bytes(items)
-    if dtype == pl.Binary:
-        return int(series.bin.size().cast(pl.Int64).sum())
-    if dtype in (pl.String, pl.Categorical, pl.Enum):
-        return int(series.cast(pl.String).str.len_bytes().cast(pl.Int64).sum()) - series.count()
-    return 0
+    cells = getattr(cells, "storage", cells)
+    if pa.types.is_struct(cells.type):
+        return sum(map(_text_bytes, cells.flatten()))
+    if pa.types.is_map(cells.type):
+        return _text_bytes(cells.values)
+    if pa.types.is_nested(cells.type):
+        return 2 * len(cells.flatten()) + _text_bytes(cells.flatten())
+    if pa.types.is_dictionary(cells.type):
+        sizes = pc.binary_length(cells.dictionary).take(cells.indices)
+        return int(pc.sum(sizes, min_count=0).as_py()) - len(cells) + cells.null_count
+    return int(cells.nbytes) if re.search("string|binary", str(cells.type)) else 0
+
+
+def _declared(dtype: Any, from_pandas: dict[str, Any]) -> Declared:
+    dtype = getattr(dtype, "storage_type", dtype)
+    if pa.types.is_dictionary(dtype) or from_pandas.get("pandas_type") == "categorical":
+        return "categories"
+    if pa.types.is_nested(dtype):
+        return "compound" if _is_compound(dtype) else None
+    if pa.types.is_integer(dtype) or pa.types.is_floating(dtype) or pa.types.is_decimal(dtype):
+        return "numbers"
+    return "strings" if "string" in str(dtype) else None
+
+
+def _is_compound(dtype: Any) -> bool:
+    return bool(pa.types.is_struct(dtype) or pa.types.is_nested(dtype.field(0).type))
+
+
+def _plain(cells: Any) -> Any:
+    cells = getattr(cells, "storage", cells)
+    return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
+
+
+def _series(cells: Any) -> pl.Series:
+    """The cells in Polars, as text where it has no type for them."""
+    dtype = cells.type
+    if pa.types.is_nested(dtype):
+        values = cells.to_pylist()
+        return _texts(
+            (None if c is None else str(c) for c in values) if _is_compound(dtype) else values
+        )
+    if pa.types.is_decimal(dtype) and dtype.bit_width != 128:
+        return pl.Series(cells.cast(pa.string()))
+    if re.fullmatch(r"[-+]\d\d:?\d\d", zone := getattr(dtype, "tz", None) or ""):
+        local = pl.Series(pc.local_timestamp(cells))
+        return local.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + zone)
+    if zone:
+        return pl.Series(cells.cast(pa.timestamp(dtype.unit, "UTC"))).dt.convert_time_zone(zone)
+    return pl.Series(cells)
+
+
+def _texts(cells: Any) -> pl.Series:
+    return pl.Series([*map(cell_text, cells)], dtype=pl.String)
+
+
+def _period(ordinal: int | None, frequency: str) -> str | None:
+    """A pandas period, which is stored as a count from 1970, in the form that pandas prints."""
+    if ordinal is None:
+        return None
+    if frequency == "Q":
+        return f"{1970 + ordinal // 4}Q{ordinal % 4 + 1}"
+    if frequency not in _PERIOD_UNITS:
+        raise ValueError(f"they are periods of the frequency {frequency}")
+    start = str(np.datetime64(ordinal, _PERIOD_UNITS[frequency]))  # type: ignore[call-overload]
+    return start.replace("T", " ") + (":00" if frequency in "hH" else "")
+
+
+def _interval(cell: bytes) -> dt.timedelta:
+    """A month counts as 30 days, as it does in PostgreSQL and DuckDB."""
+    months, days, milliseconds = struct.unpack("<3I", cell)
+    return dt.timedelta(30 * months + days, milliseconds=milliseconds)
