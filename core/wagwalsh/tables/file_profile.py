@@ -10,8 +10,12 @@ Format = Literal["delimited", "xlsx", "parquet", "json", "jsonl", "arff", "frame
 class Reading(BaseModel):
     """How the file was read."""
 
-    format: Format = Field(description="The format, told from the content.")
+    format: Format = Field(
+        description="The format, told from the content. `xlsx` stands for every kind of workbook."
+    )
+    workbook: str | None = Field(default=None, description="Which kind: `xlsx`, `xls` or `ods`.")
     gzip: bool = Field(default=False, description="Whether the file was gzipped.")
+    zip_member: str | None = Field(default=None, description="The file read from a zip archive.")
     encoding: str | None = Field(default=None, description="The text encoding.")
     non_ascii_samples: list[str] = Field(
         default_factory=list, description="Words that look wrong if the encoding is wrong."

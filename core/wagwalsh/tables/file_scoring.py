@@ -13,6 +13,7 @@ from wagwalsh.common.progress import Progress, silent
 from wagwalsh.model.model import Model
 from wagwalsh.tables.reading.grid import BATCH_CELLS
 from wagwalsh.tables.scoring.batch_decoder import BatchDecoder
+from wagwalsh.tables.scoring.input_rows import InputRows
 from wagwalsh.tables.scoring.known_labels import KnownLabels
 from wagwalsh.tables.scoring.result import ScoringResult, check_scorable
 from wagwalsh.tables.scoring.scored_files import ScoredFiles
@@ -38,7 +39,7 @@ def score_table(
 ) -> ScoringResult:
     """Write `scored.csv` and `scored.parquet` into `out_dir`, from a table or a saved table.
 
-    Each has the table's own rows and columns, then the prediction, its confidence, each class's
+    Each has the file's own rows and columns, then the prediction, its confidence, each class's
     probability and the row's warnings. Nothing is left behind if a row is refused.
     """
     table = table if isinstance(table, Table) else Table.open(table)
@@ -48,9 +49,8 @@ def score_table(
     positions = check_scorable(model.schema, profile)
     decoder = BatchDecoder(model.decoder, table, positions)
     target = positions.get(model.schema.target or "")
-    known = (
-        None if target is None else KnownLabels(classes, profile.columns[target], profile.n_rows)
-    )
+    rows = InputRows(table, decoder)
+    known = None if target is None else KnownLabels(classes, profile.columns[target], rows.n_rows)
     label_counts = np.zeros(len(classes), np.int64)
     warned: Counter[tuple[str, str | None]] = Counter()
     done = n_warned = 0
@@ -59,8 +59,8 @@ def score_table(
     with tempfile.TemporaryDirectory(dir=out_dir) as scratch:
         output = ScoredFiles(Path(scratch), profile.columns, classes)
         max_rows = min(_MAX_BATCH_ROWS, BATCH_CELLS // len(classes))
-        progress("scoring", 0, profile.n_rows)
-        for batch in table.cells.batches(range(len(profile.columns)), max_rows):
+        progress("scoring", 0, rows.n_rows)
+        for batch in rows.batches(max_rows):
             *texts, lines = batch.get_columns()
             values, warnings = decoder.decode(texts, lines, strict)
             probabilities = model.probabilities(values)
@@ -71,7 +71,7 @@ def score_table(
             label_counts += np.bincount(labels, minlength=len(classes))
             warned.update((n.code, n.column) for row in warnings.values() for n in row)
             done, n_warned = done + batch.height, n_warned + len(warnings)
-            progress("scoring", done, profile.n_rows)
+            progress("scoring", done, rows.n_rows)
         output.finish(Path(out_dir))
 
     return ScoringResult(
@@ -80,7 +80,8 @@ def score_table(
         label_counts=dict(zip(classes, label_counts.tolist(), strict=True)),
         decision=decision,
         metrics=known.metrics(decision.positive_class) if known else None,
-        warnings=[_summary(*key, n) for key, n in warned.items()]
+        warnings=rows.warnings
+        + [_summary(*key, n) for key, n in warned.items()]
         + decoder.warnings
         + (known.warnings() if known else []),
     )

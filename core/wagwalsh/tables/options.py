@@ -54,7 +54,7 @@ class ReadOptions(BaseModel):
     )
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
         default=None,
-        description="The text encoding, such as `cp1251`. UTF-8, -16, -32 and cp1252 are detected.",
+        description="The text encoding, such as `cp850`, in place of the one that is detected.",
     )
     header: bool | None = Field(
         default=None, description="Whether the table's first row holds the column names."

@@ -119,9 +119,9 @@ def read_table(
     limits: ReadLimits | None = None,
     filename: str | None = None,
 ) -> Table:
-    """Read CSV, TSV, whitespace-separated text, xlsx, Parquet, JSON, JSON Lines or ARFF.
+    """Read delimited text, a workbook (xlsx, xls, ods), Parquet, JSON, JSON Lines or ARFF.
 
-    The format is told from the content, gzipped or not. `filename` stands in for the path's name,
+    The format is told from the content, zipped or not. `filename` stands in for the path's name,
     whose suffix only decides whether broken JSON is reported as JSON. Raises `TableError` for a
     file that is unreadable or ambiguous, and `LimitError` for one that is too large.
     """

@@ -1,13 +1,16 @@
 """Writing files: CSV that is safe to open in a spreadsheet, and Parquet."""
 
 import io
+import re
 from pathlib import Path
 from typing import IO, Any, cast
 
 import polars as pl
 
 # A sign alone is a common label, and a signed number is a number. Neither is a formula.
-_FORMULA = r"^[\s\x00]*[=+\-@＝＋－＠]|^[\t\r]"  # noqa: RUF001
+# Text that only looks escaped gets one more apostrophe, so that `unescaped` gives it back.
+_FORMULA = r"^'*(?:[\s\x00]*[=+\-@＝＋－＠]|[\t\r])"  # noqa: RUF001
+_STARTS_FORMULA = re.compile(_FORMULA)
 _HARMLESS = r"^[-+](?:[0-9]*[.,]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?%?)?$"
 
 
@@ -25,6 +28,12 @@ def write_csv(frame: pl.DataFrame, file: IO[bytes], header: bool = True) -> None
     # Through Python, so that a full disk raises OSError and not a Polars error.
     for rows in safe.iter_slices(10_000):
         file.write(rows.write_csv(include_header=False).encode())
+
+
+def unescaped(cell: str) -> str:
+    """A cell of a CSV file, without the apostrophe that `write_csv` and other programs add."""
+    is_escaped = cell.startswith("'") and not cell.endswith("'") and _STARTS_FORMULA.match(cell)
+    return cell[1:] if is_escaped else cell
 
 
 def write_parquet(frame: pl.LazyFrame, path: Path, row_group_size: int) -> None:

@@ -53,8 +53,10 @@ def predict(
                 with suppress(Failure):
                     api.delete("jobs", job["id"])
             discard_upload(api, data, dataset)
+    # The result repeats what reading skipped, which has been shown.
+    unseen = [each for each in job["result"]["warnings"] if each not in dataset["warnings"]]
     if destination.name == STANDARD_STREAM:
-        print_warnings(job["result"]["warnings"])
+        print_warnings(unseen)
         return
-    api.show(job, lambda job: print_scores(job["result"]))
+    api.show(job, lambda job: print_scores(job["result"] | {"warnings": unseen}))
     note(f"Saved {destination.name}.")

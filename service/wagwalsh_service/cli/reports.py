@@ -32,7 +32,11 @@ def note_reading(dataset: Json) -> None:
 
 def _reading_summary(dataset: Json) -> str:
     reading = dataset["reading"]
-    how = [reading["format"], reading["encoding"]]
+    how = [
+        reading.get("zip_member"),
+        reading.get("workbook") or reading["format"],
+        reading["encoding"],
+    ]
     how += [f"{key} {reading[key]!r}" for key in ("separator", "sheet") if reading[key]]
     how += ["decimal comma"] * (reading["decimal"] == ",") + ["no header"] * (not reading["header"])
     if reading["non_ascii_samples"]:

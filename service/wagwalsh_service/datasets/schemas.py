@@ -21,7 +21,8 @@ _FORM_FIELDS = {
     for name, field in ReadOptions.model_json_schema()["properties"].items()
 }
 _FILE_FORMATS = (
-    "CSV, TSV or whitespace-separated text (also gzipped), xlsx, Parquet, JSON, JSON Lines or ARFF."
+    "CSV, TSV or whitespace-separated text, xlsx, xls, ods, Parquet, JSON, JSON Lines or ARFF. "
+    "Any may be gzipped, or be the one table in a zip archive."
 )
 UPLOAD_FORM = {
     "title": "DatasetUpload",

@@ -4,6 +4,7 @@ import csv
 import datetime as dt
 import io
 import random
+import zipfile
 
 import openpyxl
 import polars as pl
@@ -69,6 +70,32 @@ def as_xlsx(**sheets):
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
+
+
+def as_zip(parts, compression=zipfile.ZIP_DEFLATED):
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", compression) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def as_ods(rows, repeats=1):
+    """A workbook in which each row is there `repeats` times."""
+
+    def cell(value):
+        kind, key = ("string", "string-value") if isinstance(value, str) else ("float", "value")
+        return f'<table:table-cell office:value-type="{kind}" office:{key}="{value}"/>'
+
+    start = f'<table:table-row table:number-rows-repeated="{repeats}">'
+    body = "".join(f"{start}{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    return as_zip(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<table:table table:name="data">{body}</table:table>',
+        }
+    )
 
 
 def as_parquet(frame):

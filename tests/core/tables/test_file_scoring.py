@@ -77,7 +77,7 @@ FORMS = {
         ),
         ";",
     ),
-    "american": as_csv(spelled(income="${:,}".format, joined=lambda d: d.strftime("%m/%d/%Y"))),
+    "american": as_csv(spelled(income="{:,}".format, joined=lambda d: d.strftime("%m/%d/%Y"))),
     "xlsx": as_xlsx(data=[NAMES, *people()]),
     "parquet": as_parquet(people_frame()),
 }
@@ -205,6 +205,64 @@ def test_input_columns_are_never_overwritten(model, score):
     _, scored = score(model, as_csv(rows))
     assert scored.columns[8:11] == ["prediction", "*", "prediction_2"]
     assert scored.row(0)[8:10] == ("mine", "=1+1")
+
+
+@pytest.mark.parametrize("save", [as_csv, lambda rows: as_xlsx(data=rows)], ids=["csv", "xlsx"])
+def test_blank_rows_keep_their_places(model, expected, score, monkeypatch, save):
+    monkeypatch.setattr(file_scoring, "_MAX_BATCH_ROWS", 7)
+    rows = BODY.copy()
+    places = [0, 8, *range(20, 36), 50]
+    for place in places:
+        rows.insert(place, [""] * len(HEADER))
+    result, scored = score(model, save([HEADER, *rows]))
+    assert scored["ticket"].to_list() == [row[0] or None for row in rows]
+    assert scored.drop_nulls("ticket")["probability_yes"].to_list() == expected
+    assert (result.n_rows, result.n_rows_with_warnings) == (59, 21)
+    assert result.metrics.n_rows == 40
+
+
+@pytest.mark.parametrize(
+    ("content", "cells"),
+    [
+        ("x,n\nGood,1\nPoor,2\nAverage,3\n", ["Good", "Poor", "Average"]),
+        ("x,n\nGood,1\n,\nTotal,3\n,\n", ["Good", None, "Total", None]),
+        ("x,n\nGood,1\n,\nPoor,\n", ["Good", None, "Poor"]),
+        ("x\nGood\n\nPoor\nTotal\n", ["Good", None, "Poor", "Total"]),
+        ('x\nGood\nPoor\n""\n\n', ["Good", "Poor", None]),
+        (" x\n---\nGood\nPoor\n(2 rows)\n\n", ["Good", "Poor"]),
+    ],
+)
+def test_rows_that_training_would_drop_are_scored(read, score, content, cells):
+    model = model_of(read, ["Good", "Average", "Poor"])
+    result, scored = score(model, content)
+    assert scored["x"].to_list() == cells
+    answers = model.predict([{"x": cell} for cell in cells])
+    assert scored["confidence"].to_list() == pytest.approx([a["confidence"] for a in answers])
+    skipped = [w.message for w in result.warnings if w.code == "skipped_lines"]
+    assert len(skipped) == content.endswith("\n\n")
+
+
+def test_the_result_names_whatever_was_skipped(read, score):
+    model = model_of(read, ["1", "20", "300"])
+    content = "Sales\nx,n\n1,5\n\n20,6\nx,n\n300,7\n4,5,6\nTotal,18\n"
+    result, scored = score(model, content, {"ragged": "skip"})
+    assert scored["x"].to_list() == [1, 20, 300]
+    said = " ".join(warning.message for warning in result.warnings)
+    for part in ("line 1 ('Sales')", "1 empty line", "line 6", "line 8", "line 9: 'Total'"):
+        assert part in said
+
+
+def test_a_scored_file_can_be_scored_again(read, score, tmp_path):
+    cells = {"=kind": ["=x", "'=x", "@y"] * 12, "-debt": ["-$5", "$7", "-$9", "$2"] * 9}
+    frame = pl.DataFrame(cells | {"y": ["-no", "+yes", "+yes"] * 12})
+    model = quick_model(read(as_parquet(frame)), "y")
+    _, first = score(model, as_parquet(frame))
+    written = (tmp_path / "out" / "scored.csv").read_text(encoding="utf-8")
+    assert written.startswith("'=kind,'-debt")
+    result, second = score(model, written, strict=True)
+    assert second["confidence_2"].to_list() == first["confidence"].to_list()
+    assert (result.metrics.n_rows, result.metrics.accuracy) == (36, 1)
+    assert read("x,y\n'-5,a\n3,b\n").profile.columns[0].minimum == -5
 
 
 def test_written_text_never_becomes_a_formula():

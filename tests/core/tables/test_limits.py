@@ -9,7 +9,7 @@ import openpyxl
 import polars as pl
 import pytest
 
-from tests.core.tables.samples import as_csv, as_parquet, as_xlsx
+from tests.core.tables.samples import as_csv, as_ods, as_parquet, as_xlsx, as_zip
 from wagwalsh.errors import LimitError, TableError
 from wagwalsh.tables.options import ReadLimits
 
@@ -65,6 +65,9 @@ def test_the_size_limit_is_exact(read, pack):
 
 SWELLING = {
     "gzip": lambda: gzip.compress(b"x,y\n" + b"1,a\n" * 10**6),
+    "zip": lambda: as_zip({"a.csv": b"x,y\n" + b"1,a\n" * 10**6}),
+    "ods with repeated rows": lambda: as_ods([[1, 2]], repeats=10**6),
+    "ods with repeated text": lambda: as_ods([[LONG]], repeats=100),
     "xlsx": lambda: as_xlsx(data=[[f"{n}{LONG}"] for n in range(50)]),
     "xlsx with a far cell": lambda: with_far_cell("GJH1048576"),
     "xlsx with a shared string": lambda: with_shared_string(100),
@@ -72,6 +75,9 @@ SWELLING = {
     "parquet of one long cell": lambda: as_parquet(pl.DataFrame({"x": [LONG * 100]})),
     "parquet with a dictionary": lambda: as_parquet(
         pl.select(x=pl.repeat(LONG, 1000).cast(pl.Categorical))
+    ),
+    "parquet with a dictionary in lists": lambda: as_parquet(
+        pl.select(x=pl.repeat(LONG, 1000).cast(pl.Categorical).implode())
     ),
     "parquet of long lists": lambda: as_parquet(pl.select(x=pl.repeat(1, 2 * 10**6).implode())),
     "json with a key for each row": lambda: json.dumps([{f"k{n}": 1} for n in range(2000)]),
@@ -89,9 +95,10 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(read, case):
         read(content, MEGABYTE)
 
 
-def test_a_far_cell_is_refused_at_the_default_limits(read):
+@pytest.mark.parametrize("address", ["GJH1048576", "AD1048576"])
+def test_a_far_cell_is_refused_at_the_default_limits(read, address):
     with pytest.raises(LimitError, match="1,048,576 rows"):
-        read(with_far_cell("GJH1048576"))
+        read(with_far_cell(address))
 
 
 def test_an_archive_that_understates_its_size_is_refused(read):

@@ -15,6 +15,9 @@ from wagwalsh.tables.reading.tiles import Tiles
 Row = tuple[int, list[str]]
 """A row's line in the file, from 1, and its cells."""
 
+EMPTY_LINE = ["\n"]
+"""The cells of a line with nothing on it, which is a row only in a table of one column."""
+
 LINE = "line"
 BATCH_CELLS = 1_000_000
 BATCH_BYTES = 4_000_000

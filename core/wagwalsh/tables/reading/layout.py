@@ -10,12 +10,17 @@ from wagwalsh.common.messages import listed
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import clean
-from wagwalsh.schema.dates import date_candidates
 from wagwalsh.schema.missing import MISSING_NUMBER
-from wagwalsh.schema.names import words
 from wagwalsh.schema.numerals import number_candidates
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.reading.grid import Row
+from wagwalsh.tables.reading.headers import (
+    has_row_names,
+    is_value,
+    is_word,
+    stacked_header,
+    under_groups,
+)
 
 _MAX_LEADING_ROWS = 50
 _ROWS_TO_TYPE = 40
@@ -24,7 +29,10 @@ _ROW_COUNT = re.compile(r"\([0-9]+ rows?(?: affected)?\)")
 
 @dataclass
 class Layout:
-    """`header` is None where the first row is data. `n_fields` is the usual length of a row."""
+    """`header` is None where the first row is data. `n_fields` is the usual length of a row.
+
+    `header_rows` are the rows that the names came from, which joined files repeat.
+    """
 
     header: list[str] | None
     start_line: int
@@ -32,18 +40,8 @@ class Layout:
     n_fields: int
     numeric: list[int]
     skipped: list[Row]
+    header_rows: list[list[str]]
     warnings: list[Notice] = field(default_factory=list)
-
-
-def is_value(text: str) -> bool:
-    """Whether cleaned text is a number or a date."""
-    return not all(map(math.isnan, number_candidates(text))) or not all(
-        map(math.isnan, date_candidates(text))
-    )
-
-
-def is_word(text: str) -> bool:
-    return text.casefold() not in MISSING_NUMBER and not is_value(text)
 
 
 def is_row_count(cells: list[str]) -> bool:
@@ -60,7 +58,9 @@ def extent(cells: list[str]) -> int:
     return next((j for j in range(len(cells), 0, -1) if cells[j - 1].strip()), 0)
 
 
-def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) -> Layout:
+def find_layout(
+    sample: list[Row], separator: str | None, options: ReadOptions, quotes_names: bool
+) -> Layout:
     """Find the header and first data row in a sample that has at least one filled row."""
     rows = [(line, [*map(clean, cells)]) for line, cells in sample]
     rows = [row for row in rows if any(row[1])]
@@ -86,6 +86,14 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
         others = [cells for cells in below if cells != rows[top][1]]
         return _Body(others if len(others) >= 0.85 * len(below) else below, n_fields)
 
+    for index in range(0 if options.header is False else min(top + 1, _MAX_LEADING_ROWS)):
+        names, stack = stacked_header([cells for _, cells in rows[index : index + 3]])
+        if stack:
+            end = index + len(stack) - 1
+            skipped = rows[:index] + (rows[index + 1 : end + 1] if names == stack[0] else [])
+            lines = rows[index][0], rows[end][0] + 1
+            return Layout(names, *lines, n_fields, body_below(end).numeric, skipped, stack)
+
     body = body_below(top)
     may_move = options.start_line is None and options.header is not False
     if may_move and (lower := _skip_preamble(rows, top, body, full_width)) != top:
@@ -108,11 +116,14 @@ def find_layout(sample: list[Row], separator: str | None, options: ReadOptions) 
 
     line, first = rows[top]
     header = first if has_header else None
-    layout = Layout(header, line, line + has_header, n_fields, body.numeric, rows[:top])
+    layout = Layout(header, line, line + has_header, n_fields, body.numeric, rows[:top], [])
     if has_header:
+        layout.header_rows.append(first)
         _skip_units(layout, rows[top + 1 : top + 2], body, options)
-        if separator != "," and _has_row_numbers(first, [cells for _, cells in rows[top + 1 :]]):
-            layout.header = ["", *first]
+        if has_row_names(first, [cells for _, cells in rows[top + 1 :]], separator, quotes_names):
+            _add_row_names(layout, first)
+        elif not options.rename_duplicates:
+            _add_group_names(layout, first)
     if options.header is None:
         layout.warnings += _header_warnings(layout, first, options)
     return layout
@@ -244,14 +255,21 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
     layout.first_data_line = line + 1
 
 
-def _has_row_numbers(header: list[str], rows: list[list[str]]) -> bool:
-    """R's `write.table` numbers the rows, and gives that column no place in the header."""
-    is_numbered = all(
-        len(cells) == len(header) + 1 and cells[0] == str(number) and cells[-1]
-        for number, cells in enumerate(rows[:20], 1)
+def _add_row_names(layout: Layout, names: list[str]) -> None:
+    layout.header = ["", *names]
+    message = (
+        f"Line {layout.start_line} has one name fewer than the rows have cells, as R writes it, so "
+        "each row's first cell is read as its name. If another name is missing, set `names`."
     )
-    names_a_counter = {"id", "index", "row", "no", "n", "#"}.intersection(words(header[0]))
-    return len(rows) > 2 and is_numbered and not names_a_counter
+    layout.warnings.append(Notice(code="row_names_assumed", message=message))
+
+
+def _add_group_names(layout: Layout, names: list[str]) -> None:
+    above = dict(layout.skipped).get(layout.start_line - 1)
+    if above and (grouped := under_groups(above, names)):
+        layout.header, layout.start_line = grouped, layout.start_line - 1
+        layout.header_rows.insert(0, above)
+        layout.skipped.remove((layout.start_line, above))
 
 
 def _header_warnings(layout: Layout, first: list[str], options: ReadOptions) -> list[Notice]:

@@ -1,5 +1,6 @@
-"""Keeps the data rows of a sheet or text file. Each skipped row is reported in a warning."""
+"""Keeps the data rows of a sheet or text file, and reports or sets aside each of the others."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, dropwhile
@@ -10,16 +11,10 @@ from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import clean, fold
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits, ReadOptions
-from wagwalsh.tables.reading.grid import CellStore, Grid, Row
-from wagwalsh.tables.reading.layout import (
-    Layout,
-    extent,
-    find_layout,
-    is_row_count,
-    is_value,
-    is_word,
-    n_filled,
-)
+from wagwalsh.tables.reading.grid import EMPTY_LINE, CellStore, Grid, Row
+from wagwalsh.tables.reading.headers import is_value, is_word
+from wagwalsh.tables.reading.layout import Layout, extent, find_layout, is_row_count, n_filled
+from wagwalsh.tables.reading.tiles import SpareRows
 
 _SAMPLE_ROWS = 300
 _SAMPLE_CELLS = 300_000
@@ -37,7 +32,11 @@ _TOTALS = _AVERAGES | {
 
 
 def grid_from_rows(
-    rows: Iterable[Row], reading: Reading, options: ReadOptions, limits: ReadLimits
+    rows: Iterable[Row],
+    reading: Reading,
+    options: ReadOptions,
+    limits: ReadLimits,
+    quotes_names: bool = False,
 ) -> Grid:
     rest = dropwhile(lambda row: row[0] < (options.start_line or 1), rows)
     sample = _take_sample(rest, limits)
@@ -47,30 +46,31 @@ def grid_from_rows(
             if options.start_line
             else "The file is empty."
         )
-    layout = find_layout(sample, reading.separator, options)
+    layout = find_layout(sample, reading.separator, options, quotes_names)
     row_filter = _RowFilter(layout, sample, reading, options)
     limits.check_columns(row_filter.n_named)
     body = dropwhile(lambda row: row[0] < layout.first_data_line, chain(sample, rest))
     cells = CellStore.from_rows(row_filter.data_rows(body), row_filter.width)
+    cells.tiles.set_aside(row_filter.blank_lines, row_filter.spare)
     reading.header, reading.start_line = layout.header is not None, layout.start_line
     names = ((layout.header or []) + [""] * row_filter.width)[: row_filter.width]
     return Grid(names, cells, reading, layout.warnings + row_filter.warnings())
 
 
 def _take_sample(rows: Iterator[Row], limits: ReadLimits) -> list[Row]:
-    """The first rows that hold something, with one empty row for each gap between them."""
+    """The first rows, from just above the first that holds something."""
     sample: list[Row] = []
-    n_cells = 0
+    n_rows = n_cells = 0
     for line, cells in rows:
+        sample.append((line, cells[: limits.max_columns + 1]))
         if any(map(clean, cells)):
             limits.check_columns(extent(cells))
-            sample.append((line, cells[: limits.max_columns + 1]))
-            n_cells += len(sample[-1][1])
-            if len(sample) >= _SAMPLE_ROWS or n_cells > _SAMPLE_CELLS:
-                break
-        elif sample and sample[-1][1]:
-            sample.append((line, []))
-    return sample
+            n_rows += 1
+        if not n_rows:
+            del sample[:-_MAX_PENDING]
+        elif n_rows >= _SAMPLE_ROWS or (n_cells := n_cells + len(cells) + 1) > _SAMPLE_CELLS:
+            break
+    return sample if n_rows else []
 
 
 class _RowLog:
@@ -110,8 +110,9 @@ class _RowFilter:
         )
         self._n_fields = layout.n_fields if layout.n_fields >= self.n_named else self.width
         # Repeats of a header are only recognised if it has a word: numbers look like data.
-        is_worded = header and any(map(is_word, header))
-        self._header = [*map(fold, header[: self.n_named])] if header and is_worded else []
+        worded = [row[: extent(row)] for row in layout.header_rows if any(map(is_word, row))]
+        self._headers = [[*map(fold, row)] for row in worded if len(row) > 1]
+        self._header_words = {word for row in self._headers for word in row}
         self._header_line, self._numeric = layout.start_line, layout.numeric
         self._margin = next((j for j, name in enumerate(header or []) if name), 0)
         first_cells = Counter(fold(cells[0]) for _, cells in sample if cells)
@@ -119,15 +120,17 @@ class _RowFilter:
         self._not_data, self._dropped, self._padded = _RowLog(), _RowLog(), _RowLog()
         for row in layout.skipped:
             self._not_data.add(row)
+        self.blank_lines = array("I")
+        self.spare = SpareRows()
 
     def data_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
         """Yield each row of data with exactly `width` cells."""
         width, n_fields, last = self.width, self._n_fields, self.n_named - 1
-        special_starts = {"", *self._header, *self._totals}
+        special_starts = {"", *self._header_words, *self._totals}
         # Rows that depend on what follows: before a header they are titles, and before data they
         # are data. At the end of the file, those flagged as set apart are totals or footnotes.
         pending: list[tuple[Row, bool]] = []
-        after_gap = False
+        after_gap, empty_lines = False, array("I")
         averages: Counter[str] = Counter()
         for row in rows:
             cells = row[1]
@@ -146,7 +149,14 @@ class _RowFilter:
                 averages[first.lower()] += 1
             if not clean(first) and not any(map(clean, texts)):
                 after_gap = True
-            elif self._is_header(row[0], first, texts):
+                if len(cells) >= self.n_named and cells != EMPTY_LINE:
+                    self.blank_lines.append(row[0])
+                elif cells:
+                    empty_lines.append(row[0])
+                continue
+            if empty_lines and not is_row_count(texts):
+                self._place_empty(empty_lines)
+            if self._is_header(row[0], first, texts):
                 for title, _ in pending:
                     self._not_data.add(title)
                 pending.clear()
@@ -166,23 +176,43 @@ class _RowFilter:
                     self._refuse_another_table(row[0], texts)
                 after_gap = False
                 yield from self._fit_width(row)
+        if self.n_named == 1 and not pending:  # They may have been meant as missing values.
+            self.spare.n_empty_lines += len(empty_lines)
+        closing = _RowLog()
         for row, is_apart in pending:
             # `Average` more than once is a category, such as a rating, and not a summary row.
-            if is_apart and averages[next(filter(str.strip, row[1])).strip().lower()] < 2:
-                self._not_data.add(row)
-            else:
+            if not is_apart or averages[next(filter(str.strip, row[1])).strip().lower()] > 1:
                 yield from self._fit_width(row)
+            elif extent(row[1]) <= width and len(row[1]) > last and not is_row_count(row[1]):
+                closing.add(row)
+                self.spare.closing.append((row[0], self._padded_row([*map(str.strip, row[1])])))
+            else:
+                self._not_data.add(row)
+        if closing.count:
+            message = "Taken for totals or notes, which are scored but not trained on"
+            message += f": {closing.describe(self._reading)}."
+            self.spare.notice = Notice(code="skipped_lines", message=message)
+
+    def _place_empty(self, lines: "array[int]") -> None:
+        """Take the empty lines between two rows, and clear them."""
+        if self.n_named == 1:
+            self.blank_lines += lines
+        else:
+            self.spare.n_empty_lines += len(lines)
+        del lines[:]
 
     def _is_header(self, line: int, first: str, texts: list[str]) -> bool:
-        if len(self._header) < 2 or fold(first) not in self._header:
+        if fold(first) not in self._header_words:
             return False
         names = [fold(text) for text in texts[: extent(texts)]]
-        if names != self._header and sorted(names) == sorted(self._header) and len(names) > 2:
+        if names in self._headers:
+            return True
+        if sorted(names) == sorted(self._headers[0]) and len(names) > 2:
             raise TableError(
                 f"The header is repeated at {self._reading.place(line)} with the columns in "
                 "another order. Give both parts of the table the same order."
             )
-        return names == self._header
+        return False
 
     def _is_total(self, first: str, texts: list[str]) -> bool:
         if first.startswith("("):
@@ -216,7 +246,10 @@ class _RowFilter:
             if self._ragged == "refuse" or is_long:
                 raise self._ragged_error(line, len(cells), is_long)
             self._padded.add(row)
-        yield line, (cells + [""] * (self.width - len(cells)))[: self.width]
+        yield line, self._padded_row(cells)
+
+    def _padded_row(self, cells: list[str]) -> list[str]:
+        return (cells + [""] * (self.width - len(cells)))[: self.width]
 
     def _ragged_error(self, line: int, n_cells: int, is_long: bool) -> TableError:
         expected = self.width if is_long else self._n_fields
@@ -243,4 +276,4 @@ class _RowFilter:
             Notice(code=code, message=f"{action}: {lines.describe(self._reading)}.")
             for code, lines, action in logs
             if lines.count
-        ]
+        ] + ([self.spare.notice] if self.spare.notice else [])

@@ -1,23 +1,46 @@
-"""An input file's bytes and text, gzipped or not."""
+"""An input file's bytes and text, plain, gzipped or in a zip archive."""
 
 import gzip
 import io
 import re
+import zipfile
 import zlib
 from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, cast
 
 import chardet
 
+from wagwalsh.common.messages import listed, quoted
 from wagwalsh.errors import LimitError, TableError
 from wagwalsh.tables.options import ReadLimits
 
+ZIP = b"PK\x03\x04"
+ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError
+"""What zipfile raises for bad offsets, names, checksums, methods and passwords."""
 _BLOCK = 2**18
 _MAX_LINE = 2**23
-_ENCODINGS = ["utf-8", "utf-8-sig", "cp1252"] + [
+_UNICODE = ["utf-8", "utf-8-sig"] + [
     f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
 ]
+_WESTERN = "windows-1252"
+_OTHER_ALPHABETS = [f"windows-{number}" for number in (1250, 1251, 1253, 1254, 1255, 1256, 1257)]
+_OTHER_ALPHABETS += ["cp874", "cp932", "gb18030", "big5", "cp949"]
+# A lone `£` or `Ñ` fits any alphabet, so another needs several letters and a lead in confidence.
+_MIN_LETTERS, _MIN_LEAD = 4, 0.04
 _UNDECODED = re.compile("[\udc80-\udcff]")
+# What Windows-1252 makes of UTF-8 (`ZÃ¼rich`), of Polish (`Bia³ystok`) and of another alphabet.
+_TRAIL = f"[{bytes(range(128, 192)).decode(_WESTERN, 'surrogateescape')}]"
+_GARBLED = re.compile(
+    f"[ÂÃ]{_TRAIL}|[á-ï](?!\xa0){_TRAIL}{{2}}|(?:[Ä-ß]{_TRAIL}){{2}}"
+    "|[³¹¥¤¨¶Ÿ†‡ƒ](?<=[a-z]{2}.)[a-z]|[À-ÿ]{5}"
+)
+_PACKED_WORKBOOK = re.compile(r"workbook\.(?:xml|bin)$|^content\.xml$", re.IGNORECASE)
+_NO_TABLE = re.compile(
+    r"(?:^|/)(?:\.|__MACOSX/|readme|licen[cs]e|index$)|\.(?:md|pdf|names|html?|docx?|png|jpe?g)$",
+    re.IGNORECASE,
+)
 
 
 class Source:
@@ -27,41 +50,65 @@ class Source:
         limits.check_bytes(path.stat().st_size, "The file")
         self.path = path
         with path.open("rb") as file:
-            self.gzip = file.read(2) == b"\x1f\x8b"
+            magic = file.read(4)
+        self.gzip = magic.startswith(b"\x1f\x8b")
         self.head = b""
         # For detecting the encoding: the first block, and the first that is not ASCII, if any.
         self._sample = b""
+        self._is_guessed = False
         try:
+            self.member = _only_table(path) if magic == ZIP else None
             self._scan(limits)
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise TableError(f"The gzip file is damaged or cut short: {error}.") from None
+        except (gzip.BadGzipFile, *ZIP_ERRORS) as error:
+            if isinstance(error, TableError | LimitError):
+                raise
+            what = "gzip file" if self.gzip else "workbook or zip archive"
+            raise TableError(f"The {what} is damaged, protected or cut short: {error}.") from None
 
     def _scan(self, limits: ReadLimits) -> None:
         with self.open() as file:
-            while (self.gzip or not self._sample) and (block := file.read(_BLOCK)):
+            while (self.gzip or self.member or not self._sample) and (block := file.read(_BLOCK)):
                 if not self._sample and (not block.isascii() or b"\0" in (self.head or block)):
                     self._sample = self.head + block + file.readline(_BLOCK)
                 self.head = self.head or block
                 limits.check_bytes(file.tell())
 
-    def open(self) -> io.BufferedReader | gzip.GzipFile:
-        return gzip.GzipFile(self.path) if self.gzip else self.path.open("rb")
+    def open(self) -> IO[bytes]:
+        if self.member:
+            with zipfile.ZipFile(self.path) as archive:  # Its file stays open for the member.
+                return archive.open(self.member)
+        return cast(IO[bytes], gzip.GzipFile(self.path)) if self.gzip else self.path.open("rb")
 
-    def path_or_bytes(self) -> Path | bytes:
-        """For libraries that need random access, which a gzip stream lacks."""
-        if not self.gzip:
-            return self.path
+    @contextmanager
+    def seekable(self) -> Iterator[IO[bytes]]:
+        """For libraries that need random access, which is slow in a compressed stream."""
         with self.open() as file:
-            return file.read()
+            yield io.BytesIO(file.read()) if self.gzip or self.member else file
 
-    def detect_encoding(self) -> str:
-        found = chardet.detect(self._sample, include_encodings=_ENCODINGS, max_bytes=3 * _BLOCK)
-        if found["encoding"] is None:
+    def detect_encoding(self) -> tuple[str, bool]:
+        """The likeliest encoding, and whether it is in doubt."""
+        # Digits and English words would drown the evidence, so chardet gets only the other cells.
+        cells = (cell for cell in re.split(rb"[\r\n\t,;]", self._sample) if not cell.isascii())
+        text = self._sample if b"\0" in self._sample else b" ".join(dict.fromkeys(cells))
+        found = chardet.detect_all(
+            text,
+            ignore_threshold=True,
+            include_encodings=[*_UNICODE, _WESTERN, *_OTHER_ALPHABETS],
+            max_bytes=3 * _BLOCK,
+        )
+        if found[0]["encoding"] is None:
             raise TableError(
-                f"The file is not a table: it holds binary data ({found['mime_type']}). Use CSV, "
-                "TSV, xlsx, Parquet, JSON, JSON Lines or ARFF. If it is text, set `encoding`."
+                f"The file is not a table: it holds binary data ({found[0]['mime_type']}). Use "
+                "CSV, a workbook, Parquet, JSON or ARFF. If it is text, set `encoding`."
             )
-        return found["encoding"].lower()
+        best = found[0]["encoding"].lower()
+        if best in _UNICODE:
+            return best, False
+        self._is_guessed = True
+        confidence = {str(each["encoding"]).lower(): each["confidence"] for each in found}
+        lead = confidence[best] - confidence.get(_WESTERN, 0)
+        is_clear = lead >= _MIN_LEAD and len(set(text) - set(range(128))) >= _MIN_LETTERS
+        return best if is_clear else _WESTERN, lead >= _MIN_LEAD / 4
 
     def non_ascii_words(self, encoding: str) -> list[str]:
         text = self._sample.decode(encoding, errors="ignore").lstrip("\ufeff")
@@ -80,8 +127,7 @@ class Source:
                             f"Line {number} is longer than the limit of {_MAX_LINE:,} characters."
                         )
                     if not line.isascii():
-                        if _UNDECODED.search(line):
-                            raise _undecodable(number, encoding)
+                        self._check_decoded(line, number, encoding)
                         line = line.lstrip("\ufeff")  # Concatenated files repeat their BOM.
                     yield line
         except UnicodeError:
@@ -94,13 +140,41 @@ class Source:
             with io.TextIOWrapper(self.open(), encoding, errors="surrogateescape") as file:
                 text = file.read(_BLOCK).lstrip("\ufeff")
                 while text:
-                    if not text.isascii() and (bad := _UNDECODED.search(text)):
-                        raise _undecodable(line + text.count("\n", 0, bad.start()), encoding)
+                    if not text.isascii():
+                        self._check_decoded(text, line, encoding)
                     line += text.count("\n")
                     yield text
                     text = file.read(_BLOCK)
         except UnicodeError:
             raise _undecodable(line, encoding) from None
+
+    def _check_decoded(self, text: str, line: int, encoding: str) -> None:
+        if self._is_guessed and encoding == _WESTERN and (bad := _GARBLED.search(text)):
+            line += text.count("\n", 0, bad.start())
+            word = re.findall(r"\w*$", text[max(bad.start() - 20, 0) : bad.start()])[0] + bad[0]
+            raise TableError(
+                f"Read as {encoding}, line {line} has {quoted(word)}: the file is in another "
+                "encoding, or in two. Set `encoding`, or save all of it as UTF-8."
+            )
+        if bad := _UNDECODED.search(text):
+            raise _undecodable(line + text.count("\n", 0, bad.start()), encoding)
+
+
+def _only_table(path: Path) -> str | None:
+    """The name of an archive's table, or None if the archive is a workbook."""
+    with zipfile.ZipFile(path) as archive:
+        files = [member for member in archive.infolist() if not member.is_dir()]
+    if any(_PACKED_WORKBOOK.search(member.filename) for member in files):
+        return None
+    tables = [member for member in files if not _NO_TABLE.search(member.filename)]
+    if len(tables) != 1:
+        names = listed([member.filename for member in tables or files], 20)
+        count = "several files" if tables else "no table"
+        raise TableError(f"The zip archive holds {count}: {names}. Send one table by itself.")
+    # zipfile would unpack a block of bzip2 or LZMA whole, whatever it swells to.
+    if tables[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise TableError("The zip archive has an unusual compression. Unpack it, or use gzip.")
+    return tables[0].filename
 
 
 def _undecodable(line: int, encoding: str) -> TableError:

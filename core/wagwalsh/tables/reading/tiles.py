@@ -16,10 +16,11 @@ import numpy as np
 import polars as pl
 from pydantic import BaseModel
 
+from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
 
 _TILE_CELLS = 32_000
-_INDEX, DESCRIPTION = "tiles.json", "table.json"
+_INDEX, DESCRIPTION, _BLANK_LINES = "tiles.json", "table.json", "blank.parquet"
 
 
 class Run(BaseModel):
@@ -29,9 +30,22 @@ class Run(BaseModel):
     band: int
 
 
+class SpareRows(BaseModel):
+    """Rows that are no data to learn from, but that keep their place when a file is scored."""
+
+    n_blank: int = 0
+    closing: list[tuple[int, list[str]]] = []
+    """The line and cells of the last rows, where they look like totals or notes."""
+    notice: Notice | None = None
+    """The table's warning about the closing rows."""
+    n_empty_lines: int = 0
+    """Lines among the rows that lack even separators, and so are no rows."""
+
+
 class _Index(BaseModel):
     runs: list[Run]
     column_bytes: list[int]
+    spare: SpareRows = SpareRows()
 
 
 @dataclass(eq=False, repr=False)
@@ -42,6 +56,7 @@ class Tiles:
     """The size of each column's text."""
     runs: list[Run] = field(default_factory=list)
     _parts: dict[str, bytes] | zipfile.ZipFile = field(default_factory=dict)
+    spare: SpareRows = field(default_factory=SpareRows)
 
     @classmethod
     def of_columns(cls, columns: Iterator[pl.Series], n_rows: int, run_rows: int) -> Self:
@@ -71,6 +86,20 @@ class Tiles:
         self.column_bytes = (sizes + self.column_bytes).tolist()
         self.runs.append(run)
 
+    def set_aside(self, blank_lines: Sequence[int], spare: SpareRows) -> None:
+        assert isinstance(self._parts, dict)
+        self.spare = spare.model_copy(update={"n_blank": len(blank_lines)})
+        if blank_lines:
+            self._parts[_BLANK_LINES] = _packed_lines(
+                pl.Series(np.sort(np.asarray(blank_lines, np.uint32)))
+            )
+
+    def blank_lines(self) -> pl.Series:
+        """The lines of the rows whose cells are all empty."""
+        if not self.spare.n_blank:
+            return pl.Series(dtype=pl.UInt32)
+        return self._unpacked(_BLANK_LINES).cum_sum()
+
     def lines(self, number: int) -> pl.Series:
         return self._unpacked(_name(number, "lines")).cum_sum()
 
@@ -95,7 +124,7 @@ class Tiles:
         if opened_from and path.exists() and path.samefile(opened_from):
             raise TableError("A table cannot be saved over the file that it is read from.")
         names = self._parts if isinstance(self._parts, dict) else self._parts.namelist()
-        index = _Index(runs=self.runs, column_bytes=self.column_bytes)
+        index = _Index(runs=self.runs, column_bytes=self.column_bytes, spare=self.spare)
         with path.open("wb") as file, zipfile.ZipFile(file, "w") as archive:
             archive.writestr(DESCRIPTION, description)
             archive.writestr(_INDEX, index.model_dump_json())
@@ -106,7 +135,7 @@ class Tiles:
     @classmethod
     def open(cls, archive: zipfile.ZipFile) -> Self:
         index = _Index.model_validate_json(archive.read(_INDEX))
-        return cls(index.column_bytes, index.runs, archive)
+        return cls(index.column_bytes, index.runs, archive, index.spare)
 
     def _read(self, name: str) -> bytes:
         try:

@@ -18,12 +18,16 @@ PARQUET_NAME = "scored.parquet"
 class ScoringResult(BaseModel):
     """A summary of a scored file."""
 
-    n_rows: int = Field(description="Rows scored, which is every row of the table.")
+    n_rows: int = Field(
+        description="Rows scored: those of the table, its blank rows and its totals."
+    )
     n_rows_with_warnings: int = Field(description="Rows whose `warnings` cell is filled.")
     label_counts: dict[str, int] = Field(description="How often each class was predicted.")
     decision: Decision = Field(description="How labels were chosen from the probabilities.")
     metrics: Metrics | None = Field(description="Against the target column, if the table has it.")
-    warnings: list[Notice] = Field(description="The rows' warnings, counted by kind and column.")
+    warnings: list[Notice] = Field(
+        description="The lines that were skipped, and the rows' warnings by kind and column."
+    )
 
 
 def check_scorable(schema: Schema, profile: TableProfile) -> dict[str, int]:

@@ -15,16 +15,22 @@ from wagwalsh.schema.cells import clean
 from wagwalsh.schema.dates import date_candidates
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import WHITESPACE, ReadLimits, ReadOptions
-from wagwalsh.tables.reading.grid import Grid, Row
-from wagwalsh.tables.reading.layout import is_row_count, is_value
+from wagwalsh.tables.reading.grid import EMPTY_LINE, Grid, Row
+from wagwalsh.tables.reading.headers import is_value
+from wagwalsh.tables.reading.layout import is_row_count
 from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.source import Source
+from wagwalsh.tables.writing import unescaped
 
 # Ties go to the earlier one: a file that splits evenly at tabs and at commas is split at tabs.
 _SEPARATORS = ["\t", ";", "|", ",", WHITESPACE]
 _QUOTES = {"double": '"', "single": "'", "none": None}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _NO_BREAK_PADDING = re.compile("[ \xa0]{2,}")
+_CODE_FENCE = re.compile(r"```+ ?\w*\s*")
+# A spreadsheet that opened a CSV file as one column saves its rows in quotes, often with padding.
+_QUOTED_ROW = re.compile(r'"((?:[^"]|"")*+)"[,;]*\n?')
+_LIBSVM_ROW = re.compile(r"[-+0-9.,]+(?:\s+(?:qid|[0-9]+):[-+0-9.eE]+)+\s*(?:#.*\s*)?")
 _SAMPLE_LINES = 200
 _SAMPLE_CHARACTERS = 300_000
 _MAX_CELL = 2**23
@@ -35,6 +41,7 @@ class Dialect:
     separator: str
     quote: str | None = '"'
     escape: str | None = None
+    quoted_rows: bool = False
 
 
 def read_delimited(
@@ -43,19 +50,50 @@ def read_delimited(
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     with closing(source.lines(encoding)) as lines:
         sample = _first_lines(islice(lines, (options.start_line or 1) - 1, None))
-    dialect = _find_dialect(sample, options)
+    if options.separator is None and _is_libsvm(sample):
+        raise TableError(
+            "The file is in LIBSVM's sparse format (`label index:value ...`), which has no column "
+            "names. Load it with scikit-learn's load_svmlight_file, and save it as CSV or Parquet."
+        )
+    dialect = _of_quoted_rows(sample, options) or _find_dialect(sample, options)
     reading.separator = dialect.separator
+    quotes_names = 2 * sum(line.startswith('"') for line in sample) > len(sample)
     with closing(source.lines(encoding)) as lines:
         rows = split_rows(lines, dialect, options.start_line or 1, options.quote is None)
-        return grid_from_rows(rows, reading, options, limits)
+        return grid_from_rows(rows, reading, options, limits, quotes_names)
 
 
 def split_rows(
     lines: Iterable[str], dialect: Dialect, start_line: int = 1, check_quotes: bool = False
 ) -> Iterator[Row]:
     """Split lines into cells. A row is numbered by the line on which it starts."""
+    line, may_be_escaped, is_border = start_line, False, False
+    quote, separator = dialect.quote or "\n\n", re.escape(dialect.separator)
+    in_quotes = rf"{quote}(?:[^{quote}]|{quote}{quote})*+{quote}"
+    padded_quote = re.compile(rf"({in_quotes})(?: +(?={separator}|$))?")
+
+    def prepared() -> Iterator[str]:
+        """The lines as `csv` accepts them. It asks for one only when it has read the last."""
+        nonlocal may_be_escaped, is_border
+        before_padding = quote + " "
+        for number, text in enumerate(islice(lines, start_line - 1, None), start_line):
+            may_be_escaped |= "'" in text
+            if number == line:  # Otherwise the line continues a quoted cell.
+                is_border = text[:1] in "`|+-:" and _is_border(text)
+                if is_border or (number == start_line and _EXCEL_HINT.fullmatch(text)):
+                    text = "\n"
+                elif dialect.quoted_rows:
+                    text = _out_of_quotes(text)
+            if dialect.separator == WHITESPACE:
+                yield _plainly_spaced(text) + "\n"
+            elif before_padding in text:
+                reopened = "" if number == line else quote
+                yield padded_quote.sub(r"\1", reopened + text)[len(reopened) :]
+            else:
+                yield text
+
     reader = csv.reader(
-        _preprocessed(islice(lines, start_line - 1, None), dialect),
+        prepared(),
         delimiter=" " if dialect.separator == WHITESPACE else dialect.separator,
         quotechar=dialect.quote,
         quoting=csv.QUOTE_MINIMAL if dialect.quote else csv.QUOTE_NONE,
@@ -63,7 +101,6 @@ def split_rows(
         skipinitialspace=True,
         strict=True,
     )
-    line = start_line
     try:
         for cells in reader:
             following = start_line + reader.line_num
@@ -73,8 +110,10 @@ def split_rows(
                     "those lines looks like a row. Remove the stray quotes, or set `quote` to "
                     "`none` to read quotes as text or to `double` if this is one cell."
                 )
-            yield line, cells
-            line = following
+            if may_be_escaped:
+                cells = [*map(unescaped, cells)]
+            yield line, cells if cells or is_border else EMPTY_LINE
+            line, may_be_escaped = following, False
     except csv.Error as error:
         fault = "is never closed"
         if "expected after" in str(error):
@@ -85,22 +124,9 @@ def split_rows(
         ) from None
 
 
-def _preprocessed(lines: Iterable[str], dialect: Dialect) -> Iterator[str]:
-    """Blank out lines that only draw a border, and drop padding that `csv` would refuse."""
-    quote, separator = dialect.quote or "\n\n", re.escape(dialect.separator)
-    spaced = dialect.separator == WHITESPACE
-    in_quotes = rf"{quote}(?:[^{quote}]|{quote}{quote})*+{quote}"
-    padded_quote = re.compile(rf"({in_quotes})(?: +(?={separator}|$))?")
-    before_padding = quote + " "
-    for number, line in enumerate(lines):
-        if (line[:1] in "`|+-:" and _is_border(line)) or (
-            number == 0 and _EXCEL_HINT.fullmatch(line)
-        ):
-            yield "\n"
-        elif spaced:
-            yield _plainly_spaced(line) + "\n"
-        else:
-            yield padded_quote.sub(r"\1", line) if before_padding in line else line
+def _out_of_quotes(line: str) -> str:
+    found = _QUOTED_ROW.fullmatch(line)
+    return found[1].replace('""', '"') + "\n" if found else line
 
 
 def _plainly_spaced(line: str) -> str:
@@ -113,7 +139,7 @@ def _plainly_spaced(line: str) -> str:
 
 def _is_border(line: str) -> bool:
     """A Markdown code fence, or the rule under the header of a table that is drawn in text."""
-    return line.startswith("```") or (not line.strip("-|+: \n") and "---" in line)
+    return bool(_CODE_FENCE.fullmatch(line)) or (not line.strip("-|+: \n") and "---" in line)
 
 
 def _spans_whole_rows(cells: list[str], dialect: Dialect) -> bool:
@@ -133,6 +159,27 @@ def _first_lines(lines: Iterable[str]) -> list[str]:
         if size > _SAMPLE_CHARACTERS and len(sample) >= 5:
             break
     return sample
+
+
+def _is_libsvm(sample: list[str]) -> bool:
+    rows = [line for line in sample if " " in line.strip() and not line.startswith("#")]
+    # A count beside a clock time, as in `3 12:30`, would match too.
+    return all(map(_LIBSVM_ROW.fullmatch, rows)) and any(row.count(":") > 1 for row in rows)
+
+
+def _of_quoted_rows(sample: list[str], options: ReadOptions) -> Dialect | None:
+    """The dialect of the rows, if whole rows are in quotes and make a table once out of them."""
+    inner = [*map(_out_of_quotes, sample)]
+    opened = [
+        text.strip() for text, line in zip(inner[1:], sample[1:], strict=True) if text != line
+    ]
+    are_cells = all(is_value(text) or (_is_prose(text) and "\t" not in text) for text in opened)
+    if options.quote or are_cells:
+        return None
+    dialect = _find_dialect(inner, options)
+    lengths = [*map(len, _split_sample(inner, dialect))]
+    is_table = len(lengths) == len(inner) and min(lengths) == max(lengths) > 1
+    return replace(dialect, quoted_rows=True) if is_table else None
 
 
 def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
@@ -203,7 +250,7 @@ def _split_sample(sample: list[str], dialect: Dialect) -> list[list[str]]:
             rows.append(cells)
     except TableError:
         pass
-    return [cells for cells in rows if cells]
+    return [cells for cells in rows if cells and cells != EMPTY_LINE]
 
 
 def _n_regular(sample: list[str], dialect: Dialect) -> int:

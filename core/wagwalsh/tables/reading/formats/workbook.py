@@ -1,11 +1,9 @@
-"""Excel workbooks."""
+"""Workbooks: Excel's xlsx and xls, and OpenDocument's ods."""
 
-import io
-import re
 import zipfile
-import zlib
 from collections.abc import Iterator
-from typing import IO
+from xml.etree.ElementTree import ParseError
+from xml.parsers.expat import ExpatError
 
 from python_calamine import (
     CalamineError,
@@ -15,59 +13,83 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from wagwalsh.common.messages import listed, quoted
+from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.errors import LimitError, TableError, WagwalshError
+from wagwalsh.errors import TableError, WagwalshError
 from wagwalsh.schema.cells import cell_text, fold
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits, ReadOptions
+from wagwalsh.tables.reading.formats.workbook_scan import (
+    Formulas,
+    check_ods,
+    check_span,
+    column_number,
+    scan_xlsx,
+)
 from wagwalsh.tables.reading.grid import Grid, Row
 from wagwalsh.tables.reading.row_filter import grid_from_rows
-from wagwalsh.tables.reading.source import Source
+from wagwalsh.tables.reading.source import ZIP, ZIP_ERRORS, Source
 from wagwalsh.tables.reading.typed_numbers import comma_columns, text_beside_commas
-
-# calamine holds a sheet as a full rectangle at this cost for a cell, however few are filled.
-_BYTES_PER_CELL = 32
-_FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d{1,9})["'][^>]*(?<!/)>""")
-_SHARED_CELL = re.compile(rb"""\bt=["']s["'][^>]*>\s*<(?:\w+:)?v>(\d{1,9})<""")
-_STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
-_BLOCK = 2**20
-# What zipfile and calamine raise for bad offsets, names, checksums, methods and passwords.
-_DAMAGE = (
-    CalamineError,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    OSError,
-    ValueError,
-)
 
 
 def read_workbook(
     source: Source, reading: Reading, options: ReadOptions, limits: ReadLimits
 ) -> Grid:
-    content = source.path_or_bytes()
+    unsaved: dict[str, Formulas] = {}
     try:
-        with io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as file:
-            _check_unpacked(file, limits)
-            file.seek(0)
+        with source.seekable() as file:
+            reading.workbook = "xls"
+            if source.head.startswith(ZIP):
+                with zipfile.ZipFile(file) as archive:
+                    reading.workbook, unsaved = _scan(archive, limits)
+                file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 reading.sheets = book.sheet_names
                 sheet, warnings = _choose_sheet(book, options.sheet)
     except WagwalshError:
         raise
-    except _DAMAGE as error:
-        raise TableError(f"The workbook is damaged or protected: {error}.") from None
+    except (CalamineError, ExpatError, ParseError, KeyError, OSError, *ZIP_ERRORS) as error:
+        raise TableError(
+            f"The file is a damaged or protected workbook, or another Office document: {error}."
+        ) from None
     reading.sheet = sheet.name
     if sheet.start is None:
         raise TableError(
             f"The sheet {quoted(sheet.name)} is empty. "
             f"`sheet` chooses among {listed(reading.sheets)}."
         )
+    if reading.workbook == "xls":
+        check_span(sheet.height, sheet.width, None, limits)
     grid = grid_from_rows(_rows(sheet), reading, options, limits)
+    if formulas := unsaved.get(sheet.name):
+        warnings.append(_unsaved_warning(formulas, grid.names, sheet.start[1]))
     grid.warnings[:0] = warnings
     return grid
+
+
+def _scan(archive: zipfile.ZipFile, limits: ReadLimits) -> tuple[str, dict[str, Formulas]]:
+    """The kind of workbook, and by sheet the formulas that were never calculated."""
+    limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+    names = archive.namelist()
+    if any(name.lower().endswith("workbook.xml") for name in names):
+        return "xlsx", scan_xlsx(archive, limits)
+    if "content.xml" in names:
+        check_ods(archive, limits)
+        return "ods", {}
+    if "xl/workbook.bin" in names:
+        raise TableError("The file is a binary workbook (xlsb). Save it as xlsx or CSV.")
+    raise TableError("The file is compressed twice. Unpack it once.")
+
+
+def _unsaved_warning(formulas: Formulas, names: list[str], first_column: int) -> Notice:
+    named = dict(enumerate(names, first_column + 1))
+    columns = [named.get(column_number(letters)) or letters.decode() for letters in formulas]
+    message = (
+        f"The sheet has {counted(formulas.total(), 'formula')} with no saved value, in "
+        f"{listed(columns, 20)}, read as missing or as 0. Open the workbook in a spreadsheet "
+        "program, which calculates them, and save it again."
+    )
+    return Notice(code="unsaved_formulas", message=message)
 
 
 def _rows(sheet: CalamineSheet) -> Iterator[Row]:
@@ -108,59 +130,3 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> tuple[CalamineS
         message = f"Read the sheet {quoted(chosen)}, not {listed(others)}. `sheet` chooses another."
         return sheet, [Notice(code="other_sheets", message=message)]
     return sheet, []
-
-
-def _check_unpacked(file: IO[bytes], limits: ReadLimits) -> None:
-    """Refuse a workbook that would unpack past the limit, before calamine builds it in memory."""
-    with zipfile.ZipFile(file) as archive:
-        members = archive.infolist()
-        if not any(member.filename.lower().endswith("workbook.xml") for member in members):
-            raise TableError(
-                "The file is a zip archive, but not an xlsx workbook. "
-                "Unpack it, or save it as xlsx or CSV. A table may also be gzipped."
-            )
-        limits.check_bytes(sum(member.file_size for member in members))
-        string_sizes: list[int] = []
-        for member in members:
-            if member.filename.lower().endswith("sharedstrings.xml"):
-                string_sizes += map(len, _STRING_END.split(archive.read(member)))
-        shared_bytes = 0
-        for member in members:
-            # Reading each part to its end also verifies the size that it declares.
-            with archive.open(member) as part:
-                shared_bytes += _check_sheet(part, string_sizes, limits)
-            limits.check_bytes(shared_bytes)
-
-
-def _check_sheet(part: IO[bytes], string_sizes: list[int], limits: ReadLimits) -> int:
-    """Check the rectangle that the cells span, and return the size of their shared strings."""
-    columns: set[bytes] = set()
-    n_rows = shared_bytes = 0
-    overlap = b""
-    while block := part.read(_BLOCK):
-        text = overlap + block
-        overlap = text[-200:]
-        if cells := _FILLED_CELL.findall(text):
-            letters, numbers = zip(*cells, strict=True)
-            columns.update(letters)
-            n_rows = max(n_rows, *map(int, set(numbers)))
-        indices = map(int, _SHARED_CELL.findall(text))
-        shared_bytes += sum(string_sizes[i] for i in indices if i < len(string_sizes))
-    if columns:
-        positions = [_column_number(letters[:8]) for letters in columns]
-        n_columns = max(positions) - min(positions) + 1
-        limits.check_columns(n_columns)
-        if n_rows * n_columns * _BYTES_PER_CELL > limits.max_bytes:
-            raise LimitError(
-                f"A sheet spans {n_rows:,} rows and {n_columns:,} columns, which unpacks to more "
-                f"than the limit of {limits.max_bytes:,} bytes. Delete any stray cells far from "
-                "the table, or save it as CSV."
-            )
-    return shared_bytes
-
-
-def _column_number(letters: bytes) -> int:
-    number = 0
-    for letter in letters.upper():
-        number = 26 * number + letter - ord("A") + 1
-    return number

@@ -23,6 +23,8 @@ const SEPARATORS = {
 const FORMATS = {
   delimited: "Delimited text",
   xlsx: "Excel workbook",
+  xls: "Excel 97 workbook",
+  ods: "OpenDocument spreadsheet",
   parquet: "Parquet",
   json: "JSON",
   jsonl: "JSON Lines",
@@ -69,8 +71,10 @@ function readingCard(dataset, warnings) {
     { type: "button", onclick: () => readAgain(dataset) },
     "Read differently",
   );
+  const format = reading.workbook ?? reading.format;
   const found = facts([
-    ["Format", (FORMATS[reading.format] ?? reading.format) + (reading.gzip ? ", gzipped" : "")],
+    ["Format", (FORMATS[format] ?? format) + (reading.gzip ? ", gzipped" : "")],
+    reading.zip_member && ["File in the archive", reading.zip_member],
     reading.sheet && ["Sheet", reading.sheet],
     reading.sheets.length > 1 && ["All sheets", reading.sheets.join(", ")],
     reading.encoding && ["Encoding", reading.encoding],

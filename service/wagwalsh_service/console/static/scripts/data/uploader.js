@@ -8,7 +8,7 @@ import { toast } from "../ui/parts.js";
 import { errorSlot } from "../ui/states.js";
 import { readingOptions } from "./reading-options.js";
 
-const FORMATS = "CSV, TSV, Excel, Parquet, JSON, JSON Lines or ARFF";
+const FORMATS = "CSV, TSV, Excel, ODS, Parquet, JSON, JSON Lines or ARFF, zipped or not";
 
 // The server does not keep the file as it was sent, so reading it another way needs it from here.
 let latest = null;
