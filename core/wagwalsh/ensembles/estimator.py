@@ -14,11 +14,11 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles, pick
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
-from wagwalsh.ensembles.examples import Examples, checked_weights
+from wagwalsh.ensembles.examples import COPY, Examples, checked_weights
 from wagwalsh.ensembles.scoring import Classifier, OutOfFold
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import TrainingError
@@ -68,10 +68,15 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         """Set `classifier_`, `spectrum_` and `out_of_fold_`, and resolve `params_`."""
 
     @abstractmethod
-    def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
+    def report_fields(
+        self,
+        folds: Sequence[tuple[Self, Doubles, Indices]],
+        weights: Sequence[Doubles] | None = None,
+    ) -> dict[str, Any]:
         """This algorithm's own parts of a report.
 
         `folds` has each fold's fitted estimator, with the values and labels that it held out.
+        `weights` has those rows' weights, fold by fold.
         """
 
     def fit(
@@ -122,6 +127,14 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         self.params_ = self._checked_params()
         values, targets = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(targets)
+        group_codes = None
+        if groups is not None:
+            check_consistent_length(values, groups)
+            group_codes = np.unique(groups, return_inverse=True)[1].astype(np.int64)
+        weights, rows = checked_weights(sample_weight, len(targets)), np.arange(len(targets))
+        if weights is not None and not weights.all():
+            rows = np.flatnonzero(weights)
+            values, targets, weights = values[rows], targets[rows], weights[rows]
         self.classes_, labels = np.unique(targets, return_inverse=True)
         if len(self.classes_) < 2:
             raise TrainingError(
@@ -135,19 +148,28 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
                         f"{name} holds {column!r}, which is not a column index "
                         f"from 0 to {values.shape[1] - 1}."
                     )
-        self.class_weight_ = (
-            np.ones(len(self.classes_))
-            if self.class_weight is None
-            else compute_class_weight(self.class_weight, classes=self.classes_, y=targets)
-        )
+        self.class_weight_ = self._class_weights(targets, np.bincount(labels, weights))
         self.warnings_ = []
-        weights = checked_weights(sample_weight, len(values))
-        group_codes = None
-        if groups is not None:
-            check_consistent_length(values, groups)
-            group_codes = np.unique(groups, return_inverse=True)[1].astype(np.int64)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        return Examples(values, labels.astype(np.int64), group_codes, weights), seed
+        labels = labels.astype(np.int64)
+        examples = Examples.of(values, labels, pick(group_codes, rows), weights, rows)
+        self._sources = examples.sources
+        return examples, seed
+
+    def _class_weights(self, targets: NDArray[Any], sizes: NDArray[Any]) -> Doubles:
+        if self.class_weight is None:
+            return np.ones(len(sizes))
+        if self.class_weight == "balanced":
+            return np.asarray(sizes.sum() / (len(sizes) * sizes))
+        return np.asarray(compute_class_weight(self.class_weight, classes=self.classes_, y=targets))
+
+    def _as_given(self, out_of_fold: OutOfFold | None) -> OutOfFold | None:
+        """The examples that were held out, as rows of `X`. None if there are none."""
+        if out_of_fold is None:
+            return None
+        rows = self._sources[out_of_fold.rows]
+        own = rows != COPY
+        return OutOfFold(rows[own], out_of_fold.probabilities[own]) if own.any() else None
 
     def _encode(
         self, examples: Examples, seed: int, style: EncodingStyle, **options: Any
@@ -160,6 +182,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
             times=self._columns("time_features"),
             style=style,
             groups=examples.groups,
+            weights=examples.weights,
             seed=seed,
             n_jobs=self.n_jobs,
             **options,

@@ -1,12 +1,24 @@
-"""The checked rows that a fit learns from, with their weights and groups."""
+"""The rows that a fit learns from: those given, as their weights and groups have it."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.errors import TrainingError
+from wagwalsh.features.row_weights import in_rows, within_classes
+from wagwalsh.features.sampling import split_large_groups
+
+# A lighter row, beside the heaviest, counts as this light. Its square must not vanish.
+MIN_WEIGHT = 1e-15
+# In a table of counts, at least this share of rows repeat another's values with another label.
+MIN_SHARED = 0.1
+# Such a table is written out to about this many rows, or to this multiple of its length.
+UNFOLDED_ROWS, UNFOLDED_FACTOR = 20_000, 3
+# Its smallest count is sought up to here.
+MAX_SMALLEST_COUNT = 1000
+COPY = -1
 
 
 class Examples(NamedTuple):
@@ -14,7 +26,38 @@ class Examples(NamedTuple):
     labels: Indices
     groups: Indices | None
     weights: Doubles | None
-    """Positive, with mean 1. None if all rows count alike."""
+    """As `in_rows` scales them. None if all rows count alike."""
+    sources: Indices
+    """Each one's place among the rows given, or `COPY` for the second and later of one row."""
+
+    @property
+    def effective_rows(self) -> int:
+        """The number of equal rows that would teach as much."""
+        if self.weights is None:
+            return len(self.labels)
+        return round(float(within_classes(self.weights, self.labels).sum()))
+
+    @classmethod
+    def of(
+        cls,
+        values: Doubles,
+        labels: Indices,
+        groups: Indices | None,
+        weights: Doubles | None,
+        sources: Indices,
+    ) -> Self:
+        """From rows whose `weights` are positive."""
+        if weights is not None and _is_table_of_counts(values, labels):
+            # Holding out one of its rows would take all of a label from those values, and the
+            # members would then be surest that the label is wrong just where it is right.
+            copies = _count_copies(weights)
+            rows = np.repeat(np.arange(len(labels)), copies)
+            values, labels, groups = values[rows], labels[rows], pick(groups, rows)
+            weights = (weights / copies)[rows]
+            sources = np.where(np.diff(rows, prepend=-1), sources[rows], COPY)
+        if groups is not None:
+            groups = split_large_groups(groups, labels)
+        return cls(values, labels, groups, _scaled(weights, labels), sources)
 
 
 def checked_weights(sample_weight: ArrayLike | None, n_rows: int) -> Doubles | None:
@@ -39,5 +82,36 @@ def checked_weights(sample_weight: ArrayLike | None, n_rows: int) -> Doubles | N
         )
     if not weights.any():
         raise TrainingError("Every sample_weight is zero, so there is no row to learn from.")
-    shares: Doubles = weights / weights.max()
-    return shares
+    return np.where(weights > 0, np.maximum(weights / weights.max(), MIN_WEIGHT), 0)
+
+
+def _scaled(weights: Doubles | None, labels: Indices) -> Doubles | None:
+    if weights is None:
+        return None
+    # Rounded, so that weights given on another scale come out the same to the last bit.
+    rounded = (weights / weights.max()).astype(np.float32).astype(np.float64)
+    return None if rounded.min() == 1 else in_rows(rounded, labels)
+
+
+def _is_table_of_counts(values: Doubles, labels: Indices) -> bool:
+    """Whether many rows share their values, yet never their label too, as after a GROUP BY."""
+    # A column at a time, since the first that is continuous settles it.
+    cells = np.zeros(len(labels), np.int64)
+    for column in values.T:
+        levels, codes = np.unique(column, return_inverse=True)
+        distinct, cells = np.unique(cells * len(levels) + codes, return_inverse=True)
+        if len(distinct) > (1 - MIN_SHARED) * len(labels):
+            return False
+    return len(np.unique(cells * (labels.max() + 1) + labels)) == len(labels)
+
+
+def _count_copies(weights: Doubles) -> Indices:
+    """The smallest whole numbers in the ratios of `weights`, scaled down if they are too many."""
+    counts = weights / weights.min()
+    ratios = np.unique(counts)[:100]
+    multiples = np.arange(1, MAX_SMALLEST_COUNT + 1)[:, None] * ratios
+    # With no whole ratios, as for sums of survey weights, the lightest row counts as one.
+    counts *= 1 + np.isclose(multiples, multiples.round(), rtol=1e-9).all(axis=1).argmax()
+    limit = max(UNFOLDED_ROWS, UNFOLDED_FACTOR * len(counts))
+    copies: Indices = (counts * min(1, limit / counts.sum())).round().clip(1).astype(np.int64)
+    return copies

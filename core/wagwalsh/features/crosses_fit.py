@@ -41,8 +41,9 @@ def add_crosses(
     levels = to_levels(data.values[rows[searched]], origin, step).T
     sizes = np.array([len(np.unique(column)) for column in levels])
     sizes[list(data.uncrossed)] = 0
+    weights = np.ones(len(searched)) if data.weights is None else data.weights[rows[searched]]
     found = _pairs_with_shared_errors(
-        levels, sizes, labels[rows[searched]], probabilities[searched]
+        levels, sizes, labels[rows[searched]], probabilities[searched], weights
     )
     width = min(data.n_classes, target_encoding.MAX_CLASSES) + (data.n_classes > 2)
     pairs = list(dict.fromkeys(found + _category_pairs(sizes * ~is_number)))[
@@ -50,11 +51,11 @@ def add_crosses(
     ]
 
     folds = assign_folds(labels, data.groups, target_encoding.FOLDS, rng)
-    keys, tables, out_of_fold = [], [], []
+    keys, tables, out_of_fold, learning = [], [], [], data.learning_weights
     for number, pair in enumerate(map(list, pairs)):
         first, second = to_levels(data.values[:, pair], origin[pair], step[pair]).T
         distinct, codes = np.unique(first * KEY_BASE + second, return_inverse=True)
-        by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds, rng)
+        by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds, rng, learning)
         stored = by_code.n_rows >= MIN_ROWS
         keys.append(number * KEY_BASE**2 + distinct[stored])
         scale = 1 / (np.log1p(by_row.n_rows).std() + 0.3)
@@ -91,11 +92,11 @@ def _category_pairs(sizes: Indices) -> list[Pair]:
 
 
 def _pairs_with_shared_errors(
-    levels: Indices, sizes: Indices, labels: Indices, probabilities: Doubles
+    levels: Indices, sizes: Indices, labels: Indices, probabilities: Doubles, weights: Doubles
 ) -> list[Pair]:
     """Pairs whose rows of equal values have correlated residuals, the most useful first."""
-    residuals = (np.eye(probabilities.shape[1])[labels] - probabilities).T
-    squares, curvature = (residuals**2).sum(axis=0), 1 - (probabilities**2).sum(axis=1)
+    residuals = (np.eye(probabilities.shape[1])[labels] - probabilities).T * weights
+    squares, curvature = (residuals**2).sum(axis=0), weights * (1 - (probabilities**2).sum(axis=1))
     repeating = np.where((sizes > 2) & (sizes < len(labels) / 2), sizes, 0)
     ranked = np.argsort(-repeating, kind="stable")[:MAX_CANDIDATES]
     gains: dict[Pair, float] = {}
@@ -106,8 +107,8 @@ def _pairs_with_shared_errors(
         products = sum(np.bincount(codes, row) ** 2 for row in residuals) - own
         variances = 2 * (own**2 - np.bincount(codes, squares**2)) / np.sqrt(len(residuals) - 1)
         # As in a boosted tree's leaf, a value's gain is shrunk by the loss's curvature there.
-        weights = 1 / (np.bincount(codes, curvature) + 2)
-        gain = float(products @ weights)
-        if gain > MIN_Z_SCORE * np.sqrt(max(variances @ weights**2, 1e-9)):
+        shrinkage = 1 / (np.bincount(codes, curvature) + 2)
+        gain = float(products @ shrinkage)
+        if gain > MIN_Z_SCORE * np.sqrt(max(variances @ shrinkage**2, 1e-9)):
             gains[a, b] = gain
     return sorted(gains, key=lambda pair: -gains[pair])

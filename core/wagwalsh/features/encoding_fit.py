@@ -12,6 +12,7 @@ from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.errors import TrainingError
 from wagwalsh.features import target_encoding
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
+from wagwalsh.features.row_weights import draw, within_classes
 from wagwalsh.features.sampling import assign_folds
 
 EncodingStyle = Literal["piecewise", "standard"]
@@ -49,6 +50,13 @@ class TrainingSet:
     """(ramps,) Which of several numbers of pieces each ramp was cut for."""
     uncrossed: Sequence[int] = ()
     """Columns whose exact values new rows will not repeat."""
+    weights: Doubles | None = None
+    """How many rows each stands for, in losses and calibration."""
+
+    @property
+    def learning_weights(self) -> Doubles | None:
+        """The weights for members that are calibrated afterwards."""
+        return None if self.weights is None else within_classes(self.weights, self.labels)
 
     def features(self, rows: Indices | slice = slice(None)) -> Singles:
         """Row-major features of these training rows."""
@@ -84,6 +92,7 @@ def fit_encoding(
     style: EncodingStyle = "piecewise",
     pieces: Sequence[int] = (),
     groups: Indices | None = None,
+    weights: Doubles | None = None,
     seed: int = 0,
     n_jobs: int | None = None,
 ) -> TrainingSet:
@@ -100,7 +109,10 @@ def fit_encoding(
     rng = np.random.default_rng(seed)
     n_rows, n_columns = values.shape
     sampled: Indices | slice = slice(None)
-    if n_rows > SAMPLE_ROWS:
+    learning = weights if weights is None or labels is None else within_classes(weights, labels)
+    if learning is not None:
+        sampled = draw(learning, min(n_rows, SAMPLE_ROWS), rng)
+    elif n_rows > SAMPLE_ROWS:
         sampled = np.sort(rng.choice(n_rows, SAMPLE_ROWS, replace=False))
     sample = values[sampled]
     coded = set(categorical)
@@ -119,12 +131,14 @@ def fit_encoding(
             indicators += [(column, code) for code in _indicated(counts, standard)]
             if labels is not None and not standard and np.count_nonzero(counts) > MAX_INDICATORS:
                 folds = assign_folds(labels, groups, target_encoding.FOLDS, rng)
-                by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds, rng)
+                by_code, by_row = target_encoding.fit_target_encoding(
+                    codes, labels, folds, rng, learning
+                )
                 lookups += [(column, rates) for rates in by_code.log_odds.T]
                 out_of_fold_rates.append(by_row.log_odds)
             continue
         cells = sample[:, column]
-        if n_rows > SAMPLE_ROWS and not np.fmax.reduce(cells) > np.fmin.reduce(cells):
+        if not isinstance(sampled, slice) and not np.fmax.reduce(cells) > np.fmin.reduce(cells):
             cells = values[:, column]  # the sample may have missed a rare value
         cells = np.sort(cells[~np.isnan(cells)]).clip(-MAX_VALUE, MAX_VALUE)
         if len(cells) == 0 or cells[0] == cells[-1]:
@@ -172,7 +186,7 @@ def fit_encoding(
     n_classes, ramp_sets = int(labels.max()) + 1, _field(ramps, 4, np.int64)
     rates = np.hstack(out_of_fold_rates)
     return TrainingSet(
-        encoding, values, labels, n_classes, groups, rates, ramp_sets, [*linear, *times]
+        encoding, values, labels, n_classes, groups, rates, ramp_sets, [*linear, *times], weights
     )
 
 

@@ -14,6 +14,12 @@ Splits = Sequence[tuple[Indices, Indices]]
 NEVER_HELD_OUT = -1
 # A report holds every member's vote on every row at once, so a larger fold is sampled.
 MAX_HELD_OUT_ROWS = 4000
+# Holding a group out must leave this share of the table, and of each class.
+MIN_SHARE_LEFT = 0.4
+# A fold is lopsided if it leaves less of a class than this, beside what it leaves of the table.
+MIN_BALANCE = 0.93
+# Neither rule minds the loss of fewer rows of a class than this.
+FEW_ROWS = 8
 
 
 class Sample(NamedTuple):
@@ -51,6 +57,41 @@ def assign_member_folds(
     return folds
 
 
+def split_large_groups(groups: Indices, labels: Indices) -> Indices:
+    """Give each row its own group where holding its group out would leave too little.
+
+    Members that lack such a group do badly on it, and calibrating to them flattens a good model.
+    """
+    sizes = np.bincount(labels)
+    cells, counts = np.unique(groups * len(sizes) + labels, return_counts=True)
+    owners, classes = np.divmod(cells, len(sizes))
+    left = 1 - counts / sizes[classes]
+    too_large = 1 - np.bincount(groups) / len(groups) < MIN_SHARE_LEFT
+    too_large[owners[(left < MIN_SHARE_LEFT) & (counts >= FEW_ROWS)]] = True
+    split = too_large[groups]
+    return np.where(split, groups.max() + split.cumsum(), groups)
+
+
+def weights_by_fold(
+    weights: Doubles | None, labels: Indices, folds: Indices, n_folds: int
+) -> Doubles | None:
+    """(rows, folds + 1) Weights for the members that leave out each fold, and last, no fold.
+
+    Groups can make a fold rich in one class. Its members would expect too little of that class,
+    and so seem worse than chance on it. They are given back the table's class shares.
+    """
+    sizes = np.bincount(labels)
+    cells = labels * (n_folds + 1) + folds % (n_folds + 1)
+    taken = np.bincount(cells, minlength=len(sizes) * (n_folds + 1)).reshape(len(sizes), -1)
+    taken[:, -1] = 0
+    balance = (1 - taken / sizes[:, None]) / (1 - taken.sum(axis=0) / len(labels))
+    if ((balance < MIN_BALANCE) & (taken >= FEW_ROWS)).any():
+        return np.asarray((1 if weights is None else weights[:, None]) / balance[labels])
+    return (
+        None if weights is None else np.broadcast_to(weights[:, None], (len(labels), n_folds + 1))
+    )
+
+
 def stratified_sample(labels: Indices, quotas: int | Indices, rng: np.random.Generator) -> Sample:
     """Up to its quota of each class's rows, in order of class."""
     sizes = np.bincount(labels)
@@ -66,8 +107,11 @@ def balanced_sample(labels: Indices, size: int, rng: np.random.Generator) -> Sam
     return stratified_sample(labels, max(1, size // n_classes), rng)
 
 
-def sample_held_out(folds: Splits) -> Splits:
-    """The same folds, with a fixed sample of any that hold out too many rows."""
+def sample_held_out(folds: Splits, weights: Doubles | None = None) -> Splits:
+    """The folds less any rows of weight 0, with a fixed sample of those that hold out too many."""
+    if weights is not None:
+        folds = [(train[weights[train] > 0], test[weights[test] > 0]) for train, test in folds]
+        folds = [(train, test) for train, test in folds if len(test)]
     rng = np.random.default_rng(0)
     return [(train, np.sort(rng.permutation(test)[:MAX_HELD_OUT_ROWS])) for train, test in folds]
 

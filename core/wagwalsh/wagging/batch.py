@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.common.simd import LANES, aligned_zeros
+from wagwalsh.features.row_weights import draw
 from wagwalsh.wagging import kernels
 from wagwalsh.wagging.packing import N_FOLDS, PackedRows, padded
 from wagwalsh.wagging.params import WaggedParams
@@ -63,13 +64,18 @@ def draw_batch(packed: PackedRows, sampling: str, seed: tuple[int, ...], members
     """Each member's rows. These follow from the seed and the members alone."""
     rng = np.random.default_rng([*seed, members.start])
     streams = rng.integers(2**64, size=LANES, dtype=np.uint64)
-    n_rows = len(packed.rows)
+    n_rows, weights = len(packed.rows), packed.draw_weights
     if sampling == "folds":
         chosen = [packed.rows_by_fold_left_out[member % N_FOLDS] for member in members]
     elif sampling == "bootstrap":
         chosen = [rng.integers(n_rows, size=n_rows) for _ in members]
     else:
         chosen = [np.arange(n_rows)] * len(members)
+    if weights is not None:
+        # A heavy row is met more often. One long step in its place would throw the vector about.
+        for lane, (member, rows) in enumerate(zip(members, chosen, strict=True)):
+            left_out = member % N_FOLDS if sampling == "folds" else -1
+            chosen[lane] = rows[draw(weights[rows, left_out], len(rows), rng)]
     return Batch(
         members, _side_by_side(chosen, LANES if packed.n_classes == 2 else 1, rng), streams
     )

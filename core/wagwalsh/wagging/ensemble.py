@@ -9,7 +9,7 @@ from wagwalsh.ensembles.calibration import Calibration
 from wagwalsh.ensembles.scoring import OutOfFold
 from wagwalsh.ensembles.spectrum import Spectrum, analyse, one_vs_rest
 from wagwalsh.features.encoding_fit import TrainingSet
-from wagwalsh.features.sampling import assign_member_folds
+from wagwalsh.features.sampling import assign_member_folds, weights_by_fold
 from wagwalsh.wagging.batch import Member, MemberConfig, draw_batch, form_batches, train_batch
 from wagwalsh.wagging.equations import output, wag
 from wagwalsh.wagging.packing import N_FOLDS, PackedRows
@@ -41,7 +41,9 @@ class Ensemble:
         n_members = params.n_members or _default_members(n_shards, n_classes)
         # Every shard gets a batch, so that every row is learnt from.
         n_shards = min(n_shards, len(form_batches(n_members, n_classes)))
-        self._shards = Shards(training, folds, shards(labels, n_shards, rng), n_jobs)
+        weights = training.learning_weights if params.calibrate else training.weights
+        weights = weights_by_fold(weights, labels, folds, N_FOLDS)
+        self._shards = Shards(training, folds, shards(labels, n_shards, rng), weights, n_jobs)
         n_epochs = params.max_epochs or _default_epochs(len(self._packed.rows))
 
         trial_rows = self._packed

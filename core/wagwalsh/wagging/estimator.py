@@ -122,14 +122,19 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
             run = ensemble.trace()
         return Trace(1 - run.errors / run.n_rows, run.path, training.encoding)
 
-    def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
+    def report_fields(
+        self,
+        folds: Sequence[tuple[Self, Doubles, Indices]],
+        weights: Sequence[Doubles] | None = None,
+    ) -> dict[str, Any]:
         return {"history": self.history_}
 
     def _fit(self, examples: Examples, seed: int, progress: Progress) -> None:
         training, ensemble = self._start(examples, seed)
         members = ensemble.train(progress)
         self.params_ = ensemble.params
-        self.scorer_, self.out_of_fold_ = ensemble.scorer(members)
+        self.scorer_, out_of_fold = ensemble.scorer(members)
+        self.out_of_fold_ = self._as_given(out_of_fold)
         self.classifier_ = Classifier(training.encoding, self.scorer_)
         self.spectrum_ = ensemble.spectrum(self.scorer_.members)
         self.vectors_ = np.array([member.kept for member in members])
@@ -145,7 +150,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
             training = self._encode(examples, seed, "standard")
         else:
             n_numeric = values.shape[1] - len(set(self._columns("categorical_features")))
-            pieces = params.n_pieces or choose_pieces(len(values), n_numeric)
+            pieces = params.n_pieces or choose_pieces(examples.effective_rows, n_numeric)
             params = params.model_copy(update={"n_pieces": pieces})
             training = self._encode(examples, seed, "piecewise", pieces=[pieces])
             training = balance_features(training)

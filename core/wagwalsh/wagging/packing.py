@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles, pick
 from wagwalsh.common.simd import LANES, aligned_zeros
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.features.encoding_fit import TrainingSet
@@ -31,10 +31,17 @@ class PackedRows:
     folds: Indices
     row_weights: Doubles
     """How many of the table's rows each of these stands for."""
+    draw_weights: Doubles | None
+    """As from `weights_by_fold`: how often each is drawn. None if members see each row once."""
 
     @classmethod
     def encode(
-        cls, training: TrainingSet, folds: Indices, sample: Sample, n_jobs: int | None = None
+        cls,
+        training: TrainingSet,
+        folds: Indices,
+        sample: Sample,
+        draw_weights: Doubles | None = None,
+        n_jobs: int | None = None,
     ) -> Self:
         n_features = training.encoding.n_features
         labels = training.labels[sample.rows]
@@ -46,8 +53,17 @@ class PackedRows:
             rows[block, n_features] = signs[:, 0]
 
         list(parallel_map(fill, row_blocks(*rows.shape), n_jobs))
-        n_classes, own_folds = training.n_classes, folds[sample.rows]
-        return cls(rows, n_features + 1, n_classes, sample.rows, labels, own_folds, sample.weights)
+        own_weights = 1 if training.weights is None else training.weights[sample.rows]
+        return cls(
+            rows=rows,
+            n_inputs=n_features + 1,
+            n_classes=training.n_classes,
+            table_rows=sample.rows,
+            labels=labels,
+            folds=folds[sample.rows],
+            row_weights=sample.weights * own_weights,
+            draw_weights=pick(draw_weights, sample.rows),
+        )
 
     @cached_property
     def rows_by_fold_left_out(self) -> list[Indices]:
@@ -66,6 +82,7 @@ class PackedRows:
             labels=self.labels[sample.rows],
             folds=self.folds[sample.rows],
             row_weights=self.row_weights[sample.rows] * sample.weights,
+            draw_weights=pick(self.draw_weights, sample.rows),
         )
 
     def scores(self, vectors: Singles, rows: slice = slice(None)) -> Singles:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wagwalsh.common.arrays import Indices
+from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.threads import thread_count
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import Sample, shuffled_by_class
@@ -43,9 +43,15 @@ class Shards:
     """Encodes each shard when it is asked for, and holds one for each thread."""
 
     def __init__(
-        self, training: TrainingSet, folds: Indices, samples: Sequence[Sample], n_jobs: int | None
+        self,
+        training: TrainingSet,
+        folds: Indices,
+        samples: Sequence[Sample],
+        draw_weights: Doubles | None,
+        n_jobs: int | None,
     ) -> None:
         self._training, self._folds, self._samples, self._n_jobs = training, folds, samples, n_jobs
+        self._draw_weights = draw_weights
         self._held: dict[int, PackedRows] = {}
 
     def __len__(self) -> int:
@@ -53,8 +59,9 @@ class Shards:
 
     def __getitem__(self, index: int) -> PackedRows:
         if index not in self._held:
-            sample = self._samples[index]
-            self._held[index] = PackedRows.encode(self._training, self._folds, sample, self._n_jobs)
+            self._held[index] = PackedRows.encode(
+                self._training, self._folds, self._samples[index], self._draw_weights, self._n_jobs
+            )
         return self._held[index]
 
     def rounds(self) -> Iterator[range]:

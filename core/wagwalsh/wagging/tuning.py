@@ -6,6 +6,8 @@ from wagwalsh.common.arrays import Doubles, Singles
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.calibration import Calibration, fit_calibration
 from wagwalsh.ensembles.scoring import OutOfFold, logits_to_probabilities
+from wagwalsh.features.row_weights import in_effective_rows
+from wagwalsh.features.sampling import NEVER_HELD_OUT
 from wagwalsh.wagging.batch import MemberConfig, draw_batch, form_batches, train_batch
 from wagwalsh.wagging.packing import N_FOLDS, PackedRows
 from wagwalsh.wagging.params import WaggedParams
@@ -44,7 +46,7 @@ def calibrate(packed: PackedRows, vectors: Singles) -> tuple[Calibration, OutOfF
     """Calibrate members (members, inputs, outputs), of which the i-th held out fold i % 8.
 
     Each row is scored by the mean of the members that did not see it. Rows that are never held out
-    are scored by the mean of all.
+    are scored by the mean of all, and are not returned as out of fold.
     """
     unseen_by = np.ones((N_FOLDS + 1, len(vectors)), np.float32)
     unseen_by[:N_FOLDS] = np.arange(N_FOLDS)[:, None] == np.arange(len(vectors)) % N_FOLDS
@@ -52,8 +54,9 @@ def calibrate(packed: PackedRows, vectors: Singles) -> tuple[Calibration, OutOfF
     scores = packed.scores_by_fold(np.tensordot(unseen_by, vectors, axes=1))
     scored = packed.folds < len(vectors)
     fitted = fit_calibration(scores[scored], packed.labels[scored], packed.row_weights[scored])
-    probabilities = logits_to_probabilities(scores[scored] * fitted.slope + fitted.offsets)
-    return fitted, OutOfFold(packed.table_rows[scored], probabilities)
+    held_out = scored & (packed.folds != NEVER_HELD_OUT)
+    probabilities = logits_to_probabilities(scores[held_out] * fitted.slope + fitted.offsets)
+    return fitted, OutOfFold(packed.table_rows[held_out], probabilities)
 
 
 class _Trials:
@@ -65,6 +68,9 @@ class _Trials:
         self._focus = params.focus
         self._n_epochs = int(np.clip(round(TRIAL_STEPS / len(packed.rows)), 4, 8))
         self._squares = packed.mean_squares()
+        # Unequal weights repeat some rows, so each draw is worth less than a row.
+        weights = packed.draw_weights
+        self._worth = 1.0 if weights is None else float(in_effective_rows(weights[:, -1]).mean())
         # The same draws for every trial: their differences then come from the strength alone.
         self._batches = [
             draw_batch(packed, "folds", (seed, 1), members)
@@ -73,7 +79,7 @@ class _Trials:
 
     def rate(self, strength: float, n_epochs: int) -> float:
         unit = (self._params.margin or 1.0) * (1 + self._params.margin_noise)
-        rate = strength * unit / (n_epochs * float(self._squares.sum()))
+        rate = strength * self._worth * unit / (n_epochs * float(self._squares.sum()))
         return float(np.clip(rate, 1e-12, 1000))
 
     def focused(self, shares: Singles) -> Singles:

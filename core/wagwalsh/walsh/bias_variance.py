@@ -13,8 +13,10 @@ from sklearn.svm import SVC
 from wagwalsh.common.arrays import Doubles, Indices, Mask, pick
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
+from wagwalsh.ensembles.examples import checked_weights
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding_fit import fit_encoding
+from wagwalsh.features.row_weights import in_effective_rows
 from wagwalsh.features.sampling import Splits, sample_held_out, stratified_sample
 from wagwalsh.walsh.comparison import Labels, Marks
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
@@ -48,19 +50,23 @@ def bias_variance(
     progress: Progress = silent,
 ) -> BiasVariance:
     """Decompose the members' held-out error, for the majority vote and for Eq. 9's."""
-    folds = sample_held_out(folds)
+    weights = checked_weights(sample_weight, len(labels))
+    folds = sample_held_out(folds, weights)
     categorical = () if estimator.categorical_features is None else estimator.categorical_features
 
     def report(stage: str, done: int, n_folds: int) -> None:
         progress(stage, done, 2 * n_folds)
 
-    bayes = estimate_bayes(values, labels, folds, categorical=categorical, progress=report)
+    bayes = estimate_bayes(
+        values, labels, folds, categorical=categorical, weights=weights, progress=report
+    )
     marked = []
     for done, (train, test) in enumerate(folds, start=len(folds) + 1):
         fitted = clone(estimator).fit(
-            values[train], labels[train], pick(sample_weight, train), pick(groups, train)
+            values[train], labels[train], pick(weights, train), pick(groups, train)
         )
-        marked.append((fitted.poll(values[test]).marks(labels[test]), bayes.right[test]))
+        marks = fitted.poll(values[test]).marks(labels[test], pick(weights, test))
+        marked.append((marks, bayes.right[test]))
         report("bias and variance", done, len(folds))
     return BiasVariance(
         bayes=bayes.estimate, majority=decompose(marked, "maj"), weighted=decompose(marked, "w1p")
@@ -80,11 +86,12 @@ def decompose(marked: Sequence[tuple[Marks, Doubles]], weighting: Weighting) -> 
     # With two classes, two answers differ exactly when one of them is right.
     biased = (vote_right != (bayes_right > 0.5))[known]
     shortfall = (bayes_right - members_right)[known]
+    weights = np.concatenate([marks.weights for marks, _ in marked])[known]
     return Decomposition(
-        error=1 - members_right[known].mean(),
-        bias=(shortfall * biased).mean(),
-        variance=(shortfall * ~biased).mean(),
-        vote_error=1 - vote_right[known].mean(),
+        error=1 - np.average(members_right[known], weights=weights),
+        bias=np.average(shortfall * biased, weights=weights),
+        variance=np.average(shortfall * ~biased, weights=weights),
+        vote_error=1 - np.average(vote_right[known], weights=weights),
     )
 
 
@@ -94,6 +101,7 @@ def estimate_bayes(
     folds: Splits,
     *,
     categorical: Sequence[int] = (),
+    weights: Doubles | None = None,
     progress: Progress = silent,
 ) -> Bayes:
     """The polynomial-kernel SVC with the lowest held-out error over `folds`, which may overlap."""
@@ -103,16 +111,19 @@ def estimate_bayes(
             f"Bias and variance need a target with two classes, and this has {len(classes)}: "
             "a member answers a two-class question, so only then does it give a label."
         )
+    weights = np.ones(len(codes)) if weights is None else weights
     right, tested = np.zeros((len(SVC_SETTINGS), len(codes))), np.zeros(len(codes))
     for done, (train, test) in enumerate(folds):
         progress("bias and variance", done, len(folds))
         with single_threaded_blas():
-            right[:, test] += _svc_marks(values, codes, _capped(train, codes), test, categorical)
+            seen = _capped(train, codes)
+            right[:, test] += _svc_marks(values, codes, weights, seen, test, categorical)
         tested[test] += 1
     progress("bias and variance", len(folds), len(folds))
-    best = int(right.sum(axis=1).argmax())
+    accuracy = (right * weights).sum(axis=1) / (tested * weights).sum()
+    best = int(accuracy.argmax())
     degree, regularisation = SVC_SETTINGS[best]
-    error = 1 - right[best].sum() / tested.sum()
+    error = 1 - accuracy[best]
     return Bayes(
         BayesEstimate(error=error, degree=degree, regularisation=regularisation),
         right[best] / np.where(tested > 0, tested, np.nan),
@@ -127,7 +138,12 @@ def _capped(rows: Indices, codes: Indices) -> Indices:
 
 
 def _svc_marks(
-    values: Doubles, codes: Indices, train: Indices, test: Indices, categorical: Sequence[int]
+    values: Doubles,
+    codes: Indices,
+    weights: Doubles,
+    train: Indices,
+    test: Indices,
+    categorical: Sequence[int],
 ) -> Mask:
     """(settings, test rows) Whether each SVC is right. Kernels are (1 + x.y / mean x.x)^degree."""
     encoding = fit_encoding(values[train], categorical=categorical, style="standard").encoding
@@ -143,6 +159,6 @@ def _svc_marks(
             machine = SVC(C=regularisation, kernel="precomputed", max_iter=MAX_SVC_STEPS)
             # One that ran out of steps is scored like the others, by its held-out error.
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                machine.fit(train_kernel, codes[train])
+                machine.fit(train_kernel, codes[train], in_effective_rows(weights[train]))
             marks.append(machine.predict(test_kernel) == codes[test])
     return np.array(marks)

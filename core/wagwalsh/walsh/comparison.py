@@ -25,10 +25,14 @@ class Marks(NamedTuple):
     """The members whose question includes the row's class."""
     members_right: Indices
     vote_right: dict[Weighting, Mask]
+    weights: Doubles
 
     def errors(self) -> VoteErrors:
-        base = 1 - self.members_right.sum() / max(self.members_asked.sum(), 1)
-        by_vote = {name: 1 - right.mean() for name, right in self.vote_right.items()}
+        def mean(cells: Indices | Mask) -> float:
+            return float(np.average(cells, weights=self.weights))
+
+        base = 1 - mean(self.members_right) / (mean(self.members_asked) or 1)
+        by_vote = {name: 1 - mean(right) for name, right in self.vote_right.items()}
         return VoteErrors.model_validate({"base": base, **by_vote})
 
 
@@ -43,14 +47,15 @@ class Poll(NamedTuple):
     probabilities: dict[Weighting, Doubles]
     walsh_weights: Doubles
 
-    def marks(self, labels: Labels) -> Marks:
+    def marks(self, labels: Labels, weights: Doubles | None = None) -> Marks:
         codes, known = self._codes(labels)
         hits, asked = member_hits(MemberVotes.from_logits(self.logits), self.right_choices, codes)
         vote_right = {
             name: known & ((shares * self.class_weights).argmax(axis=1) == codes)
             for name, shares in self.probabilities.items()
         }
-        return Marks(known * asked.sum(axis=1), known * hits.sum(axis=1), vote_right)
+        weights = np.ones(len(codes)) if weights is None else weights
+        return Marks(known * asked.sum(axis=1), known * hits.sum(axis=1), vote_right, weights)
 
     def losses(self, labels: Labels, weighting: Weighting) -> Doubles:
         """(3, rows of known classes) Log loss of this vote, the plain one and the best member."""
@@ -75,22 +80,24 @@ class Fitted(Protocol):
     def poll(self, X: Doubles) -> Poll: ...
 
 
-def compare_votes(fitted: Fitted, values: Doubles, labels: Labels) -> VoteErrors:
+def compare_votes(
+    fitted: Fitted, values: Doubles, labels: Labels, sample_weight: Doubles | None = None
+) -> VoteErrors:
     """Error rates on these rows, which the ensemble should not have been fitted to."""
-    return fitted.poll(values).marks(labels).errors()
+    return fitted.poll(values).marks(labels, sample_weight).errors()
 
 
-def pool_votes(errors: Sequence[VoteErrors], sizes: Sequence[int]) -> VoteErrors:
-    """The error rates over several folds, given how many rows each held out."""
+def pool_votes(errors: Sequence[VoteErrors], sizes: Sequence[float]) -> VoteErrors:
+    """The error rates over several folds, given the rows, or their weight, that each held out."""
     rates = np.average([list(fold.model_dump().values()) for fold in errors], axis=0, weights=sizes)
     return VoteErrors(**dict(zip(VoteErrors.model_fields, rates.tolist(), strict=True)))
 
 
-def weighting_effect(losses: Sequence[Doubles], final: Weighing) -> WeightingEffect:
-    """From each fold's `Poll.losses`, and the final model's weights."""
-    weighted, plain, alone = np.hstack(losses)
-    gain, weights = mean_of(plain - weighted), np.abs(final.weights)
-    share = abs(gain.value) / max(plain.mean(), 1e-12)
+def weighting_effect(losses: Doubles, row_weights: Doubles, final: Weighing) -> WeightingEffect:
+    """From `Poll.losses` over all folds, and the final model's weights."""
+    weighted, plain, alone = np.average(losses, axis=1, weights=row_weights)
+    gain, weights = mean_of(losses[1] - losses[0], row_weights), np.abs(final.weights)
+    share = abs(gain.value) / max(plain, 1e-12)
     heaviest = max(final.kinds, key=lambda kind: kind.weight)
     if share < MIN_GAIN or abs(gain.value) <= CLEAR_GAIN * gain.standard_error():
         summary = (
@@ -109,10 +116,10 @@ def weighting_effect(losses: Sequence[Doubles], final: Weighing) -> WeightingEff
             f"vote's{how if len(final.kinds) > 1 else ''}."
         )
     return WeightingEffect(
-        log_loss=weighted.mean(),
-        plain_log_loss=plain.mean(),
+        log_loss=weighted,
+        plain_log_loss=plain,
         standard_error=gain.standard_error(),
-        best_member_log_loss=None if np.isnan(alone).any() else alone.mean(),
+        best_member_log_loss=None if np.isnan(alone) else alone,
         effective_members=weights.sum() ** 2 / (weights**2).sum(),
         kinds=final.kinds,
         summary=summary,

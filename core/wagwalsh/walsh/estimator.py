@@ -134,17 +134,26 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         choices, weights = right_choices(everyone, len(self.classes_)), weighings["w1p"].weights
         return Poll(self.classes_, self.class_weight_, logits, choices, votes, weights)
 
-    def report_fields(self, folds: Sequence[tuple[Self, Doubles, Indices]]) -> dict[str, Any]:
-        def measure(fold: tuple[Self, Doubles, Indices]) -> tuple[VoteErrors, Doubles]:
-            fitted, values, labels = fold
-            poll = fitted.poll(values)
-            return poll.marks(labels).errors(), poll.losses(labels, self.weighting)
+    def report_fields(
+        self,
+        folds: Sequence[tuple[Self, Doubles, Indices]],
+        weights: Sequence[Doubles] | None = None,
+    ) -> dict[str, Any]:
+        by_fold = [np.ones(len(labels)) for _, _, labels in folds] if weights is None else weights
+
+        def measure(fold: int) -> tuple[VoteErrors, Doubles, Doubles]:
+            (fitted, values, labels), own = folds[fold], by_fold[fold]
+            poll, known = fitted.poll(values), np.isin(labels, fitted.classes_)
+            return poll.marks(labels, own).errors(), poll.losses(labels, self.weighting), own[known]
 
         if not folds:
             return {}
-        errors, losses = zip(*parallel_map(measure, folds, self.n_jobs), strict=True)
-        effect = weighting_effect(losses, self.weighing_) if any(map(np.size, losses)) else None
-        return {"votes": pool_votes(errors, [len(fold[2]) for fold in folds]), "weighting": effect}
+        measured = parallel_map(measure, range(len(folds)), self.n_jobs)
+        errors, losses, counted = zip(*measured, strict=True)
+        row_weights, effect = np.concatenate(counted), None
+        if row_weights.any():
+            effect = weighting_effect(np.hstack(losses), row_weights, self.weighing_)
+        return {"votes": pool_votes(errors, [own.sum() for own in by_fold]), "weighting": effect}
 
     def _fit(self, examples: Examples, seed: int, progress: Progress) -> None:
         trainer = self._trainer(examples, seed)
@@ -157,7 +166,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
             return VotingTrainer(data, params, seed, self.n_jobs)
         n_numeric = examples.values.shape[1] - len(set(self._columns("categorical_features")))
         max_pieces = affordable_pieces(n_numeric) if params.encoding == "piecewise" else 1
-        kinds = choose_kinds(params, len(examples.labels), max_pieces)
+        kinds = choose_kinds(params, examples.effective_rows, max_pieces)
         data = self._encode(examples, seed, params.encoding, pieces=ramp_sets(kinds))
         return MixtureTrainer(data, kinds, params, seed, self.n_jobs)
 
@@ -175,7 +184,8 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         resolved = {"n_members": len(weighing.weights), "max_epochs": self.params_.epoch_limit}
         self.params_ = self.params_.model_copy(update=resolved)
         self.classifier_ = Classifier(members.encoding, weighing.scorer)
-        self.spectrum_, self.out_of_fold_ = members.spectrum(weighing), weighing.out_of_fold
+        self.spectrum_ = members.spectrum(weighing)
+        self.out_of_fold_ = self._as_given(weighing.out_of_fold)
         self.warnings_ = [FELL_BACK] * weighing.fell_back
         if members.n_unused_rows:
             message = (

@@ -7,6 +7,8 @@ H the hidden outputs, A the output's derivatives at the hidden nodes, and D its 
 Logistic networks have logistic nodes and output, and 0/1 targets. The others have rectified nodes
 and a linear output with targets -1 and 1, where a row past its target has no error.
 
+A row's error and derivatives are multiplied by its entry of `roots`, the root of its weight.
+
 Shapes: inputs (rows, features + 1), hidden (nodes, features + 1), output (nodes + 1,).
 Biases come last. All arrays share one floating type.
 """
@@ -56,7 +58,7 @@ def forward(inputs: Reals, hidden: Reals, output: Reals, logistic: bool) -> tupl
 
 
 @kernel
-def _errors(sums: Reals, signs: Reals, logistic: bool) -> tuple[Reals, Reals, float]:
+def _errors(sums: Reals, signs: Reals, roots: Reals, logistic: bool) -> tuple[Reals, Reals, float]:
     """Each row's error and the output's derivative there, and the sum of squared errors."""
     errors, slopes = np.empty_like(sums), np.ones_like(sums)
     total = 0.0
@@ -69,6 +71,8 @@ def _errors(sums: Reals, signs: Reals, logistic: bool) -> tuple[Reals, Reals, fl
             errors[row] = signs[row] - sums[row]
             if errors[row] * signs[row] <= 0:
                 errors[row] = slopes[row] = 0
+        errors[row] *= roots[row]
+        slopes[row] *= roots[row]
         total += float(errors[row]) ** 2
     return errors, slopes, total
 
@@ -159,6 +163,7 @@ def train(
     inputs: Reals,
     input_gram: Reals,
     signs: Reals,
+    roots: Reals,
     weights: Reals,
     damping: float,
     min_damping: float,
@@ -172,7 +177,7 @@ def train(
     trial = weights.copy()
     trial_hidden, trial_output = trial[:split].reshape(n_nodes, n_inputs), trial[split:]
     nodes, sums = forward(inputs, trial_hidden, trial_output, logistic)
-    errors, slopes, loss = _errors(sums, signs, logistic)
+    errors, slopes, loss = _errors(sums, signs, roots, logistic)
     for _ in range(epochs):
         if loss == 0 or damping > MAX_DAMPING:
             break
@@ -202,7 +207,7 @@ def train(
                 for i in range(len(step)):
                     trial[i] = weights[i] + step[i]
                 nodes, sums = forward(inputs, trial_hidden, trial_output, logistic)
-                errors, slopes, trial_loss = _errors(sums, signs, logistic)
+                errors, slopes, trial_loss = _errors(sums, signs, roots, logistic)
                 if trial_loss < loss:
                     loss = trial_loss
                     for i in range(len(step)):

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from wagwalsh.common.arrays import Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.lapack import Reals
 from wagwalsh.errors import TrainingError
+from wagwalsh.features.row_weights import in_effective_rows
 from wagwalsh.walsh.levenberg_marquardt import MIN_DAMPING, forward, train
 from wagwalsh.walsh.networks import LOGISTIC, RELU
 from wagwalsh.walsh.params import WalshParams
@@ -43,13 +44,23 @@ class SharedInputs:
 
 class LMNetwork:
     def __init__(
-        self, shared: SharedInputs, rows: Indices, signs: Reals, rng: np.random.Generator
+        self,
+        shared: SharedInputs,
+        rows: Indices,
+        signs: Reals,
+        row_weights: Doubles | None,
+        rng: np.random.Generator,
     ) -> None:
         """`signs` are the targets of `rows`, as -1 or 1. Past `max_rows`, it draws that many."""
         self._shared = shared
         limit = shared.params.max_rows or len(rows)
-        drawn = _draw(signs, limit, rng) if len(rows) > limit else slice(None)
+        if len(rows) > limit:
+            drawn, row_weights = _draw(signs, row_weights, limit, rng)
+        else:
+            drawn = np.arange(len(rows))
         self.rows, self._signs = rows[drawn], signs[drawn].astype(shared.dtype)
+        squares = np.ones(len(drawn)) if row_weights is None else in_effective_rows(row_weights)
+        self._roots = np.sqrt(squares).astype(shared.dtype)
         if min(len(self.rows), shared.n_weights) > MAX_SYSTEM:
             raise TrainingError(
                 f"A network of {shared.n_weights:,} weights cannot train on all {len(rows):,} "
@@ -71,7 +82,7 @@ class LMNetwork:
             inputs = shared.inputs[self.rows].astype(shared.dtype, copy=False)
             gram = np.empty((0, 0), shared.dtype)
         settings = self._damping, shared.min_damping, epochs, shared.logistic
-        self._damping = train(inputs, gram, self._signs, self.weights, *settings)
+        self._damping = train(inputs, gram, self._signs, self._roots, self.weights, *settings)
 
     def margins(self, rows: Indices) -> Singles:
         """The output node's sum on these of the shared rows, which are in order."""
@@ -91,11 +102,19 @@ class LMNetwork:
         return weights[: -n_nodes - 1].reshape(n_nodes, -1), weights[-n_nodes - 1 :]
 
 
-def _draw(signs: Reals, count: int, rng: np.random.Generator) -> Indices:
-    """A sample in which the smaller side has at least a third of the places, if it has the rows."""
-    keys = rng.exponential(size=len(signs))
+def _draw(
+    signs: Reals, weights: Doubles | None, count: int, rng: np.random.Generator
+) -> tuple[Indices, Doubles | None]:
+    """A sample in which the smaller side has at least a third of the places, if it has the rows.
+
+    Heavy rows are likelier to be drawn, so their weights come back divided by that chance.
+    """
+    keys = rng.exponential(size=len(signs)) / (1 if weights is None else weights)
     for side in (np.flatnonzero(signs < 0), np.flatnonzero(signs > 0)):
         if len(side) > count // 3:
             side = side[np.argpartition(keys[side], count // 3)[: count // 3]]
         keys[side] = 0
-    return np.sort(np.argpartition(keys, count)[:count])
+    drawn = np.sort(np.argpartition(keys, count)[:count])
+    if weights is None:
+        return drawn, None
+    return drawn, weights[drawn] / -np.expm1(-weights[drawn] * keys[drawn].max())

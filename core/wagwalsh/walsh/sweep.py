@@ -9,6 +9,7 @@ from sklearn.base import clone
 
 from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.common.progress import Progress, silent
+from wagwalsh.ensembles.examples import checked_weights
 from wagwalsh.features.sampling import Splits, sample_held_out
 from wagwalsh.walsh.comparison import Labels, compare_votes, pool_votes
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
@@ -34,7 +35,8 @@ def sweep(
     """
     grid = grid or SweepGrid()
     capacities, strengths = sorted(set(grid.n_hidden)), sorted(set(grid.epochs))
-    folds = sample_held_out(folds)
+    weights = checked_weights(sample_weight, len(labels))
+    folds = sample_held_out(folds, weights)
     runs = list(product(capacities, folds))
     by_cell: dict[tuple[int, int], list[Measures]] = defaultdict(list)
     progress("sweep", 0, len(runs))
@@ -44,17 +46,18 @@ def sweep(
             values[train],
             labels[train],
             strengths,
-            sample_weight=pick(sample_weight, train),
+            sample_weight=pick(weights, train),
             groups=pick(groups, train),
         )
         for epochs, stage in zip(strengths, stages, strict=True):
-            votes = compare_votes(stage, values[test], labels[test])
+            votes = compare_votes(stage, values[test], labels[test], pick(weights, test))
             # The paper's S2W is weighted by Eq. 9, whichever vote is in use.
             spectrum = (stage if stage.weighting == "w1p" else stage.reweighted("w1p")).spectrum_
             by_cell[n_hidden, epochs].append((votes, spectrum.s2m, spectrum.s2w))
         progress("sweep", done, len(runs))
 
-    cells, sizes = [], [len(test) for _, test in folds]
+    cells = []
+    sizes = [len(test) if weights is None else weights[test].sum() for _, test in folds]
     for (n_hidden, epochs), by_fold in by_cell.items():
         errors, *means = zip(*by_fold, strict=True)
         votes, (s2m, s2w) = pool_votes(errors, sizes), map(_mean_where_defined, means)

@@ -1,6 +1,6 @@
 """The five ways in which Windeatt and Zor weigh the members' votes (their section 4)."""
 
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.common.compiled import kernel
 from wagwalsh.ensembles.scoring import OutOfFold, Scorer
 from wagwalsh.ensembles.spectrum import ClassCounts
+from wagwalsh.features.row_weights import draw
 from wagwalsh.walsh.results import KindWeight, Weighting
 
 # LIN's work is bounded: with one weight per member, more rows or passes change little.
@@ -43,7 +44,13 @@ class Weighing(NamedTuple):
 
 
 def vote_weights(
-    weighting: Weighting, votes: Mask | Doubles, truth: Mask, *, rates: bool = False, seed: int = 0
+    weighting: Weighting,
+    votes: Mask | Doubles,
+    truth: Mask,
+    row_weights: Doubles | None = None,
+    *,
+    rates: bool = False,
+    seed: int = 0,
 ) -> VoteWeights:
     """Weigh the members of one question by their `votes` (rows, members) against `truth` (rows,).
 
@@ -51,8 +58,9 @@ def vote_weights(
     sides matter alike whatever their sizes.
     """
     majority, bias = np.ones(votes.shape[1]), 0.0
-    n11, n01 = votes[truth].sum(axis=0), votes[~truth].sum(axis=0)
-    counts = ClassCounts(n11, truth.sum() - n11, (~truth).sum() - n01, n01)
+    n1, n11 = _count(votes, truth, row_weights)
+    n0, n01 = _count(votes, ~truth, row_weights)
+    counts = ClassCounts(n11, n1 - n11, n0 - n01, n01)
     match weighting:
         case "maj":
             weights = majority
@@ -64,10 +72,17 @@ def vote_weights(
         case "ada":
             weights = _adaboost_weights(counts, rates)
         case "lin":
-            weights, bias = _perceptron_weights(votes, truth, rates, seed)
+            weights, bias = _perceptron_weights(votes, truth, row_weights, rates, seed)
     if not weights.any():
         return VoteWeights(majority, 0.0, fell_back=True)
     return VoteWeights(weights, bias, fell_back=False)
+
+
+def _count(votes: Mask | Doubles, side: Mask, row_weights: Doubles | None) -> tuple[Any, Any]:
+    """The rows of one side, and each member's votes for side 1 on them."""
+    if row_weights is None:
+        return side.sum(), votes[side].sum(axis=0)
+    return row_weights[side].sum(), np.einsum("r,rm->m", row_weights[side], votes[side])
 
 
 def _adaboost_weights(counts: ClassCounts, rates: bool) -> Doubles:
@@ -89,11 +104,11 @@ def _edge(counts: ClassCounts, rates: bool) -> Doubles:
 
 
 def _perceptron_weights(
-    votes: Mask | Doubles, truth: Mask, rates: bool, seed: int
+    votes: Mask | Doubles, truth: Mask, row_weights: Doubles | None, rates: bool, seed: int
 ) -> tuple[Doubles, float]:
     """LIN: an averaged perceptron whose inputs are the votes, from -1 to 1."""
     rng = np.random.default_rng(seed)
-    rows, steps = _draw_rows(truth, rates, rng)
+    rows, steps = _draw_rows(truth, row_weights, rates, rng)
     inputs = np.ones((len(rows), votes.shape[1] + 1), dtype=np.float32)
     inputs[:, :-1] = 2 * votes[rows].astype(np.float32) - 1
     inputs[~truth[rows]] *= -1
@@ -123,12 +138,18 @@ def _average_perceptron(
                 mean[place] += share_of_run * change
 
 
-def _draw_rows(truth: Mask, rates: bool, rng: np.random.Generator) -> tuple[Indices, Doubles]:
+def _draw_rows(
+    truth: Mask, weights: Doubles | None, rates: bool, rng: np.random.Generator
+) -> tuple[Indices, Doubles]:
     """At most LIN_MAX_ROWS rows of each side, with steps that restore its size unless `rates`."""
     rows, steps = [], []
     for side in (np.flatnonzero(truth), np.flatnonzero(~truth)):
-        drawn = rng.permutation(side)[:LIN_MAX_ROWS]
-        stands_for = len(truth) / 2 if rates else len(side)
+        if weights is None or not len(side):
+            drawn, size = rng.permutation(side)[:LIN_MAX_ROWS], len(side)
+        else:
+            drawn = side[draw(weights[side], min(len(side), LIN_MAX_ROWS), rng)]
+            size = weights[side].sum()
+        stands_for = len(truth) / 2 if rates else size
         rows.append(drawn)
         steps.append(np.full(len(drawn), stands_for / max(len(drawn), 1)))
     return np.concatenate(rows), np.concatenate(steps)

@@ -76,3 +76,27 @@ def test_the_calibration_curve_tells_honest_from_overconfident(n_classes):
     labels, probabilities, _, classes = predictions(20_000, n_classes)
     assert calibration_curve(labels, probabilities, classes, 1).error < 0.02
     assert calibration_curve(labels, softmax(3 * np.log(probabilities)), classes, 1).error > 0.1
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_weights_give_the_rates_of_repeated_rows_and_the_counts_of_rows(n_classes):
+    rng = np.random.default_rng(0)
+    labels, counts = rng.integers(n_classes, size=200), rng.integers(6, size=200)
+    probabilities = rng.dirichlet(np.ones(n_classes), 200).round(1).clip(0.01)
+
+    def scored(rows, **options):
+        own = probabilities[rows]
+        return measure(labels[rows], own, own.argmax(axis=1), "abc"[:n_classes], **options)
+
+    weighted, rows = scored(slice(None), weights=counts / 7), np.arange(200).repeat(counts)
+    # A row's copies are one draw, as a weighted row is.
+    repeated = scored(rows, groups=rows)
+    rates = {"accuracy", "baseline_accuracy", "balanced_accuracy", "auc", "average_precision"}
+    for part in (
+        lambda metrics: metrics.model_dump(include=rates | {"log_loss"}),
+        lambda metrics: metrics.standard_errors.model_dump(),
+        lambda metrics: metrics.per_class[0].model_dump(exclude={"support"}),
+    ):
+        assert part(weighted) == pytest.approx(part(repeated))
+    assert weighted.confusion_matrix == scored(counts > 0).confusion_matrix
+    assert weighted.n_rows == sum(entry.support for entry in weighted.per_class) == sum(counts > 0)

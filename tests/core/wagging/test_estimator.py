@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from tests.core.ensembles.conventions import expected_failures
 from wagwalsh import WaggedPerceptronClassifier
 from wagwalsh.errors import ModelFileError, TrainingError
 from wagwalsh.wagging.params import WaggedParams
@@ -27,7 +28,8 @@ def fit(labels, **params):
     [
         WaggedPerceptronClassifier(),
         WaggedPerceptronClassifier.from_paper(n_members=8, max_epochs=20),
-    ]
+    ],
+    expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -11,6 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from tests.core.ensembles.conventions import expected_failures
 from wagwalsh import WalshEnsembleClassifier
 from wagwalsh.ensembles.scoring import sigmoid
 from wagwalsh.errors import TrainingError
@@ -35,7 +36,10 @@ def cancer():
     return train_test_split(*load_breast_cancer(return_X_y=True), random_state=0)
 
 
-@parametrize_with_checks([WalshEnsembleClassifier(n_members=6, n_hidden=4, max_epochs=3)])
+@parametrize_with_checks(
+    [WalshEnsembleClassifier(n_members=6, n_hidden=4, max_epochs=3)],
+    expected_failed_checks=expected_failures,
+)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

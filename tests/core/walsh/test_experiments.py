@@ -106,7 +106,7 @@ def test_a_sweep_without_pairs_has_no_second_order_means(iris):
 def test_the_decomposition_worked_by_hand():
     bayes_right = np.array([1, 1, 0, 0, np.nan])
     vote_right = np.array([True, False, True, False, True])
-    marks = Marks(np.full(5, 10), np.array([8, 4, 7, 1, 10]), {"maj": vote_right})
+    marks = Marks(np.full(5, 10), np.array([8, 4, 7, 1, 10]), {"maj": vote_right}, np.ones(5))
     parts = decompose([(marks, bayes_right)], "maj")
     assert parts.bias == pytest.approx((0.6 - 0.7) / 4)
     assert parts.variance == pytest.approx((0.2 - 0.1) / 4)
@@ -159,3 +159,15 @@ def test_a_large_table_with_a_rare_class_is_sampled_for_the_estimate():
 def test_bias_and_variance_refuse_many_classes(iris):
     with pytest.raises(TrainingError, match="two classes, and this has 3"):
         bias_variance(ESTIMATORS["paper"], *iris)
+
+
+def test_experiments_learn_and_score_by_weight():
+    values = np.random.default_rng(0).normal(size=(300, 2))
+    heavy = np.arange(300) % 3 == 0
+    labels, weights = (values[:, 0] > 0) == heavy, np.where(heavy, 100.0, np.arange(300) % 2)
+    inputs = WalshEnsembleClassifier(8, random_state=0), values, labels
+    halves = np.arange(150), np.arange(150, 300)
+    splits, grid = [halves, halves[::-1]], SweepGrid(n_hidden=[8], epochs=[5])
+    [cell] = sweep(*inputs, splits, grid, sample_weight=weights).cells
+    parts = bias_variance(*inputs, splits, sample_weight=weights)
+    assert max(cell.error, parts.bayes.error, parts.weighted.vote_error) < 0.15

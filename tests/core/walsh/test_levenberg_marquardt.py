@@ -14,10 +14,11 @@ def problem(n_rows, n_features, n_nodes, seed=0):
     return inputs, signs, rng.normal(size=n_nodes * (n_features + 2) + 1) / 2
 
 
-def run(inputs, signs, start, damping, epochs, logistic, dtype=np.float64, gram=None):
+def run(inputs, signs, start, damping, epochs, logistic, dtype=np.float64, gram=None, counts=1):
     weights = start.astype(dtype)
     gram = np.empty((0, 0), dtype) if gram is None else gram
-    arrays = inputs.astype(dtype), gram, signs.astype(dtype), weights
+    roots = np.sqrt(counts * np.ones(len(signs))).astype(dtype)
+    arrays = inputs.astype(dtype), gram, signs.astype(dtype), roots, weights
     return weights, train(*arrays, damping, MIN_DAMPING, epochs, logistic)
 
 
@@ -43,6 +44,19 @@ def test_steps_equal_the_textbook_ones(shape, logistic):
     assert np.abs(expected - start).max() > 0.1
     np.testing.assert_allclose(weights, expected, atol=1e-5)
     assert damping == pytest.approx(expected_damping)
+
+
+@pytest.mark.parametrize("logistic", [True, False])
+@pytest.mark.parametrize("shape", [(40, 6, 12), (300, 3, 4)], ids=str)
+def test_weighted_steps_equal_those_on_repeated_rows(shape, logistic):
+    inputs, signs, start = problem(*shape)
+    counts = np.random.default_rng(0).integers(1, 6, len(signs))
+    repeated = inputs.repeat(counts, axis=0), signs.repeat(counts)
+    np.testing.assert_allclose(
+        run(inputs, signs, start, 1.0, 3, logistic, counts=counts)[0],
+        textbook.train(*repeated, start, 1.0, 3, logistic)[0],
+        atol=1e-5,
+    )
 
 
 def test_a_failed_step_is_tried_again_with_more_damping():

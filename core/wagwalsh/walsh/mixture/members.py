@@ -1,5 +1,6 @@
 """The members of one kind in training, under either solver.
 
+`rows` and `row_weights` have an entry for each member.
 `used` holds the rows that some member learns from. `weights` is all that `logits` and `layers`
 read, so writing an earlier copy back restores the members.
 """
@@ -12,6 +13,7 @@ from scipy.linalg import block_diag
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.lapack import Reals
 from wagwalsh.features.encoding_fit import TrainingSet
+from wagwalsh.features.row_weights import draw
 from wagwalsh.features.sparse import SparseRows
 from wagwalsh.walsh.lm_network import LMNetwork, SharedInputs
 from wagwalsh.walsh.mixture import adam
@@ -34,15 +36,17 @@ class AdamMembers:
         kind: Kind,
         params: WalshParams,
         rows: Sequence[Indices],
+        row_weights: Sequence[Doubles | None],
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> None:
         self.activation = RELU if params.activation else SWISH
         self._rows, self.used = rows, np.concatenate(rows)
         self._labels, self._sparse = data.labels, SparseRows.encode(data, n_jobs)
-        priors = np.bincount(data.labels) / len(data.labels)
+        self._row_weights = row_weights
+        sizes = np.bincount(data.labels, data.learning_weights)
+        priors, n_rows = sizes / sizes.sum(), round(sizes.sum())
         self._shape = _shape(data, kind, priors, self.activation == RELU)
-        n_rows = len(data.labels)
         wanted = max(min(n_rows // 50, 256), min(n_rows // 500, 1024), 32)
         self._batch_rows = min(wanted, params.max_rows or wanted)
         self._rngs, self._steps = rng.spawn(len(rows)), [0] * len(rows)
@@ -57,10 +61,15 @@ class AdamMembers:
             biases[-1][:] = np.log(priors / priors[0])[-len(biases[-1]) :]
 
     def train_epoch(self, member: int) -> None:
-        rows, rng = self._rows[member], self._rngs[member]
+        rows, weights, rng = self._rows[member], self._row_weights[member], self._rngs[member]
         size = min(self._batch_rows, len(rows))
-        n_passes = -(-MIN_EPOCH_STEPS * size // len(rows))
-        order = np.concatenate([rng.permutation(rows) for _ in range(n_passes)])
+        if weights is None:
+            n_passes = -(-MIN_EPOCH_STEPS * size // len(rows))
+            order = np.concatenate([rng.permutation(rows) for _ in range(n_passes)])
+        else:
+            # As many draws as effective rows, or heavy rows would be learnt by heart in one epoch.
+            n_draws = max(round(weights.sum()), MIN_EPOCH_STEPS * size)
+            order = rng.permutation(rows[draw(weights, n_draws, rng)])
         # The last batch is filled up from the first, so that no row is left over.
         batches = np.resize(order, (-(-len(order) // size), size))
         state, step = self._states[member], self._steps[member]
@@ -119,6 +128,7 @@ class LMMembers:
         kind: Kind,
         params: WalshParams,
         rows: Sequence[Indices],
+        row_weights: Sequence[Doubles | None],
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> None:
@@ -127,10 +137,10 @@ class LMMembers:
         classes = range(data.n_classes == 2, data.n_classes)
         self._networks = [
             [
-                LMNetwork(shared, own, np.where(data.labels[own] == code, 1.0, -1.0), rng)
+                LMNetwork(shared, own, np.where(data.labels[own] == code, 1.0, -1.0), weights, rng)
                 for code in classes
             ]
-            for own in rows
+            for own, weights in zip(rows, row_weights, strict=True)
         ]
         networks = [network for own in self._networks for network in own]
         self.used = np.concatenate([network.rows for network in networks])

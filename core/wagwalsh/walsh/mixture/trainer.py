@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from wagwalsh.common.arrays import Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.progress import Progress
 from wagwalsh.common.threads import parallel_map
-from wagwalsh.ensembles.calibration import fit_calibration
 from wagwalsh.ensembles.scoring import logits_to_probabilities
 from wagwalsh.features.crosses_fit import add_crosses
 from wagwalsh.features.encoding_fit import TrainingSet
-from wagwalsh.features.sampling import assign_member_folds
+from wagwalsh.features.sampling import assign_member_folds, weights_by_fold
 from wagwalsh.walsh.mixture.kinds import N_FOLDS, Kind, ramp_sets
 from wagwalsh.walsh.mixture.members import AdamMembers, LMMembers, Members
-from wagwalsh.walsh.mixture.weighing import MixtureMembers, Rows, TrainedKind, over_priors
+from wagwalsh.walsh.mixture.weighing import MixtureMembers, Rows, TrainedKind
 from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.params import WalshParams
 
@@ -43,9 +42,9 @@ class MixtureTrainer:
         folds = assign_member_folds(data.labels, data.groups, N_FOLDS, np.random.default_rng(seed))
         stride = -(-len(folds) * n_members * data.n_classes // SPECTRUM_VOTES)
         # With fewer members than folds, some rows are out of fold for none of them.
-        self._rows = Rows(
-            data.labels, folds, np.flatnonzero(folds < n_members), np.arange(0, len(folds), stride)
-        )
+        scored, sample = np.flatnonzero(folds < n_members), np.arange(0, len(folds), stride)
+        self._rows = Rows(data.labels, data.weights, folds, scored, sample)
+        self._weights = weights_by_fold(data.learning_weights, data.labels, folds, N_FOLDS)
 
     def train(self, epochs: int, progress: Progress) -> MixtureMembers:
         data, params, rng = self._data, self._params, np.random.default_rng([self._seed, 1])
@@ -60,16 +59,20 @@ class MixtureTrainer:
                     data, self._rows.scored, logits_to_probabilities(trained[0].logits), rng
                 )
             inputs = data.features_of_set(ramp_sets(self._kinds).index(kind.pieces))
-            seen = [
-                np.flatnonzero(self._rows.folds != place % N_FOLDS) for place in range(len(own))
-            ]
+            seen, weights = zip(*map(self._training_rows, range(len(own))), strict=True)
             solver = LMMembers if kind.solver == "lm" else AdamMembers
-            members: Members = solver(data.select(inputs), kind, params, seen, rng, self._n_jobs)
+            members: Members = solver(
+                data.select(inputs), kind, params, seen, weights, rng, self._n_jobs
+            )
             used[members.used] = True
             leader = min((earlier.log_loss for earlier in trained), default=np.inf)
             trained.append(self._train_kind(kind, inputs, members, len(own), epochs, leader))
             progress("members", int(own[-1]) + 1, self._n_members)
         return MixtureMembers(data.encoding, trained, self._rows, int(np.count_nonzero(~used)))
+
+    def _training_rows(self, member: int) -> tuple[Indices, Doubles | None]:
+        rows = np.flatnonzero(self._rows.folds != member % N_FOLDS)
+        return rows, None if self._weights is None else self._weights[rows, member % N_FOLDS]
 
     def _train_kind(
         self,
@@ -80,7 +83,7 @@ class MixtureTrainer:
         max_epochs: int,
         leader: float,
     ) -> TrainedKind:
-        (labels, folds, scored, sample), everyone = self._rows, range(n_members)
+        (_, _, folds, scored, sample), everyone = self._rows, range(n_members)
         # Rows that are never held out are scored by every member, as nothing better can be had.
         held = [np.flatnonzero((folds == member % N_FOLDS) | (folds < 0)) for member in everyone]
         n_scorers = np.bincount(np.concatenate(held))[scored, None]
@@ -96,7 +99,7 @@ class MixtureTrainer:
             for rows, own in zip(held, by_member, strict=True):
                 sums[rows] += own
             logits = sums[scored] / n_scorers
-            slope, offsets, log_loss = fit_calibration(logits, labels[scored])
+            slope, offsets, log_loss = self._rows.calibrate(logits)
             if log_loss + max(MIN_GAIN * log_loss, (log_loss - leader) / CATCH_UP_EPOCHS) < lowest:
                 deadline = epoch + patience
             if log_loss < lowest or not self._params.adapt:
@@ -115,5 +118,5 @@ class MixtureTrainer:
         on_sample = parallel_map(
             lambda member: members.logits(member, sample), everyone, self._n_jobs
         )
-        votes = over_priors(slope * np.stack(list(on_sample), axis=1) + offsets, labels) > 0
+        votes = self._rows.over_priors(slope * np.stack(list(on_sample), axis=1) + offsets) > 0
         return TrainedKind(kind, networks, epochs, logits, lowest, votes)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
-from wagwalsh.ensembles.calibration import fit_calibration
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles, pick
+from wagwalsh.ensembles.calibration import Calibration, fit_calibration
 from wagwalsh.ensembles.scoring import (
     OutOfFold,
     logit,
@@ -17,6 +18,7 @@ from wagwalsh.ensembles.scoring import (
 )
 from wagwalsh.ensembles.spectrum import Spectrum, analyse, one_vs_rest
 from wagwalsh.features.encoding import Encoding
+from wagwalsh.features.sampling import NEVER_HELD_OUT
 from wagwalsh.walsh.mixture.kinds import N_FOLDS, Kind
 from wagwalsh.walsh.mixture.scorer import MixtureScorer, cast_votes
 from wagwalsh.walsh.networks import Networks
@@ -31,11 +33,34 @@ MIN_SHARE = 0.03
 
 class Rows(NamedTuple):
     labels: Indices
+    weights: Doubles | None
     folds: Indices
     scored: Indices
     """The rows that have out-of-fold logits."""
     sample: Indices
     """The rows of the spectrum."""
+
+    @property
+    def class_sizes(self) -> Doubles:
+        return np.bincount(self.labels, self.weights).astype(np.float64)
+
+    @property
+    def sides(self) -> NDArray[np.int8]:
+        """The questions. They go by rows, as the spectrum's counts do."""
+        return one_vs_rest(np.bincount(self.labels))
+
+    def calibrate(self, logits: Doubles) -> Calibration:
+        """Fit to the logits of the scored rows."""
+        return fit_calibration(logits, self.labels[self.scored], pick(self.weights, self.scored))
+
+    def over_priors(self, logits: Doubles) -> Doubles:
+        """Each question's log odds, less those of its class's share of the table.
+
+        On an unbalanced table, no member would ever vote for the rare class at even odds.
+        """
+        sizes = self.class_sizes
+        margins = logit(softmax(one_logit_each(logits))) - logit(sizes / sizes.sum())
+        return margins[..., self.sides.argmax(axis=1)]
 
 
 class TrainedKind(NamedTuple):
@@ -49,16 +74,6 @@ class TrainedKind(NamedTuple):
     """(sampled rows, members, questions)"""
 
 
-def over_priors(logits: Doubles, labels: Indices) -> Doubles:
-    """Each class's log odds against the rest, less those of its share of `labels`.
-
-    On an unbalanced table, no member would ever vote for the rare class at even odds.
-    """
-    sizes = np.bincount(labels)
-    margins = logit(softmax(one_logit_each(logits))) - logit(sizes / len(labels))
-    return margins[..., one_vs_rest(sizes).argmax(axis=1)]
-
-
 @dataclass(frozen=True)
 class MixtureMembers:
     encoding: Encoding
@@ -68,10 +83,9 @@ class MixtureMembers:
 
     def weigh(self, weighting: Weighting, hard: bool, seed: int) -> Weighing:
         """Members of a kind share its weight: alone, each has too few rows to be weighed on."""
-        labels = self.rows.labels[self.rows.scored]
         formula, fell_back = self._walsh_weights(weighting, hard, seed)
         logits = np.stack([kind.logits for kind in self.kinds], axis=1)
-        class_rows = np.bincount(self.rows.labels)
+        class_rows = self.rows.class_sizes
         thresholds = np.log(class_rows / class_rows[0])[-logits.shape[-1] :] if hard else None
         votes, candidates = cast_votes(logits, thresholds), []
         for power in POWERS if np.ptp(formula) else POWERS[:1]:
@@ -79,7 +93,7 @@ class MixtureMembers:
             shares[shares < MIN_SHARE * shares.sum()] = 0
             shares /= shares.sum()
             mean = np.einsum("rkc,k->rc", votes, shares)
-            candidates.append((fit_calibration(mean, labels), shares, mean))
+            candidates.append((self.rows.calibrate(mean), shares, mean))
         (slope, offsets, _), shares, mean = min(candidates, key=lambda each: each[0].log_loss)
 
         sizes = np.array([len(kind.networks) for kind in self.kinds])
@@ -98,30 +112,35 @@ class MixtureMembers:
             for trained, share in zip(self.kinds, shares, strict=True)
         ]
         scorer = MixtureScorer(stacks, kept, weights[kept], thresholds, slope, offsets)
-        out_of_fold = OutOfFold(self.rows.scored, logits_to_probabilities(slope * mean + offsets))
+        held_out = self.rows.folds[self.rows.scored] != NEVER_HELD_OUT
+        probabilities = logits_to_probabilities(slope * mean[held_out] + offsets)
+        out_of_fold = OutOfFold(self.rows.scored[held_out], probabilities)
         return Weighing(scorer, weights, fell_back, described, out_of_fold)
 
     def _walsh_weights(self, weighting: Weighting, hard: bool, seed: int) -> tuple[Doubles, bool]:
         """Each kind's weight by the formula, averaged over the classes, each against the rest."""
-        labels, total = self.rows.labels, np.zeros(len(self.kinds))
-        by_kind = [over_priors(kind.logits, labels) for kind in self.kinds]
-        for question, code in enumerate(one_vs_rest(np.bincount(labels)).argmax(axis=1)):
+        rows, total = self.rows, np.zeros(len(self.kinds))
+        weights = pick(rows.weights, rows.scored)
+        by_kind = [rows.over_priors(kind.logits) for kind in self.kinds]
+        for question, code in enumerate(rows.sides.argmax(axis=1)):
             margins = np.column_stack([own[:, question] for own in by_kind])
             votes: Mask | Doubles = margins > 0 if hard else sigmoid(margins)
-            truth = labels[self.rows.scored] == code
-            vote = vote_weights(weighting, votes, truth, rates=True, seed=seed)
-            total += truth.mean() * vote.weights.clip(0) * (not vote.fell_back)
+            truth = rows.labels[rows.scored] == code
+            vote = vote_weights(weighting, votes, truth, weights, rates=True, seed=seed)
+            total += (
+                np.average(truth, weights=weights) * vote.weights.clip(0) * (not vote.fell_back)
+            )
         return (total, False) if total.any() else (total + 1, True)
 
     def margins(self, features: Singles) -> Singles:
         """(rows, the spectrum's entries) Above 0 is side 1."""
         logits = np.hstack([kind.networks.logits(features) for kind in self.kinds])
-        return over_priors(logits, self.rows.labels).reshape(len(features), -1).astype(np.float32)
+        return self.rows.over_priors(logits).reshape(len(features), -1).astype(np.float32)
 
     def spectrum(self, weighing: Weighing) -> Spectrum:
         """First-order counts are over each member's own fold, and pairs over all rows."""
-        labels, folds, _, sample = self.rows
-        sides, n_members = one_vs_rest(np.bincount(labels)), len(weighing.weights)
+        labels, _, folds, _, sample = self.rows
+        sides, n_members = self.rows.sides, len(weighing.weights)
         indices = np.arange(n_members).repeat(len(sides))
         left_out = np.concatenate([np.arange(len(kind.networks)) % N_FOLDS for kind in self.kinds])
         return analyse(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wagwalsh.common.arrays import Indices, Mask, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles, pick
 from wagwalsh.common.progress import Progress
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.spectrum import Spectrum, analyse
@@ -30,6 +30,7 @@ class VotingMembers:
     questions: Sides
     member_questions: Indices
     labels: Indices
+    row_weights: Doubles | None
     votes: Mask
     """(training rows, members) False on rows outside a member's question."""
     n_unused_rows: int
@@ -41,7 +42,9 @@ class VotingMembers:
         for question, sides in enumerate(self.questions):
             side, own = sides[self.labels], self.member_questions == question
             votes, truth = self.votes[side != 0][:, own], side[side != 0] > 0
-            weights[own], bias[question], none = vote_weights(weighting, votes, truth, seed=seed)
+            weights[own], bias[question], none = vote_weights(
+                weighting, votes, truth, pick(self.row_weights, side != 0), seed=seed
+            )
             fell_back |= none
         kept = np.flatnonzero(weights)
         questions = self.member_questions[kept]
@@ -99,7 +102,8 @@ class VotingTrainer:
             if index not in self._networks:
                 signs = self._questions[question][labels[rows]]
                 rng = np.random.default_rng([self._seed, index])
-                self._networks[index] = LMNetwork(self._shared, rows, signs, rng)
+                weights = pick(self._data.weights, rows)
+                self._networks[index] = LMNetwork(self._shared, rows, signs, weights, rng)
             self._networks[index].train(epochs - self._epochs)
             return self._networks[index].margins(rows) > 0
 
@@ -120,6 +124,7 @@ class VotingTrainer:
             questions=self._questions,
             member_questions=member_questions,
             labels=labels,
+            row_weights=self._data.weights,
             votes=np.ascontiguousarray(votes.T),
             n_unused_rows=int(np.count_nonzero(~used)),
         )
