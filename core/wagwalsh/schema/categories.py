@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
 
 from wagwalsh.schema.cells import clean, fold
@@ -12,6 +12,7 @@ _WHOLE_WITH_POINT = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,40}(?:[.,][0-9]{1,40})?(?:e[-+][0-9]{2,3})?")
 _PADDED = re.compile(r"0[0-9]+(?:\.[0-9]+)?")
 _BOOLEAN_PAIRS = [("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("0", "1")]
+_TRUTH = {key: is_true for pair in _BOOLEAN_PAIRS for is_true, key in enumerate(pair)}
 
 
 def category_key(text: str, keep_case: bool = False) -> str:
@@ -37,6 +38,21 @@ def boolean_pair(keys: Iterable[str]) -> tuple[str, str] | None:
     return next((pair for pair in _BOOLEAN_PAIRS if distinct == set(pair)), None)
 
 
+def truth(key: str) -> int | None:
+    """1 for `true`, `yes`, `1` and their initials, and 0 for their opposites."""
+    return _TRUTH.get(key)
+
+
+def are_synonyms(keys: Set[str]) -> bool:
+    """Whether these keys are yes and no in several vocabularies, as `True` beside `1` and `0`."""
+    if len(keys) < 3 or not keys <= _TRUTH.keys():
+        return False
+    # An initial may be a code of its own, unless its word is there too.
+    initials = {key[0] for key in keys if len(key) > 1}
+    has_pair = any(keys >= set(pair) for pair in _BOOLEAN_PAIRS)
+    return has_pair and all(key in initials for key in keys if key in ("t", "f", "y", "n"))
+
+
 def sort_categories(spellings: Iterable[str]) -> list[str]:
     """Numbers by value, then words alphabetically, so that row order never changes a code."""
 
@@ -55,6 +71,17 @@ def group_spellings(counts: Iterable[tuple[str, int]], keep_case: bool) -> list[
         if key not in groups:
             groups[key] = Counter()
         groups[key][clean(text)] += rows
+    return _joined_synonyms(groups) if are_synonyms(groups.keys()) else list(groups.values())
+
+
+def _joined_synonyms(groups: dict[str, Counter[str]]) -> list[Counter[str]]:
+    """Two groups. The commonest pair of words gets all the rows, so that it spells both."""
+    pairs = (pair for pair in _BOOLEAN_PAIRS if groups.keys() >= set(pair))
+    main = max(pairs, key=lambda pair: sum(groups[key].total() for key in pair))
+    for key in [key for key in groups if key not in main]:
+        synonyms, group = groups.pop(key), groups[main[_TRUTH[key]]]
+        group[commonest_spelling(group)] += synonyms.total()
+        group.update(dict.fromkeys(synonyms, 0))
     return list(groups.values())
 
 
@@ -69,7 +96,7 @@ def _value(key: str) -> Decimal | None:
 class CategoryIndex:
     """Finds a cell's category by spelling, then ignoring case, then by value, if only one fits."""
 
-    def __init__(self, categories: Sequence[str]) -> None:
+    def __init__(self, categories: Sequence[str], synonyms: Mapping[str, str] = {}) -> None:
         self.exact = {spelling: code for code, spelling in enumerate(categories)}
         keys = [category_key(spelling) for spelling in categories]
         self._by_key = _unique(zip(keys, range(len(keys)), strict=True))
@@ -79,6 +106,7 @@ class CategoryIndex:
             self._by_key |= {"false": false, "true": true}
             if pair[0] == "false":
                 self._by_key |= {"0": false, "1": true}
+        self._by_key |= {category_key(word): self.exact[text] for word, text in synonyms.items()}
 
         # Spreadsheets and JSON drop leading zeros, so 7 matches `007` if all codes have one width.
         self._padded = any(map(_PADDED.fullmatch, keys))
@@ -90,11 +118,13 @@ class CategoryIndex:
             if (value := _value(key)) is not None and (one_width or not _PADDED.fullmatch(key))
         )
 
-    def find(self, text: str) -> int | None:
+    def find(self, text: str, is_number: bool = False) -> int | None:
+        """A typed number has lost its spelling, so 1.5 finds `1.50`. The text `1.5` does not."""
         code = self._by_cased_key.get(category_key(text, True))
         if code is None:
             code = self._by_key.get(key := category_key(text))
-            if code is None and not (self._padded and _PADDED.fullmatch(key)):
+            is_code = self._padded and _PADDED.fullmatch(key)
+            if code is None and (is_number or key.isdigit()) and not is_code:
                 code = self._by_value.get(_value(key))
         return code
 

@@ -29,6 +29,10 @@ class Unreadable(ValueError):
     """A cell is not a value of its column's kind. The message completes "'the cell' ..."."""
 
 
+class OtherConvention(Unreadable):
+    """A cell would be a value under a date order or a decimal mark that was not given."""
+
+
 def clean(text: str) -> str:
     """Remove invisible characters, collapse whitespace and normalise accents (NFC)."""
     if not (text.isascii() and text.isprintable()):

@@ -29,16 +29,22 @@ _WORD = re.compile(rf"[^\W\d_eE]|[{CURRENCIES}]")
 
 
 class ColumnReader:
-    """Reads one column's cells as numbers, seconds, days or category codes. NaN is missing."""
+    """Reads one column's cells as numbers, seconds, days or category codes. NaN is missing.
 
-    def __init__(self, column: Column) -> None:
-        self.column = column
-        self.index = CategoryIndex(column.categories)
+    `were_numbers` says that cells which are text now were typed numbers in their file.
+    """
+
+    def __init__(self, column: Column, were_numbers: bool = False) -> None:
+        self.column, self._were_numbers = column, were_numbers
+        self.index = CategoryIndex(column.categories, column.synonyms)
         self.missing = missing = column.missing_rule()
         self.is_boolean = column.range == (0.0, 1.0)
-        self.keeps_numbers = column.takes_numbers and not (
-            missing.numbers or missing.matches("inf") or missing.matches("-inf")
-        )
+        self.largest_plain = math.inf
+        """Among percentages a plain number is a share, so one far too large has lost its sign."""
+        if column.unit == "%" and column.range:
+            self.largest_plain = max(1.0, 2 * max(map(abs, column.range)))
+        has_markers = missing.numbers or missing.matches("inf") or missing.matches("-inf")
+        self.keeps_numbers = column.takes_numbers and not has_markers and column.unit != "%"
         """Whether a cell that is an int or a float is its own value, and needs no parsing."""
         self._separator = column.separator or ","
         self._combinations = {
@@ -54,12 +60,19 @@ class ColumnReader:
         text = clean(cell_text(cell))
         if isinstance(cell, LISTS) and not column.holds_lists and text not in self.index.exact:
             raise Unreadable(NOT_SINGLE)
+        is_text = isinstance(cell, str | bytes)
         if column.is_coded:
-            return self._code(text)
+            return self._code(text, self._were_numbers or not is_text)
         if self.missing.matches(text):
             return math.nan
         if column.kind == "date":
-            return read_date(text, column.date_order, column.serial_dates)
+            return read_date(
+                text,
+                column.date_order,
+                column.serial_dates,
+                column.first_year,
+                column.mixed_conventions,
+            )
         if column.form == "time" or (column.any_unit and " days " in text and not column.unit):
             seconds = read_time(text, column.unit == LAP_TIME)
             if not math.isnan(seconds):
@@ -67,15 +80,13 @@ class ColumnReader:
             if not column.takes_numbers:
                 raise Unreadable("is not a time; write it like 13:45:20")
         # Only text can follow the training file's style: a typed 1.234 is never 1234.
-        return self._number(
-            text, column.number_style if isinstance(cell, str | bytes) else "1234.5"
-        )
+        return self._number(text, column.number_style if is_text else "1234.5")
 
-    def _code(self, text: str) -> float:
+    def _code(self, text: str, is_number: bool) -> float:
         form = self.column.form
         if len(text) <= self._longest or self.column.kind == "categorical":
             # A category wins over a marker: training may have found `NA` to mean Namibia.
-            if (code := self.index.find(text)) is not None:
+            if (code := self.index.find(text, is_number)) is not None:
                 return code
             if self.missing.matches(text):
                 return math.nan
@@ -97,8 +108,12 @@ class ColumnReader:
             text, unit = split_unit(text)
             if not self._accepts(unit) or _WORD.search(text):
                 raise Unreadable(self._why_not(unit))
-        value = read_number(text, style)
-        return math.nan if value in self.missing.numbers else value
+        value = read_number(text, style, column.mixed_conventions)
+        if value in self.missing.numbers:
+            return math.nan
+        if abs(value) > self.largest_plain and "%" not in text:
+            raise Unreadable(f"lacks the % of training; send {value:g}% or {value / 100:g}")
+        return value
 
     def _accepts(self, unit: str | None) -> bool:
         own = self.column.unit

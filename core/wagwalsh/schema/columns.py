@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
 from wagwalsh.schema.compound import Form
-from wagwalsh.schema.dates import DateOrder, iso_date
+from wagwalsh.schema.dates import FIRST_YEAR, DateOrder, iso_date
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.numerals import NumberStyle
 from wagwalsh.schema.times import show_time
@@ -26,6 +26,10 @@ class Column(BaseModel):
     )
     categories: list[str] = Field(
         default_factory=list, description="The categories. Each one's code is its position."
+    )
+    synonyms: dict[str, str] = Field(
+        default_factory=dict,
+        description="Other words for a category in training, as `1` for `True`.",
     )
     range: tuple[FiniteFloat, FiniteFloat] | None = Field(
         default=None, description="The least and greatest value; for dates, in days since 1970."
@@ -50,6 +54,14 @@ class Column(BaseModel):
     date_order: DateOrder | None = Field(
         default=None, description="Settles dates such as `01/02/2024`."
     )
+    mixed_conventions: bool = Field(
+        default=False,
+        description="Whether training had both date orders or both decimal marks. Only then is a "
+        "cell accepted that goes against `date_order` or `number_style`.",
+    )
+    first_year: int = Field(
+        default=FIRST_YEAR, ge=1, description="The first of the 100 years that two digits can mean."
+    )
     serial_dates: bool = Field(
         default=False, description="Whether a number is a spreadsheet's day number."
     )
@@ -58,6 +70,8 @@ class Column(BaseModel):
     def _consistent(self) -> Self:
         if len(set(self.categories)) < len(self.categories):
             raise ValueError(f"column {self.name!r} lists a category twice")
+        if not set(self.synonyms.values()) <= set(self.categories):
+            raise ValueError(f"column {self.name!r} has a synonym of no category")
         if self.categories and not self.is_coded:
             raise ValueError(f"column {self.name!r} is {self.kind} but has categories")
         if self.range and (self.is_coded or self.range[0] > self.range[1]):

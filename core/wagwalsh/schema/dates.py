@@ -3,15 +3,16 @@
 import datetime as dt
 import math
 import re
+from functools import partial
 from typing import Literal
 
-from wagwalsh.schema.cells import Unreadable
+from wagwalsh.schema.cells import OtherConvention, Unreadable
 from wagwalsh.schema.numerals import NO_CANDIDATES, Candidates
 
 DateOrder = Literal["day_first", "month_first", "year_first"]
 
-# Two-digit years mean 1940 to 2039: tables hold more past dates (births) than future ones.
-FIRST_SHORT_YEAR = 1940
+FIRST_YEAR = 1940
+"""Where two-digit years start if a column's own years say nothing, as in models of format 1."""
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 _DAY = dt.timedelta(days=1)
@@ -48,10 +49,12 @@ _UNAMBIGUOUS = [
 ]
 
 
-def date_candidates(text: str, year_first: bool = False) -> Candidates:
+def date_candidates(
+    text: str, year_first: bool = False, first_year: int = FIRST_YEAR
+) -> Candidates:
     """Parse cleaned text both ways: (day first, month first).
 
-    `year_first` concerns only dates with two-digit years, such as `24-01-31`.
+    The options concern only two-digit years, as in `24-01-31`, which count from `first_year`.
     """
     if not 6 <= len(text) <= 64:
         return NO_CANDIDATES
@@ -67,26 +70,27 @@ def date_candidates(text: str, year_first: bool = False) -> Candidates:
     text = _WEEKDAY.sub("", text.lower())
     time = _TIME.search(text)
     date = text[: time.start()] if time else text
+    to_days = partial(_days, time=time, first_year=first_year)
     if found := _YEAR_FIRST.fullmatch(date):
-        days = _days(found[1], found[3], found[4], time)
+        days = to_days(found[1], found[3], found[4])
         return days, days
     if found := _YEAR_LAST.fullmatch(date) or _SHORT_YEAR.fullmatch(date):
         first, _, second, last = filter(None, found.groups())
         if year_first and len(last) == 2:
-            days = _days(first, second, last, time)
+            days = to_days(first, second, last)
             return days, days
-        return _days(last, second, first, time), _days(last, first, second, time)
+        return to_days(last, second, first), to_days(last, first, second)
     for form in _UNAMBIGUOUS:
         if found := form.fullmatch(date):
-            days = _days(found["year"], found["month"], found.groupdict().get("day", "1"), time)
+            days = to_days(found["year"], found["month"], found.groupdict().get("day", "1"))
             return days, days
     return NO_CANDIDATES
 
 
-def _days(year: str, month: str, day: str, time: re.Match[str] | None) -> float:
-    century = 0 if len(year) == 4 else 1900 if int(year) >= FIRST_SHORT_YEAR % 100 else 2000
+def _days(year: str, month: str, day: str, time: re.Match[str] | None, first_year: int) -> float:
+    full_year = int(year) if len(year) == 4 else first_year + (int(year) - first_year) % 100
     try:
-        moment = dt.datetime(century + int(year), _MONTHS.get(month) or int(month), int(day))
+        moment = dt.datetime(full_year, _MONTHS.get(month) or int(month), int(day))
         since_epoch = moment.replace(tzinfo=dt.UTC) - _EPOCH
         return (since_epoch + _time_of_day(time) if time else since_epoch) / _DAY
     except ValueError:
@@ -122,20 +126,46 @@ def is_dotted(text: str) -> bool:
     return "." in text[:3]
 
 
-def read_date(text: str, order: DateOrder | None, serial: bool = False) -> float:
-    """Read cleaned text. The order matters only where the text has two meanings."""
-    day_first, month_first = date_candidates(text, order == "year_first")
+def first_year_around(first: int, last: int) -> int:
+    """The first of 100 years that hold these, with more room after them than before."""
+    return first - (99 - (last - first)) // 3 if last - first < 100 else FIRST_YEAR
+
+
+def read_date(
+    text: str,
+    order: DateOrder | None,
+    serial: bool = False,
+    first_year: int = FIRST_YEAR,
+    either_order: bool = False,
+) -> float:
+    """Read cleaned text in this order. `either_order` also takes what only the other one fits."""
+    day_first, month_first = date_candidates(text, order == "year_first", first_year)
     if math.isnan(day_first) and math.isnan(month_first):
         if serial and not math.isnan(days := serial_days(text)):
             return days
         raise Unreadable("is not a date; write it like 2024-01-31")
-    if math.isnan(month_first) or day_first == month_first:
+    if day_first == month_first:
         return day_first
-    if math.isnan(day_first) or order == "month_first":
-        return month_first
-    if order == "day_first" or is_dotted(text):
+    own, other = (month_first, day_first) if order == "month_first" else (day_first, month_first)
+    if order in ("day_first", "month_first"):
+        if math.isnan(own) and not either_order:
+            raise OtherConvention(
+                f"is not a date with the {order.replace('_', ' ')}, as in training"
+            )
+        return other if math.isnan(own) else own
+    if is_dotted(text) and not math.isnan(day_first):
         return day_first
-    raise Unreadable(f"could mean {iso_date(day_first)} or {iso_date(month_first)}; write it so")
+    meanings = {day_first, month_first}
+    if has_short_year(text) and not either_order:
+        meanings.add(date_candidates(text, True, first_year)[0])
+    meant, *others = sorted(days for days in meanings if not math.isnan(days))
+    if others:
+        raise OtherConvention(f"could mean {iso_date(meant)} or {iso_date(others[0])}; write it so")
+    return meant
+
+
+def year_of(days: float) -> int:
+    return int(iso_date(days)[:4])
 
 
 def iso_date(days: float) -> str:

@@ -4,6 +4,7 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -286,7 +287,11 @@ def _is_list(cells: object) -> bool:
 
 
 def _picker(keys: Sequence[Any]) -> Callable[[Any], Sequence[Any]]:
-    return itemgetter(*keys) if len(keys) > 1 else lambda row: (row[keys[0]],)
+    return itemgetter(*keys) if len(keys) > 1 else partial(_pick_one, keys[0])
+
+
+def _pick_one(key: Any, row: Any) -> Sequence[Any]:
+    return (row[key],)
 
 
 def _usual_range(column: Column) -> tuple[float, float]:

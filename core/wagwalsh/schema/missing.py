@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from wagwalsh.schema.categories import marker_key
 from wagwalsh.schema.cells import clean
 from wagwalsh.schema.numerals import number_candidates
+from wagwalsh.schema.units import split_unit
 
 ALWAYS_MISSING = frozenset(
     ["", "?", "n/a", "nan", "null", "<na>", "nat", "\\n", "(null)", "#n/a", "#na", "#div/0!"]
@@ -27,7 +28,9 @@ class MissingRule:
         self.given = list(given or ())
         self._defaults = defaults
         self._keys = defaults.union(map(marker_key, given)) if given else defaults
-        candidates = (number_candidates(clean(marker)) for marker in self.given)
+        # The stray cell `€5` must not make `$5` missing too.
+        plain = (text for text in map(clean, self.given) if not split_unit(text)[1])
+        candidates = map(number_candidates, plain)
         values = (comma if math.isnan(point) else point for point, comma in candidates)
         self.numbers = [value for value in values if not math.isnan(value)]
         """The given markers that are numbers, so that `-999` also marks `-9.99e2`."""

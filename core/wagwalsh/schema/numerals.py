@@ -5,7 +5,7 @@ import re
 import unicodedata
 from typing import Literal
 
-from wagwalsh.schema.cells import Unreadable
+from wagwalsh.schema.cells import OtherConvention, Unreadable
 
 NumberStyle = Literal["1234.5", "1,234.5", "1234,5", "1.234,5"]
 Candidates = tuple[float, float]
@@ -70,15 +70,22 @@ def decimal_mark(style: NumberStyle) -> str:
     return style[-2]
 
 
-def read_number(text: str, style: NumberStyle) -> float:
-    """Read cleaned text. The style matters only where the text has two meanings."""
+def read_number(text: str, style: NumberStyle, either_mark: bool = False) -> float:
+    """Read cleaned text in this style. `either_mark` also takes what only the other style fits."""
     point, comma = number_candidates(text)
     if math.isnan(point) and math.isnan(comma):
         raise Unreadable("is not a finite number")
-    if math.isnan(comma) or point == comma:
+    if point == comma:
         return point
-    if math.isnan(point):
-        return comma
-    if ("," if "," in text else ".") not in style:
-        raise Unreadable(f"could mean {point:g} or {comma:g}; send it as a number, not as text")
-    return comma if decimal_mark(style) == "," else point
+    own, other = (comma, point) if decimal_mark(style) == "," else (point, comma)
+    # A mark that the style gives no meaning is read if it can have only one, as in `2,5`.
+    has_meaning = any(mark in style for mark in ".," if mark in narrowed(text))
+    if math.isnan(own) and has_meaning and not either_mark:
+        raise OtherConvention(f"is not written as in training, like {style}")
+    if math.isnan(own) or math.isnan(other):
+        return other if math.isnan(own) else own
+    if not has_meaning:
+        raise OtherConvention(
+            f"could mean {point:g} or {comma:g}; send it as a number, not as text"
+        )
+    return own

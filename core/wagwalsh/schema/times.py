@@ -27,7 +27,7 @@ _ISO = re.compile(
 )
 _UNITS = ["w|wks?|weeks?", "d|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?", "ms"]
 _WORDED = re.compile("".join(rf"(?:({_AMOUNT}) ?(?:{unit}),? ?)?" for unit in _UNITS), re.ASCII)
-_SECONDS = [604_800, 86_400, 3600, 60, 1, Decimal("0.001")]
+_SECONDS = [*map(Decimal, ["604800", "86400", "3600", "60", "1", "0.001"])]
 # These could be metres or millions, a code such as `3D`, or a count with its thousands marked.
 _NO_TIME = re.compile(r"[\d.,]+(?: m|[A-Z]| [MSW])|.*\d,\d{3}(?!\d).*")
 

@@ -43,9 +43,10 @@ def split_unit(text: str) -> tuple[str, str | None]:
     if unit[0].isalpha() and not unit.endswith("$"):
         if found["before"]:
             is_label = unit.rstrip(".").upper() not in _PREFIXES
-        else:  # As in `4th`, `4G` or `12A`.
+        else:  # As in `4th`, `4G`, `12A`, `5-star` or `1. Low`.
             is_capital = not found["gap"] and re.fullmatch("[A-Z][23]?", unit)
-            is_label = bool(is_capital) or unit.lower() in _ORDINALS
+            is_listed = not number[-1].isdigit() and not (found["gap"] and is_currency(unit))
+            is_label = bool(is_capital) or is_listed or unit.lower() in _ORDINALS
         if is_label or re.match("0[0-9]", number):
             return text, None
     return found["open"] + number + "%" * (unit == "%") + found["close"], unit

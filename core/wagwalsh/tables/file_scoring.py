@@ -74,12 +74,14 @@ def score_table(
             progress("scoring", done, rows.n_rows)
         output.finish(Path(out_dir))
 
+    # With none named, it is the class that the model's report describes, not this file's rarer one.
+    positive = decision.positive_class or model.info.report.calibration.label
     return ScoringResult(
         n_rows=done,
         n_rows_with_warnings=n_warned,
         label_counts=dict(zip(classes, label_counts.tolist(), strict=True)),
         decision=decision,
-        metrics=known.metrics(decision.positive_class) if known else None,
+        metrics=known.metrics(positive) if known else None,
         warnings=rows.warnings
         + [_summary(*key, n) for key, n in warned.items()]
         + decoder.warnings

@@ -17,6 +17,8 @@ from wagwalsh.schema.cells import cell_text, clean
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.compound import combination_key, split_numbers
+from wagwalsh.schema.dates import first_year_around, year_of
+from wagwalsh.schema.numerals import CURRENCIES
 from wagwalsh.tables.profile import MIN_COMMON_ROWS, ColumnProfile, left_out_warning
 from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
@@ -31,6 +33,7 @@ def read_inputs(
     table: Table, inputs: Sequence[ColumnProfile], keep: Mask
 ) -> tuple[list[Column], Doubles]:
     """Fit a schema column to each input on the `keep` rows, and read those rows' values."""
+    table.profile.check_settled(inputs)
     values = np.empty((int(keep.sum()), len(inputs)))
     fitted: list[Column] = []
     position = {name: j for j, name in enumerate(table.profile.names)}
@@ -45,23 +48,40 @@ def read_inputs(
 def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tuple[Column, Doubles]:
     # Cells that were unparseable in training become markers, so that a request may send them too.
     missing = markers + found.unreadable
-    column = found.as_values(missing) if found.holds_values else _coded(found, text, missing)
-    values, _ = read_cells(text, ColumnReader(column))
+    column = _valued(found, text, missing) if found.holds_values else _coded(found, text, missing)
+    values, refused = read_cells(text, ColumnReader(column))
+    if refused and not column.is_coded:  # Requests may mix conventions only if training did.
+        mixed = column.model_copy(update={"mixed_conventions": True})
+        more_values, still_refused = read_cells(text, ColumnReader(mixed))
+        if len(still_refused) < len(refused):
+            column, values = mixed, more_values
     known = values[~np.isnan(values)]
     update: dict[str, object] = {"had_missing": len(known) < len(values)}
     if len(known) and not column.is_coded:
         median = float(np.partition(known, len(known) // 2)[len(known) // 2])
         update["range"] = float(known.min()), float(known.max())
         update["example"] = column.as_cell(median)
+        if column.kind == "date" and not found.first_year:
+            update["first_year"] = first_year_around(year_of(known.min()), year_of(known.max()))
     elif len(known) and column.form == "numbers":
         first = split_numbers(clean(text[int(np.isnan(values).argmin())]), column.separator or ",")
         update["example"] = cell_text([0] * len(first))
     return column.model_copy(update=update), values
 
 
+def _valued(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
+    update: dict[str, object] = {"mixed_conventions": False}
+    if found.any_unit and found.kind != "date" and not found.unit:  # Stored without its sign.
+        signs = text.str.extract(f"([%{CURRENCIES}]| days )").drop_nulls().unique().to_list()
+        if len(signs) <= 1 and " days " not in signs:
+            update |= {"any_unit": False, "unit": signs[0] if signs else None}
+    return found.as_values(missing).model_copy(update=update)
+
+
 def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
     """Text keeps only its common values, so that a model never holds what one person wrote."""
-    groups = {} if found.form == "numbers" else _categories(text, found)
+    spellings = [] if found.form == "numbers" else _categories(text, found)
+    groups = {commonest_spelling(group): group.total() for group in spellings}
     example = None
     if found.kind == "text":
         groups = {spelling: rows for spelling, rows in groups.items() if rows >= MIN_COMMON_ROWS}
@@ -72,13 +92,14 @@ def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
         form=found.form,
         separator=found.separator,
         categories=sort_categories(groups),
+        synonyms={word: commonest_spelling(g) for g in spellings for word in g if not g[word]},
         example=max(groups, key=groups.__getitem__, default=example),
         missing=missing,
     )
 
 
-def _categories(text: pl.Series, found: ColumnProfile) -> dict[str, int]:
-    """Each category's usual spelling, with its number of rows."""
+def _categories(text: pl.Series, found: ColumnProfile) -> list[Counter[str]]:
+    """The rows of each spelling of each category."""
     counts = text.alias("text").value_counts().sort("text").iter_rows()
     missing = found.missing_markers
     filled = ((cell, rows) for cell, rows in counts if cell not in missing and clean(cell))
@@ -87,8 +108,8 @@ def _categories(text: pl.Series, found: ColumnProfile) -> dict[str, int]:
         combinations: dict[frozenset[str], Counter[str]] = defaultdict(Counter)
         for group in groups:
             combinations[combination_key(next(iter(group)), found.separator)].update(group)
-        groups = list(combinations.values())
-    return {commonest_spelling(group): group.total() for group in groups}
+        return list(combinations.values())
+    return groups
 
 
 def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:

@@ -1,20 +1,23 @@
 """What was found in a file: how it was read, and what each column holds."""
 
+from collections.abc import Iterable
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
+from wagwalsh.errors import TableError
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.compound import Form
-from wagwalsh.schema.dates import DateOrder
+from wagwalsh.schema.dates import FIRST_YEAR, DateOrder
 from wagwalsh.schema.names import match_names, nearest
 from wagwalsh.schema.numerals import NumberStyle
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind
 
 LeftOut = Literal["identifier", "free_text", "constant", "empty"]
+AMBIGUOUS = "ambiguous_column"
 MAX_CLASSES = 200
 MIN_COMMON_ROWS = 5
 """The rows that make a value of a text column common enough to be a category."""
@@ -68,11 +71,24 @@ class ColumnProfile(BaseModel):
         description="The unit that the numbers are written with, such as `kg`, `$`, `USD` or `%`. "
         "Durations have `s`, or `m:ss` if `59:30` is minutes and seconds.",
     )
+    any_unit: bool = Field(
+        default=True,
+        description="Whether numbers may have a currency or percent sign that is not `unit`. True "
+        "only in a table that was read before these were recorded.",
+    )
     style_assumed: bool = Field(
         default=False, description="Whether nothing in the file confirms `number_style`."
     )
     date_order: DateOrder | None = Field(
         default=None, description="How dates such as `01/02/2024` are read."
+    )
+    first_year: int | None = Field(
+        default=None, description="The first of the 100 years that its two-digit years can mean."
+    )
+    needs_option: Literal["decimal", "date_order"] | None = Field(
+        default=None,
+        description="The reading option without which its cells have two meanings. A model reads "
+        "them as in its training. A training job that uses the column is refused.",
     )
     serial_dates: bool = Field(
         default=False, description="Whether dates are given as a spreadsheet's day numbers."
@@ -100,8 +116,10 @@ class ColumnProfile(BaseModel):
             missing=missing,
             number_style=self.number_style or "1234.5",
             unit=self.unit,
-            any_unit=False,
+            any_unit=self.any_unit,
             date_order=self.date_order,
+            mixed_conventions=True,
+            first_year=self.first_year or FIRST_YEAR,
             serial_dates=self.serial_dates,
         )
 
@@ -124,6 +142,13 @@ class TableProfile(BaseModel):
         names = self.names
         found = match_names([name], names).get(name)
         return None if found is None else self.columns[names.index(found)]
+
+    def check_settled(self, columns: Iterable[ColumnProfile]) -> None:
+        """Refuse to train on a column whose cells have two meanings."""
+        unsettled = {column.name for column in columns if column.needs_option}
+        for warning in self.warnings:
+            if warning.code == AMBIGUOUS and warning.column in unsettled:
+                raise TableError(warning.message)
 
 
 def no_such_column(name: str, names: list[str]) -> str:

@@ -57,6 +57,15 @@ class ParsedColumn(NamedTuple):
     def only_second(self) -> Mask:
         return np.isnan(self.first) & ~np.isnan(self.second)
 
+    @property
+    def proven(self) -> set[bool]:
+        """The conventions that some cell fits exclusively. True is the second."""
+        return {
+            second
+            for second, only in ((False, self.only_first), (True, self.only_second))
+            if only.any()
+        }
+
     def where(self, keep: Mask) -> "ParsedColumn":
         return ParsedColumn(self.first[keep], self.second[keep])
 
@@ -111,8 +120,12 @@ def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str
         parsed = plain_numbers(text)
         style = column.number_style
         values = parsed.values(prefer_second=decimal_mark(style) == ",")
-        if style in ("1234.5", "1234,5"):  # No thousands separators: let `reader` refuse them.
+        # Leave to `reader` what it may refuse.
+        if style in ("1234.5", "1234,5"):
             values[parsed.ambiguous & (np.abs(values) >= 1000)] = np.nan
+        elif not column.mixed_conventions:
+            values[parsed.only_first if style == "1.234,5" else parsed.only_second] = np.nan
+        values[np.abs(values) > reader.largest_plain] = np.nan
         values[np.isin(values, reader.missing.numbers)] = np.nan
 
     if column.missing:

@@ -16,6 +16,7 @@ def find_column(profile: TableProfile, name: str, role: str) -> ColumnProfile:
     column = profile.find(name)
     if column is None:
         raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}")
+    profile.check_settled([column])
     return column
 
 
@@ -55,6 +56,7 @@ def choose_inputs(
         reasons = ", ".join(f"{quoted(c.name)} ({c.left_out})" for c in candidates[:10])
         advice = f" Left out: {reasons}. Name an identifier or text in `columns` to use it."
         raise TrainingError(f"No column is left to predict from.{advice if reasons else ''}")
+    profile.check_settled(inputs)
     return inputs
 
 

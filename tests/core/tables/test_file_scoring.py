@@ -144,13 +144,89 @@ def test_a_small_file_whose_column_looks_different(read, score, trained, cells, 
     assert scored["warnings"].null_count() == len(cells)
 
 
-def test_numbers_that_training_wrote_otherwise_are_not_guessed(read, score):
-    model = model_of(read, ["1.234", "2,5", "2.500"])
-    content = one_column(["1.234", "2.500"], delimiter="\t")
-    with pytest.raises(RowError, match="`decimal`"):
-        score(model, content)
-    shares = score(model, content, {"decimal": ","})[1]["probability_b"].to_list()
-    assert shares == yes_shares(model, [{"x": 1234}, {"x": 2500}])
+DAY_FIRST = ["01/02/2024", "13/06/2024", "20/11/2024"]
+GROUPED = ["1.850.000", "850.000", "2.500"]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(
+    ("trained", "cells", "meant"),
+    [
+        (DAY_FIRST, ["02/11/2024", "11/02/2024"], ["2024-11-02", "2024-02-11"]),
+        (
+            ["06/13/2024", "01/02/2024", "11/20/2024"],
+            ["02.11.2024", "11.02.2024"],
+            ["2024-02-11", "2024-11-02"],
+        ),
+        (GROUPED, ["850.000", "2.500"], [850_000, 2500]),
+        (["850,5", "1,850", "2,5"], ["850,000", "2,500"], [850, 2.5]),
+        (["1,850,000", "850,000", "2,500"], ["850,000", "2,500"], [850_000, 2500]),
+    ],
+)
+def test_an_ambiguous_file_is_read_as_in_training(read, score, trained, cells, meant, delimiter):
+    model = model_of(read, trained)
+    result, scored = score(model, one_column(cells, delimiter=delimiter), strict=True)
+    assert scored["probability_b"].to_list() == yes_shares(model, [{"x": cell} for cell in meant])
+    assert result.warnings == []
+
+
+def test_text_in_a_typed_format_is_read_as_in_training_and_numbers_are_not(read, score):
+    model = model_of(read, GROUPED)
+    for cells, meant in [(["850.000", "2.500"], [850_000, 2500]), ([1.234, 900_000], None)]:
+        _, scored = score(model, as_xlsx(data=[["x"], *([cell] for cell in cells)]))
+        rows = [{"x": cell} for cell in meant or cells]
+        assert scored["probability_b"].to_list() == yes_shares(model, rows)
+
+
+def test_other_columns_count_only_if_they_have_changed_since_training(read, score):
+    rows = [[GROUPED[n % 3], n / 8, "ab"[n % 3 == 1]] for n in range(36)]
+    model = quick_model(read(as_csv([["x", "z", "y"], *rows])), "y")
+    _, scored = score(model, "x,z\n850.000,0.5\n2.500,0.5\n")
+    meant = [{"x": 850_000, "z": 0.5}, {"x": 2500, "z": 0.5}]
+    assert scored["probability_b"].to_list() == yes_shares(model, meant)
+
+    rows = [[DAY_FIRST[n % 3], "30/01/2024" if n % 2 else "", "ab"[n % 3 == 2]] for n in range(36)]
+    model = quick_model(read(as_csv([["x", "z", "y"], *rows])), "y")
+    result, scored = score(model, "x,z\n02/11/2024,01/30/2024\n11/02/2024,01/30/2024\n")
+    meant = [{"x": day, "z": "2024-01-30"} for day in ("2024-02-11", "2024-11-02")]
+    assert scored["probability_b"].to_list() == yes_shares(model, meant)
+    assert "'x' was read month first" in result.warnings[0].message
+
+
+@pytest.mark.parametrize(
+    ("trained", "cells", "option"),
+    [
+        (DAY_FIRST, ["13/03/2024", "03/13/2024", "03/12/2024"], "date_order"),
+        (
+            ["2024-02-01", "2024-06-13", "2024-11-20"],
+            ["13/03/2024", "03/13/2024", "03/12/2024"],
+            "date_order",
+        ),
+        (["2024-02-01", "2024-06-13", "2024-11-20"], ["02/11/2024"], "date_order"),
+        (GROUPED, ["1.850.000", "2.5", "2.500"], "decimal"),
+        (["1", "20", "3000"], ["1,234"], "decimal"),
+    ],
+)
+def test_what_neither_the_file_nor_training_settles_is_refused(read, score, trained, cells, option):
+    with pytest.raises(RowError, match=f"`{option}`"):
+        score(model_of(read, trained), one_column(cells), {"header": True})
+
+
+def test_average_precision_is_of_the_models_class_in_every_file(model, score):
+    described = model.info.report.calibration.label
+    for more in ("yes", "no"):
+        rows = [row for row in BODY if row[-1] == more] * 9 + BODY
+        metrics = score(model, as_csv([HEADER, *rows]))[0].metrics
+        by_class = {each.label: each.average_precision for each in metrics.per_class}
+        assert metrics.average_precision == by_class[described]
+
+
+def test_labels_in_another_vocabulary_of_yes_and_no_are_known(model, score):
+    rows = [[*row[:-1], int(row[-1] == "yes")] for row in BODY]
+    assert (
+        score(model, as_csv([HEADER, *rows]))[0].metrics
+        == score(model, FORMS["parquet"])[0].metrics
+    )
 
 
 def test_headerless_files_line_up_with_or_without_the_target(read, score, model, expected):

@@ -1,5 +1,6 @@
 """What a column is taken for, and which convention its numbers and dates follow."""
 
+import datetime as dt
 import random
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 from tests.core.tables.samples import as_csv, as_xlsx, one_column, warning
 from wagwalsh import read_table
 from wagwalsh.errors import TableError
+from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.dates import iso_date
 from wagwalsh.schema.decoder import Decoder
 from wagwalsh.tables.profiling import value_counts
@@ -31,6 +33,20 @@ def days(table):
 KINDS = {
     "distinct whole measurements": ("x", MEASURED, "numeric"),
     "sorted measurements": ("x", sorted(MEASURED), "numeric"),
+    "a sweep": ("temperature", range(60), "numeric"),
+    "a sweep from 1": ("Dose (mg)", range(1, 61), "numeric"),
+    "a falling sweep with its unit": ("gap_mm", range(400, 200, -1), "numeric"),
+    "a sweep of anything from 0": ("dimmer", range(60), "numeric"),
+    "things counted from 0": ("customer", range(60), "id"),
+    "things counted from 1": ("Sr", range(1, 61), "id"),
+    "long numbers of one length": ("x", [10**9 + n * 999_331 for n in MEASURED], "id"),
+    "those, repeating": ("x", [10**9 + n * 999_331 for n in MEASURED] * 3, "categorical"),
+    "large amounts": ("x", [n * n * 997 for n in MEASURED], "numeric"),
+    "large round amounts": ("x", [10**8 + n * 1000 for n in MEASURED], "numeric"),
+    "large amounts of one length": ("revenue", [10**8 + n * 997 for n in MEASURED], "numeric"),
+    "seconds since 1970": ("x", [1_700_000_000 + n * 997 for n in MEASURED], "numeric"),
+    "milliseconds since 1970": ("x", [17 * 10**11 + n * 997 for n in MEASURED], "numeric"),
+    "days in digits": ("x", [20240100 + 100 * (n % 12) + n % 23 + 1 for n in MEASURED], "numeric"),
     "consecutive years": ("year", range(1990, 2025), "numeric"),
     "a row counter": ("x", range(1, 41), "id"),
     "a shuffled row counter": ("x", PICK.sample(range(200), 200), "id"),
@@ -53,6 +69,15 @@ KINDS = {
     ),
     "distinct words": ("x", [f"T{n}" for n in MEASURED], "id"),
     "sentences": ("x", [f"Rang about order {n}" for n in MEASURED], "text"),
+    "short phrases": ("x", [f"stall {n}" for n in MEASURED], "text"),
+    "Chinese": ("x", [f"订单{n}号没有收到" for n in MEASURED], "text"),
+    "Thai": ("x", [f"สินค้า{n}ยังไม่มา" for n in MEASURED], "text"),
+    "sentences that were sent twice": (
+        "x",
+        [f"I rang about my order {n}" for n in MEASURED] * 2,
+        "text",
+    ),
+    "customers with three rows each": ("x", [f"{n}-VHVEG" for n in MEASURED] * 3, "categorical"),
     "a few distinct words": ("x", ["red", "green", "blue"], "categorical"),
     "counts with an open end": ("x", ["1", "2", "3", "4+"] * 9, "categorical"),
     "ranges": ("x", ["10-14", "15-19", "5-9"] * 9, "categorical"),
@@ -176,7 +201,7 @@ def test_a_later_column_settles_ambiguous_numbers(read, other, first):
 def test_numbers_that_nothing_settles_are_refused(read, cells, delimiter):
     content = one_column(cells, delimiter=delimiter)
     with pytest.raises(TableError, match=r"'x' has '1.234' at line 3.*`decimal`"):
-        read(content)
+        values(read(content))
     both = {values(read(content, decimal=mark))[1] for mark in ".,"}
     assert both == {1234, 1.234}
 
@@ -199,7 +224,7 @@ def test_mixed_units_are_named(read):
 def test_ambiguous_dates_are_refused_until_something_settles_them(read):
     cells = ["05/05/2024", "01/02/2024", "03/04/2024"]
     with pytest.raises(TableError, match=r"'x' has '01/02/2024' at line 3.*`date_order`"):
-        read(one_column(cells))
+        days(read(one_column(cells)))
     assert days(read(one_column(cells), date_order="month_first"))[1] == "2024-01-02"
     assert days(read(one_column([*cells, "13/04/2024"])))[1] == "2024-02-01"
     assert days(read(one_column([*cells, "04/13/2024"])))[1] == "2024-01-02"
@@ -207,7 +232,23 @@ def test_ambiguous_dates_are_refused_until_something_settles_them(read):
     rows = [[cell, "04/13/2024", label] for cell, label in zip(cells, "aba", strict=True)]
     assert days(read(as_csv([["x", "z", "y"], *rows])))[1] == "2024-01-02"
     with pytest.raises(TableError, match="both orders"):
-        read(one_column([*cells, "13/04/2024", "04/13/2024"]))
+        days(read(one_column([*cells, "13/04/2024", "04/13/2024"])))
+
+
+def test_an_ambiguous_column_stops_only_the_training_that_uses_it(read):
+    rows = [[f"0{n % 9 + 1}/10/2024", n % 5, "ab"[n % 2]] for n in range(20)]
+    table = read(as_csv([["day", "x", "y"], *rows]))
+    day = table.profile.columns[0]
+    assert (day.kind, day.needs_option, day.minimum) == ("date", "date_order", None)
+    assert "`date_order`" in warning(table, "ambiguous_column")
+    assert prepare(table, "y", ["x"]).schema.names == ["x"]
+    for use in (
+        {"target": "y"},
+        {"target": "day"},
+        {"target": "y", "columns": ["x"], "time_column": "day"},
+    ):
+        with pytest.raises(TableError, match="`date_order`"):
+            prepare(table, **use)
 
 
 def test_two_digit_years_say_how_they_were_read(read):
@@ -252,7 +293,58 @@ def test_two_digit_years_of_birth_are_not_in_the_future(read):
     profile = read("born,y\n15-Mar-55,a\n03-Feb-68,b\n14-Jul-04,a\n").profile
     assert (profile.columns[0].minimum, profile.columns[0].maximum) == ("1955-03-15", "2004-07-14")
     assert [warning.code for warning in profile.warnings] == ["century_assumed"]
-    assert read("born,y\n15-Mar-1955,a\n03-Feb-68,b\n").profile.warnings == []
+    assert read("born,y\n15-Mar-1955,a\n03-Feb-98,b\n").profile.warnings == []
+    assert read("x,y\n15-Mar-1921,a\n03-Feb-22,b\n").profile.columns[0].maximum == "1922-02-03"
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "last", "is_said"),
+    [
+        ("x", -97, -48, True),
+        ("x", -115, -22, True),
+        ("born", -106, -82, True),
+        ("x", -45, 0, False),
+        ("expires", -1, 19, True),
+        ("x", -99, 0, True),
+    ],
+)
+def test_two_digit_years_stay_in_one_run_which_the_model_keeps(read, name, first, last, is_said):
+    years = [dt.date.today().year + offset for offset in range(first, last + 1)]
+    cells = [f"15MAR{year % 100:02d}" for year in years]
+    data = prepare(read(one_column(cells, name)), "y")
+    assert [iso_date(value) for value in data.values[:, 0]] == [f"{year}-03-15" for year in years]
+    assert ("century_assumed" in [each.code for each in data.warnings]) == is_said
+    decoder = Decoder(Schema.model_validate_json(data.schema.model_dump_json()))
+    for row in (0, -1):
+        assert decoder.from_rows([{name: cells[row]}]).values.item() == data.values[row, 0]
+
+
+def test_two_digit_years_in_a_request_fall_among_those_of_training(read):
+    data = prepare(read(one_column(f"{year}-03-15" for year in range(1925, 1980))), "y")
+    assert (
+        iso_date(Decoder(data.schema).from_rows([{"x": "15MAR30"}]).values.item()) == "1930-03-15"
+    )
+
+
+@pytest.mark.parametrize(
+    ("cells", "classes"),
+    [
+        (["True", "False", "True", "False", "1", "0"], ["False", "True"]),
+        (["1", "0"] * 20 + ["TRUE", "false"], ["0", "1"]),
+        (["yes", "no", "yes", "no", "Y", "N", "1.0", "0.0"], ["no", "yes"]),
+    ],
+)
+def test_yes_and_no_in_several_vocabularies_are_two_values(read, cells, classes):
+    table = read(as_csv([["x", "y"], *([cell, cell] for cell in cells * 3)]))
+    data = prepare(table, "y")
+    assert data.classes == data.schema.columns[0].categories == classes
+    assert data.labels.tolist() == data.values[:, 0].tolist() == [1, 0] * (len(cells) * 3 // 2)
+    decoded = Decoder(data.schema).from_rows([{"x": cell} for cell in cells], strict=True)
+    assert decoded.values[:, 0].tolist() == [1, 0] * (len(cells) // 2)
+
+
+def test_initials_without_their_words_are_codes(read):
+    assert read(one_column(["Y", "N", "0", "T"] * 5)).profile.columns[0].n_distinct == 4
 
 
 def test_a_running_total_is_not_a_date(read):

@@ -33,6 +33,8 @@ def test_the_unit_may_be_singular_absent_or_in_capitals(read):
     "cells",
     [
         ["3G", "4G", "5G"],
+        ["3-star", "4-star", "5-star"],
+        ["1. low", "2. low", "3. low"],
         ["4th", "5th", "6th"],
         ["50 kg", "60 kg", "70 kg", "120 lb"],
         ["1 m", "2 m", "3 m", "4 ms"],

@@ -45,7 +45,7 @@ def test_typed_numbers_keep_their_value_beside_decimal_commas(typed, decimal):
 
 def test_typed_numbers_do_not_settle_the_text_beside_them(typed):
     with pytest.raises(TableError, match=r"'x' has '2,345'.*`decimal`"):
-        typed([1.234, "2,345", 2.5])
+        prepare(typed([1.234, "2,345", 2.5, 7]), "y")
     settled = prepare(typed([1.234, "2,345"] * 2, decimal=","), "y")
     assert settled.values[:, 0].tolist() == [1.234, 2.345] * 2
     assert typed([1.234, 2.5]).text()["x"].to_list() == ["1.234", "2.5"]

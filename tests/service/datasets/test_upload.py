@@ -152,6 +152,8 @@ def test_an_unknown_sample_lists_the_others(client):
 
 
 def test_a_refusal_carries_the_option_that_would_settle_it(client):
-    table = "day,y\n01/02/2024,a\n03/04/2024,b\n"
-    reply = client.post("/v1/datasets", files={"file": ("days.csv", table)})
+    table = "day,y\n" + "01/02/2024,a\n03/04/2024,b\n" * 10
+    dataset = client.post("/v1/datasets", files={"file": ("days.csv", table)}).json()
+    assert dataset["columns"][0]["needs_option"] == "date_order"
+    reply = client.post("/v1/jobs", json={"dataset_id": dataset["id"], "target": "y"})
     assert reply.json()["errors"] == [{"field": "date_order", "message": problem(reply, 422)}]

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -12,19 +11,26 @@ from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
 from wagwalsh.schema.categories import (
+    are_synonyms,
     boolean_pair,
     category_key,
     commonest_spelling,
     group_spellings,
 )
 from wagwalsh.schema.cells import clean, fold
-from wagwalsh.schema.dates import FIRST_SHORT_YEAR, date_candidates, iso_date, serial_days
+from wagwalsh.schema.dates import FIRST_YEAR, date_candidates, iso_date, serial_days
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.names import words
 from wagwalsh.schema.numerals import Candidates, number_candidates
 from wagwalsh.schema.times import show_time
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import MAX_CLASSES, ColumnProfile
+from wagwalsh.tables.profiling.centuries import (
+    SHORT_YEAR,
+    are_doubtful,
+    choose_first_year,
+    years_of,
+)
 from wagwalsh.tables.profiling.conventions import Conventions
 from wagwalsh.tables.profiling.kinds import (
     PADDED_FRACTION,
@@ -44,8 +50,7 @@ _N_SAMPLES = 5
 MAX_UNPARSEABLE = 200
 _PROBE_CELLS = 100
 _MIN_LABEL_ROWS = 3
-# 1960 and 2030, in days since 1970. Between them, a two-digit year's century needs no warning.
-_CERTAIN_CENTURY = -3653, 21915
+_MAX_GROUPED = 20_000
 # In these letter cases they are more likely names than the markers NaN and NaT.
 _SPELLED_LIKE_NAMES = {"Nan", "Nat", "NAT", "nat"}
 
@@ -86,7 +91,9 @@ class ColumnProfiler:
     ):
         self._counts, self._wanted, self._conventions = counts, kind, conventions
         self._options, self._is_index = conventions.options, is_index
-        self.column = ColumnProfile(name=name, kind=kind or "numeric", n_missing=0, n_distinct=0)
+        self.column = ColumnProfile(
+            name=name, kind=kind or "numeric", n_missing=0, n_distinct=0, any_unit=False
+        )
         self.warnings: list[Notice] = []
 
         is_blank = find_missing(counts.text, missing_rule(self._options, holds_values=True))
@@ -95,12 +102,18 @@ class ColumnProfiler:
             self._as_text(kind)
         elif kind and not len(filled):
             self._describe(filled, is_blank, 0)
-        elif not len(filled) or not (
-            self._as_times(filled, is_blank)
-            or self._as_numbers(filled, is_blank)
-            or self._as_dates(filled, is_blank)
+        elif (
+            not len(filled)
+            or (not kind and _are_yes_and_no(filled))
+            or not (
+                self._as_times(filled, is_blank)
+                or self._as_numbers(filled, is_blank)
+                or self._as_dates(filled, is_blank)
+            )
         ):
             self._as_text(None)
+        if self.column.needs_option:  # Its values are not known.
+            self.column.minimum = self.column.maximum = None
 
     def _as_times(self, filled: ValueCounts, is_blank: Mask) -> bool:
         found = None if self._wanted == "date" else find_times(filled)
@@ -182,37 +195,43 @@ class ColumnProfiler:
     def _as_dates(self, filled: ValueCounts, is_blank: Mask) -> bool:
         if self._wanted is None and are_seasons(filled):
             return False
-        read = partial(date_candidates, year_first=self._options.date_order == "year_first")
+        parsed = self._read_dates(filled, FIRST_YEAR)
+        if parsed is None:
+            return False
+        column, readable = self.column, parsed.readable
+        if (is_short := filled.matches(SHORT_YEAR) & readable).any():
+            short, full = (years_of(parsed.values()[m]) for m in (is_short, readable & ~is_short))
+            column.first_year = choose_first_year(column.name, short, full)
+            if not column.first_year <= short.min() <= short.max() < column.first_year + 100:
+                parsed = self._read_dates(filled, column.first_year) or parsed
+        readable = parsed.readable
+        dates, parsed = filled.where(readable), parsed.where(readable)
+        values, warnings = self._conventions.resolve_dates(column, dates, parsed)
+        self.warnings += warnings
+        self._describe_values("date", filled, readable, values, is_blank)
+        column.minimum, column.maximum = iso_date(values.min()), iso_date(values.max())
+        if (
+            column.first_year
+            and (doubtful := are_doubtful(years_of(values)) & is_short[readable]).any()
+        ):
+            self._warning(
+                "century_assumed",
+                f"has {self._first(dates, doubtful)}, which was read as "
+                f"{iso_date(values[doubtful.argmax()])}. Its two-digit years run from "
+                f"{column.first_year} to {column.first_year + 99}; write others with four digits.",
+            )
+        return True
 
-        def read_with_serials(text: str) -> Candidates:
-            if math.isnan(days := serial_days(text)):
-                return read(text)
+    def _read_dates(self, filled: ValueCounts, first_year: int) -> ParsedColumn | None:
+        year_first = self._options.date_order == "year_first"
+
+        def read(text: str) -> Candidates:
+            if not self._wanted or math.isnan(days := serial_days(text)):
+                return date_candidates(text, year_first, first_year)
             self.column.serial_dates = True
             return days, days
 
-        reader = read_with_serials if self._wanted else read
-        parsed = self._read(filled, filled, plain_dates(filled.text), reader, "dates")
-        if parsed is None:
-            return False
-        readable = parsed.readable
-        dates, parsed = filled.where(readable), parsed.where(readable)
-        values, warnings = self._conventions.resolve_dates(self.column, dates, parsed)
-        self.warnings += warnings
-        self._describe_values("date", filled, readable, values, is_blank)
-        self.column.minimum, self.column.maximum = iso_date(values.min()), iso_date(values.max())
-        self._warn_about_century(dates, values)
-        return True
-
-    def _warn_about_century(self, dates: ValueCounts, values: Doubles) -> None:
-        early, late = _CERTAIN_CENTURY
-        suspect = ((values < early) | (values >= late)) & ~dates.matches("[0-9]{4}")
-        if suspect.any():
-            self._warning(
-                "century_assumed",
-                f"has {self._first(dates, suspect)}, which was read as "
-                f"{iso_date(values[suspect.argmax()])}. Two-digit years run from "
-                f"{FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}; write others with four digits.",
-            )
+        return self._read(filled, filled, plain_dates(filled.text), read, "dates")
 
     def _read(
         self,
@@ -294,7 +313,9 @@ class ColumnProfiler:
         elif column.kind == "text" and (kind or is_free_text(filled)):
             column.left_out = "free_text"
         column.is_integer = len(filled) > 0 and bool(filled.matches(PLAIN_INTEGER).all())
-        if column.kind != "categorical" and len(filled) > MAX_CLASSES:
+        has_categories = column.kind != "id" and not column.left_out
+        most = _MAX_GROUPED if has_categories else MAX_CLASSES
+        if column.kind != "categorical" and len(filled) > most:
             self._describe(filled, is_blank, len(filled))
             return
         groups = group_spellings(filled.items(), keep_case=False)
@@ -303,10 +324,10 @@ class ColumnProfiler:
             groups = group_spellings(filled.items(), keep_case=True)
         self._describe(filled, is_blank, len(groups))
         column.samples = [truncated(commonest_spelling(group)) for group in groups[:_N_SAMPLES]]
-        if len(groups) <= MAX_CLASSES and column.kind != "id" and not column.left_out:
+        if len(groups) <= MAX_CLASSES and has_categories:
             self._count_values(groups)
         merged = [list(group) for group in groups if len(group) > 1]
-        if merged and column.kind == "categorical":
+        if merged and has_categories:
             self._warning(
                 "merged_spellings",
                 f"has {counted(len(merged), 'value')} spelled in several ways, such as "
@@ -318,7 +339,9 @@ class ColumnProfiler:
         is_blank = find_missing(self._counts.text, missing_rule(self._options, holds_values=True))
         filled = self._counts.where(~is_blank)
         readable = np.array([is_number_list(clean(text), separator) for text in filled.text])
-        self._describe_values("text", filled, readable, np.flatnonzero(readable) * 1.0, is_blank)
+        self._describe_values(
+            "text", filled, readable, np.flatnonzero(readable).astype(np.float64), is_blank
+        )
 
     def _missing_among_words(self) -> Mask:
         text = self._counts.text
@@ -358,6 +381,10 @@ class ColumnProfiler:
         name = self.column.name
         message = f"Column {quoted(name)} {predicate}"
         self.warnings.append(Notice(code=code, message=message, column=name))
+
+
+def _are_yes_and_no(filled: ValueCounts) -> bool:
+    return len(filled) <= 30 and are_synonyms({*map(category_key, filled.text)})
 
 
 def _case_matters(groups: list[Counter[str]]) -> bool:

@@ -1,15 +1,14 @@
-"""Infers a file's decimal mark (`1,234`) and date order (`01/02/2024`), or refuses to guess."""
+"""Infers a file's decimal mark (`1,234`) and date order (`01/02/2024`), or leaves it open."""
 
 from dataclasses import dataclass, field
 
 from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.errors import TableError
 from wagwalsh.schema.dates import has_short_year, is_dotted, iso_date
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadOptions
-from wagwalsh.tables.profile import ColumnProfile
+from wagwalsh.tables.profile import AMBIGUOUS, ColumnProfile
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 from wagwalsh.tables.vectorised import ParsedColumn
 
@@ -35,7 +34,7 @@ class Conventions:
         has_point, has_comma = counts.matches(r"\."), counts.matches(",")
         if not (has_point.any() or has_comma.any()):
             return parsed.values(), []
-        own = _proven(parsed)
+        own = parsed.proven
         is_typed = self.reading.format != "delimited"
         if is_typed and own == {False} and has_comma.any():
             # A typed 2.5 says nothing of the text `1,234` beside it.
@@ -48,7 +47,7 @@ class Conventions:
             comma = self.options.decimal == ","
         elif not parsed.ambiguous.any():
             comma = parsed.only_second.sum() > parsed.only_first.sum()
-        elif own == {False} or (own == {True} and not (parsed.ambiguous & has_point).any()):
+        elif own == {False} or (own == {True} and _points_are_settled(parsed, has_point)):
             comma = True in own
         elif not self.all_seen:
             raise AmbiguousColumn
@@ -57,6 +56,8 @@ class Conventions:
         else:
             comma, column.style_assumed = False, True
             warnings = self._assume_point(column, counts, parsed, bool(own))
+            if column.needs_option:
+                return parsed.values(), warnings
         if comma:
             grouped = (has_point & ~parsed.only_first).any()
             column.number_style = "1.234,5" if grouped else "1234,5"
@@ -68,7 +69,7 @@ class Conventions:
     def _assume_point(
         self, column: ColumnProfile, counts: ValueCounts, parsed: ParsedColumn, is_mixed: bool
     ) -> list[Notice]:
-        """With no evidence, assume a decimal point if the separator suggests one, or refuse."""
+        """With no evidence, assume a decimal point if the separator suggests one."""
         with_comma = parsed.ambiguous & counts.matches(",")
         suspect = with_comma if with_comma.any() else parsed.ambiguous
         where = self._where(column, counts, suspect)
@@ -76,10 +77,9 @@ class Conventions:
         separator = self.reading.separator
         is_usual = separator == "," or (separator != ";" and not with_comma.any())
         if is_mixed or not is_usual or (self.decimals and with_comma.any()):
-            raise TableError(
-                f"{where}, which could mean {point} or {comma}. "
-                "Set `decimal` to the file's decimal mark, `.` or `,`."
-            )
+            column.needs_option = "decimal"
+            doubt = f"{where}, which could mean {point} or {comma}"
+            return _unsettled(column, doubt, "its decimal mark, `.` or `,`")
         if not with_comma.any():
             return []
         message = f"{where}, which was read as {point}. Set `decimal` to `,` if it means {comma}."
@@ -89,7 +89,7 @@ class Conventions:
         self, column: ColumnProfile, counts: ValueCounts, parsed: ParsedColumn
     ) -> tuple[Doubles, list[Notice]]:
         """Set the column's `date_order`, and return the values under it."""
-        own = _proven(parsed)
+        own = parsed.proven
         self.orders |= own
         given = self.options.date_order
         if given == "year_first":
@@ -110,11 +110,12 @@ class Conventions:
             month_first = True in self.orders
         else:
             day, month = (iso_date(reading[parsed.ambiguous.argmax()]) for reading in parsed)
-            raise TableError(
+            column.needs_option = "date_order"
+            doubt = (
                 f"{self._where(column, counts, parsed.ambiguous)}, which could mean {day} or "
-                f"{month}{', and it has dates in both orders' if own else ''}. "
-                "Set `date_order` to `day_first` or `month_first`."
+                f"{month}{', and it has dates in both orders' if own else ''}"
             )
+            return parsed.values(), _unsettled(column, doubt, "`day_first` or `month_first`")
         column.date_order = column.date_order or ("month_first" if month_first else "day_first")
         return parsed.values(month_first), self._date_warnings(column, counts, parsed, month_first)
 
@@ -141,7 +142,12 @@ class Conventions:
         return f"Column {quoted(column.name)} has {counts.quote_first(among, self.reading)}"
 
 
-def _proven(parsed: ParsedColumn) -> set[bool]:
-    """The conventions that some cell fits exclusively."""
-    fits = {False: parsed.only_first, True: parsed.only_second}
-    return {convention for convention, only in fits.items() if only.any()}
+def _points_are_settled(parsed: ParsedColumn, has_point: Mask) -> bool:
+    """`1.850.000` shows what the point in `850.000` is. `2,5` may have come from another writer."""
+    return bool((parsed.only_second & has_point).any() or not (parsed.ambiguous & has_point).any())
+
+
+def _unsettled(column: ColumnProfile, doubt: str, choice: str) -> list[Notice]:
+    option = f"`{column.needs_option}`"
+    message = f"{doubt}. To train on it, read the file again with {option} set to {choice}."
+    return [Notice(code=AMBIGUOUS, message=message, column=column.name)]

@@ -27,7 +27,9 @@ def scan_column(
     column: ColumnProfile, cells: CellStore, index: int, reading: Reading, options: ReadOptions
 ) -> list[Notice]:
     """Correct the column's counts and range in place, and warn of its unparseable cells."""
-    reader = ColumnReader(column.as_values([])) if column.holds_values else None
+    reader = None
+    if column.holds_values and not column.needs_option:
+        reader = ColumnReader(column.as_values([]))
     rule = missing_rule(options, column.holds_values)
     # Each value, or 53 bits of a text's hash, to count distinct ones.
     keys = np.empty(cells.n_rows)
@@ -54,7 +56,9 @@ def scan_column(
         n_keys, n_filled = n_keys + len(found), n_filled + filled.n_cells
 
     keys = keys[:n_keys]
-    is_row_counter = column.kind == "numeric" and column.is_integer and is_counter(keys)
+    is_row_counter = (
+        column.kind == "numeric" and column.is_integer and is_counter(column.name, keys)
+    )
     keys.sort()
     column.n_distinct = 1 + int(np.count_nonzero(keys[1:] != keys[:-1]))
     column.n_missing = cells.n_rows - n_filled

@@ -1,5 +1,7 @@
 """The rules that tell measurements from codes, and categories from identifiers and free text."""
 
+import re
+
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Mask
@@ -19,6 +21,27 @@ _SENTENCE = rf"(?:\S+\s+){{4}}\S|{_UNSPACED}{{8}}"
 _CODE_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "plz"}
 _KEY_WORDS = {"no", "nr", "number", "key", "code", "phone", "#"}
 _COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index level 0"}
+_THINGS = """
+    account applicant case client counter customer employee entry example ident identifier
+    instance item line member num obs observation order participant passenger patient person pk
+    record respondent run sample seq sequence serial student subject ticket transaction trial
+    unnamed user column
+"""
+_COUNTED_THINGS = {*_THINGS.split(), *_CODE_WORDS, *_KEY_WORDS, *_COUNTER_NAMES}
+# Names of what is measured or set, and the units that such names end in.
+_MEASURES = """
+    age altitude amount amplitude angle area assets balance budget bytes capacity concentration
+    cost current density depth diameter distance dosage dose duration energy flow force frequency
+    gain gdp height humidity income intensity latitude length level load longitude mass percent
+    percentage ph population power pressure price profit quantity radius rate resistance revenue
+    salary sales score setpoint size speed strain stress temp temperature thickness threshold time
+    timestamp torque turnover value velocity voltage volume wavelength weight width second seconds
+    minute minutes hour hours day days week weeks month months year years celsius cm db deg
+    degrees hz kelvin kg khz km kpa kw mg mhz ml mm ms mv nm pct psi rpm volts
+"""
+_QUANTITIES = frozenset(_MEASURES.split())
+# Seconds since 1970, in the years 2000 to 2040. Finer clocks add three digits each.
+_EPOCH_SECONDS = 0.946e9, 2.21e9
 
 
 def mostly_values(counts: ValueCounts, readable: Mask) -> bool:
@@ -53,14 +76,39 @@ def kind_of_numbers(name: str, counts: ValueCounts, values: Doubles, is_index: b
     parts = words(name)
     n_cells, n_distinct = counts.n_cells, len(np.unique(values))
     is_named = bool(parts) and (parts[-1] in _CODE_WORDS or parts[0] in ("zip", "postal"))
+    is_named = is_named or (not _is_quantity(name) and _are_serial_numbers(values))
     if " ".join(parts) in _COUNTER_NAMES and 2 * n_distinct >= n_cells >= 3:
         return "id"  # A row counter, even if it restarts where files were concatenated.
     if n_distinct < 0.98 * n_cells or n_cells < 3:
         return None if is_named else "numeric"
     is_index = is_index and n_cells >= 10 and 0 <= values.min() <= values.max() / 4
-    if is_named or is_index or is_counter(values):
+    if is_named or is_index or is_counter(name, values):
         return "id"
     return "id" if parts and parts[-1] in _KEY_WORDS and n_cells >= 10 else "numeric"
+
+
+def _is_quantity(name: str) -> bool:
+    """Whether a name says what was measured, as `temperature`, `gap_mm` and `T (°C)` do."""
+    parts = words(name)
+    if not parts or parts[-1] in _COUNTED_THINGS:
+        return False
+    return not _QUANTITIES.isdisjoint(parts) or re.search(r"[(\[].{1,6}[)\]]$", name) is not None
+
+
+def _are_serial_numbers(values: Doubles) -> bool:
+    """Whether whole numbers are account numbers or the like: many, long, and all of one length.
+
+    Amounts vary in length or are round. Times such as `1706700000` and `20240131` are neither.
+    """
+    low, high = float(values.min()), float(values.max())
+    width = len(str(int(high)))
+    if len(values) < 20 or width < 8 or low < 10 ** (width - 1) or (values % 10 == 0).mean() > 0.5:
+        return False
+    scale = 1000 ** ((width - 10) // 3)
+    if width % 3 == 1 and _EPOCH_SECONDS[0] <= low / scale <= high / scale <= _EPOCH_SECONDS[1]:
+        return False
+    year, month = np.divmod(values // 10 ** (width - 6), 100)
+    return not ((year >= 1900) & (year <= 2100) & (month >= 1) & (month <= 12)).all()
 
 
 def _are_padded_codes(counts: ValueCounts, values: Doubles) -> bool:
@@ -98,13 +146,16 @@ def are_seasons(counts: ValueCounts) -> bool:
     return all((int(pair[:4]) + 1) % 100 == int(pair[5:]) for pair in pairs)
 
 
-def is_counter(values: Doubles) -> bool:
-    """Whether distinct integers, in row order, are just a row counter."""
+def is_counter(name: str, values: Doubles) -> bool:
+    """Whether distinct integers, in row order, count the rows. A sweep differs only by its name."""
     n, low = len(values), values.min()
     span = values.max() - low + 1
-    if span > 2 * n:
+    if span > 2 * n or _is_quantity(name):
         return False
     is_sorted = bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
+    parts = words(name)
+    if is_sorted and low == 0 and span == n and len(name) > 3 and _COUNTED_THINGS.isdisjoint(parts):
+        return False  # Only programs count from 0, and they name a counter as one.
     if span == n:
         return n >= (10 if is_sorted else 30) if low in (0, 1) else n >= 100 and is_sorted
     # Some rows were filtered out after they were numbered.
@@ -130,7 +181,7 @@ def kind_of_texts(counts: ValueCounts) -> Kind:
 
 def is_free_text(counts: ValueCounts) -> bool:
     """Whether text has too few common values to be of use without its words."""
-    return _common_share(counts) < 0.1
+    return _common_share(counts) < 0.25
 
 
 def _common_share(counts: ValueCounts) -> float:

@@ -12,6 +12,7 @@ from wagwalsh.schema.numerals import decimal_mark
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import (
+    AMBIGUOUS,
     ColumnProfile,
     LeftOut,
     TableProfile,
@@ -25,6 +26,7 @@ from wagwalsh.tables.profiling.value_counts import count_columns
 from wagwalsh.tables.reading.grid import CellStore, Grid
 
 _PREVIEW_ROWS = 10
+_ALWAYS_SAID = "mixed_units", AMBIGUOUS  # Also of a column that is left out.
 # A profile is stored and sent whole, so the columns of a very wide table get fewer counts each.
 _VALUE_COUNTS_BYTES = 4_000_000
 
@@ -120,7 +122,7 @@ def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
         column.left_out = _why_left_out(column, grid.cells.n_rows)
         columns.append(column)
         if column.left_out:
-            column_warnings = [each for each in column_warnings if each.code == "mixed_units"]
+            column_warnings = [each for each in column_warnings if each.code in _ALWAYS_SAID]
             column_warnings.append(left_out_warning(column))
         warnings += column_warnings
     if len(columns) == 1 and grid.reading.format == "delimited":

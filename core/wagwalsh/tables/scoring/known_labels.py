@@ -7,7 +7,7 @@ from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, measure
-from wagwalsh.schema.categories import CategoryIndex
+from wagwalsh.schema.categories import CategoryIndex, boolean_pair, category_key, truth
 from wagwalsh.schema.cells import clean
 from wagwalsh.tables.profile import ColumnProfile
 
@@ -22,6 +22,10 @@ class KnownLabels:
     def __init__(self, classes: list[str], column: ColumnProfile, n_rows: int) -> None:
         self._classes, self._column = classes, column
         self._index = CategoryIndex(classes)
+        self._are_numbers = column.kind == "numeric"
+        # The classes for no and yes, which a file may call `0` and `1`.
+        keys = [*map(category_key, classes)]
+        self._truths = [keys.index(key) for key in boolean_pair(keys) or ()]
         n_labelled = max(n_rows - column.n_missing, 1)
         self._share = MAX_PROBABILITIES / (n_labelled * len(classes))
         self._random = np.random.default_rng(0)
@@ -41,8 +45,10 @@ class KnownLabels:
     def _code(self, text: str) -> int:
         # Some files end each row with a full stop, also after a label such as `(b)` or `+`.
         for spelling in (text, text.removesuffix("."), text + "."):
-            if (code := self._index.find(spelling)) is not None:
+            if (code := self._index.find(spelling, is_number=self._are_numbers)) is not None:
                 return code
+        if self._truths and (is_true := truth(category_key(text))) is not None:
+            return self._truths[is_true]
         if not clean(text) or text in self._column.missing_markers:
             return _BLANK
         if len(self._unknown) < 5:

@@ -1,7 +1,8 @@
 // Takes a file by drop or by choice, uploads it, and offers reading options if it is refused.
 
-import { upload } from "../api.js";
+import { call, upload } from "../api.js";
 import { bytes, quoted } from "../format.js";
+import { ApiError } from "../http.js";
 import { fill, h } from "../ui/dom.js";
 import { form } from "../ui/forms.js";
 import { toast } from "../ui/parts.js";
@@ -15,8 +16,16 @@ let latest = null;
 
 export const fileOf = (dataset) => (latest?.id === dataset.id ? latest.file : null);
 
+/** A model can settle a column with two meanings. For training, the user is asked at once. */
+async function refuseUnsettled({ id, columns, warnings }) {
+  const doubt = warnings.find(({ code }) => code === "ambiguous_column");
+  if (!doubt) return;
+  await call("DELETE", `datasets/${id}`);
+  throw new ApiError(422, doubt.message, columns.map((each) => each.needs_option).filter(Boolean));
+}
+
 /** `onRead(dataset)` may be async. With `again`, the options start open, and `file` chosen. */
-export function uploader({ prompt, onRead, again = false, file = null }) {
+export function uploader({ prompt, onRead, again = false, file = null, toScore = false }) {
   const options = readingOptions();
   const errors = errorSlot();
   const status = h("div.slot");
@@ -54,6 +63,7 @@ export function uploader({ prompt, onRead, again = false, file = null }) {
     if (!file) return;
     try {
       const dataset = await upload("datasets", file, options.values(), showProgress(status, file));
+      if (!toScore) await refuseUnsettled(dataset);
       latest = { id: dataset.id, file };
       if (element.isConnected) await onRead(dataset);
       else toast(`${quoted(dataset.name)} is uploaded.`);

@@ -24,7 +24,11 @@ export async function scoreTab(model, signal) {
     if (!signal.aborted) go(`/jobs/${job.id}`);
   }
 
-  const dropped = uploader({ prompt: "Drop the file to score", onRead: ({ id }) => score(id) });
+  const dropped = uploader({
+    prompt: "Drop the file to score",
+    onRead: ({ id }) => score(id),
+    toScore: true,
+  });
   const hint = `It needs the model’s ${counted(model.features.length, "column")}, by name. If it also has ${quoted(model.target)}, you get its accuracy too.`;
   const options = disclosure(
     "Scoring options",
