@@ -18,7 +18,10 @@ Form = Literal["time", "bounded", "choices", "numbers"]
 choices: `a;f;k`. numbers: `[0.5, 1.2]`."""
 
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)?[ a-zA-Z.]*([-+])(\d\d):?(\d\d)?$")
-_BOUND = re.compile(r"^(?:[<>]=?|[≤≥]) ?")
+_BELOW, _ABOVE = "<≤≦⩽\N{FULLWIDTH LESS-THAN SIGN}", ">≥≧⩾\N{FULLWIDTH GREATER-THAN SIGN}"
+BOUND = f"^=?[{_BELOW}{_ABOVE}]=? ?"
+_BOUND = re.compile(BOUND)
+_NUMPY_SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""")
 _QUOTED_LIST = re.compile(rf"[\[({{] ?(?:(?:{_QUOTED.pattern}|null|None),? ?)+[\])}}]")
 _LIST = re.compile(rf"\[[^\[\]]*\]|\([^()]*\)|\{{[^{{}}]*\}}|{_QUOTED_LIST.pattern}")
@@ -32,7 +35,8 @@ def zone_offset(text: str) -> float:
 
 def bound_side(text: str) -> int:
     """-1 for `<0.4`, 1 for `>2.5`, and 0 for a plain number."""
-    return text.startswith((">", "≥")) - text.startswith(("<", "≤"))
+    sign = text.removeprefix("=")[:1] or " "
+    return (sign in _ABOVE) - (sign in _BELOW)
 
 
 def without_bound(text: str) -> str:
@@ -73,7 +77,7 @@ def combination_key(text: str, separator: str) -> frozenset[str]:
 def split_numbers(text: str, separator: str) -> list[float]:
     """The entries in order. NaN is a missing one. Raises `Unreadable` for any other text."""
     if is_list(text):
-        text = text[1:-1].strip().removesuffix(",")
+        text = _NUMPY_SCALAR.sub(r"\1", text[1:-1]).strip().removesuffix(",")
         separator = separator if separator.strip() and separator in text else ","
         separator = separator if separator in text else " "
     return [*map(_entry, text.split(separator))] if text else []

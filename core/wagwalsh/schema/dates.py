@@ -153,8 +153,6 @@ def read_date(
                 f"is not a date with the {order.replace('_', ' ')}, as in training"
             )
         return other if math.isnan(own) else own
-    if is_dotted(text) and not math.isnan(day_first):
-        return day_first
     meanings = {day_first, month_first}
     if has_short_year(text) and not either_order:
         meanings.add(date_candidates(text, True, first_year)[0])

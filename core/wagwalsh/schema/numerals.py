@@ -12,7 +12,7 @@ Candidates = tuple[float, float]
 """A cell's value under each of two conventions, with NaN where the text does not fit one."""
 
 NO_CANDIDATES: Candidates = (math.nan, math.nan)
-CURRENCIES = "$€£¥₹₩₽₺₪"
+CURRENCIES = "$¢€£¥₹₩₽₺₪฿₫₴₦₱₡₲₵₸₭₮₼₾₿৳"
 
 _DECORATED = re.compile(
     rf"(?P<before>[-+]?) ?(?:[{CURRENCIES}] ?(?P<inside>[-+]?))?"

@@ -12,9 +12,9 @@ LAP_TIME = "m:ss"
 _AMOUNT = r"\d{1,12}(?:[.,]\d{1,9})?"
 _CLOCK = re.compile(
     r"(?P<sign>-?)(?:(?P<days>\d{1,9}) ?d(?:ays?)?,? \+?)?"
-    r"(?P<first>\d{1,9}):(?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d{1,9})?"
+    r"(?P<first>\d{1,9})[:h](?P<second>[0-5]\d)(?::(?P<third>[0-5]\d))?(?P<fraction>[.,]\d{1,9})?"
     # A zone is ignored. It needs the seconds, since `09:00-12:00` is a span.
-    r"(?: ?(?:z|utc|gmt)|(?(third)[-+](?:0\d|1[0-4]):?[034][05]))?",
+    r"(?: ?(?:z|utc|gmt|uhr|h|hrs)|(?(third)[-+](?:0\d|1[0-4]):?[034][05]))?",
     re.ASCII,
 )
 _HALF_DAY = re.compile(

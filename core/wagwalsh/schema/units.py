@@ -42,7 +42,8 @@ def split_unit(text: str) -> tuple[str, str | None]:
     unit, number = found["before"] or found["after"], found["number"]
     if unit[0].isalpha() and not unit.endswith("$"):
         if found["before"]:
-            is_label = unit.rstrip(".").upper() not in _PREFIXES
+            is_serial = f"{unit}-" in text and number[1:].isdigit()  # As in `CAD-17`.
+            is_label = is_serial or unit.rstrip(".").upper() not in _PREFIXES
         else:  # As in `4th`, `4G`, `12A`, `5-star` or `1. Low`.
             is_capital = not found["gap"] and re.fullmatch("[A-Z][23]?", unit)
             is_listed = not number[-1].isdigit() and not (found["gap"] and is_currency(unit))

@@ -1,6 +1,7 @@
 """Cells that hold more than a plain value: times, bounds, lists and text."""
 
 import datetime as dt
+import itertools
 import json
 import random
 
@@ -56,6 +57,9 @@ def fitted(read):
         (["PT1H30M", "P1DT0.5S", "PT45S"], [5400, 86_400.5, 45]),
         (["1h 30m", "45m", "2 hours", "1 min 5 sec", "3d"], [5400, 2700, 7200, 65, 259_200]),
         (["59:30", "48:02", "1:02:03"], [3570, 2882, 3723]),
+        (["19:30", "4:02", "1:02:03", "0"], [1170, 242, 3723, 0]),
+        (["19:30", "4:02", "06:00:00"], [70_200, 14_520, 21_600]),
+        (["13h45", "8:05 Uhr"], [49_500, 29_100]),
         (["1:23.45", "0:59.9", "2:01"], [83.45, 59.9, 121]),
     ],
     ids=str,
@@ -121,7 +125,7 @@ def test_a_bounded_label_is_a_class_of_its_own(read):
     assert prepare(table, "y").classes == labels
 
 
-@pytest.mark.parametrize("written", ["USD {:,.2f}", "{:,.2f} EUR", "CHF{:.0f}", "R$ {:,.2f}"])
+@pytest.mark.parametrize("written", ["USD {:,.2f}", "{:,.2f} EUR", "CHF{:.2f}", "R$ {:,.2f}"])
 def test_an_amount_with_its_currency_is_a_number(fitted, written):
     amounts = [1234, 20, -7, 1_000_000]
     column, values, _ = fitted([*map(written.format, amounts)])
@@ -130,7 +134,19 @@ def test_an_amount_with_its_currency_is_a_number(fitted, written):
 
 
 def test_letters_before_a_number_are_no_currency(fitted):
-    assert fitted(["ABC 1", "ABC 2", "ABC 3", "TOP 10"] * 3)[0].kind == "categorical"
+    for cells in (["ABC 1", "ABC 2", "ABC 3", "TOP 10"], ["CAD-1", "CAD-2", "CAD-3"]):
+        assert fitted(cells * 3)[0].kind == "categorical"
+
+
+def test_words_after_a_number_are_no_mixed_units(read):
+    cells = [f"{n} {street}" for n in range(1, 9) for street in ("Main", "Oak", "Elm")]
+    assert read(one_column(cells * 3)).profile.warnings == []
+
+
+def test_up_to_two_numbered_choices_are_no_decimals(read):
+    pairs = [f"{a},{b}" for a in range(1, 7) for b in range(a + 1, 7)]
+    assert read(one_column([*pairs, "1", "6"] * 2)).profile.columns[0].form == "choices"
+    assert read(one_column([*pairs, "1", "6,1"] * 2)).profile.columns[0].maximum == 6.1
 
 
 @pytest.mark.parametrize("join", [";".join, ", ".join, "|".join, json.dumps, str])
@@ -159,8 +175,10 @@ def test_a_choice_in_a_list_may_hold_any_character():
         [f"{a},{b}" for a in range(6) for b in range(6)] + ["many"] * 90 + FIRST_NAMES,
         [f"{a}|{b}" for a in LAST_NAMES for b in FIRST_NAMES] + LAST_NAMES,
         ["(none)", "(other)", "[deleted]"],
+        [*map(";".join, itertools.permutations("abcd"))],
+        [*map(";".join, itertools.permutations(LAST_NAMES, 2))] * 10,
     ],
-    ids=["names", "sentences", "decimal commas", "paths", "brackets"],
+    ids=["names", "sentences", "decimal commas", "paths", "brackets", "rankings", "routes"],
 )
 def test_other_cells_with_separators_are_no_choices(read, cells):
     assert read(one_column(cells * 2)).profile.columns[0].form is None
@@ -168,8 +186,14 @@ def test_other_cells_with_separators_are_no_choices(read, cells):
 
 @pytest.mark.parametrize(
     "write",
-    [str, lambda v: str(np.array(v)), lambda v: str(tuple(v)), lambda v: str(v)[1:-1]],
-    ids=["json", "numpy", "tuple", "bare"],
+    [
+        str,
+        lambda v: str(np.array(v)),
+        lambda v: str(tuple(v)),
+        lambda v: str(v)[1:-1],
+        lambda v: str([*np.array(v)]),
+    ],
+    ids=["json", "numpy", "tuple", "bare", "numpy scalars"],
 )
 def test_lists_of_numbers_are_found_and_checked(fitted, write):
     column, _, decode = fitted([*map(write, VECTORS)])

@@ -67,6 +67,7 @@ KINDS = {
         [f"shop {PICK.randrange(4000)}" for _ in range(8000)],
         "categorical",
     ),
+    "a counter after a currency's letters": ("x", [f"PEN{n}" for n in range(500, 700)], "id"),
     "distinct words": ("x", [f"T{n}" for n in MEASURED], "id"),
     "sentences": ("x", [f"Rang about order {n}" for n in MEASURED], "text"),
     "short phrases": ("x", [f"stall {n}" for n in MEASURED], "text"),
@@ -368,6 +369,11 @@ def test_padded_codes_are_found_by_value_only_if_they_have_one_width(read):
 
     assert found(["038.9", "250.01"], 38.9)
     assert not found(["038.9", "38.9", "41.1"], "041.1")
+
+
+def test_numbers_that_could_be_two_versions_are_named(read):
+    assert "'1.10' at line 3" in warning(read(one_column(["1.1", "1.10", "1.2"])), "maybe_codes")
+    assert read(one_column(["1.5", "1.50", "1.10"])).profile.warnings == []
 
 
 def test_padded_amounts_stay_numbers_with_a_warning(read):

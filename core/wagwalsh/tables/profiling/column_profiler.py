@@ -35,14 +35,16 @@ from wagwalsh.tables.profiling.conventions import Conventions
 from wagwalsh.tables.profiling.kinds import (
     PADDED_FRACTION,
     PLAIN_INTEGER,
+    are_numbered_things,
     are_seasons,
     is_free_text,
     kind_of_numbers,
     kind_of_texts,
     mostly_values,
 )
-from wagwalsh.tables.profiling.lists import find_lists, is_number_list
-from wagwalsh.tables.profiling.notation import Notation, find_notation, find_times
+from wagwalsh.tables.profiling.lists import are_paired_choices, find_lists, is_number_list
+from wagwalsh.tables.profiling.notation import Notation, find_notation
+from wagwalsh.tables.profiling.time_columns import find_times
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 from wagwalsh.tables.vectorised import ParsedColumn, find_missing, plain_dates, plain_numbers
 
@@ -102,26 +104,24 @@ class ColumnProfiler:
             self._as_text(kind)
         elif kind and not len(filled):
             self._describe(filled, is_blank, 0)
-        elif (
-            not len(filled)
-            or (not kind and _are_yes_and_no(filled))
-            or not (
-                self._as_times(filled, is_blank)
-                or self._as_numbers(filled, is_blank)
-                or self._as_dates(filled, is_blank)
-            )
-        ):
+        elif not self._as_values(filled, is_blank):
             self._as_text(None)
         if self.column.needs_option:  # Its values are not known.
             self.column.minimum = self.column.maximum = None
+
+    def _as_values(self, filled: ValueCounts, is_blank: Mask) -> bool:
+        if not len(filled):
+            return False
+        if not self._wanted and (_are_yes_and_no(filled) or are_paired_choices(filled)):
+            return False
+        readers = self._as_times, self._as_numbers, self._as_dates
+        return any(as_kind(filled, is_blank) for as_kind in readers)
 
     def _as_times(self, filled: ValueCounts, is_blank: Mask) -> bool:
         found = None if self._wanted == "date" else find_times(filled)
         if found is None:
             return False
         seconds, unit = found
-        if unit:  # Among durations, a plain number is seconds.
-            seconds = np.where(np.isnan(seconds), plain_numbers(filled.text).first, seconds)
         readable = ~np.isnan(seconds)
         if not (self._wanted or mostly_values(filled, readable)):
             return False
@@ -148,6 +148,12 @@ class ColumnProfiler:
             self._warn_about_units(filled, notation, "and cells like that one are read as missing")
         readable = parsed.readable
         numbers = bare.where(readable)
+        if (
+            unit
+            and not self._wanted
+            and are_numbered_things(self.column.name, filled, parsed.first)
+        ):
+            return False
         self.column.unit = unit
         self.column.form = "bounded" if (notation.bounded & readable).any() else None
         parsed = parsed.where(readable)
@@ -291,6 +297,12 @@ class ColumnProfiler:
                 f"is read as numbers, but {self._first(numbers, padded)} could be a code. "
                 "If it is, set the column to categorical in `kinds`.",
             )
+        elif self._wanted is None and (twin := _differ_by_a_zero(numbers)).any():
+            self._warning(
+                "maybe_codes",
+                f"is read as numbers, so {self._first(numbers, twin)} is the same without its "
+                "last zero. If those are two codes, set the column to categorical in `kinds`.",
+            )
         elif self._wanted is None and len(values) >= 10 and (values // 10_000 == 4).all():
             self._warning(
                 "maybe_dates",
@@ -385,6 +397,14 @@ class ColumnProfiler:
 
 def _are_yes_and_no(filled: ValueCounts) -> bool:
     return len(filled) <= 30 and are_synonyms({*map(category_key, filled.text)})
+
+
+def _differ_by_a_zero(numbers: ValueCounts) -> Mask:
+    """Which of a few numbers are like `1.10` beside `1.1`, as versions and sections are."""
+    if len(numbers) > MAX_CLASSES:
+        return np.zeros(len(numbers), bool)
+    has_twin = numbers.text.str.strip_suffix("0").is_in(numbers.text.to_list()).to_numpy()
+    return has_twin & numbers.matches(r"^[0-9]+\.[12]0$")
 
 
 def _case_matters(groups: list[Counter[str]]) -> bool:

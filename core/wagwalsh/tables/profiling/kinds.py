@@ -138,6 +138,12 @@ def _are_pointed_codes(counts: ValueCounts, values: Doubles) -> bool:
     return is_branching and bool(counts.matches(PADDED_FRACTION).any())
 
 
+def are_numbered_things(name: str, counts: ValueCounts, values: Doubles) -> bool:
+    """Whether `PEN1001`, `PEN1002` and so on count the rows, though PEN is a currency."""
+    is_unique = len(counts) == counts.n_cells and bool(counts.matches("^[A-Za-z]+[0-9]+$").all())
+    return is_unique and is_counter(name, values)
+
+
 def are_seasons(counts: ValueCounts) -> bool:
     """Whether texts such as `2010-11` are pairs of years: in each, the second follows the first."""
     pairs = counts.text.filter(counts.matches(r"^[0-9]{4}-[0-9]{2}$"))

@@ -5,6 +5,8 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+import numpy as np
+
 from wagwalsh.schema.cells import Unreadable, clean, fold
 from wagwalsh.schema.compound import Form, is_list, split_choices, split_numbers
 from wagwalsh.schema.numerals import number_candidates
@@ -13,6 +15,7 @@ from wagwalsh.tables.profiling.value_counts import ValueCounts
 
 _SAMPLE_CELLS = 1000
 _SAMPLE_BYTES = 200_000
+_PADDED = re.compile(r"\b0[0-9]")
 _NESTED = re.compile(r"""^.\s?[\[{(]|^\{\s?["'][^"']*["']\s?:""")
 
 
@@ -25,6 +28,8 @@ def find_lists(filled: ValueCounts) -> ListForm | None:
     """How the cells are lists, if they are. A sample of the different cells decides."""
     if _share(filled, r"^[\[({](?s:.*)[\])}]$") >= 0.9:
         return _in_brackets(_sample(filled))
+    if are_paired_choices(filled):
+        return ListForm("choices", ",")
     for separator in ";|,":
         if _share(filled, re.escape(separator)) < 0.05:
             continue
@@ -33,11 +38,20 @@ def find_lists(filled: ValueCounts) -> ListForm | None:
             continue
         if _are_vectors(cells, separator):
             return ListForm("numbers", separator)
-        if _are_choices([split_choices(fold(cell), separator) for cell in cells]):
+        choices = [split_choices(fold(cell), separator) for cell in cells]
+        if _are_choices(choices) and not _are_ordered(filled, choices):
             return ListForm("choices", separator)
     if _share(filled, r"^[-0-9.e]+(?: +[-0-9.e]+)+$") >= 0.9 and _are_vectors(_sample(filled), " "):
         return ListForm("numbers", " ")
     return None
+
+
+def are_paired_choices(filled: ValueCounts) -> bool:
+    """Whether `1,3` and `2,5` are up to two ticked boxes. Decimals would not all ascend."""
+    if not 10 <= len(filled) <= 45 or not filled.matches("^[1-9](?:,[1-9])?$").all():
+        return False
+    pairs = [text for text in filled.text if "," in text]
+    return len(pairs) >= 10 and all(pair[0] < pair[2] for pair in pairs)
 
 
 def is_number_list(text: str, separator: str) -> bool:
@@ -66,7 +80,7 @@ def _in_brackets(cells: list[str]) -> ListForm | None:
         return None
     separator = next((mark for mark in ",;|" if any(mark in cell for cell in lists)), " ")
     numbers = [split_numbers(cell, separator) for cell in lists if is_number_list(cell, separator)]
-    if len(numbers) >= 0.95 * len(lists) and max(map(len, numbers)) > 1:
+    if len(numbers) >= 0.95 * len(lists) and any(len(n) > 1 or sum(n) % 1 for n in numbers):
         return ListForm("choices" if _are_sets_of_codes(numbers) else "numbers", separator)
     separator = separator.strip() or ","
     choices = [split_choices(fold(cell), separator) for cell in lists]
@@ -88,11 +102,22 @@ def _are_sets_of_codes(lists: list[list[float]]) -> bool:
 def _are_vectors(cells: list[str], separator: str) -> bool:
     """Whether cells without brackets have equally many measurements, as `52.52, 13.41` has."""
     lists = [split_numbers(cell, separator) for cell in cells if is_number_list(cell, separator)]
-    return (
-        len(lists) >= max(0.95 * len(cells), 10)
-        and len(set(map(len, lists))) == 1 < len(lists[0])
-        and 2 * sum("." in cell for cell in cells) > len(cells)
-    )
+    if len(lists) < max(0.95 * len(cells), 10) or not len(set(map(len, lists))) == 1 < len(
+        lists[0]
+    ):
+        return False
+    if 2 * sum("." in cell for cell in cells) > len(cells):
+        return True
+    # Whole numbers are choices unless some repeat in a cell, and a telephone number if padded.
+    n_repeating = sum(len(set(numbers)) < len(numbers) for numbers in lists)
+    return n_repeating > 0.02 * len(lists) and not any(map(_PADDED.search, cells))
+
+
+def _are_ordered(filled: ValueCounts, cells: list[list[str]]) -> bool:
+    """Whether the order is what cells say, as in a ranking, or in a few common routes."""
+    if len(set(map(len, cells))) > 1:
+        return False
+    return len(set(map(frozenset, cells))) == 1 or bool(np.median(filled.rows) >= 20)
 
 
 def _are_numbers_or_prose(cells: list[str]) -> bool:

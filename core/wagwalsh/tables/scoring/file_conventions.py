@@ -61,8 +61,8 @@ class FileConventions:
         if column.date_order == "year_first" or _agrees(column, found):
             return {}
         month_first = self._shown(index, "date")
-        if month_first is None:
-            return {}
+        if month_first is None:  # The upload took dates with points for day first.
+            return {} if column.date_order else {"date_order": found.date_order}
         return {"date_order": "month_first" if month_first else "day_first"}
 
     def _number_style(self, index: int, column: Column, found: ColumnProfile) -> Update:
