@@ -11,6 +11,7 @@ from wagwalsh.schema.cells import Unreadable, clean, fold
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.missing import MissingRule
 from wagwalsh.schema.numerals import Candidates, decimal_mark
+from wagwalsh.schema.units import split_unit
 
 _TEXT = pl.col("text")
 _COULD_BE_DEFAULT_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
@@ -91,6 +92,18 @@ def plain_numbers(text: pl.Series) -> ParsedColumn:
     return ParsedColumn(point, comma)
 
 
+def plain_amounts(text: pl.Series, unit: str) -> pl.Series:
+    """`split_unit` for a whole column, covering digits with this very unit. Others are null."""
+    number, mark = r"(0|0[.,][0-9]{1,40}|[1-9](?:[0-9,.]{0,40}[0-9])?)", pl.escape_regex(unit)
+    forms = {f"1{gap}{unit}": f"^{number}{gap}{mark}$" for gap in ("", " ")}
+    forms |= {f"{unit}{gap}1": f"^{mark}{gap}{number}$" for gap in ("", " ")}
+    found = pl.Series([None] * len(text), dtype=pl.String)
+    for example, pattern in forms.items():
+        if split_unit(example)[1] == unit:
+            found = found.fill_null(text.str.extract(pattern))
+    return found + "%" * (unit == "%")
+
+
 def plain_dates(text: pl.Series) -> ParsedColumn:
     """`date_candidates` for a whole column, covering ISO timestamps, which seldom repeat."""
     days = text.to_frame("text").select(_ISO_SECONDS).to_series().to_numpy() / 86400
@@ -117,7 +130,8 @@ def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str
     if column.kind == "date":
         values = plain_dates(text).first
     elif column.takes_numbers:
-        parsed = plain_numbers(text)
+        bare = plain_amounts(text, column.unit).fill_null(text) if column.unit else text
+        parsed = plain_numbers(bare)
         style = column.number_style
         values = parsed.values(prefer_second=decimal_mark(style) == ",")
         # Leave to `reader` what it may refuse.

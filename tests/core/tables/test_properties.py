@@ -30,6 +30,9 @@ WORDS = st.text(
 NUMBER_LIKE = st.from_regex(
     r"[-+($]?[0-9]{0,4}([., ][0-9]{0,4}){0,2}(e-?[0-9]{1,3})?[%)]?", fullmatch=True
 )
+WITH_UNIT = st.from_regex(
+    r"(\$|USD ?)?-?[0-9]{1,4}([.,][0-9]{1,3})?( ?(kg|%|W|USD|\$))?", fullmatch=True
+)
 DATE_LIKE = st.from_regex(
     r"([12]0[0-9]{2}-[01][0-9]-[0-3][0-9]|[0-3]?[0-9]/[01]?[0-9]/20[0-9]{2})"
     r"([T ][0-2][0-9]:[0-6][0-9]:[0-6][0-9]Z?)?",
@@ -122,9 +125,21 @@ def test_any_training_cell_means_the_same_in_a_request(read, cells, picks):
         assert (found.n_missing, found.n_distinct) == (len(rows) - len(known), len(set(known)))
 
 
-@given(st.lists(NUMBER_LIKE | DATE_LIKE, max_size=30), st.sampled_from(["numeric", "date"]), STYLES)
-def test_a_column_is_read_like_its_cells_one_by_one(cells, kind, style):
-    reader = ColumnReader(Column(name="x", kind=kind, number_style=style, missing=["1"]))
+@given(
+    st.lists(NUMBER_LIKE | DATE_LIKE | WITH_UNIT, max_size=30),
+    st.sampled_from(["numeric", "date"]),
+    st.fixed_dictionaries(
+        {
+            "number_style": STYLES,
+            "unit": st.sampled_from([None, "$", "%", "kg", "USD", "W"]),
+            "range": st.sampled_from([None, (0, 0.5)]),
+            "any_unit": st.booleans(),
+            "mixed_conventions": st.booleans(),
+        }
+    ),
+)
+def test_a_column_is_read_like_its_cells_one_by_one(cells, kind, written):
+    reader = ColumnReader(Column(name="x", kind=kind, missing=["1"], **written))
     expected, unreadable = [], set()
     for cell in cells:
         try:

@@ -12,6 +12,7 @@ from wagwalsh.schema.cells import clean
 from wagwalsh.schema.compound import BOUND, without_bound
 from wagwalsh.schema.units import could_multiply, is_currency, is_sign, split_unit, unit_key
 from wagwalsh.tables.profiling.value_counts import ValueCounts
+from wagwalsh.tables.vectorised import plain_amounts
 
 _PROBE_CELLS = 100
 _MAX_UNITS = 8
@@ -41,24 +42,23 @@ def find_notation(filled: ValueCounts, is_numeric: bool) -> Notation:
     none = np.zeros(len(filled), bool)
     marked = filled.matches(r"[^-+0-9.,eE]")
     probe = filled.text.filter(marked).gather_every(int(marked.sum()) // _PROBE_CELLS + 1)
-    if sum(_split(text) != (clean(text), None) for text in probe) <= len(probe) // 10:
+    probed = {text: _split(text) for text in probe}
+    if sum(split != (clean(text), None) for text, split in probed.items()) <= len(probe) // 10:
         return Notation(filled, none, none)
     bounded = filled.matches(_BOUNDED)
     if bounded.any() and not is_numeric and _are_open_ended_classes(filled, bounded):
         return Notation(filled, none, none)
 
-    texts, units = zip(*map(_split, filled.text.filter(marked)), strict=True)
-    bare = filled.text.clone().scatter(np.flatnonzero(marked), pl.Series(texts, dtype=pl.String))
-    keys = np.full(len(filled), "", object)
-    keys[marked] = [unit_key(unit) if unit else "" for unit in units]
-    spellings = Counter(unit for unit in units if unit)
+    bare, units = _split_all(filled.text, marked, next((u for _, u in probed.values() if u), None))
+    spellings = Counter(filter(None, units))
+    key_of = {unit: unit_key(unit) for unit in spellings}
+    keys = np.array([key_of.get(unit, "") for unit in units])
     if not (spellings and (is_numeric or _are_units(spellings))):
         bare = bare.zip_with(pl.Series(keys == ""), filled.text)
         return Notation(replace(filled, text=bare), bounded, none)
 
-    rows = Counter[str]()
-    for key, n_rows in zip(keys.tolist(), filled.rows.tolist(), strict=True):
-        rows[key] += n_rows
+    distinct, codes = np.unique(keys, return_inverse=True)
+    rows = dict(zip(distinct.tolist(), np.bincount(codes, filled.rows).tolist(), strict=True))
     commonest = max(spellings, key=lambda unit: (rows[unit_key(unit)], spellings[unit]))
     key = unit_key(commonest)
     # A plain number is taken to be in the others' unit, unless that would change its size.
@@ -74,11 +74,27 @@ def _split(text: str) -> tuple[str, str | None]:
     return split_unit(without_bound(clean(text)))
 
 
+def _split_all(text: pl.Series, marked: Mask, likely: str | None) -> tuple[pl.Series, list[str]]:
+    """`_split` for the `marked` texts, with "" for no unit. Polars does the `likely` unit."""
+    units, bare = np.full(len(text), "", object), text.clone()
+    if likely:
+        amounts = plain_amounts(text, likely)
+        bare, is_done = amounts.fill_null(text), amounts.is_not_null().to_numpy()
+        units[is_done], marked = likely, marked & ~is_done
+    if marked.any():
+        texts, found = zip(*map(_split, text.filter(marked)), strict=True)
+        bare.scatter(np.flatnonzero(marked), pl.Series(texts, dtype=pl.String))
+        units[marked] = [unit or "" for unit in found]
+    return bare, units.tolist()
+
+
 def _are_units(spellings: Counter[str]) -> bool:
     """Words are units if they are few, and one follows at least three different numbers."""
     if any(is_sign(unit) or is_currency(unit) for unit in spellings):
         return True
-    counts = Counter(map(unit_key, spellings.elements()))
+    counts = Counter[str]()
+    for unit, n_texts in spellings.items():
+        counts[unit_key(unit)] += n_texts
     commonest = [n for _, n in counts.most_common(_MAX_UNITS)]
     if commonest[0] < 0.9 * counts.total() and all(map(_LABEL.fullmatch, spellings)):
         return False
