@@ -55,6 +55,25 @@ def test_a_header_of_several_rows_gives_names_and_no_data(read, export, save):
         assert [*map(list, table.text().rows())] == answers
 
 
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        ("a,b,y", "Antwort,Antwort,Antwort"),
+        ("a,b,y", "Response,Other (please specify),Response"),
+        ("Q1,Q2,Q3", "Your age group,Do you swim?,Region"),
+    ],
+)
+def test_labels_over_columns_of_words_are_no_row(read, names, labels):
+    table = read(f"{names}\n{labels}\n" + "old,yes,north\nyoung,no,south\n" * 9)
+    assert (table.profile.names, table.profile.n_rows) == (names.split(","), 18)
+    assert "line 2" in warning(table, "skipped_lines")
+
+
+def test_two_levels_of_names_from_pandas_are_joined(read):
+    table = read(",a,a,b,b\n,mean,sd,mean,sd\n0,1.5,2,3,4\n1,2.5,3,4,5\n")
+    assert table.profile.names[1:] == ["a: mean", "a: sd", "b: mean", "b: sd"]
+
+
 def test_answers_that_look_like_a_second_header_are_data(read):
     assert read("kind,y\n" + "Response,a\nRequest,b\n" * 5).profile.n_rows == 10
     assert (
@@ -96,6 +115,7 @@ def test_whole_rows_in_quotes_are_taken_out_of_them(read, clean, separator, padd
 
 
 def test_only_some_rows_may_be_in_quotes(read):
+    assert read('"n,y"\n"1,0"\n"2,1"\n').profile.names == ["n", "y"]
     table = read('n,name,y\n1,Al,a\n"2,""Bo, Jr"",b"\n3,Cy,a\n')
     assert table.text().row(1) == ("2", "Bo, Jr", "b")
 

@@ -25,7 +25,7 @@ from tests.core.tables.samples import (
     warning,
 )
 from wagwalsh import Table, train
-from wagwalsh.errors import TableError
+from wagwalsh.errors import LimitError, TableError
 
 MORNING = dt.datetime(2024, 1, 5, 4, tzinfo=dt.UTC)
 SPAN = dt.timedelta(hours=27, minutes=3)
@@ -58,7 +58,9 @@ def as_xls(rows):
             start(5) + record(0x85, struct.pack("<IHH", sheet_offset, 0, 4) + b"data") + record(10)
         )
 
-    cells = [cell(i, j, value) for i, row in enumerate(rows) for j, value in enumerate(row)]
+    cells = [
+        cell(i, j, value) for i, row in enumerate(rows) for j, value in enumerate(row) if value
+    ]
     stream = b"".join([book(len(book(0))), start(16), *cells, record(10)]).ljust(4096, b"\0")
 
     def entry(name, kind, child, sector, size):
@@ -80,6 +82,11 @@ def test_older_and_open_workbooks_are_read(read, kind, save):
     table = read(save([["size", "y"], [1.5, "a"], [2, "b"]]))
     assert table.text().to_dict(as_series=False) == {"size": ["1.5", "2"], "y": ["a", "b"]}
     assert (table.profile.reading.format, table.profile.reading.workbook) == ("xlsx", kind)
+
+
+def test_an_xls_sheet_with_a_far_cell_is_refused(read):
+    with pytest.raises(LimitError, match="65,536 rows and 256 columns"):
+        read(as_xls([["x"], *[[]] * 65_534, [None] * 255 + [1]]))
 
 
 @pytest.mark.parametrize("content", [CSV.encode("cp1252"), as_xlsx(data=spelled())], ids=len)

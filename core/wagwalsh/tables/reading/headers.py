@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from wagwalsh.schema.dates import date_candidates
 from wagwalsh.schema.missing import MISSING_NUMBER
@@ -15,9 +15,6 @@ from wagwalsh.tables.options import WHITESPACE
 _ONE_ANSWER = {"Response", "Open-Ended Response"}
 # Qualtrics ends its header with a row of these.
 _IMPORT_ID = re.compile(r"""\{ ?["']ImportId["']""")
-# A column is `|` if only the upper row names it, `-` if only the lower, and `+` if both do.
-_MERGED_CELLS = re.compile(r"(?:\|*\+-+)+\|*")
-_QUESTION_ID = re.compile(r"Q(?:ID)?[0-9]")
 
 
 def is_value(text: str) -> bool:
@@ -46,44 +43,27 @@ def stacked_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
     if any(map(is_value, upper)):
         return [], []
     pairs = list(zip_longest(upper, lower, fillvalue=""))
-    answers = {j for j, cell in enumerate(lower) if cell in _ONE_ANSWER}
-    is_survey = words(upper[0]) == ["respondent", "id"] and not lower[0]
-    is_survey &= bool(answers) or any(below and not above for above, below in pairs)
-    if is_survey or (answers and _are_only_in_header(lower, rows[2:])):
+    has_gaps = any(b and not a for a, b in pairs)
+    below = rows[2] if len(rows) > 2 else []
+    has_answers = _ONE_ANSWER.intersection(lower) and _ONE_ANSWER.isdisjoint(below)
+    if not lower[0] and (has_answers or (has_gaps and words(upper[0]) == ["respondent", "id"])):
         return _joined(upper, lower, always=True), rows[:2]
-    if any(map(is_value, lower)):
-        return [], []
-    # Merged cells: some names span both rows, and others span several columns.
-    shape = "".join(" |-+"[bool(above) + 2 * bool(below)] for above, below in pairs)
-    if _MERGED_CELLS.fullmatch(shape.strip()) and shape.count("|") >= 2:
-        return _joined(upper, lower, always=False), rows[:2]
-    if upper != lower and sum(_is_label(*pair) for pair in pairs) >= 2:
-        return upper, rows[:2]
+
+    # Groups over names, which the names need if they repeat or if merged cells leave gaps in them.
+    named = [cell for cell in lower if cell]
+    is_needed = len(set(named)) < len(named) or sum(bool(a) and not b for a, b in pairs) >= 2
+    has_groups = has_gaps or any(left and left == right for left, right in pairwise(upper))
+    n_over_values = sum(is_word(a) and is_value(b) for a, b in zip(lower, below, strict=False))
+    if is_needed and has_groups and n_over_values >= 2 and not any(map(is_value, lower)):
+        names = _joined(upper, lower, always=False)
+        if len(set(names) - {""}) == len(names) - names.count(""):
+            return names, rows[:2]
     return [], []
 
 
-def _are_only_in_header(row: list[str], below: list[list[str]]) -> bool:
-    """Whether `Response` is no answer here: the row has nothing else that a row of data would."""
-    is_repeated = any(_ONE_ANSWER.intersection(cells) for cells in below)
-    is_marked = not row[0] or set(row) <= _ONE_ANSWER
-    return is_marked and not is_repeated and not any(is_value(cell) for cell in row[:2])
-
-
-def _is_label(name: str, below: str) -> bool:
-    """Whether a cell spells out the name above: `Start Date`, or a question under `Q1`."""
-    if _QUESTION_ID.match(name):
-        return below.endswith("?")
-    return len(words(name)) > 1 and name != below and words(name) == words(below)
-
-
-def under_groups(groups: list[str], names: list[str]) -> list[str] | None:
-    """The names, if some repeat and the row above tells them apart."""
-    filled = [name for name in names if name]
-    if len(set(filled)) == len(filled) or len(set(groups) - {""}) < 2:
-        return None
-    joined = _joined(groups, names, always=False)
-    named = [name for name in joined if name]
-    return joined if len(set(named)) == len(named) else None
+def are_question_ids(names: list[str]) -> bool:
+    """Whether these are a survey's short names, such as `Q1`, which stand over its questions."""
+    return any(re.fullmatch(r"Q(?:ID)?[0-9][0-9_.#A-Z]*", name) for name in names)
 
 
 def _joined(upper: list[str], lower: list[str], always: bool) -> list[str]:

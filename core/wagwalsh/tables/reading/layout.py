@@ -15,11 +15,11 @@ from wagwalsh.schema.numerals import number_candidates
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.reading.grid import Row
 from wagwalsh.tables.reading.headers import (
+    are_question_ids,
     has_row_names,
     is_value,
     is_word,
     stacked_header,
-    under_groups,
 )
 
 _MAX_LEADING_ROWS = 50
@@ -122,8 +122,6 @@ def find_layout(
         _skip_units(layout, rows[top + 1 : top + 2], body, options)
         if has_row_names(first, [cells for _, cells in rows[top + 1 :]], separator, quotes_names):
             _add_row_names(layout, first)
-        elif not options.rename_duplicates:
-            _add_group_names(layout, first)
     if options.header is None:
         layout.warnings += _header_warnings(layout, first, options)
     return layout
@@ -176,6 +174,17 @@ class _Body:
         if values or (self.n_recurring(row, 2) and len(misplaced) < 3):
             return False
         return bool(misplaced) if self.numeric else bool(self.categories)
+
+    def is_foreign(self, row: list[str]) -> bool:
+        """Whether a row of the body has the only odd value in several columns of categories."""
+        odd = [
+            row[j]
+            for j in self.categories
+            if j < len(row)
+            and [cell for cell, n in self.worded[j].items() if n == 1] == [row[j].casefold()]
+        ]
+        is_enough = len(odd) >= 3 or len(set(odd)) < len(odd)
+        return is_enough and not self.n_recurring(row, 2) and not any(map(is_value, row))
 
     def has_header(self, row: list[str]) -> bool:
         if not self.n_rows:
@@ -231,17 +240,17 @@ def _skip_preamble(rows: list[Row], top: int, body: _Body, full_width: int) -> i
 
 
 def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOptions) -> None:
-    """Skip a row of units under the header, in place, or refuse what may be a second header."""
-    if not below or not body.numeric or body.n_rows < 3:
+    """Skip units or labels under the header, in place, or refuse what may be a second header."""
+    if not below or body.n_rows < 3:
         return
     line, cells = below[0]
     # In a row of units, a dash means that the column has no unit.
-    is_unitless = set(cells) == {"", "-"}
-    if cells == layout.header or not (is_unitless or body.is_names(cells)):
+    is_over_numbers = body.numeric and (set(cells) == {"", "-"} or body.is_names(cells))
+    if cells == layout.header or not (is_over_numbers or body.is_foreign(cells)):
         return
     could_be_names = len(set(cells) - {""}) == layout.n_fields
     is_bracketed = any(re.fullmatch(r"\(.*\)|\[.*\]", cell) for cell in cells)
-    if could_be_names and not is_bracketed:
+    if could_be_names and not is_bracketed and not are_question_ids(layout.header or []):
         if len(body.over_numbers(cells)[0]) == 1 and not body.categories:
             return  # One word is too little evidence. It is reported as an unparseable cell.
         if options.start_line is None:
@@ -252,6 +261,7 @@ def _skip_units(layout: Layout, below: list[Row], body: _Body, options: ReadOpti
         if len(body.numeric) == 1:
             return  # One word among numbers is more likely a bad cell than a unit.
     layout.skipped.append(below[0])
+    layout.header_rows.append(cells)
     layout.first_data_line = line + 1
 
 
@@ -262,14 +272,6 @@ def _add_row_names(layout: Layout, names: list[str]) -> None:
         "each row's first cell is read as its name. If another name is missing, set `names`."
     )
     layout.warnings.append(Notice(code="row_names_assumed", message=message))
-
-
-def _add_group_names(layout: Layout, names: list[str]) -> None:
-    above = dict(layout.skipped).get(layout.start_line - 1)
-    if above and (grouped := under_groups(above, names)):
-        layout.header, layout.start_line = grouped, layout.start_line - 1
-        layout.header_rows.insert(0, above)
-        layout.skipped.remove((layout.start_line, above))
 
 
 def _header_warnings(layout: Layout, first: list[str], options: ReadOptions) -> list[Notice]:

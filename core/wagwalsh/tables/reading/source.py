@@ -10,37 +10,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-import chardet
-
 from wagwalsh.common.messages import listed, quoted
-from wagwalsh.errors import LimitError, TableError
+from wagwalsh.errors import LimitError, TableError, WagwalshError
 from wagwalsh.tables.options import ReadLimits
+from wagwalsh.tables.reading.encodings import GARBLED, WESTERN, detect_encoding
 
 ZIP = b"PK\x03\x04"
 ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError
 """What zipfile raises for bad offsets, names, checksums, methods and passwords."""
 _BLOCK = 2**18
 _MAX_LINE = 2**23
-_UNICODE = ["utf-8", "utf-8-sig"] + [
-    f"utf-{bits}{order}" for bits in (16, 32) for order in ("", "-le", "-be")
-]
-_WESTERN = "windows-1252"
-_OTHER_ALPHABETS = [f"windows-{number}" for number in (1250, 1251, 1253, 1254, 1255, 1256, 1257)]
-_OTHER_ALPHABETS += ["cp874", "cp932", "gb18030", "big5", "cp949"]
-# A lone `£` or `Ñ` fits any alphabet, so another needs several letters and a lead in confidence.
-_MIN_LETTERS, _MIN_LEAD = 4, 0.04
 _UNDECODED = re.compile("[\udc80-\udcff]")
-# What Windows-1252 makes of UTF-8 (`ZÃ¼rich`), of Polish (`Bia³ystok`) and of another alphabet.
-_TRAIL = f"[{bytes(range(128, 192)).decode(_WESTERN, 'surrogateescape')}]"
-_GARBLED = re.compile(
-    f"[ÂÃ]{_TRAIL}|[á-ï](?!\xa0){_TRAIL}{{2}}|(?:[Ä-ß]{_TRAIL}){{2}}"
-    "|[³¹¥¤¨¶Ÿ†‡ƒ](?<=[a-z]{2}.)[a-z]|[À-ÿ]{5}"
-)
-_PACKED_WORKBOOK = re.compile(r"workbook\.(?:xml|bin)$|^content\.xml$", re.IGNORECASE)
-_NO_TABLE = re.compile(
-    r"(?:^|/)(?:\.|__MACOSX/|readme|licen[cs]e|index$)|\.(?:md|pdf|names|html?|docx?|png|jpe?g)$",
-    re.IGNORECASE,
-)
+_PACKED_WORKBOOK = re.compile(r"\bworkbook\.(?:xml|bin)$|^content\.xml$", re.IGNORECASE)
+_HIDDEN = re.compile(r"(?:^|/)(?:\.|__MACOSX/)|/$")
+_NOTES = re.compile(r"(?i)(?:^|/)(?:readme|licen[cs]e|notes|index)(?:\.txt)?$|\.(?:md|pdf|names)$")
 
 
 class Source:
@@ -55,13 +38,13 @@ class Source:
         self.head = b""
         # For detecting the encoding: the first block, and the first that is not ASCII, if any.
         self._sample = b""
-        self._is_guessed = False
+        self._may_be_garbled = False
         try:
             self.member = _only_table(path) if magic == ZIP else None
             self._scan(limits)
+        except WagwalshError:
+            raise
         except (gzip.BadGzipFile, *ZIP_ERRORS) as error:
-            if isinstance(error, TableError | LimitError):
-                raise
             what = "gzip file" if self.gzip else "workbook or zip archive"
             raise TableError(f"The {what} is damaged, protected or cut short: {error}.") from None
 
@@ -87,28 +70,9 @@ class Source:
 
     def detect_encoding(self) -> tuple[str, bool]:
         """The likeliest encoding, and whether it is in doubt."""
-        # Digits and English words would drown the evidence, so chardet gets only the other cells.
-        cells = (cell for cell in re.split(rb"[\r\n\t,;]", self._sample) if not cell.isascii())
-        text = self._sample if b"\0" in self._sample else b" ".join(dict.fromkeys(cells))
-        found = chardet.detect_all(
-            text,
-            ignore_threshold=True,
-            include_encodings=[*_UNICODE, _WESTERN, *_OTHER_ALPHABETS],
-            max_bytes=3 * _BLOCK,
-        )
-        if found[0]["encoding"] is None:
-            raise TableError(
-                f"The file is not a table: it holds binary data ({found[0]['mime_type']}). Use "
-                "CSV, a workbook, Parquet, JSON or ARFF. If it is text, set `encoding`."
-            )
-        best = found[0]["encoding"].lower()
-        if best in _UNICODE:
-            return best, False
-        self._is_guessed = True
-        confidence = {str(each["encoding"]).lower(): each["confidence"] for each in found}
-        lead = confidence[best] - confidence.get(_WESTERN, 0)
-        is_clear = lead >= _MIN_LEAD and len(set(text) - set(range(128))) >= _MIN_LETTERS
-        return best if is_clear else _WESTERN, lead >= _MIN_LEAD / 4
+        encoding, in_doubt = detect_encoding(self._sample)
+        self._may_be_garbled = encoding == WESTERN
+        return encoding, in_doubt
 
     def non_ascii_words(self, encoding: str) -> list[str]:
         text = self._sample.decode(encoding, errors="ignore").lstrip("\ufeff")
@@ -149,7 +113,7 @@ class Source:
             raise _undecodable(line, encoding) from None
 
     def _check_decoded(self, text: str, line: int, encoding: str) -> None:
-        if self._is_guessed and encoding == _WESTERN and (bad := _GARBLED.search(text)):
+        if self._may_be_garbled and (bad := GARBLED.search(text)):
             line += text.count("\n", 0, bad.start())
             word = re.findall(r"\w*$", text[max(bad.start() - 20, 0) : bad.start()])[0] + bad[0]
             raise TableError(
@@ -163,10 +127,10 @@ class Source:
 def _only_table(path: Path) -> str | None:
     """The name of an archive's table, or None if the archive is a workbook."""
     with zipfile.ZipFile(path) as archive:
-        files = [member for member in archive.infolist() if not member.is_dir()]
+        files = [member for member in archive.infolist() if not _HIDDEN.search(member.filename)]
     if any(_PACKED_WORKBOOK.search(member.filename) for member in files):
         return None
-    tables = [member for member in files if not _NO_TABLE.search(member.filename)]
+    tables = [member for member in files if not _NOTES.search(member.filename)]
     if len(tables) != 1:
         names = listed([member.filename for member in tables or files], 20)
         count = "several files" if tables else "no table"

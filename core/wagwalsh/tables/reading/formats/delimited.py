@@ -170,11 +170,9 @@ def _is_libsvm(sample: list[str]) -> bool:
 def _of_quoted_rows(sample: list[str], options: ReadOptions) -> Dialect | None:
     """The dialect of the rows, if whole rows are in quotes and make a table once out of them."""
     inner = [*map(_out_of_quotes, sample)]
-    opened = [
-        text.strip() for text, line in zip(inner[1:], sample[1:], strict=True) if text != line
-    ]
+    opened = [text.strip() for text, line in zip(inner, sample, strict=True) if text != line]
     are_cells = all(is_value(text) or (_is_prose(text) and "\t" not in text) for text in opened)
-    if options.quote or are_cells:
+    if options.quote or are_cells or inner[1:] == sample[1:]:
         return None
     dialect = _find_dialect(inner, options)
     lengths = [*map(len, _split_sample(inner, dialect))]

@@ -22,7 +22,7 @@ from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.reading.formats.workbook_scan import (
     Formulas,
     check_ods,
-    check_span,
+    check_xls,
     column_number,
     scan_xlsx,
 )
@@ -38,28 +38,26 @@ def read_workbook(
     unsaved: dict[str, Formulas] = {}
     try:
         with source.seekable() as file:
-            reading.workbook = "xls"
             if source.head.startswith(ZIP):
                 with zipfile.ZipFile(file) as archive:
                     reading.workbook, unsaved = _scan(archive, limits)
-                file.seek(0)
+            else:
+                reading.workbook = "xls"
+                check_xls(file.read(), limits)
+            file.seek(0)
             with CalamineWorkbook.from_filelike(file) as book:
                 reading.sheets = book.sheet_names
                 sheet, warnings = _choose_sheet(book, options.sheet)
     except WagwalshError:
         raise
     except (CalamineError, ExpatError, ParseError, KeyError, OSError, *ZIP_ERRORS) as error:
-        raise TableError(
-            f"The file is a damaged or protected workbook, or another Office document: {error}."
-        ) from None
+        raise TableError(f"The workbook is damaged or protected: {error}.") from None
     reading.sheet = sheet.name
     if sheet.start is None:
         raise TableError(
             f"The sheet {quoted(sheet.name)} is empty. "
             f"`sheet` chooses among {listed(reading.sheets)}."
         )
-    if reading.workbook == "xls":
-        check_span(sheet.height, sheet.width, None, limits)
     grid = grid_from_rows(_rows(sheet), reading, options, limits)
     if formulas := unsaved.get(sheet.name):
         warnings.append(_unsaved_warning(formulas, grid.names, sheet.start[1]))

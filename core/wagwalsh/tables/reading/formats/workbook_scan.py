@@ -1,5 +1,6 @@
-"""What calamine does not tell of a zipped workbook: its unpacked size, and unsaved formulas."""
+"""What calamine does not tell of a workbook: the memory that it will take, and unsaved formulas."""
 
+import io
 import re
 import zipfile
 from collections import Counter
@@ -8,7 +9,9 @@ from typing import IO
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-from wagwalsh.errors import LimitError
+import xlrd
+
+from wagwalsh.errors import LimitError, TableError
 from wagwalsh.tables.options import ReadLimits
 
 Formulas = Counter[bytes]
@@ -28,14 +31,13 @@ _STRING_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
 _BLOCK = 2**20
 
 
-def check_span(n_rows: int, n_columns: int, n_filled: int | None, limits: ReadLimits) -> None:
+def _check_span(n_rows: int, n_columns: int, n_filled: int, limits: ReadLimits) -> None:
     limits.check_columns(n_columns)
     area = n_rows * n_columns
-    is_sparse = n_filled is not None and area > max(_SMALL_SHEET, _MAX_SPARSITY * n_filled)
-    if is_sparse or area * _BYTES_PER_CELL > limits.max_bytes:
-        why = f"unpacks to more than the limit of {limits.max_bytes:,} bytes"
-        if area * _BYTES_PER_CELL <= limits.max_bytes:
-            why = f"is too much for its {n_filled:,} filled cells"
+    is_large = area * _BYTES_PER_CELL > limits.max_bytes
+    if is_large or area > max(_SMALL_SHEET, _MAX_SPARSITY * n_filled):
+        why = f"is too much for its {n_filled:,} filled cells"
+        why = f"unpacks to more than the limit of {limits.max_bytes:,} bytes" if is_large else why
         raise LimitError(
             f"A sheet spans {n_rows:,} rows and {n_columns:,} columns, which {why}. "
             "Delete any stray cells far from the table, or save it as CSV."
@@ -82,7 +84,7 @@ def _scan_sheet(
             by_value[b"other" if is_saved else value][found[1]] += 1
     if columns:
         positions = [*map(column_number, columns)]
-        check_span(n_rows, max(positions) - min(positions) + 1, n_filled, limits)
+        _check_span(n_rows, max(positions) - min(positions) + 1, n_filled, limits)
     are_zeros_unsaved = is_uncalculated and not by_value[b"other"]
     return shared_bytes, by_value[b""] + (by_value[b"0"] if are_zeros_unsaved else Counter())
 
@@ -112,6 +114,30 @@ def column_number(letters: bytes) -> int:
     return number
 
 
+def check_xls(content: bytes, limits: ReadLimits) -> None:
+    """calamine builds all sheets as it opens the file. xlrd can hold one, without its gaps."""
+    n_bytes = 0
+    for rows in _xls_sheets(content):
+        width, n_filled = max(map(len, rows), default=0), sum(len(r) - r.count("") for r in rows)
+        _check_span(len(rows), width, n_filled, limits)
+        n_bytes += sum(len(cell) for row in rows for cell in row if isinstance(cell, str))
+        limits.check_bytes(n_bytes := n_bytes + len(rows) * width * _BYTES_PER_CELL)
+
+
+def _xls_sheets(content: bytes) -> Iterator[list[list[object]]]:
+    try:
+        book = xlrd.open_workbook(
+            file_contents=content, logfile=io.StringIO(), on_demand=True, ragged_rows=True
+        )
+        for index, sheet in enumerate(book):
+            yield [sheet.row_values(row) for row in range(sheet.nrows)]
+            book.unload_sheet(index)
+    except Exception as error:  # xlrd meets damage with assertions and errors of any kind.
+        raise TableError(
+            f"The file is a damaged or protected workbook, or another Office document: {error}."
+        ) from None
+
+
 def check_ods(archive: zipfile.ZipFile, limits: ReadLimits) -> None:
     """Refuse sheets whose repeated rows, cells and spaces would unpack past the limit."""
     row = column = n_down = n_copies = n_rows = n_columns = n_filled = n_bytes = 0
@@ -129,7 +155,7 @@ def check_ods(archive: zipfile.ZipFile, limits: ReadLimits) -> None:
             column, n_copies = column + n_across, n_across * n_down
             if any(name.startswith(("office:", "table:formula")) for name in attributes):
                 n_rows, n_columns, n_filled = row, max(n_columns, column), n_filled + n_copies
-                check_span(n_rows, n_columns, n_filled, limits)
+                _check_span(n_rows, n_columns, n_filled, limits)
                 count(len(attributes.get("office:string-value", "")), n_copies)
         elif tag == "text:s":
             count(abs(int(attributes.get("text:c", 1))), n_copies)
