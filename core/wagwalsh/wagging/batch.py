@@ -28,6 +28,8 @@ class MemberConfig(NamedTuple):
     rates: Singles
     """(folds, inputs) Each weight's step, for the members that hold out each fold."""
     count_errors: bool = True
+    signs: Singles = np.zeros(0, np.float32)
+    """(inputs,) The sign that each weight must have, or 0 if it is free."""
 
     @property
     def is_counted(self) -> bool:
@@ -93,6 +95,8 @@ def train_batch(
         window=params.window,
         keep=KEEP[params.keep],
         error_threshold=-1 if params.error_threshold is None else params.error_threshold,
+        signed=np.flatnonzero(config.signs),
+        signs=config.signs,
     )
     state = starting_state(packed, config, batch)
     n_outputs = packed.n_classes if packed.n_classes > 2 else 1

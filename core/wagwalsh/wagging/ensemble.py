@@ -11,6 +11,7 @@ from wagwalsh.ensembles.spectrum import Spectrum, analyse, one_vs_rest
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import assign_member_folds, weights_by_fold
 from wagwalsh.wagging.batch import Member, MemberConfig, draw_batch, form_batches, train_batch
+from wagwalsh.wagging.curves import Curves
 from wagwalsh.wagging.equations import output, wag
 from wagwalsh.wagging.packing import N_FOLDS, PackedRows
 from wagwalsh.wagging.params import WaggedParams
@@ -22,6 +23,8 @@ from wagwalsh.wagging.tuning import calibrate, choose_rates
 MEMBER_STEPS = 100_000
 # Trial runs need no more rows than this.
 TRIAL_ROWS = 16_000
+# Smooth curves are worth this share of held-out log loss.
+SMOOTHING_COST = 0.005
 # The spectrum is counted on at most this many votes.
 SPECTRUM_VOTES = 1 << 24
 
@@ -30,8 +33,14 @@ class Ensemble:
     """One fit. Construction chooses the steps, and fills in what `params` left open."""
 
     def __init__(
-        self, training: TrainingSet, params: WaggedParams, seed: int, n_jobs: int | None
+        self,
+        training: TrainingSet,
+        params: WaggedParams,
+        signs: Singles,
+        seed: int,
+        n_jobs: int | None,
     ) -> None:
+        """`signs` is as from `weight_signs`."""
         self._training, self._seed, self._n_jobs = training, seed, n_jobs
         rng = np.random.default_rng(seed)
         labels, n_classes = training.labels, training.n_classes
@@ -49,11 +58,12 @@ class Ensemble:
         trial_rows = self._packed
         if (n_parts := round(len(trial_rows.rows) / TRIAL_ROWS)) > 1:
             trial_rows = trial_rows.subset(shards(trial_rows.labels, n_parts, rng)[0])
-        rate, shares = choose_rates(trial_rows, params, n_epochs, seed, n_jobs)
+        self._curves = Curves(trial_rows, training.encoding.ramp_columns)
+        rate, shares = choose_rates(trial_rows, params, signs, self._curves, n_epochs, seed, n_jobs)
         resolved = {"n_members": n_members, "max_epochs": n_epochs, "learning_rate": rate}
         self.params = params.model_copy(update=resolved)
-        self._n_members = n_members
-        self._config = MemberConfig(self.params, n_epochs, shares * np.float32(rate))
+        self._n_members, self._signs = n_members, signs
+        self._config = MemberConfig(self.params, n_epochs, shares * np.float32(rate), signs=signs)
 
     @property
     def _packed(self) -> PackedRows:
@@ -72,7 +82,7 @@ class Ensemble:
         """The members and their mean (Eq. 6), scaled and shifted to give logits."""
         vectors, out_of_fold = self._vectors(members), None
         if self.params.calibrate:
-            (slope, offsets, _), out_of_fold = self._calibration(vectors)
+            vectors, (slope, offsets, _), out_of_fold = self._calibrated(vectors)
         else:
             # A perceptron's scale is arbitrary. A power of two keeps every label, and exact ties.
             typical = np.abs(self._packed.scores(wag(vectors))).mean(dtype=np.float64)
@@ -128,14 +138,22 @@ class Ensemble:
             vectors /= np.where(lengths > 0, lengths, 1)
         return vectors
 
-    def _calibration(self, vectors: Singles) -> tuple[Calibration, OutOfFold]:
+    def _calibrated(self, vectors: Singles) -> tuple[Singles, Calibration, OutOfFold]:
+        """The members, smoothed unless held-out rows speak against it, and their calibration."""
         if self.params.sampling != "folds" or len(vectors) < N_FOLDS:
             # No member held out some of the rows, so extra members are trained that do.
             on_folds = self.params.model_copy(update={"sampling": "folds"})
             config = self._config._replace(params=on_folds, count_errors=False)
             n_extra = N_FOLDS * -(-min(len(vectors), 4 * N_FOLDS) // N_FOLDS)
-            vectors = self._vectors(self._train(config, (self._seed, 2), n_extra, silent))
-        return calibrate(self._packed, vectors)
+            extra = self._vectors(self._train(config, (self._seed, 2), n_extra, silent))
+            return vectors, *calibrate(self._packed, extra)
+        rough = calibrate(self._packed, vectors)
+        smoothed = self._curves.smoothed(vectors, exempt=self._signs != 0)
+        if not np.array_equal(smoothed, vectors):
+            smooth = calibrate(self._packed, smoothed)
+            if smooth[0].log_loss <= rough[0].log_loss * (1 + SMOOTHING_COST):
+                return smoothed, *smooth
+        return vectors, *rough
 
 
 def _default_members(n_shards: int, n_classes: int) -> int:

@@ -17,7 +17,7 @@ from wagwalsh.features.encoding_fit import EncodingStyle, TrainingSet
 from wagwalsh.wagging.ensemble import Ensemble
 from wagwalsh.wagging.features import balance_features, choose_pieces
 from wagwalsh.wagging.history import TrainingHistory
-from wagwalsh.wagging.monotone import Direction, check_monotone
+from wagwalsh.wagging.monotone import Direction, check_monotone, weight_signs
 from wagwalsh.wagging.params import PAPER_SETTINGS, WaggedParams
 from wagwalsh.wagging.scorer import LinearScorer
 
@@ -45,7 +45,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
     After `fit`, beside `classes_`, `params_`, `classifier_` and `spectrum_`:
 
     scorer_: the averaged weights, the members, and each weight's spread over them.
-    vectors_: (members, features + 1, 1 or classes) What each run kept, before any scaling.
+    vectors_: (members, features + 1, 1 or classes) What each run kept, not yet smoothed or scaled.
     last_vectors_: the same for each run's most recent vector.
     history_: training accuracy by epoch, and how many epochs each member ran.
     """
@@ -154,7 +154,8 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
             params = params.model_copy(update={"n_pieces": pieces})
             training = self._encode(examples, seed, "piecewise", pieces=[pieces])
             training = balance_features(training)
-        return training, Ensemble(training, params, seed, self.n_jobs)
+        signs = weight_signs(self.monotone, training.encoding)
+        return training, Ensemble(training, params, signs, seed, self.n_jobs)
 
 
 def warm_up() -> None:

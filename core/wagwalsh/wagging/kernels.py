@@ -53,6 +53,9 @@ class Rule(NamedTuple):
     keep: int
     error_threshold: int
     """Negative to never stop."""
+    signed: Indices
+    """The inputs whose weights must keep to their entry of `signs`, or be zero."""
+    signs: Singles
 
 
 class State(NamedTuple):
@@ -202,6 +205,15 @@ def _count_errors(
 
 
 @_kernel
+def _keep_signs(weights: Singles, rule: Rule) -> None:
+    """Project two-class members onto their monotone constraints."""
+    for member in range(LANES):
+        for place in rule.signed:
+            if weights[member, place] * rule.signs[place] < 0:
+                weights[member, place] = 0
+
+
+@_kernel
 def _run_epoch(
     rows: Singles, labels: Indices, n_classes: int, state: State, rule: Rule, running: int
 ) -> None:
@@ -210,7 +222,7 @@ def _run_epoch(
     first, stride = n_steps, n_steps
     if rule.window > 1:
         first, stride = max(1, n_steps + 1 - rule.window), 1
-    elif rule.keep == KEEP_MEAN:
+    elif rule.keep == KEEP_MEAN or len(rule.signed):
         first, stride = (n_steps - 1) % MEAN_STRIDE + 1, MEAN_STRIDE
     share = np.float32(1 / ((n_steps - first) // stride + 1))
     n_running = 0
@@ -226,6 +238,7 @@ def _run_epoch(
                     _learn_alone(rows, labels, state, rule, member, start, stop)
         else:
             _learn_together(rows, labels, state, rule, running, start, stop)
+        _keep_signs(state.weights, rule)
         for vector in range(n_classes if n_classes > 2 else LANES):
             add_scaled(state.local_mean, vector, state.weights, vector, share)
 

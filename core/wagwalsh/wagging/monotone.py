@@ -4,8 +4,12 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral
 from typing import Literal
 
+import numpy as np
+
+from wagwalsh.common.arrays import Singles
 from wagwalsh.ensembles.examples import Examples
 from wagwalsh.errors import TrainingError
+from wagwalsh.features.encoding import Encoding
 
 Direction = Literal["increasing", "decreasing"]
 
@@ -37,3 +41,16 @@ def check_monotone(
             raise TrainingError(
                 f"monotone names column {column}, which is categorical. Only numbers have an order."
             )
+
+
+def weight_signs(monotone: Mapping[int, Direction] | None, encoding: Encoding) -> Singles:
+    """(features + 1,) The sign that each weight must have, or 0 if it is free.
+
+    No ramp ever falls, so their sum goes one way for every value if all their weights do. Means
+    of members, their votes, and calibration, whose slope is never negative, all keep that.
+    """
+    signs = np.zeros(encoding.n_features + 1, np.float32)
+    for column, direction in (monotone or {}).items():
+        ramps = np.flatnonzero(encoding.ramp_columns == column)
+        signs[ramps] = 1 if direction == "increasing" else -1
+    return signs

@@ -9,6 +9,7 @@ from wagwalsh.ensembles.scoring import OutOfFold, logits_to_probabilities
 from wagwalsh.features.row_weights import in_effective_rows
 from wagwalsh.features.sampling import NEVER_HELD_OUT
 from wagwalsh.wagging.batch import MemberConfig, draw_batch, form_batches, train_batch
+from wagwalsh.wagging.curves import Curves
 from wagwalsh.wagging.packing import N_FOLDS, PackedRows
 from wagwalsh.wagging.params import WaggedParams
 
@@ -26,7 +27,13 @@ VALIDATION_ROWS = 3000
 
 
 def choose_rates(
-    packed: PackedRows, params: WaggedParams, n_epochs: int, seed: int, n_jobs: int | None
+    packed: PackedRows,
+    params: WaggedParams,
+    signs: Singles,
+    curves: Curves,
+    n_epochs: int,
+    seed: int,
+    n_jobs: int | None,
 ) -> tuple[float, Singles]:
     """The learning rate, and each input's share of it (folds, inputs).
 
@@ -36,9 +43,9 @@ def choose_rates(
     fixed = 1.0 if params.learning_rate is None and not params.margin else params.learning_rate
     if fixed is not None and not params.focus:
         return fixed, shares
-    trials = _Trials(packed, params, seed, n_jobs)
+    trials = _Trials(packed, params, signs, seed, n_jobs)
     if params.focus:
-        shares = trials.focused(shares)
+        shares = trials.focused(shares, curves)
     return fixed or trials.rate(trials.best_strength(shares), n_epochs), shares
 
 
@@ -61,9 +68,14 @@ def calibrate(packed: PackedRows, vectors: Singles) -> tuple[Calibration, OutOfF
 
 class _Trials:
     def __init__(
-        self, packed: PackedRows, params: WaggedParams, seed: int, n_jobs: int | None
+        self,
+        packed: PackedRows,
+        params: WaggedParams,
+        signs: Singles,
+        seed: int,
+        n_jobs: int | None,
     ) -> None:
-        self._packed, self._n_jobs = packed, n_jobs
+        self._packed, self._signs, self._n_jobs = packed, signs, n_jobs
         self._params = WaggedParams(margin=params.margin, margin_noise=params.margin_noise)
         self._focus = params.focus
         self._n_epochs = int(np.clip(round(TRIAL_STEPS / len(packed.rows)), 4, 8))
@@ -82,20 +94,20 @@ class _Trials:
         rate = strength * self._worth * unit / (n_epochs * float(self._squares.sum()))
         return float(np.clip(rate, 1e-12, 1000))
 
-    def focused(self, shares: Singles) -> Singles:
+    def focused(self, shares: Singles, curves: Curves) -> Singles:
         """Shares that follow the size of each feature's weight. The mean step stays as it is."""
 
-        def relative_squares(strength: float) -> Doubles:
-            vectors = self._run(strength, shares, N_FOLDS)[:, :-1].astype(np.float64)
-            squares: Doubles = (vectors**2).sum(axis=2)
-            squares /= np.maximum(squares.mean(axis=1, keepdims=True), 1e-300)
-            return squares
+        def run(strength: float) -> Doubles:
+            return self._run(strength, shares, N_FOLDS)[:, :-1].astype(np.float64)
 
         features = self._squares[:-1]
         if not features.any():
             return shares
-        sizes = np.mean(list(parallel_map(relative_squares, FOCUS_STRENGTHS, self._n_jobs)), axis=0)
-        emphasis = (sizes + FOCUS_FLOOR) ** (self._focus / 2)
+        runs = np.array(list(parallel_map(run, FOCUS_STRENGTHS, self._n_jobs)))
+        squares = (runs**2).sum(axis=3)
+        typical = np.maximum(squares.mean(axis=2, keepdims=True), 1e-300)
+        emphasis = ((squares / typical).mean(axis=0) + FOCUS_FLOOR) ** (self._focus / 2)
+        emphasis *= curves.step_shares((runs / typical.mean(axis=1)[:, None, None] ** 0.5).mean(0))
         focused = shares.copy()
         focused[:, :-1] = emphasis * (features.sum() / (emphasis @ features))[:, None]
         return focused
@@ -119,7 +131,9 @@ class _Trials:
 
     def _run(self, strength: float, shares: Singles, n_members: int) -> Singles:
         rates = shares * np.float32(self.rate(strength, self._n_epochs))
-        config = MemberConfig(self._params, self._n_epochs, rates, count_errors=False)
+        config = MemberConfig(
+            self._params, self._n_epochs, rates, count_errors=False, signs=self._signs
+        )
         batches = [batch for batch in self._batches if batch.members.start < n_members]
         return np.array(
             [run.kept for batch in batches for run in train_batch(self._packed, config, batch)]

@@ -199,7 +199,7 @@ def test_every_member_draws_its_own_uniform_order_in_every_epoch():
     config = make_config(packed, 1)
     state = starting_state(packed, config, drawn(packed, config, range(8)))
     zero, one = np.float32(0), np.float32(1)
-    rule = kernels.Rule(zero, one, zero, 1, kernels.KEEP_LAST, -1)
+    rule = kernels.Rule(zero, one, zero, 1, kernels.KEEP_LAST, -1, np.zeros(0, int), config.signs)
     no_errors, no_path = np.zeros((0, 8), np.int32), np.zeros((0, 1, 8), np.float32)
     orders = []
     for _ in range(6000):
