@@ -27,9 +27,10 @@ def coverage(method, data):
     """The share of test rows inside, the mean width, and the number of training rows."""
     parts = assign_folds(data.labels, None, 5, np.random.default_rng(0))
     plans = [plan_job(method, data, np.isin(parts, own)) for own in ((0, 1), (2, 3))]
-    [candidate], values = plans[0].validation.candidates, data.values[parts == 4]
+    [candidate], test = plans[0].validation.candidates, data.take(parts == 4)
     first, second = (plan.fitter.fit(candidate, slice(None)) for plan in plans)
-    own, other = first.probabilities(values), second.probabilities(values)
+    own, other = first.probabilities(test), second.probabilities(test)
+    values = first.design.values(test)
     cells = np.arange(len(values)), own.argmax(axis=1)
     spreads = first.estimator.classifier_.member_spread(values, cells[1], len(data.classes))
     low, high = fit_intervals(plans[0].fitter, candidate, lambda: silent).bounds(

@@ -42,4 +42,8 @@ def _tensor(cells, kind):
         return np.array(cells.cast(pl.String).fill_null("").to_list(), dtype=object)
     if kind == "date":
         cells = cells.cast(pl.Datetime("ms")).dt.epoch("ms") / 86_400_000
+    if cells.dtype == pl.Time:
+        cells = cells.cast(pl.Int64) / 1e9
+    if cells.dtype == pl.List:
+        return np.array(cells.to_list(), dtype=float)
     return cells.cast(pl.Float64).to_numpy()

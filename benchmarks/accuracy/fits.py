@@ -1,7 +1,6 @@
 """One method on one split of one table, and what is measured of it."""
 
 import time
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -30,8 +29,7 @@ def run_fit(method, suite, path, number, conformal):
 
 
 def plan_job(method, data, rows):
-    own = replace(data, values=data.values[rows], labels=data.labels[rows])
-    return Plan.of(own, TrainingSpec(target=TARGET, algorithm=method))
+    return Plan.of(data.take(rows), TrainingSpec(target=TARGET, algorithm=method))
 
 
 def fit_ours(method, data, train, test, conformal):
@@ -43,8 +41,8 @@ def fit_ours(method, data, train, test, conformal):
     seconds = time.process_time() - start
 
     model, winner = fits.models[fits.choice], plan.validation.candidates[fits.choice]
-    values, labels = data.values[test], data.labels[test]
-    probabilities = model.probabilities(values)
+    values, labels = model.design.values(data.take(test)), data.labels[test]
+    probabilities = model.probabilities(data.take(test))
     result = scores(labels, probabilities, seconds) | {"chosen": winner.algorithm}
     if method != "auto":
         result["members"] = member_calibration(model.estimator.classifier_, values, labels)
@@ -80,13 +78,13 @@ def member_calibration(classifier, values, labels):
 def conformal_counts(plan, winner, labels, probabilities):
     fitter = plan.fitter
     folds = [(split, fitter.fit(winner, split.train)) for split in plan.validation.splits]
-    held_out = HeldOut.of(folds, fitter.values)
-    sets = ConformalSets.fit(fitter.labels[held_out.rows], held_out.probabilities)
+    held_out = HeldOut.of(folds, plan.data)
+    sets = ConformalSets.fit(plan.data.labels[held_out.rows], held_out.probabilities)
     inside = sets.members(probabilities, probabilities.argmax(axis=1), COVERAGE)
     covered = inside[np.arange(len(labels)), labels]
     return {
-        "covered": np.bincount(labels, covered, fitter.n_classes).tolist(),
-        "rows": np.bincount(labels, minlength=fitter.n_classes).tolist(),
+        "covered": np.bincount(labels, covered, len(plan.data.classes)).tolist(),
+        "rows": np.bincount(labels, minlength=len(plan.data.classes)).tolist(),
         "size": float(inside.sum(axis=1).mean()),
     }
 

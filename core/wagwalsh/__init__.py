@@ -14,6 +14,7 @@ from wagwalsh.errors import (
     RowError,
     TableError,
     TrainingError,
+    TrainingWarning,
     WagwalshError,
 )
 
@@ -44,6 +45,7 @@ __all__ = [
     "TableError",
     "TrainingError",
     "TrainingSpec",
+    "TrainingWarning",
     "WaggedPerceptronClassifier",
     "WagwalshError",
     "WalshEnsembleClassifier",

@@ -35,3 +35,7 @@ class ModelFileError(WagwalshError):
 
 class MissingExtraError(WagwalshError):
     """A feature needs an optional package that is not installed."""
+
+
+class TrainingWarning(UserWarning):
+    """A model was trained, but its figures are in doubt."""

@@ -41,8 +41,8 @@ class StandardErrors(Record):
     log_loss: float
 
 
-class Metrics(Record):
-    """How well a model predicts rows that it was not trained on."""
+class Summary(Record):
+    """How well a model predicts some rows that it was not trained on."""
 
     accuracy: Share = Field(description="The share of labels that are right, from 0 to 1.")
     baseline_accuracy: Share = Field(description="That of always answering the commonest class.")
@@ -54,6 +54,11 @@ class Metrics(Record):
     log_loss: float = Field(description="Mean of -ln(probability of the true class).")
     standard_errors: StandardErrors
     n_rows: Count = Field(description="The rows that were scored.")
+
+
+class Metrics(Summary):
+    """How well a model predicts rows that it was not trained on."""
+
     confusion_matrix: list[list[Count]] = Field(
         description="Rows by true class, columns by label, both in the order of `classes`."
     )

@@ -22,6 +22,13 @@ def to_levels(cells: Doubles, origin: Doubles, step: Doubles) -> Indices:
     return np.where(np.isnan(levels), EMPTY_LEVEL, levels).astype(np.int64)
 
 
+def find_keys(stored: Indices, keys: Indices) -> Indices:
+    """Each key's place among the ascending `stored` ones, or the place after them."""
+    places = stored.searchsorted(keys)
+    places[stored.take(places, mode="clip") != keys] = len(stored)
+    return places
+
+
 @dataclass(frozen=True)
 class Crosses:
     """A cross's key is its number and its two levels, as digits in base `KEY_BASE`."""
@@ -49,8 +56,7 @@ class Crosses:
         """Shape (rows, crosses * width)."""
         levels = to_levels(values[:, self.columns], self.origin, self.step)
         keys = self.key_starts + levels[:, 0] * KEY_BASE + levels[:, 1]
-        places = self.keys.searchsorted(keys)
-        places[self.keys.take(places, mode="clip") != keys] = len(self.keys)
+        places = find_keys(self.keys, keys)
         return self.table[places].reshape(len(values), self.feature_columns.shape[1])
 
     def arrays(self) -> dict[str, NDArray[Any]]:

@@ -13,8 +13,6 @@ from wagwalsh.features.sampling import assign_folds
 
 Pair = tuple[int, int]
 
-# Numbers are the same value if they are this close, in standard deviations.
-RESOLUTION = 1 / 4096
 # Pairs are sought among this many columns, those of most values, on at most this many rows.
 MAX_CANDIDATES = 16
 SEARCH_ROWS = 50_000
@@ -32,8 +30,7 @@ def add_crosses(
 ) -> TrainingSet:
     """`data` with the crosses that could improve on these out-of-fold `probabilities` of `rows`."""
     encoding, labels = data.encoding, data.labels
-    is_number = np.isin(np.arange(encoding.n_columns), encoding.ramp_columns)
-    origin, step = encoding.origin, np.where(is_number, encoding.unit * RESOLUTION, 1.0)
+    is_number, origin, step = encoding.is_number, encoding.origin, encoding.level_steps
 
     # Rows of one group share their errors whatever the columns, so each group counts once.
     owners = rows if data.groups is None else data.groups[rows]

@@ -7,12 +7,14 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
+from wagwalsh.common.arrays import Arrays, Doubles, Indices, Mask, Singles, checked, checked_indices
 from wagwalsh.errors import ModelFileError
 from wagwalsh.features.crosses import Crosses
 
 # No score passes this, so that a value such as 1e39 cannot overflow single precision.
 SCORE_LIMIT = 1e6
+# Numbers are the same value if they are this close, in standard deviations.
+RESOLUTION = 1 / 4096
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,15 @@ class Encoding:
     @property
     def n_features(self) -> int:
         return len(self.scale)
+
+    @property
+    def is_number(self) -> Mask:
+        return np.isin(np.arange(self.n_columns), self.ramp_columns)
+
+    @property
+    def level_steps(self) -> Doubles:
+        """How far apart two values of each column must be to count as different."""
+        return np.where(self.is_number, self.unit * RESOLUTION, 1.0)
 
     @cached_property
     def feature_columns(self) -> Indices:

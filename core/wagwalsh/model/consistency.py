@@ -23,13 +23,13 @@ def _require(holds: object, fault: str) -> None:
 
 
 def _check_columns(model: Model) -> None:
-    columns, encoding = model.schema.columns, model.classifier.encoding
-    _require([c.name for c in columns] == model.info.features, "its features are not its columns")
+    inputs, encoding = model.inputs.described, model.classifier.encoding
+    _require(model.schema.names == model.info.features, "its features are not its columns")
     _require(model.info.target not in model.info.features, "its target is one of its features")
-    coded = np.isin(np.arange(len(columns)), model.schema.categorical)
+    coded = np.array([found.role == "category" for found in inputs])
     _require(not coded[encoding.ramp_columns].any(), "it reads a category as a number")
     _require((encoding.ramp_low <= encoding.ramp_high).all(), "a range ends before it starts")
-    sizes = np.array([len(column.categories) for column in columns]) * coded
+    sizes = np.array([len(found.categories) for found in inputs]) * coded
     codes = encoding.indicator_codes
     _require(
         ((codes >= 0) & (codes < sizes[encoding.indicator_columns])).all()
@@ -37,6 +37,10 @@ def _check_columns(model: Model) -> None:
         and coded[encoding.lookup_columns].all(),
         "it reads a category that its column does not have",
     )
+    if model.memory and model.classifier.scorer.weight_vector:
+        columns, keys = model.memory.columns, model.memory.keys
+        is_named = len(columns) == 1 and 0 <= keys[0] <= keys[-1] < sizes[columns[0]]
+        _require(is_named, "it remembers a subject that its column does not have")
 
 
 def _check_members(model: Model) -> None:

@@ -13,6 +13,8 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier, WeightVector
+from wagwalsh.features.inputs import Inputs
+from wagwalsh.model.memory import Memory
 
 MIN_PROBABILITY = 1e-15
 MAX_ORDER_PAIRS = 8
@@ -32,6 +34,12 @@ class Explainer:
     classifier: Classifier
     reference: Singles
     """(features,) Means over the training rows."""
+    inputs: Inputs
+    memory: Memory | None
+
+    @cached_property
+    def _columns_read(self) -> Indices:
+        return self.inputs.columns_read(self.classifier.encoding)
 
     @cached_property
     def _linear(self) -> WeightVector | None:
@@ -48,22 +56,29 @@ class Explainer:
         return 1 if self.exact else len(self._ranks) * (self._ranks.shape[1] + 1)
 
     def explain(self, values: Doubles, label: int, rival: int) -> Contributions:
-        """`values` is one row, of shape (columns,)."""
+        """`values` is one row, as the decoder gives it."""
         features = self.classifier.encoding.transform(values[None])[0]
         if self._linear is not None:
-            return self._from_weights(self._linear.weights, features, label, rival)
-        return self._from_orders(features, label, rival)
+            found = self._from_weights(self._linear.weights, features, label, rival)
+        else:
+            found = self._from_orders(features, label, rival)
+        if self.memory:
+            [offsets] = self.memory.of(values[None])
+            moved = float(offsets[label]) - float(offsets[rival])
+            found.columns[self.memory.columns] += moved / len(self.memory.columns)
+        return found
 
     def _from_weights(
         self, weights: Doubles, features: Singles, label: int, rival: int
     ) -> Contributions:
-        encoding = self.classifier.encoding
         if weights.shape[1] == 1:
             toward = weights[:, 0] * (label - rival)
         else:
             toward = weights[:, label] - weights[:, rival]
         moves = (features.astype(np.float64) - self.reference) * toward[:-1]
-        columns = np.bincount(encoding.feature_columns[0], moves, minlength=encoding.n_columns)
+        # The gap between two dates is half due to each.
+        n_columns, read = len(self.inputs.schema.columns), self._columns_read
+        columns = np.bincount(read.ravel(), np.tile(moves / len(read), len(read)), n_columns)
         base = float(self.reference @ toward[:-1] + toward[-1])
         return Contributions(base, columns.astype(np.float64))
 
@@ -71,7 +86,7 @@ class Explainer:
     def _ranks(self) -> Indices:
         """(orders, columns) When each column joins. Each order is also taken backward, which
         makes the result exact where columns act alone or in pairs."""
-        n_columns = self.classifier.encoding.n_columns
+        n_columns = len(self.inputs.schema.columns)
         n_pairs = min(MAX_ORDER_PAIRS, max(1, EVALUATIONS // (2 * n_columns)))
         rng = np.random.default_rng(0)
         forward = np.array([rng.permutation(n_columns) for _ in range(n_pairs)])
@@ -79,8 +94,8 @@ class Explainer:
 
     def _from_orders(self, features: Singles, label: int, rival: int) -> Contributions:
         n_orders, n_columns = self._ranks.shape
-        # A cross joins with the later of its two columns.
-        feature_ranks = self._ranks[:, self.classifier.encoding.feature_columns].max(axis=1)
+        # A cross or a gap joins with the last of its columns.
+        feature_ranks = self._ranks[:, self._columns_read].max(axis=1)
         orders, joined = np.divmod(np.arange(self.evaluations), n_columns + 1)
         log_odds = np.empty(self.evaluations)
         step = max(16, BLOCK_CELLS // max(1, len(features)))

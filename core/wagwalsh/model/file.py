@@ -4,6 +4,7 @@ docs/model-file.md describes the layout. FORMAT rises when an earlier release co
 correctly from a file. Files of every earlier format still load.
 """
 
+from collections.abc import Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from safetensors import SafetensorError
 
 from wagwalsh.common.arrays import Arrays
 from wagwalsh.errors import ModelFileError
+from wagwalsh.features.parts import Part
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.schema.columns import Schema
 
@@ -37,17 +39,20 @@ class _Header(_Seal):
 
     info: ModelInfo
     rows: Schema
+    parts: list[Part] = []
 
 
 class Contents(NamedTuple):
     info: ModelInfo
     schema: Schema
+    parts: Sequence[Part]
     arrays: Arrays
 
 
 def pack(contents: Contents) -> bytes:
     """The bytes of a model's file."""
-    header = _Header(sha256=BLANK_CHECKSUM, format=FORMAT, info=contents.info, rows=contents.schema)
+    info, schema, parts, _ = contents
+    header = _Header(sha256=BLANK_CHECKSUM, format=FORMAT, info=info, rows=schema, parts=[*parts])
     arrays = {name: np.asarray(array, order="C") for name, array in contents.arrays.items()}
     blank = safetensors.numpy.save(arrays, {HEADER_KEY: header.model_dump_json()})
     return blank.replace(BLANK_CHECKSUM.encode(), sha256(blank).hexdigest().encode(), 1)
@@ -60,7 +65,7 @@ def unpack(data: bytes) -> Contents:
         arrays = safetensors.numpy.load(data)
     except (SafetensorError, KeyError, ValueError) as error:  # KeyError: a type that NumPy lacks
         raise ModelFileError(f"The model file's arrays cannot be read: {error}.") from None
-    return Contents(header.info, header.rows, arrays)
+    return Contents(header.info, header.rows, header.parts, arrays)
 
 
 def _read_header(data: bytes) -> _Header:

@@ -13,11 +13,13 @@ from wagwalsh.ensembles.scoring import Classifier
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import ModelFileError
 from wagwalsh.features.encoding import Encoding
+from wagwalsh.features.inputs import Inputs
 from wagwalsh.model.algorithms import ALGORITHMS
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.consistency import check_consistency
 from wagwalsh.model.file import unpack
 from wagwalsh.model.intervals import Intervals
+from wagwalsh.model.memory import Memory
 from wagwalsh.model.model import Model
 
 
@@ -28,18 +30,19 @@ def load(path: str | PathLike[str]) -> Model:
 
 def loads(data: bytes) -> Model:
     """Read a model from the bytes of its file, checking all of it first."""
-    info, schema, arrays = unpack(data)
+    info, schema, cell_parts, arrays = unpack(data)
     parts: defaultdict[str, dict[str, NDArray[Any]]] = defaultdict(dict)
     for full_name, array in arrays.items():
         part, _, name = full_name.partition(".")
         parts[part][name] = array
 
     n_classes = len(info.classes)
-    encoding = Encoding.from_arrays(parts["encoding"], len(schema.columns))
+    inputs = Inputs.from_arrays(parts["words"], schema, cell_parts, n_classes)
+    encoding = Encoding.from_arrays(parts["encoding"], len(inputs.described))
     load_scorer = ALGORITHMS[info.algorithm].load_scorer
     model = Model(
         info=info,
-        schema=schema,
+        inputs=inputs,
         classifier=Classifier(
             encoding, load_scorer(parts["scorer"], encoding.n_features, n_classes)
         ),
@@ -47,6 +50,9 @@ def loads(data: bytes) -> Model:
         conformal=ConformalSets.from_arrays(parts["conformal"], n_classes),
         reference=checked(parts["contributions"], "reference", np.float32, (encoding.n_features,)),
         intervals=Intervals.from_arrays(parts["intervals"]) if "intervals" in parts else None,
+        memory=Memory.from_arrays(parts["memory"], len(schema.columns), n_classes)
+        if "memory" in parts
+        else None,
     )
     if unknown := arrays.keys() - model.arrays().keys():
         raise ModelFileError(f"The model file holds an unknown array, {min(unknown)[:80]!r}.")

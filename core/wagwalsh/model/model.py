@@ -14,12 +14,14 @@ from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.ensembles.scoring import Classifier, MemberVotes, member_hits, right_choices
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import RowError
+from wagwalsh.features.inputs import Inputs
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.contributions import Explainer
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.file import Contents, pack
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.intervals import Intervals
+from wagwalsh.model.memory import Memory
 from wagwalsh.model.segments import MIN_ROWS, Segments
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.decoder import Decoded, Decoder
@@ -39,7 +41,7 @@ class Model:
     """Comes from `wagwalsh.train` or `wagwalsh.load`. Safe to share between threads."""
 
     info: ModelInfo
-    schema: Schema
+    inputs: Inputs
     classifier: Classifier
     spectrum: Spectrum
     conformal: ConformalSets
@@ -47,6 +49,7 @@ class Model:
     """(features,) Means over the training rows, from which contributions are measured."""
     intervals: Intervals | None
     """None in a model of format 1."""
+    memory: Memory | None = None
 
     def __repr__(self) -> str:
         info = self.info
@@ -55,13 +58,17 @@ class Model:
             f"{len(info.features)} columns, held-out accuracy {info.metrics.accuracy:.3f}>"
         )
 
+    @property
+    def schema(self) -> Schema:
+        return self.inputs.schema
+
     @cached_property
     def decoder(self) -> Decoder:
-        return Decoder(self.schema)
+        return self.inputs.decoder()
 
     @cached_property
     def explainer(self) -> Explainer:
-        return Explainer(self.classifier, self.reference)
+        return Explainer(self.classifier, self.reference, self.inputs, self.memory)
 
     @cached_property
     def _segments(self) -> Segments | None:
@@ -75,11 +82,14 @@ class Model:
     def nbytes(self) -> int:
         """Roughly the memory that the model holds."""
         text = len(self.info.model_dump_json()) + len(self.schema.model_dump_json())
+        text += sum(len(term) + 8 for words in self.inputs.texts.values() for term in words.terms)
         return sum(array.nbytes for array in self.arrays().values()) + OBJECT_OVERHEAD * text
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         """Every number that the model's file holds, by `part.name`."""
         parts = {
+            "words": self.inputs.arrays(),
+            "memory": self.memory.arrays() if self.memory else {},
             "encoding": self.classifier.encoding.arrays(),
             "scorer": self.classifier.scorer.arrays(),
             "spectrum": self.spectrum.arrays(),
@@ -91,7 +101,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         """The contents of the model's file."""
-        return pack(Contents(self.info, self.schema, self.arrays()))
+        return pack(Contents(self.info, self.schema, self.inputs.parts, self.arrays()))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file that `wagwalsh.load` and the service read."""
@@ -109,7 +119,7 @@ class Model:
     ) -> list[Answer]:
         """Score a list of {column: value}, or a pandas or Polars frame.
 
-        Each answer has the fields of `views.Prediction`.
+        Each answer has the fields of `prediction.Prediction`.
         `include` adds any of `INCLUDES`. A conformal set holds the true class at `coverage`.
         With `strict`, a value that would draw a warning raises RowError instead.
         """
@@ -127,9 +137,9 @@ class Model:
 
     def probabilities(self, values: Doubles) -> Doubles:
         """Shape (rows, classes), from the decoder's values."""
-        if len(values) >= MIN_ROWS and self._segments is not None:
-            return self._segments.probabilities(values)
-        return self.classifier.probabilities(values)
+        scorer = (len(values) >= MIN_ROWS and self._segments) or self.classifier
+        probabilities = scorer.probabilities(values)
+        return self.memory.apply(probabilities, values) if self.memory else probabilities
 
     def decision(
         self, positive_class: str | None = None, threshold: float | None = None

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from wagwalsh.common.records import Count, Record, Share
+from wagwalsh.ensembles.metrics import Summary
 from wagwalsh.model.algorithms import Algorithm
 from wagwalsh.wagging.history import TrainingHistory
 from wagwalsh.walsh.results import BiasVariance, Sweep, VoteErrors, WeightingEffect
@@ -37,13 +38,40 @@ class ColumnImportance(Record):
     standard_error: float
 
 
+class Period(Record):
+    """The rows of a span of time, as predicted by a model of earlier rows alone."""
+
+    column: str = Field(description="The column that puts the rows in order.")
+    start: str = Field(description="Its first date in ISO 8601, or its least number.")
+    end: str = Field(description="Its last.")
+    metrics: Summary
+
+
+class SeenValues(Record):
+    """Rows about a subject that the model has met before, in other rows."""
+
+    column: str = Field(description="The column that says who a row is about.")
+    metrics: Summary
+
+
 class Validation(Record):
-    """How rows were held out."""
+    """How rows were held out, and what other ways of doing so give."""
 
     method: Literal["stratified", "group", "time"]
-    column: str | None = Field(description="The group or time column.")
+    column: str | None = Field(
+        description="The group or time column: the job's, or one found to say who a row is about."
+    )
     n_folds: Count
     fold_accuracy: list[Share]
+    periods: list[Period] | None = Field(default=None, description="By time: each fold's.")
+    seen: SeenValues | None = Field(
+        default=None, description="Set where the job found the group column by itself."
+    )
+    latest: Period | None = Field(
+        default=None,
+        description="The latest fifth of the rows, where the model reads a date and the job has no "
+        "`time_column`.",
+    )
 
 
 class ComparedCandidate(Record):

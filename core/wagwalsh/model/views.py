@@ -1,5 +1,6 @@
-"""The declared shapes of a prediction, of a model's weights and of its Walsh spectrum."""
+"""Views into a model: its weights, and its Walsh spectrum."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal, TypeVar
 
@@ -7,79 +8,26 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from wagwalsh.common.arrays import Doubles, Indices
-from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.spectrum import ClassCounts, Spectrum
 from wagwalsh.errors import LimitError, WagwalshError
 from wagwalsh.features.encoding import Feature
-from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import Model
+from wagwalsh.model.word_weights import HEAVIEST_WORDS, WordWeight, heaviest_words
 from wagwalsh.walsh.results import WeightingEffect
 
 MAX_PAIRED_MEMBERS = 3000
 Cell = TypeVar("Cell", int, float)
 
 
-class MemberVote(BaseModel):
-    """What one stored member says of a row."""
-
-    index: int = Field(description="Its place among all trained members, pruned ones included.")
-    classes: list[str] = Field(description="The side that it chose.")
-    confidence: float = Field(description="Its own probability of that side.")
-    weight: float = Field(description="Its share of the vote.")
-
-
-class Interval(BaseModel):
-    """A model trained on as many other rows would give the label a probability in this range, on
-    about nine rows in ten."""
-
-    low: float
-    high: float
-
-
-class ConformalSet(BaseModel):
-    """Holds the true class for about `coverage` of the rows of each class, or more."""
-
-    coverage: float
-    labels: list[str] = Field(description="Likeliest first. Always includes the row's label.")
-
-
-class ColumnContribution(BaseModel):
-    column: str
-    contribution: float = Field(description="In log odds. Positive is toward the label.")
-
-
-class Contributions(BaseModel):
-    """`base` plus every contribution is ln(P(label) / P(against))."""
-
-    against: str = Field(description="The likeliest class other than the label.")
-    base: float = Field(description="The log odds of the average training row.")
-    exact: bool = Field(description="False where the sum is shared out by sampling column orders.")
-    columns: list[ColumnContribution] = Field(description="Every column, largest effect first.")
-
-
-class Prediction(BaseModel):
-    """The answer for one row. The optional parts appear when `include` names them."""
-
-    label: str
-    confidence: float = Field(description="The probability of the label.")
-    probabilities: dict[str, float] = Field(description="By class. They sum to 1.")
-    warnings: list[Notice] = Field(description="Empty cells and values unlike those in training.")
-    decision: Decision | None = Field(
-        default=None, description="Present when a threshold or class weights chose the label."
-    )
-    members: list[MemberVote] | None = None
-    agreement: float | None = Field(
-        default=None, description="Of the members asked about the label, the share on its side."
-    )
-    interval: Interval | None = None
-    conformal: ConformalSet | None = None
-    contributions: Contributions | None = None
-
-
 class WeightEntry(BaseModel):
     """One feature, `(raw - centre) * scale`, and its weight in each vector."""
 
     column: str
+    part: str | None = Field(
+        default=None,
+        description="What is read in place of the cell, such as `hour`, `since opened`, `has a`, "
+        "`entry 0`, or `words`, which is a text's score.",
+    )
     kind: Literal["range", "missing", "category", "rate"] = Field(
         description="What `raw` is. range: the cell held between `low` and `high` (a date counts "
         "days since 1970). missing: 1 if the cell is empty. category: 1 if the cell is `category`. "
@@ -109,6 +57,10 @@ class WeightsView(BaseModel):
     bias: list[float]
     bias_spread: list[float]
     entries: list[WeightEntry]
+    words: list[WordWeight] = Field(
+        default_factory=list,
+        description=f"Each text column's {HEAVIEST_WORDS} heaviest words each way, heaviest first.",
+    )
 
 
 class WalshMember(BaseModel):
@@ -150,7 +102,7 @@ class WalshView(BaseModel):
 
 
 def weights_view(model: Model) -> WeightsView:
-    """Everything needed to compute a wagged model's probabilities by hand."""
+    """Enough to compute a wagged model's probabilities by hand, unless it reads words."""
     vector, classes = model.classifier.scorer.weight_vector, model.info.classes
     if vector is None:
         raise WagwalshError(
@@ -165,16 +117,25 @@ def weights_view(model: Model) -> WeightsView:
         link="vote" if not vector.gives_logits else "softmax" if len(classes) > 2 else "sigmoid",
         bias=bias,
         bias_spread=bias_spread,
-        entries=[_entry(model, *row) for row in zip(features, weights, spread, strict=True)],
+        entries=[
+            *(_entry(model, *row) for row in zip(features, weights, spread, strict=True)),
+            *_memory_entries(model),
+        ],
+        words=[
+            word
+            for name in model.inputs.texts
+            for word in heaviest_words(model.inputs, name, features, vector.weights)
+        ],
     )
 
 
 def _entry(
     model: Model, feature: Feature, weights: list[float], spread: list[float]
 ) -> WeightEntry:
-    column = model.schema.columns[feature.column]
+    column = model.inputs.described[feature.column]
     entry = WeightEntry(
-        column=column.name,
+        column=column.column,
+        part=column.part,
         kind=feature.kind,
         low=feature.low,
         high=feature.high,
@@ -190,6 +151,25 @@ def _entry(
     if feature.rates is not None:
         entry.rates = dict(zip(column.categories, feature.rates.tolist(), strict=False))
     return entry
+
+
+def _memory_entries(model: Model) -> Iterator[WeightEntry]:
+    """What is known of each subject is one more rate for each class, with a weight of 1."""
+    if model.memory is None:
+        return
+    column, offsets = model.schema.columns[model.memory.columns[0]], model.memory.offsets[:-1]
+    subjects = [column.categories[code] for code in model.memory.keys]
+    by_output = offsets.T if offsets.shape[1] > 2 else np.diff(offsets).T
+    for rates, weights in zip(by_output.tolist(), np.eye(len(by_output)).tolist(), strict=True):
+        yield WeightEntry(
+            column=column.name,
+            kind="rate",
+            rates=dict(zip(subjects, rates, strict=True)),
+            centre=0,
+            scale=1,
+            weights=weights,
+            spread=[0] * len(weights),
+        )
 
 
 def question_numbers(spectrum: Spectrum) -> list[int]:

@@ -1,5 +1,6 @@
 """A model's schema: its input columns, against which every row is checked."""
 
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
@@ -171,6 +172,13 @@ class Schema(BaseModel):
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def with_columns(self, columns: list[Column]) -> "Schema":
+        return Schema(columns=columns, target=self.target, headerless_width=self.headerless_width)
 
     @property
     def categorical(self) -> list[int]:

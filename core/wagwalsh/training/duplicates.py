@@ -1,17 +1,18 @@
 """Rows that repeat other rows, which would let a model be tested on what it has seen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.features.sampling import shuffled_by_class
+from wagwalsh.training.data import TrainingData
 
 # The share of rows that must be repeats, beyond what chance gives, to count as many.
-MIN_DUPLICATE_SHARE = 0.1
-# True duplicates have one label. If more than this share of repeated patterns have several, they
-# are separate cases that look alike, and new rows will look like them too.
-MAX_CONFLICTING = 0.05
+MIN_DUPLICATE_SHARE = 0.05
+# The share of the most unusual rows that must have a twin, beyond what chance gives.
+MIN_UNUSUAL_TWINS = 0.1
 # With fewer distinct rows than this, holding duplicates out together leaves too little to learn.
 MIN_PATTERNS = 20
 # A pattern with this many rows, and this share of the table, is a common case and no duplicate.
@@ -22,32 +23,46 @@ COMMON_PATTERN_SHARE = 0.02
 @dataclass(frozen=True)
 class Duplicates:
     n_repeats: int
-    """Rows equal to an earlier one in every column, and in the target."""
+    """Rows equal to an earlier one in every input."""
     groups: Indices | None
-    """Equal for rows that must be held out together. None if the repeats may be separate cases."""
+    """Equal for rows that must be held out together. None if too few rows are distinct."""
 
 
-def find_duplicates(values: Doubles, labels: Indices, seed: int) -> Duplicates | None:
-    """The table's repeated rows, if it has many.
+def find_duplicates(data: TrainingData, seed: int) -> Duplicates | None:
+    """The table's repeated rows, whatever their labels, if it has many.
 
-    Few columns of few values repeat by chance. So repeats are compared with those that remain
-    when each column is shuffled within each class.
+    Few columns of few values repeat by chance, and new rows will repeat them too. So repeats are
+    compared with those that remain when each column is shuffled within each class. And where
+    ordinary rows repeat, unusual ones do not, whereas any row can be copied.
     """
-    n_rows = len(labels)
-    patterns = _patterns(np.zeros_like(labels), values.T)
-    n_patterns, n_distinct = patterns.max() + 1, _patterns(patterns, [labels]).max() + 1
-    if n_rows - n_distinct < MIN_DUPLICATE_SHARE * n_rows:
+    labels, n_rows = data.labels, len(data.labels)
+    columns = [*data.values.T, *data.part_values.T, *(own.codes for own in data.texts.values())]
+    patterns = _patterns(np.zeros_like(labels), columns)
+    sizes = np.bincount(patterns)
+    if n_rows - len(sizes) < MIN_DUPLICATE_SHARE * n_rows:
         return None
-    distinct_by_chance = _patterns(labels, _shuffled(values, labels, seed)).max() + 1
-    if distinct_by_chance - n_distinct < MIN_DUPLICATE_SHARE * n_rows:
+    shuffled = _shuffled(columns, labels, seed)
+    by_chance = _patterns(np.zeros_like(labels), shuffled)
+    excess = _unusual_twins(patterns, columns) - _unusual_twins(by_chance, shuffled)
+    if (
+        by_chance.max() + 1 - len(sizes) < MIN_DUPLICATE_SHARE * n_rows
+        or excess < MIN_UNUSUAL_TWINS
+    ):
         return None
-
-    n_repeats, sizes = int(n_rows - n_distinct), np.bincount(patterns)
-    conflicting = n_distinct - n_patterns > MAX_CONFLICTING * np.count_nonzero(sizes > 1)
-    if conflicting or n_patterns < MIN_PATTERNS:
-        return Duplicates(n_repeats, None)
+    if len(sizes) < MIN_PATTERNS:
+        return Duplicates(n_rows - len(sizes), None)
     common = sizes[patterns] > max(COMMON_PATTERN_ROWS, COMMON_PATTERN_SHARE * n_rows)
-    return Duplicates(n_repeats, _patterns(patterns, [common * np.arange(1, n_rows + 1)]))
+    return Duplicates(n_rows - len(sizes), _patterns(patterns, [common * np.arange(1, n_rows + 1)]))
+
+
+def _unusual_twins(patterns: Indices, columns: Sequence[Doubles | Indices]) -> float:
+    """Of the third of the patterns whose cells are the rarest, the share that repeat."""
+    _, firsts, sizes = np.unique(patterns, return_index=True, return_counts=True)
+    commonness = np.zeros(len(firsts))
+    for column in columns:
+        _, cells, counts = np.unique(column[firsts], return_inverse=True, return_counts=True)
+        commonness += np.log(counts[cells])
+    return float(np.mean(sizes[commonness <= np.quantile(commonness, 1 / 3)] > 1))
 
 
 def _patterns(codes: Indices, columns: Iterable[Doubles | Indices]) -> Indices:
@@ -60,11 +75,8 @@ def _patterns(codes: Indices, columns: Iterable[Doubles | Indices]) -> Indices:
     return codes
 
 
-def _shuffled(values: Doubles, labels: Indices, seed: int) -> Iterator[Doubles]:
+def _shuffled(
+    columns: Sequence[Doubles | Indices], labels: Indices, seed: int
+) -> list[Doubles | Indices]:
     rng = np.random.default_rng(seed)
-    class_rows = [np.flatnonzero(labels == code) for code in np.unique(labels)]
-    for column in values.T:
-        shuffled = np.empty(len(column))
-        for rows in class_rows:
-            shuffled[rows] = rng.permutation(column[rows])
-        yield shuffled
+    return [column[shuffled_by_class(labels, rng)] for column in columns]

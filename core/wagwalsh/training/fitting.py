@@ -1,6 +1,6 @@
-"""Fitting one candidate to some of a table's rows."""
+"""Fitting candidates to some of a table's rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,11 @@ from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.model.algorithms import Algorithm, Preset
+from wagwalsh.model.memory import MAX_COLUMNS, Memory
+from wagwalsh.training.data import TrainingData
+from wagwalsh.training.design import Design, choose_design
 from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
+from wagwalsh.wagging.monotone import Direction
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 
 ESTIMATORS: dict[Algorithm, type[WaggedPerceptronClassifier | WalshEnsembleClassifier]] = {
@@ -26,25 +30,33 @@ class Candidate:
     algorithm: Algorithm
     params: dict[str, Any] = field(default_factory=dict)
     preset: Preset = "default"
+    monotone: Mapping[str, Direction] = field(default_factory=dict)
+    """By column, the direction of the second class's probability."""
 
 
 @dataclass(frozen=True, eq=False)
 class FoldModel:
     """A model of some of the rows, which may have lacked some of the classes."""
 
+    design: Design
     estimator: EnsembleClassifier[Any] | None
     """None if the rows held one class only."""
     class_rows: Indices
+    memory: Memory | None = None
 
     @property
     def present(self) -> Indices:
         return np.flatnonzero(self.class_rows)
 
-    def probabilities(self, values: Doubles) -> Doubles:
+    def probabilities(self, data: TrainingData) -> Doubles:
         """Shape (rows, all classes)."""
         if self.estimator is None:
-            return self.widen(np.ones((len(values), 1)))
-        return self.widen(self.estimator.classifier_.probabilities(values))
+            return self.widen(np.ones((len(data.labels), 1)))
+        values = self.design.values(data)
+        probabilities = self.estimator.classifier_.probabilities(values)
+        return self.widen(
+            self.memory.apply(probabilities, values) if self.memory else probabilities
+        )
 
     def widen(self, probabilities: Doubles) -> Doubles:
         """Add the absent classes, each as likely as half a row, so that none is impossible."""
@@ -60,34 +72,57 @@ class FoldModel:
 class Fitter:
     """Labelled rows, and what every fit to a part of them shares."""
 
-    values: Doubles
-    labels: Indices
-    n_classes: int
-    categorical: Sequence[int]
-    groups: Indices | None = None
+    data: TrainingData
     seed: int = 0
     n_jobs: int | None = None
 
-    def estimator(self, candidate: Candidate) -> EnsembleClassifier[Any]:
+    def estimator(self, candidate: Candidate, design: Design) -> EnsembleClassifier[Any]:
         """The candidate, not yet fitted."""
-        kind = ESTIMATORS[candidate.algorithm]
+        kind, options = ESTIMATORS[candidate.algorithm], candidate.params | design.options
+        if candidate.monotone:
+            place = design.inputs.schema.positions
+            options["monotone"] = {place[name]: way for name, way in candidate.monotone.items()}
         make = kind.from_paper if candidate.preset == "paper" else kind
-        return make(
-            **candidate.params,
-            categorical_features=list(self.categorical),
-            random_state=self.seed,
-            n_jobs=self.n_jobs,
-        )
+        return make(**options, random_state=self.seed, n_jobs=self.n_jobs)
 
     def fit(
         self, candidate: Candidate, rows: Indices | slice, progress: Progress = silent
     ) -> FoldModel:
-        labels, estimator = self.labels[rows], None
-        class_rows = np.bincount(labels, minlength=self.n_classes)
-        if np.count_nonzero(class_rows) > 1:
-            estimator = self.estimator(candidate)
-            estimator.fit(self.values[rows], labels, groups=self.groups_of(rows), progress=progress)
-        return FoldModel(estimator, class_rows)
+        return self.fit_each([candidate], rows, lambda: progress)[0]
 
-    def groups_of(self, rows: Indices | slice) -> Indices | None:
-        return None if self.groups is None else self.groups[rows]
+    def fit_each(
+        self, candidates: Sequence[Candidate], rows: Indices | slice, watch: Callable[[], Progress]
+    ) -> list[FoldModel]:
+        """A model of each candidate, all on the same inputs."""
+        data = self.data.take(rows)
+        design = choose_design(data, self.seed, self.n_jobs)
+        class_rows = np.bincount(data.labels, minlength=len(data.classes))
+        if np.count_nonzero(class_rows) < 2:
+            return [FoldModel(design, None, class_rows) for _ in candidates]
+        values, models = design.training_values(data), []
+        for candidate in candidates:
+            estimator = self.estimator(candidate, design)
+            estimator.fit(values, data.labels, data.weights, data.groups, watch())
+            models.append(
+                FoldModel(design, estimator, class_rows, _memory(data, design, estimator))
+            )
+        return models
+
+
+def _memory(
+    data: TrainingData, design: Design, estimator: EnsembleClassifier[Any]
+) -> Memory | None:
+    """Of the subjects, or else of repeated rows. One weight vector has no place for those."""
+    schema, classifier = design.inputs.schema, estimator.classifier_
+    if data.subject in data.masked and data.subject in schema.positions:
+        columns = np.array([schema.positions[data.subject]])
+    elif data.has_copies and not design.scores and classifier.scorer.weight_vector is None:
+        if len(schema.columns) > MAX_COLUMNS or any(column.form for column in schema.columns):
+            return None
+        columns = np.arange(len(schema.columns))
+    else:
+        return None
+    values, labels = design.values(data), np.searchsorted(estimator.classes_, data.labels)
+    origin, step = classifier.encoding.origin[columns], classifier.encoding.level_steps[columns]
+    unseen = classifier.probabilities(values)
+    return Memory.fit(columns, origin, step, values, labels, unseen, data.weights)

@@ -1,35 +1,28 @@
-"""Turns a table into values and labels to fit on, and the model's schema."""
+"""Reads what a job needs of a table: labels, inputs, texts, groups, times and weights."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.messages import counted, quoted
-from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TrainingError
-from wagwalsh.schema.columns import Schema
+from wagwalsh.features.encoding_fit import MAX_INDICATORS
+from wagwalsh.features.parts import Source
+from wagwalsh.features.parts_fit import choose_parts
+from wagwalsh.features.words import tokens
+from wagwalsh.features.words_fit import Corpus
+from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.names import are_positional
 from wagwalsh.tables.inputs import column_warnings, read_inputs
 from wagwalsh.tables.labels import label_warnings, read_labels
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
+from wagwalsh.training import grouping
+from wagwalsh.training.data import Texts, TrainingData
 from wagwalsh.training.targets import check_target, find_column
-
-
-@dataclass(frozen=True)
-class TrainingData:
-    """The labelled rows of a table. `row_numbers` counts the table's rows from 0."""
-
-    schema: Schema
-    values: Doubles
-    labels: Indices
-    classes: list[str]
-    row_numbers: Indices
-    warnings: list[Notice]
-    groups: Indices | None = None
-    times: Doubles | None = None
 
 
 def prepare(
@@ -39,52 +32,132 @@ def prepare(
     *,
     group_column: str | None = None,
     time_column: str | None = None,
+    weight_column: str | None = None,
+    monotone: Collection[str] = (),
 ) -> TrainingData:
-    """Read the labels and input columns. The group column is an input only if `columns` says so."""
+    """The group and weight columns are inputs only if `columns` says so."""
     profile = table.profile
-    group = None if group_column is None else find_column(profile, group_column, "group_column")
-    time = None if time_column is None else find_column(profile, time_column, "time_column")
-    inputs = check_target(profile, target, columns, [group.name] if group else [])
+
+    def named(name: str | None, role: str) -> ColumnProfile | None:
+        return None if name is None else find_column(profile, name, role)
+
+    group, time = named(group_column, "group_column"), named(time_column, "time_column")
+    weight = named(weight_column, "weight_column")
+    inputs = check_target(profile, target, columns, [c.name for c in (group, weight) if c])
     label_column = find_column(profile, target, "target")
     classes, labels, merged = read_labels(table, label_column)
-    labelled = labels >= 0
-    fitted, values = read_inputs(table, inputs, labelled)
+    keep, weights = labels >= 0, None
+    warnings = label_warnings(label_column, classes, int((~keep).sum())) + merged
+    if weight:
+        weights = _read_weights(table, weight, keep, labels[keep], classes)
+        keep[keep] = weights > 0
+        weights = weights[weights > 0]
+
+    whole = [find_column(profile, name, "monotone").name for name in monotone]
+    data = read_rows(table, inputs, keep, labels[keep], classes, columns is None, whole)
     schema = Schema(
-        columns=fitted,
+        columns=data.schema.columns,
         target=label_column.name,
         headerless_width=len(profile.columns) if are_positional(profile.names) else None,
     )
+    data = replace(
+        data,
+        schema=schema,
+        warnings=warnings + column_warnings(table, schema, columns),
+        is_identified=any(
+            c.left_out == "identifier" and c.n_distinct == profile.n_rows for c in profile.columns
+        ),
+        weights=weights,
+    )
+    if time:
+        time_read, times = _read_times(table, time, keep)
+        data = replace(data, time_column=time_read, times=times)
+    if group:
+        return grouping.by_column(data, table, group, keep)
+    return grouping.by_subject(data, table, keep, columns is None)
+
+
+def read_rows(
+    table: Table,
+    inputs: Sequence[ColumnProfile],
+    keep: Mask,
+    labels: Indices,
+    classes: list[str],
+    may_drop: bool,
+    whole: Collection[str] = (),
+) -> TrainingData:
+    """The inputs of the `keep` rows. The `whole` columns get no parts."""
+    columns, values = read_inputs(table, inputs, keep)
+    schema = Schema(columns=columns)
+
+    @lru_cache(maxsize=1)
+    def cells_of(j: int) -> list[str | None]:
+        return table.text([columns[j].name]).to_series().filter(keep).to_list()
+
+    source = Source(schema, values, cells_of)
+    parts = [
+        part
+        for part in choose_parts(source)
+        if not any(found.column in whole or found.other in whole for found in part.inputs())
+    ]
     return TrainingData(
         schema=schema,
         values=values,
-        labels=labels[labelled],
+        parts=parts,
+        part_values=np.hstack([values[:, :0], *(part.values(source) for part in parts)]),
+        labels=labels,
         classes=classes,
-        row_numbers=np.flatnonzero(labelled),
-        warnings=label_warnings(label_column, classes, int((~labelled).sum()))
-        + merged
-        + column_warnings(table, schema, columns),
-        groups=None if group is None else _read_groups(table, group, labelled),
-        times=None if time is None else _read_times(table, time, labelled),
+        row_numbers=np.flatnonzero(keep),
+        warnings=[],
+        texts={c.name: _texts(source.texts(c.name)) for c in columns if _has_words(c)},
+        optional=frozenset(c.name for c in inputs if may_drop and c.left_out == "free_text"),
     )
 
 
-def _read_groups(table: Table, found: ColumnProfile, keep: Mask) -> Indices:
-    """Code each group from 0. A row with no group is a group of its own."""
-    values = read_inputs(table, [found.as_categories()], keep)[1][:, 0]
-    return np.unique(values, return_inverse=True, equal_nan=False)[1].astype(np.int64)
+def _has_words(column: Column) -> bool:
+    """Text has, and so have categories that are many and are phrases, such as job titles."""
+    if column.kind == "text":
+        return column.form is None
+    if len(column.categories) <= MAX_INDICATORS:
+        return False
+    sample = column.categories[:: len(column.categories) // MAX_INDICATORS]
+    return sum(sum(map(str.isalpha, tokens(text))) > 1 for text in sample) > len(sample) / 3
 
 
-def _read_times(table: Table, found: ColumnProfile, keep: Mask) -> Doubles:
+def _texts(texts: list[str]) -> Texts:
+    codes: dict[str, int] = {}
+    by_row = np.array([codes.setdefault(text, len(codes)) for text in texts])
+    return Texts(Corpus.of(list(codes)), by_row)
+
+
+def _read_times(table: Table, found: ColumnProfile, keep: Mask) -> tuple[Column, Doubles]:
     name = quoted(found.name)
     if not found.holds_values:
         raise TrainingError(
             f"The `time_column` {name} must hold dates or numbers.", fields=["time_column"]
         )
-    times = read_inputs(table, [found], keep)[1][:, 0]
+    [column], times = read_inputs(table, [found], keep)
     if n_missing := int(np.isnan(times).sum()):
         raise TrainingError(
             f"The `time_column` {name} has no value in {counted(n_missing, 'labelled row')}, "
             "so the rows cannot be put in order. Fill them in, or remove those rows.",
             fields=["time_column"],
         )
-    return times
+    return column, times[:, 0]
+
+
+def _read_weights(
+    table: Table, found: ColumnProfile, keep: Mask, labels: Indices, classes: list[str]
+) -> Doubles:
+    """As shares of the largest."""
+    weights = read_inputs(table, [found], keep)[1][:, 0]
+    totals = np.bincount(labels, weights > 0, len(classes))
+    if n_bad := int(np.count_nonzero(~(weights >= 0))):
+        fault = f"is empty or negative in {counted(n_bad, 'labelled row')}. Mend or remove them"
+    elif not totals.all():
+        fault = f"is 0 in every row of the class {quoted(classes[int(totals.argmin())])}"
+    else:
+        return np.asarray(weights / weights.max())
+    raise TrainingError(
+        f"The `weight_column` {quoted(found.name)} {fault}.", fields=["weight_column"]
+    )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wagwalsh.common.arrays import Indices
+from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.ensembles.metrics import log_losses, mean_of
 from wagwalsh.ensembles.scoring import OutOfFold
 from wagwalsh.model.report import ComparedCandidate, Comparison
@@ -18,19 +18,29 @@ MIN_PROBABILITY = 1e-4
 
 
 class Selection:
-    """The choice between two fits of `CANDIDATES` to the rows with these labels and groups."""
+    """The choice between two fits of `CANDIDATES` to the same rows."""
 
-    def __init__(self, fits: list[OutOfFold], labels: Indices, groups: Indices | None) -> None:
+    def __init__(
+        self,
+        fits: list[OutOfFold],
+        labels: Indices,
+        groups: Indices | None,
+        weights: Doubles | None = None,
+    ) -> None:
         rows, *places = np.intersect1d(fits[0].rows, fits[1].rows, return_indices=True)
+        labels, weights = labels[rows], pick(weights, rows)
         shares = [fit.probabilities[own] for fit, own in zip(fits, places, strict=True)]
-        self._accuracy = [np.mean(own.argmax(axis=1) == labels[rows]) for own in shares]
-        self._losses = [log_losses(labels[rows], own, MIN_PROBABILITY) for own in shares]
-        lead = mean_of(self._losses[1] - self._losses[0])
-        self._error = lead.standard_error(None if groups is None else groups[rows])
+        losses = [log_losses(labels, own, MIN_PROBABILITY) for own in shares]
+        self._accuracy = [
+            np.average(own.argmax(axis=1) == labels, weights=weights) for own in shares
+        ]
+        self._losses = [mean_of(own, weights).value for own in losses]
+        lead = mean_of(losses[1] - losses[0], weights)
+        self._error = lead.standard_error(pick(groups, rows))
         self.choice = 0 if lead.value >= MARGIN * self._error else 1
 
     def comparison(self, fold_choices: list[int]) -> Comparison:
-        losses = [float(own.mean()) for own in self._losses]
+        losses = self._losses
         candidates = [
             ComparedCandidate(
                 algorithm=candidate.algorithm,

@@ -19,6 +19,7 @@ from wagwalsh.model.algorithms import ALGORITHMS, Algorithm, Preset
 from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.tables.profile import ColumnProfile, TableProfile
 from wagwalsh.training.targets import check_target, find_column
+from wagwalsh.wagging.monotone import Direction
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.results import SweepGrid
@@ -69,7 +70,7 @@ class TrainingSpec(BaseModel):
         default=None,
         min_length=1,
         description="The columns to learn from. By default, all usable ones "
-        "but the target and the `group_column`.",
+        "but the target, the `group_column` and the `weight_column`.",
     )
     group_column: str | None = Field(
         default=None, description="Rows that share this column's value are held out together."
@@ -77,6 +78,18 @@ class TrainingSpec(BaseModel):
     time_column: str | None = Field(
         default=None,
         description="A date or number. Each period is predicted from earlier periods alone.",
+    )
+    weight_column: str | None = Field(
+        default=None,
+        description="How much each row counts, in training, calibration and metrics. "
+        "A row of weight 0 is left out.",
+    )
+    monotone: dict[str, Direction] = Field(
+        default_factory=dict,
+        description="Columns along which the probability of `positive_class` may only rise, or "
+        "only fall. That class is otherwise the one that means yes, or else the rarer. "
+        "Needs two classes, and gives a `wagged_slp` model.",
+        examples=[{"income": "decreasing"}],
     )
     positive_class: str | None = Field(
         default=None,
@@ -124,6 +137,9 @@ class TrainingSpec(BaseModel):
             option = "sweep" if self.sweep else "bias_variance"
             message = f"`{option}` needs the `algorithm` walsh_mlp, not {self.algorithm}"
             raise TrainingError(message, fields=[option])
+        if self.algorithm == "walsh_mlp" and self.monotone:
+            message = "`monotone` needs the `algorithm` wagged_slp, not walsh_mlp"
+            raise TrainingError(message, fields=["monotone"])
         if self.group_column is not None and self.time_column is not None:
             message = "Validate by `group_column` or by `time_column`, not by both"
             raise TrainingError(message, fields=["group_column", "time_column"])
@@ -143,13 +159,18 @@ def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
     for option, name in splitters.items():
         if name is not None:
             _check_splitter(find_column(profile, name, option), option, target)
-    excluded = [] if spec.group_column is None else [spec.group_column]
-    check_target(profile, spec.target, spec.columns, excluded)
-    if spec.bias_variance and target.n_distinct + len(target.possible_labels) > 2:
-        raise TrainingError(
-            f"`bias_variance` needs a target of two classes, and {quoted(target.name)} has more.",
-            fields=["bias_variance"],
-        )
+    if spec.weight_column is not None:
+        _check_weights(find_column(profile, spec.weight_column, "weight_column"), target)
+    excluded = [name for name in (spec.group_column, spec.weight_column) if name is not None]
+    inputs = check_target(profile, spec.target, spec.columns, excluded)
+    for name in spec.monotone:
+        _check_monotone(find_column(profile, name, "monotone"), inputs)
+    for option in ("bias_variance", "monotone"):
+        if getattr(spec, option) and target.n_distinct + len(target.possible_labels) > 2:
+            raise TrainingError(
+                f"`{option}` needs a target of two classes, and {quoted(target.name)} has more.",
+                fields=[option],
+            )
     if target.value_counts is not None:
         classes = [*target.value_counts, *target.possible_labels]
         if spec.positive_class is not None:
@@ -178,6 +199,32 @@ def _check_splitter(column: ColumnProfile, option: str, target: ColumnProfile) -
             "cannot be put in order. Fill them in, or remove them.",
             fields=["time_column"],
         )
+
+
+def _check_weights(column: ColumnProfile, target: ColumnProfile) -> None:
+    if column.name == target.name:
+        fault = "cannot also be the target"
+    elif not isinstance(column.minimum, float):
+        fault = "must hold numbers"
+    elif column.n_missing > target.n_missing:
+        fault = f"has no number in {column.n_missing:,} of the rows. Fill them in, or remove them"
+    else:
+        return
+    raise TrainingError(
+        f"The `weight_column` {quoted(column.name)} {fault}.", fields=["weight_column"]
+    )
+
+
+def _check_monotone(column: ColumnProfile, inputs: list[ColumnProfile]) -> None:
+    if column not in inputs:
+        fault = "is not one of the model's inputs"
+    elif not column.holds_values:
+        fault = "holds neither numbers nor dates, so its values have no order"
+    else:
+        return
+    raise TrainingError(
+        f"`monotone` names {quoted(column.name)}, which {fault}.", fields=["monotone"]
+    )
 
 
 def find_class(name: str, classes: Sequence[str], option: str) -> str:

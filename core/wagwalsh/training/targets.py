@@ -42,7 +42,10 @@ def check_target(
 
 
 def choose_inputs(
-    profile: TableProfile, columns: Sequence[str] | None, exclude: Sequence[str] = ()
+    profile: TableProfile,
+    columns: Sequence[str] | None,
+    exclude: Sequence[str] = (),
+    with_text: bool = True,
 ) -> list[ColumnProfile]:
     known = set(profile.names)
     named = {
@@ -50,11 +53,12 @@ def choose_inputs(
         for name in (exclude if columns is None else columns)
     }
     candidates = [c for c in profile.columns if (c.name in named) == (columns is not None)]
-    usable = (None,) if columns is None else (None, "identifier", "free_text")
+    usable = [None, "free_text"] if with_text else [None]
+    usable += [] if columns is None else ["free_text", "identifier"]
     inputs = [column for column in candidates if column.left_out in usable]
     if not inputs:
         reasons = ", ".join(f"{quoted(c.name)} ({c.left_out})" for c in candidates[:10])
-        advice = f" Left out: {reasons}. Name an identifier or text in `columns` to use it."
+        advice = f" Left out: {reasons}. Name an identifier in `columns` to use it."
         raise TrainingError(f"No column is left to predict from.{advice if reasons else ''}")
     profile.check_settled(inputs)
     return inputs

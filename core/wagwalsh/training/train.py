@@ -1,5 +1,6 @@
 """From a table to a model, with a report on how it does on rows that it has not seen."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
@@ -10,27 +11,34 @@ import polars as pl
 from pydantic import ValidationError
 
 from wagwalsh import __version__
-from wagwalsh.common.arrays import Doubles, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Singles, pick
+from wagwalsh.common.messages import quoted
+from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
-from wagwalsh.errors import TrainingError
+from wagwalsh.errors import TrainingError, TrainingWarning
 from wagwalsh.features.encoding import Encoding
 from wagwalsh.features.encoding_fit import feature_means
+from wagwalsh.features.row_weights import draw
 from wagwalsh.model.conformal import ConformalSets
-from wagwalsh.model.decision import Decision
 from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
 from wagwalsh.tables.table import Table, read_table
 from wagwalsh.training import stability
+from wagwalsh.training.data import TrainingData
+from wagwalsh.training.design import Design
 from wagwalsh.training.plan import Plan
-from wagwalsh.training.prepare import TrainingData, prepare
+from wagwalsh.training.prepare import prepare
 from wagwalsh.training.reporting.held_out_table import held_out_frame
 from wagwalsh.training.reporting.reporter import Reporter
 from wagwalsh.training.reporting.warnings import report_warnings
-from wagwalsh.training.spec import TrainingSpec, check_spec, find_class
+from wagwalsh.training.spec import TrainingSpec, check_spec
 from wagwalsh.training.tracker import Tracker
+from wagwalsh.training.validation import HeldOut
 
 REFERENCE_ROWS = 2000
+# The warnings that put the result in doubt, and so are Python warnings too.
+DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows"}
 
 
 @dataclass(frozen=True)
@@ -52,7 +60,8 @@ def train(
 
     `table` is a Table, a file's path, or a pandas or Polars frame. `spec` is a TrainingSpec, its
     fields, or just the target's name. The result does not depend on `n_jobs`.
-    Raises TrainingError if they cannot give a classifier.
+    Raises TrainingError if they cannot give a classifier. What puts the result in doubt, such as a
+    leak, is a `TrainingWarning` as well as an entry of `model.info.warnings`.
     """
     spec = _as_spec(spec)
     reading_warnings = []
@@ -71,10 +80,11 @@ def train(
         spec.columns,
         group_column=spec.group_column,
         time_column=spec.time_column,
+        weight_column=spec.weight_column,
+        monotone=spec.monotone,
     )
-    decision = _decision(spec, data)
     plan = Plan.of(data, spec, n_jobs)
-    reporter = Reporter(plan, decision)
+    decision, reporter = plan.decision, Reporter(plan)
     tracker = Tracker(
         progress or silent, plan.validation.n_fits + stability.N_FITS + reporter.n_fits
     )
@@ -83,23 +93,24 @@ def train(
         outcome = plan.validation.run(tracker)
         with tracker.stage("intervals", stability.N_FITS):
             intervals = stability.fit_intervals(plan.fitter, outcome.winner, tracker.watch)
-        metrics = reporter.metrics(outcome.held_out)
+        metrics = reporter.metrics(outcome.held_out.rows, outcome.held_out.probabilities)
         report = reporter.report(outcome, tracker)
 
-    estimator = outcome.estimator
-    classifier, calibration = estimator.classifier_, outcome.winner_held_out
+    estimator, design = outcome.estimator, outcome.final.design
+    classifier, schema = estimator.classifier_, design.inputs.schema
     info = ModelInfo(
         algorithm=outcome.winner.algorithm,
         target=plan.target,
         classes=data.classes,
-        features=data.schema.names,
+        features=schema.names,
         n_members=len(classifier.scorer.member_indices),
         decision=decision,
         metrics=metrics,
         warnings=[
-            *report_warnings(plan, outcome.held_out, metrics),
+            *report_warnings(plan, outcome.held_out, metrics, report.validation),
             *reading_warnings,
             *data.warnings,
+            *(_unused(name) for name in data.schema.names if name not in schema.positions),
             *estimator.warnings_,
         ],
         report=report,
@@ -114,13 +125,17 @@ def train(
     )
     model = Model(
         info=info,
-        schema=data.schema,
+        inputs=design.inputs,
         classifier=classifier,
         spectrum=estimator.spectrum_,
-        conformal=ConformalSets.fit(data.labels[calibration.rows], calibration.probabilities),
-        reference=_mean_features(classifier.encoding, data.values, spec.seed),
+        conformal=_conformal_sets(data, outcome.winner_held_out, spec.seed),
+        reference=_mean_features(classifier.encoding, design, data, spec.seed),
         intervals=intervals,
+        memory=outcome.final.memory,
     )
+    for notice in info.warnings:
+        if notice.code in DOUBTS:
+            warnings.warn(notice.message, TrainingWarning, stacklevel=2)
     return TrainingResult(model, held_out_frame(table, data, outcome.held_out, decision))
 
 
@@ -135,21 +150,26 @@ def _as_spec(spec: TrainingSpec | Mapping[str, Any] | str) -> TrainingSpec:
         raise TrainingError(f"Bad training option. {'; '.join(faults)}.") from None
 
 
-def _decision(spec: TrainingSpec, data: TrainingData) -> Decision:
-    classes, positive, weights = data.classes, None, None
-    if spec.positive_class is not None:
-        positive = find_class(spec.positive_class, classes, "positive_class")
-    if spec.class_weight == "balanced":
-        balanced = len(data.labels) / (len(classes) * np.bincount(data.labels))
-        weights = dict(zip(classes, balanced.tolist(), strict=True))
-    elif spec.class_weight:
-        weights = dict.fromkeys(classes, 1.0) | {
-            find_class(name, classes, "class_weight"): weight
-            for name, weight in spec.class_weight.items()
-        }
-    return Decision(positive_class=positive, threshold=spec.threshold, class_weight=weights)
+def _unused(name: str) -> Notice:
+    message = (
+        f"Column {quoted(name)} is left out of the model: it did not lower the held-out loss. "
+        "To use it anyway, name it in a job's `columns`."
+    )
+    return Notice(code="column_left_out", message=message, column=name)
 
 
-def _mean_features(encoding: Encoding, values: Doubles, seed: int) -> Singles:
-    rows = np.random.default_rng(seed).permutation(len(values))[:REFERENCE_ROWS]
-    return feature_means(encoding, values[rows]).astype(np.float32)
+def _conformal_sets(data: TrainingData, held_out: HeldOut, seed: int) -> ConformalSets:
+    rows = held_out.rows
+    drawn = _draw(len(rows), len(rows), pick(data.weights, rows), seed)
+    return ConformalSets.fit(data.labels[rows[drawn]], held_out.probabilities[drawn])
+
+
+def _mean_features(encoding: Encoding, design: Design, data: TrainingData, seed: int) -> Singles:
+    drawn = data.take(_draw(len(data.labels), REFERENCE_ROWS, data.weights, seed))
+    return feature_means(encoding, design.values(drawn)).astype(np.float32)
+
+
+def _draw(n_rows: int, size: int, weights: Doubles | None, seed: int) -> Indices:
+    """Rows that stand for all of them. With weights, each comes as often as its share of them."""
+    rng = np.random.default_rng(seed)
+    return rng.permutation(n_rows)[:size] if weights is None else draw(weights, size, rng)

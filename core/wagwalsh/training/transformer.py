@@ -15,16 +15,18 @@ from wagwalsh.common.messages import counted
 from wagwalsh.errors import RowError, TableError
 from wagwalsh.features.encoding import Encoding, Feature
 from wagwalsh.features.encoding_fit import TrainingSet, fit_encoding
+from wagwalsh.features.inputs import Inputs
 from wagwalsh.schema.cells import Cells
 from wagwalsh.schema.columns import Schema
-from wagwalsh.schema.dates import DateOrder
-from wagwalsh.schema.decoder import Decoder
+from wagwalsh.schema.dates import DateOrder, iso_date
 from wagwalsh.schema.frames import frame_cells, frame_columns, is_frame
 from wagwalsh.schema.names import positional_name, unused_name
 from wagwalsh.tables.inputs import read_inputs
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import MAX_CLASSES
 from wagwalsh.tables.table import Table
+from wagwalsh.training.design import choose_design
+from wagwalsh.training.prepare import read_rows
 from wagwalsh.training.targets import choose_inputs
 
 _ENCODINGS = ("piecewise", "standard", "codes")
@@ -33,7 +35,8 @@ _ENCODINGS = ("piecewise", "standard", "codes")
 class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turn a pandas or Polars frame of mixed columns into numbers with no gaps.
 
-    Columns are typed as in an upload, and identifiers, free text and constants are left out.
+    Columns are typed as in an upload, and identifiers and constants are left out. Dates, lists
+    and, given labels, free text give the same inputs as in a job.
     Later frames are matched by column name. A 2-D array has its columns named by position.
 
     Parameters
@@ -41,8 +44,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     encoding : {"piecewise", "standard", "codes"}
         `piecewise` cuts numbers and dates into linear pieces at their quantiles, and `standard`
         gives standard scores; both one-hot encode categories and flag missing cells.
-        `codes` keeps one output for each column, with NaN for missing and -1 for unseen, for an
-        estimator that takes `categorical_features`.
+        `codes` keeps one output for each column but free text, with NaN for missing and -1 for
+        unseen, for an estimator that takes `categorical_features`.
     columns : list of str, optional
         The columns to use, whatever their kind.
     kinds, missing, decimal, date_order, case_sensitive
@@ -85,6 +88,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.strict = strict
         self.random_state = random_state
 
+    @property
+    def schema_(self) -> Schema:
+        return self.inputs_.schema
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the columns. With labels `y`, a column of many categories is target encoded."""
         self._fit(X, y)
@@ -100,7 +107,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         cells = frame_cells(_as_frame(X, self.n_features_in_), self.schema_.names)
         cells = {name: _widened(column) for name, column in cells.items()}
-        values = Decoder(self.schema_, warn=False).from_columns(cells, self.strict).values
+        values = self.inputs_.decoder(warn=False).from_columns(cells, self.strict).values
         if self.encoding_ is None:
             return values
         return np.ascontiguousarray(self.encoding_.transform(values))
@@ -137,16 +144,24 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         if not _has_names(X):
             del self.feature_names_in_
         self.profile_ = table.profile
-        inputs = choose_inputs(table.profile, self.columns)
-        columns, values = read_inputs(table, inputs, np.ones(table.profile.n_rows, np.bool_))
-        self.schema_ = Schema(columns=columns)
+        labels = None if self.encoding == "codes" else _class_codes(y, table.profile.n_rows)
+        found = choose_inputs(table.profile, self.columns, with_text=labels is not None)
+        keep = np.ones(table.profile.n_rows, np.bool_)
         self.encoding_: Encoding | None = None
         if self.encoding == "codes":
+            columns, values = read_inputs(table, found, keep)
+            self.inputs_ = Inputs(Schema(columns=columns))
             return values
+        codes = np.zeros(len(keep), np.int64) if labels is None else labels
+        data = read_rows(table, found, keep, codes, [], may_drop=self.columns is None)
+        design = choose_design(data, self.random_state, None)
+        self.inputs_ = design.inputs
         training = fit_encoding(
-            values,
-            _class_codes(y, len(values)),
-            categorical=self.schema_.categorical,
+            design.training_values(data),
+            labels,
+            categorical=self.inputs_.having("category"),
+            linear=self.inputs_.having("linear"),
+            times=self.inputs_.having("time"),
             style="standard" if self.encoding == "standard" else "piecewise",
             seed=self.random_state,
         )
@@ -154,16 +169,19 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return training
 
     def _name(self, feature: Feature) -> str:
-        column = self.schema_.columns[feature.column]
+        found = self.inputs_.described[feature.column]
+        name = found.column if found.part is None else f"{found.column}:{found.part}"
         if feature.category is not None:
-            return f"{column.name}={column.categories[feature.category]}"
+            return f"{name}={found.categories[feature.category]}"
         if feature.low is None or feature.high is None:
-            return f"{column.name}:{feature.kind}"
-        if self.encoding == "standard":
-            return column.name
-        ends = (feature.low, feature.high)
-        low, high = (column.show(end) if column.kind == "date" else f"{end:.4g}" for end in ends)
-        return f"{column.name}[{low}..{high}]"
+            return f"{name}:{feature.kind}"
+        if self.encoding == "standard" or found.role == "linear":
+            return name
+        is_date = found.role == "time" and found.part is None
+        low, high = (
+            iso_date(end) if is_date else f"{end:.4g}" for end in (feature.low, feature.high)
+        )
+        return f"{name}[{low}..{high}]"
 
 
 def _has_names(X: Any) -> bool:

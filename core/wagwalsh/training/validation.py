@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.common.progress import Progress
 from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.model.report import Comparison
+from wagwalsh.training.data import TrainingData
 from wagwalsh.training.fitting import Candidate, Fitter, FoldModel
 from wagwalsh.training.folds import Split
 from wagwalsh.training.selection import Selection
@@ -27,12 +28,12 @@ class HeldOut:
     probabilities: Doubles
 
     @classmethod
-    def of(cls, folds: Sequence[Fold], values: Doubles) -> "HeldOut":
+    def of(cls, folds: Sequence[Fold], data: TrainingData) -> "HeldOut":
         tests = [split.test for split, _ in folds]
         return cls(
             np.concatenate(tests),
             np.repeat(np.arange(len(tests)), [len(test) for test in tests]),
-            np.concatenate([model.probabilities(values[split.test]) for split, model in folds]),
+            np.concatenate([model.probabilities(data.take(split.test)) for split, model in folds]),
         )
 
 
@@ -50,7 +51,7 @@ class Fits(NamedTuple):
 @dataclass(frozen=True)
 class Outcome:
     winner: Candidate
-    estimator: EnsembleClassifier[Any]
+    final: FoldModel
     """The winner, fitted to all rows."""
     winner_folds: list[Fold]
     """The winner's own models, for what describes it: importance, members and votes."""
@@ -58,6 +59,11 @@ class Outcome:
     held_out: HeldOut
     """By each fold's own choice, made without that fold's rows. Metrics come from these."""
     comparison: Comparison | None
+
+    @property
+    def estimator(self) -> EnsembleClassifier[Any]:
+        assert self.final.estimator is not None
+        return self.final.estimator
 
 
 @dataclass(frozen=True)
@@ -71,15 +77,18 @@ class CrossValidation:
         return (len(self.splits) + 1) * len(self.candidates)
 
     def fit(self, rows: Indices | slice, watch: Callable[[], Progress]) -> Fits:
-        models = [self.fitter.fit(candidate, rows, watch()) for candidate in self.candidates]
+        models = self.fitter.fit_each(self.candidates, rows, watch)
         fits = [
             fit for model in models if model.estimator and (fit := model.estimator.out_of_fold_)
         ]
         if len(fits) < 2:
             return Fits(models, None)
         # A model counts only the classes that it saw.
-        labels = np.searchsorted(models[0].present, self.fitter.labels[rows])
-        return Fits(models, Selection(fits, labels, self.fitter.groups_of(rows)))
+        data = self.fitter.data
+        labels = np.searchsorted(models[0].present, data.labels[rows])
+        return Fits(
+            models, Selection(fits, labels, pick(data.groups, rows), pick(data.weights, rows))
+        )
 
     def run(self, tracker: Tracker) -> Outcome:
         by_fold = []
@@ -97,11 +106,9 @@ class CrossValidation:
             [fits.choice for fits in by_fold],
             folds([final.choice] * len(by_fold)),
         )
-        held_out = winner_held_out = HeldOut.of(winner_folds, self.fitter.values)
+        held_out = winner_held_out = HeldOut.of(winner_folds, self.fitter.data)
         if set(choices) != {final.choice}:
-            held_out = HeldOut.of(folds(choices), self.fitter.values)
-        estimator = final.models[final.choice].estimator
-        assert estimator is not None
+            held_out = HeldOut.of(folds(choices), self.fitter.data)
         comparison = final.selection.comparison(choices) if final.selection else None
-        winner = self.candidates[final.choice]
-        return Outcome(winner, estimator, winner_folds, winner_held_out, held_out, comparison)
+        winner, model = self.candidates[final.choice], final.models[final.choice]
+        return Outcome(winner, model, winner_folds, winner_held_out, held_out, comparison)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import DEFAULT_COVERAGE, INCLUDES, Include
-from wagwalsh.model.views import Prediction
+from wagwalsh.model.prediction import Prediction
 
 Cell = float | str | bool | None
 PositiveClass = Annotated[

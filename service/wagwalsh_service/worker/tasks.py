@@ -1,6 +1,7 @@
 """What a worker's child does: the training and the scoring themselves."""
 
 import gc
+import warnings
 from pathlib import Path
 from typing import Any, get_args
 
@@ -41,9 +42,11 @@ def fit(
 ) -> ModelInfo:
     from wagwalsh.tables.writing import write_csv
 
-    result = wagwalsh.train(
-        table.open(), spec, n_jobs=n_jobs, progress=progress, dataset_hash=dataset_hash
-    )
+    # The model carries its warnings, which quote the table and so must stay out of the logs.
+    with warnings.catch_warnings(action="ignore", category=wagwalsh.TrainingWarning):
+        result = wagwalsh.train(
+            table.open(), spec, n_jobs=n_jobs, progress=progress, dataset_hash=dataset_hash
+        )
     result.model.save(model_file)
     with held_out_file.open("wb") as file:
         write_csv(result.held_out, file)

@@ -13,12 +13,12 @@ def shapley_values(model, row, label, rival):
     features = encoding.transform(model.decoder.from_rows([row]).values)
 
     def log_odds(columns):
-        present = np.isin(encoding.feature_columns, columns).all(axis=0)
+        present = np.isin(model.inputs.columns_read(encoding), columns).all(axis=0)
         [shares] = scorer.probabilities(np.where(present, features, model.reference))
         return np.log(shares[label] / shares[rival])
 
     effects = {name: [] for name in model.info.features}
-    for order in permutations(range(encoding.n_columns)):
+    for order in permutations(range(len(model.info.features))):
         for place, column in enumerate(order):
             effect = log_odds(order[: place + 1]) - log_odds(order[:place])
             effects[model.info.features[column]].append(effect)

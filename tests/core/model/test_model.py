@@ -11,7 +11,7 @@ from tests.core.model.trained import each_kind, new_rows, trained
 from tests.core.training.samples import customers, quickly
 from wagwalsh.errors import RowError
 from wagwalsh.model.model import INCLUDES
-from wagwalsh.model.views import Prediction
+from wagwalsh.model.prediction import Prediction
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.table import Table
 

@@ -1,5 +1,6 @@
 import json
 import math
+from calendar import monthrange
 from datetime import date
 
 import numpy as np
@@ -12,12 +13,20 @@ from wagwalsh.errors import WagwalshError
 from wagwalsh.model.views import walsh_view, weights_view
 
 
+def part_of(day, part):
+    turn = 2 * np.pi * (day.day - 0.5) / monthrange(day.year, day.month)[1]
+    month = {"": day.day, " sine": np.sin(turn), " cosine": np.cos(turn)}
+    return f"{day:%A}" if part == "weekday" else month[part.removeprefix("day of month")]
+
+
 def by_hand(view, row):
     """The probability of each class that has a vector, from the JSON alone."""
     scores = np.array(view["bias"])
     for entry in view["entries"]:
         cell = row[entry["column"]]
-        if isinstance(cell, date):
+        if cell is not None and entry["part"]:
+            cell = part_of(cell, entry["part"])
+        elif isinstance(cell, date):
             cell = (cell - date(1970, 1, 1)).days
         if entry["kind"] == "range":
             raw = min(max(entry["fill"] if cell is None else cell, entry["low"]), entry["high"])

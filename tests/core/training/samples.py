@@ -44,3 +44,16 @@ def quickly(frame, algorithm="wagged_slp", params=None, **options):
 
 def warned(result, code):
     return [warning for warning in result.model.info.warnings if warning.code == code]
+
+
+def labelled(truth, flipped=0.05, **columns):
+    """A table whose label is `truth` on all but a share of its rows, with a column of noise."""
+    rng = np.random.default_rng(len(truth))
+    labels = np.where(np.array(truth) ^ (rng.random(len(truth)) < flipped), "yes", "no")
+    return pl.DataFrame(columns | {"noise": rng.normal(size=len(truth)), "churn": labels})
+
+
+def accuracy(model, frame, **options):
+    return np.mean(
+        [a["label"] for a in model.predict(frame, **options)] == frame["churn"].to_numpy()
+    )

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from tests.core.training.samples import QUICK, customers, numbers
-from wagwalsh import train
+from wagwalsh import Table, train
 from wagwalsh.common.progress import silent
 from wagwalsh.ensembles.scoring import OutOfFold
 from wagwalsh.training import selection
 from wagwalsh.training.fitting import Candidate, Fitter
 from wagwalsh.training.folds import stratified_splits
+from wagwalsh.training.prepare import prepare
 from wagwalsh.training.selection import Selection
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import CrossValidation
@@ -21,7 +22,9 @@ def crossed(n_rows):
 
 def validate(values, labels, splits):
     candidates = [Candidate(algorithm, params) for algorithm, params in QUICK.items()]
-    validation = CrossValidation(Fitter(values, labels, 2, []), splits, candidates)
+    validation = CrossValidation(
+        Fitter(prepare(Table.from_frame(numbers(values, labels)), "churn")), splits, candidates
+    )
     return validation.run(Tracker(silent, validation.n_fits))
 
 

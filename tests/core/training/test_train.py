@@ -92,8 +92,8 @@ def test_groups_stop_a_model_being_credited_for_recognising_them():
     patient = np.repeat(np.arange(60), 5)
     values = rng.normal(size=(60, 40))[patient] + 0.01 * rng.normal(size=(300, 40))
     frame = numbers(values, patient % 2, patient=[f"p{code}" for code in patient])
-    by_row, by_group = quickly(frame).model.info, quickly(frame, group_column="patient").model.info
-    assert by_row.metrics.accuracy > 0.9
+    by_group = quickly(frame, group_column="patient").model.info
+    assert quickly(frame.drop("patient")).model.info.metrics.accuracy > 0.9
     assert by_group.metrics.accuracy < 0.7
     assert by_group.metrics.standard_errors.accuracy > 0.05
     assert "patient" not in by_group.features

@@ -4,6 +4,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 from tests.core.training.samples import customers, numbers, quickly, warned
+from wagwalsh import TrainingWarning
 
 
 @pytest.mark.parametrize("n_rows", [40, 400])
@@ -69,11 +70,10 @@ def test_a_low_threshold_does_not_make_a_good_model_look_useless():
     assert not warned(result, "no_better_than_baseline")
 
 
-def test_separate_cases_that_look_alike_are_not_held_out_together():
-    rng = np.random.default_rng(0)
-    kind = rng.integers(60, size=600)
-    labels = (kind % 2 == 1) ^ (rng.random(600) < 0.1)
-    result = quickly(numbers(rng.normal(size=(60, 40))[kind], labels))
-    [warning] = warned(result, "duplicate_rows")
-    assert "If they are copies" in warning.message
-    assert result.model.info.metrics.accuracy > 0.8
+@pytest.mark.parametrize(("signal", "message"), [(0, "no better"), (50, "alone gives 'churn'")])
+def test_a_result_in_doubt_is_also_a_python_warning(signal, message):
+    labels = np.arange(200) % 2
+    values = np.random.default_rng(0).normal(size=(200, 1)) + signal * labels[:, None]
+    with pytest.warns(TrainingWarning, match=message) as caught:
+        quickly(numbers(values, labels))
+    assert caught[0].filename.endswith("samples.py")

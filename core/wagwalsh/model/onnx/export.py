@@ -6,9 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from wagwalsh.ensembles.graph import ML_DOMAIN, Graph
-from wagwalsh.errors import LimitError, MissingExtraError
+from wagwalsh.errors import LimitError, MissingExtraError, WagwalshError
 from wagwalsh.model.model import Model
-from wagwalsh.model.onnx.features import add_features, add_values
+from wagwalsh.model.onnx.features import add_features, add_memory, add_values
+from wagwalsh.model.onnx.parts import refusal
+from wagwalsh.schema.columns import Column
 
 LABEL, PROBABILITIES = "label", "probabilities"
 # Fixed, so that a newer `onnx` package does not write files that older runtimes refuse.
@@ -18,6 +20,10 @@ MEANINGS = {
     "numeric": "A number. NaN is a missing value.",
     "date": "Days since 1970-01-01 UTC. NaN is a missing value.",
     "categorical": "A category, spelled as in the metadata. An empty string is a missing value.",
+    "bounded": "A number. NaN is a missing value.",
+    "time": "Seconds. NaN is a missing value.",
+    "choices": "Choices, joined by the separator in the metadata. An empty string is missing.",
+    "numbers": "A list of numbers in each row. NaN is a missing one.",
 }
 
 
@@ -31,22 +37,33 @@ def to_onnx(model: Model) -> bytes:
             'install it with: pip install ".[onnx]"'
         ) from error
 
+    if fault := refusal(model.inputs):
+        raise WagwalshError(fault)
     if model.nbytes > MAX_FILE:
         raise LimitError("An ONNX file holds at most 2 GB. Train fewer or smaller members.")
     info, columns = model.info, model.schema.columns
     names = _input_names(model.schema.names)
 
     graph = Graph(reserved=[*names, LABEL, PROBABILITIES])
-    features = add_features(graph, model.classifier.encoding, add_values(graph, columns, names))
+    values = add_values(graph, model.inputs, names)
+    features = add_features(graph, model.classifier.encoding, values)
     probabilities = model.classifier.scorer.add_to_graph(graph, features)
+    if model.memory:
+        probabilities = add_memory(graph, model.memory, probabilities, values)
     codes = info.decision.add_to_graph(graph, probabilities, info.classes)
     graph("Gather", np.array(info.classes, dtype=object), codes, output=LABEL)
     graph("Identity", probabilities, output=PROBABILITIES)
 
     text, number, tensor = TensorProto.STRING, TensorProto.DOUBLE, helper.make_tensor_value_info
+    lengths = {part.column: [part.length] for part in model.inputs.parts if part.kind == "entries"}
     inputs = [
-        tensor(name, text if kind == "categorical" else number, ["rows"], MEANINGS[kind])
-        for name, kind in zip(names, (column.kind for column in columns), strict=True)
+        tensor(
+            name,
+            text if _kind(column) == "categorical" else number,
+            ["rows", *lengths.get(column.name, ())],
+            MEANINGS[column.form or _kind(column)],
+        )
+        for name, column in zip(names, columns, strict=True)
     ]
     outputs = [
         tensor(LABEL, text, ["rows"], "The class that the model answers."),
@@ -65,6 +82,13 @@ def to_onnx(model: Model) -> bytes:
     )
     helper.set_model_props(exported, _metadata(model, names))
     return bytes(exported.SerializeToString())
+
+
+def _kind(column: Column) -> str:
+    """A graph reads no words, so to it a text is a category."""
+    if column.kind != "text":
+        return column.kind
+    return "numeric" if column.form == "numbers" else "categorical"
 
 
 def _input_names(columns: Sequence[str]) -> list[str]:
@@ -87,7 +111,9 @@ def _metadata(model: Model, names: Sequence[str]) -> dict[str, str]:
             {
                 "name": name,
                 "column": column.name,
-                **column.model_dump(include={"kind", "categories"}),
+                "kind": _kind(column),
+                "categories": column.categories,
+                **column.model_dump(include={"form", "separator"}, exclude_none=True),
             }
             for name, column in zip(names, model.schema.columns, strict=True)
         ],

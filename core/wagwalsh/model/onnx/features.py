@@ -4,22 +4,37 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wagwalsh.common.arrays import Indices
 from wagwalsh.ensembles.graph import DOUBLE, INTEGER, ML_DOMAIN, SINGLE, Graph
 from wagwalsh.features.crosses import EMPTY_LEVEL, KEY_BASE, MAX_LEVEL, Crosses
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
+from wagwalsh.features.inputs import Inputs
+from wagwalsh.model.memory import Memory
+from wagwalsh.model.onnx.parts import add_part
 from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
 from wagwalsh.schema.columns import Column
 
 
-def add_values(graph: Graph, columns: Sequence[Column], inputs: Sequence[str]) -> str:
-    """Shape (rows, columns), as the decoder gives them."""
-    read = [_read(graph, column, name) for column, name in zip(columns, inputs, strict=True)]
-    return graph("Concat", *(graph("Unsqueeze", cells, [1]) for cells in read), axis=1)
+def add_values(graph: Graph, inputs: Inputs, names: Sequence[str]) -> str:
+    """Shape (rows, inputs), as the decoder gives them. `names` are the graph's for the columns."""
+    columns, place = inputs.schema.columns, inputs.schema.positions
+    values = {
+        column.name: graph("Unsqueeze", _read(graph, column, name), [1])
+        for column, name in zip(columns, names, strict=True)
+    }
+    parts = [
+        add_part(graph, part, columns[place[part.column]], names[place[part.column]], values)
+        for part in inputs.parts
+    ]
+    return graph("Concat", *values.values(), *parts, axis=1)
 
 
 def _read(graph: Graph, column: Column, cells: str) -> str:
+    if column.form == "numbers":
+        known = graph("Cast", graph("Not", graph("IsNaN", cells)), to=DOUBLE)
+        return graph("Where", graph("Equal", graph.total(known, 1), 0.0), np.nan, UNSEEN)
     reader = ColumnReader(column)
-    if column.kind != "categorical":
+    if not column.is_coded:
         for marker in reader.missing.numbers:
             cells = graph("Where", graph("Equal", cells, marker), np.nan, cells)
         return cells
@@ -82,19 +97,37 @@ def _lookups(graph: Graph, encoding: Encoding, values: str) -> str:
 
 
 def _crosses(graph: Graph, crosses: Crosses, values: str) -> str:
-    cells = graph.columns(values, crosses.columns)
-    levels = graph("Round", graph("Div", graph("Sub", cells, crosses.origin), crosses.step))
+    levels = _levels(graph, crosses, values)
+    first, second = (graph.columns(levels, digit) for digit in (0, 1))
+    keys = graph("Add", graph("Add", graph("Mul", first, KEY_BASE), second), crosses.key_starts)
+    found = graph("Gather", crosses.table, _find_keys(graph, crosses.keys, keys))
+    return graph("Reshape", found, [0, crosses.feature_columns.shape[1]])
+
+
+def add_memory(graph: Graph, memory: Memory, probabilities: str, values: str) -> str:
+    """`Memory.apply`."""
+    keys = graph("MatMul", _levels(graph, memory, values), memory.factors)
+    factors = np.exp(memory.offsets, dtype=np.float64)
+    shares = graph(
+        "Mul", probabilities, graph("Gather", factors, _find_keys(graph, memory.keys, keys))
+    )
+    return graph("Div", shares, graph("ReduceSum", shares, [1]))
+
+
+def _levels(graph: Graph, grid: Crosses | Memory, values: str) -> str:
+    cells = graph.columns(values, grid.columns)
+    levels = graph("Round", graph("Div", graph("Sub", cells, grid.origin), grid.step))
     levels = graph("Clip", levels, float(-MAX_LEVEL), float(MAX_LEVEL))
     levels = graph("Where", graph("IsNaN", cells), float(EMPTY_LEVEL), levels)
-    first, second = (graph.columns(graph("Cast", levels, to=INTEGER), digit) for digit in (0, 1))
-    keys = graph("Add", graph("Add", graph("Mul", first, KEY_BASE), second), crosses.key_starts)
-    places = graph(
+    return graph("Cast", levels, to=INTEGER)
+
+
+def _find_keys(graph: Graph, stored: Indices, keys: str) -> str:
+    return graph(
         "LabelEncoder",
         keys,
         domain=ML_DOMAIN,
-        keys_int64s=crosses.keys.tolist(),
-        values_int64s=list(range(len(crosses.keys))),
-        default_int64=len(crosses.keys),
+        keys_int64s=stored.tolist(),
+        values_int64s=list(range(len(stored))),
+        default_int64=len(stored),
     )
-    n_features = crosses.feature_columns.shape[1]
-    return graph("Reshape", graph("Gather", crosses.table, places), [0, n_features])

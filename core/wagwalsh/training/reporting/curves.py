@@ -14,13 +14,19 @@ CALIBRATION_BINS = 10
 
 
 def roc_curves(
-    labels: Indices, probabilities: Doubles, classes: Sequence[str], positive: int
+    labels: Indices,
+    probabilities: Doubles,
+    classes: Sequence[str],
+    positive: int,
+    weights: Doubles | None = None,
 ) -> list[RocCurve]:
     """The curve of `positive` for two classes; otherwise each class against the rest."""
     codes = [positive] if len(classes) == 2 else range(len(classes))
     n_points = min(ROC_POINTS, max(10, ALL_ROC_POINTS // len(codes)))
     return [
-        _roc_curve(classes[code], Ranking(labels == code, probabilities[:, code]), n_points)
+        _roc_curve(
+            classes[code], Ranking(labels == code, probabilities[:, code], weights), n_points
+        )
         for code in codes
         if 0 < np.count_nonzero(labels == code) < len(labels)
     ]
@@ -40,21 +46,27 @@ def _roc_curve(label: str, ranking: Ranking, n_points: int) -> RocCurve:
 
 
 def calibration_curve(
-    labels: Indices, probabilities: Doubles, classes: Sequence[str], positive: int
+    labels: Indices,
+    probabilities: Doubles,
+    classes: Sequence[str],
+    positive: int,
+    weights: Doubles | None = None,
 ) -> CalibrationCurve:
     """Stated against observed frequency: of `positive` for two classes, else of the likeliest."""
     two_classes = len(classes) == 2
     about = np.full(len(labels), positive) if two_classes else probabilities.argmax(axis=1)
     stated = probabilities[np.arange(len(labels)), about]
     bins = np.minimum((stated * CALIBRATION_BINS).astype(np.int64), CALIBRATION_BINS - 1)
+    weights = np.ones(len(labels)) if weights is None else weights
     counts = np.bincount(bins)
     filled = counts > 0
-    predicted = np.bincount(bins, stated)[filled] / counts[filled]
-    observed = np.bincount(bins, labels == about)[filled] / counts[filled]
+    totals = np.bincount(bins, weights)[filled]
+    predicted = np.bincount(bins, stated * weights)[filled] / totals
+    observed = np.bincount(bins, (labels == about) * weights)[filled] / totals
     return CalibrationCurve(
         label=classes[positive] if two_classes else None,
         predicted=predicted.tolist(),
         observed=observed.tolist(),
         n_rows=counts[filled].tolist(),
-        error=float(np.average(np.abs(predicted - observed), weights=counts[filled])),
+        error=float(np.average(np.abs(predicted - observed), weights=totals)),
     )

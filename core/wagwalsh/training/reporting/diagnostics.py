@@ -10,23 +10,21 @@ from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.ensembles.scoring import member_hits, right_choices
 from wagwalsh.features.sampling import sample_held_out
 from wagwalsh.model.report import MemberAccuracy
-from wagwalsh.training.fitting import Fitter
+from wagwalsh.training.data import TrainingData
 from wagwalsh.training.validation import Fold
 
 
-def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | None:
+def member_accuracy(data: TrainingData, folds: Sequence[Fold]) -> MemberAccuracy | None:
     """As in Table 3 of Andersen and Martinez: each fold's high, low and mean, averaged."""
     by_fold = []
     for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True):
         if model.estimator is None:
             continue
         classifier = model.estimator.classifier_
-        right = np.full((fitter.n_classes, len(classifier.scorer.member_indices)), -1)
+        right = np.full((len(data.classes), len(classifier.scorer.member_indices)), -1)
         right[model.present] = right_choices(classifier.scorer, len(model.present))
-        votes = classifier.member_votes(fitter.values[rows])
-        hits, asked = (
-            cells.sum(axis=0) for cells in member_hits(votes, right, fitter.labels[rows])
-        )
+        votes = classifier.member_votes(model.design.values(data.take(rows)))
+        hits, asked = (cells.sum(axis=0) for cells in member_hits(votes, right, data.labels[rows]))
         if asked.any():
             accuracy: Doubles = hits[asked > 0] / asked[asked > 0]
             by_fold.append([accuracy.max(), accuracy.min(), accuracy.mean()])
@@ -37,11 +35,11 @@ def member_accuracy(fitter: Fitter, folds: Sequence[Fold]) -> MemberAccuracy | N
 
 
 def held_out_fits(
-    fitter: Fitter, folds: Sequence[Fold]
+    data: TrainingData, folds: Sequence[Fold]
 ) -> list[tuple[EnsembleClassifier[Any], Doubles, Indices]]:
     """Each fold's estimator, with the values and labels that it held out."""
     return [
-        (model.estimator, fitter.values[rows], fitter.labels[rows])
+        (model.estimator, model.design.values(data.take(rows)), data.labels[rows])
         for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True)
         if model.estimator is not None
     ]

@@ -5,7 +5,7 @@ import polars as pl
 
 from wagwalsh.model.decision import Decision
 from wagwalsh.tables.table import Table
-from wagwalsh.training.prepare import TrainingData
+from wagwalsh.training.data import TrainingData
 from wagwalsh.training.validation import HeldOut
 
 

@@ -11,6 +11,7 @@ from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.metrics import log_losses
 from wagwalsh.features.sampling import balanced_sample
 from wagwalsh.model.report import ColumnImportance
+from wagwalsh.training.data import TrainingData
 from wagwalsh.training.fitting import Fitter, FoldModel
 from wagwalsh.training.folds import Split
 
@@ -33,15 +34,15 @@ def column_importance(
     fitter: Fitter, folds: Sequence[tuple[Split, FoldModel]], names: Sequence[str]
 ) -> list[ColumnImportance]:
     """Most important first. Columns that repeat each other share their importance."""
-    rng = np.random.default_rng(fitter.seed)
+    data, rng = fitter.data, np.random.default_rng(fitter.seed)
     quota = max(MIN_ROWS, min(MAX_ROWS, SWAPS // len(names)) // len(folds))
     swaps, fold_weights = [], []
     for (train, test), model in folds:
-        picked, weights = balanced_sample(fitter.labels[test], quota, rng)
+        picked, weights = balanced_sample(data.labels[test], quota, rng)
         repeats = min(MAX_REPEATS, max(1, quota // len(picked)))
         swaps.append(_Swaps(model, test[picked], rng.choice(train, (len(picked), repeats))))
-        fold_weights.append(weights)
-    rises = np.hstack(list(parallel_map(partial(_rises, fitter), swaps, fitter.n_jobs)))
+        fold_weights.append(weights * (1 if data.weights is None else data.weights[test[picked]]))
+    rises = np.hstack(list(parallel_map(partial(_rises, data, names), swaps, fitter.n_jobs)))
     shares = np.concatenate(fold_weights)
     shares /= shares.sum()
     means = rises @ shares
@@ -52,23 +53,28 @@ def column_importance(
     ]
 
 
-def _rises(fitter: Fitter, swaps: _Swaps) -> Doubles:
+def _rises(data: TrainingData, names: Sequence[str], swaps: _Swaps) -> Doubles:
     """(columns, rows) Each row's loss with its donors' cells in one column, less its own loss."""
     model, repeats = swaps.model, swaps.donors.shape[1]
     rows, donors = np.repeat(swaps.rows, repeats), swaps.donors.ravel()
-    rises = np.zeros((fitter.values.shape[1], len(swaps.rows)))
+    rises = np.zeros((len(names), len(swaps.rows)))
     if model.estimator is None:
         return rises
     encoding, scorer = model.estimator.classifier_.encoding, model.estimator.classifier_.scorer
-    own, donated = (encoding.transform(fitter.values[part]) for part in (rows, donors))
-    mixed, labels = own.copy(order="K"), fitter.labels[rows]
+    own, donated = (
+        encoding.transform(model.design.values(data.take(part))) for part in (rows, donors)
+    )
+    mixed, labels = own.copy(order="K"), data.labels[rows]
 
     def losses() -> Doubles:
         return log_losses(labels, model.widen(scorer.probabilities(mixed)), MIN_PROBABILITY)
 
-    intact = losses()
-    for column in np.unique(encoding.feature_columns):
-        features = np.flatnonzero((encoding.feature_columns == column).any(axis=0))
+    intact, inputs = losses(), model.design.inputs
+    read = inputs.columns_read(encoding)
+    for column, name in enumerate(names):
+        features = np.flatnonzero((read == inputs.schema.positions.get(name, -1)).any(axis=0))
+        if not len(features):
+            continue
         mixed[:, features] = donated[:, features]
         rises[column] = (losses() - intact).reshape(-1, repeats).mean(axis=1)
         mixed[:, features] = own[:, features]

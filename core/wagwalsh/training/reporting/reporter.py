@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from wagwalsh.ensembles.metrics import Metrics, measure, rarer_class
-from wagwalsh.model.decision import Decision
-from wagwalsh.model.report import Report, Validation
+from wagwalsh.common.arrays import Doubles, Indices, pick
+from wagwalsh.ensembles.metrics import Metrics, Summary, measure, rarer_class
+from wagwalsh.model.report import Period, Report, SeenValues, Validation
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.reporting.curves import calibration_curve, roc_curves
 from wagwalsh.training.reporting.diagnostics import held_out_fits, member_accuracy
 from wagwalsh.training.reporting.importance import column_importance
+from wagwalsh.training.reporting.other_rows import OtherRows, period
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut, Outcome
 from wagwalsh.walsh.bias_variance import bias_variance
@@ -21,43 +22,58 @@ from wagwalsh.walsh.sweep import sweep
 @dataclass(frozen=True)
 class Reporter:
     plan: Plan
-    decision: Decision
 
     @property
     def n_fits(self) -> int:
         """The report's share of the job's progress, in fits."""
-        return 1 + sum(self._experiment_fits.values())
+        others = self._other_rows
+        return 1 + sum(self._experiment_fits.values()) + others.has_subjects + others.has_dates
 
-    def metrics(self, held_out: HeldOut) -> Metrics:
+    def metrics(self, rows: Indices, probabilities: Doubles) -> Metrics:
         data = self.plan.data
         return measure(
-            data.labels[held_out.rows],
-            held_out.probabilities,
-            self.decision.apply(held_out.probabilities, data.classes),
+            data.labels[rows],
+            probabilities,
+            self.plan.decision.apply(probabilities, data.classes),
             data.classes,
             positive=self._positive,
-            groups=self.plan.fitter.groups_of(held_out.rows),
+            groups=pick(data.groups, rows),
+            weights=pick(data.weights, rows),
         )
 
     def report(self, outcome: Outcome, tracker: Tracker) -> Report:
-        data, fitter, held_out = self.plan.data, self.plan.fitter, outcome.held_out
+        data, held_out, folds = self.plan.data, outcome.held_out, outcome.winner_folds
         experiments = self._experiments(outcome, tracker)
-        scored = data.labels[held_out.rows], held_out.probabilities, data.classes, self._positive
-        with tracker.stage("report", 1):
+        rows, others = held_out.rows, self._other_rows
+        scored = data.labels[rows], held_out.probabilities, data.classes, self._positive
+        with tracker.stage("report", 1 + others.has_subjects + others.has_dates):
+            names = outcome.final.design.inputs.schema.names
+            importance, seen, latest = column_importance(self.plan.fitter, folds, names), None, None
+            if others.has_subjects:
+                seen = others.seen(outcome.winner, tracker.watch())
+            if others.has_dates:
+                latest = others.latest(outcome.winner, importance, tracker.watch())
             return Report(
-                validation=self._validation(held_out),
-                roc=roc_curves(*scored),
-                calibration=calibration_curve(*scored),
-                importance=column_importance(fitter, outcome.winner_folds, data.schema.names),
-                members=member_accuracy(fitter, outcome.winner_folds),
+                validation=self._validation(held_out, seen, latest),
+                roc=roc_curves(*scored, pick(data.weights, rows)),
+                calibration=calibration_curve(*scored, pick(data.weights, rows)),
+                importance=importance,
+                members=member_accuracy(data, folds),
                 auto=outcome.comparison,
-                **outcome.estimator.report_fields(held_out_fits(fitter, outcome.winner_folds)),
+                **outcome.estimator.report_fields(held_out_fits(data, folds)),
                 **experiments,
             )
 
     @property
+    def _other_rows(self) -> OtherRows:
+        return OtherRows(self.plan, self._summary)
+
+    def _summary(self, rows: Indices, probabilities: Doubles) -> Summary:
+        return Summary.model_validate(dict(self.metrics(rows, probabilities)))
+
+    @property
     def _positive(self) -> int:
-        data, named = self.plan.data, self.decision.positive_class
+        data, named = self.plan.data, self.plan.decision.positive_class
         return rarer_class(np.bincount(data.labels)) if named is None else data.classes.index(named)
 
     @property
@@ -69,31 +85,47 @@ class Reporter:
         }
 
     def _experiments(self, outcome: Outcome, tracker: Tracker) -> dict[str, Any]:
-        spec, fitter, fits = self.plan.spec, self.plan.fitter, self._experiment_fits
+        spec, data, fits = self.plan.spec, self.plan.data, self._experiment_fits
         splits = [split for split, model in outcome.winner_folds if model.estimator is not None]
-        inputs = fitter.estimator(outcome.winner), fitter.values, fitter.labels, splits
-        results: dict[str, Any] = {}
-        if spec.sweep and splits:
+        if not splits or not any(fits.values()):
+            return {}
+        design, results = outcome.final.design, dict[str, Any]()
+        estimator = self.plan.fitter.estimator(outcome.winner, design)
+        inputs = estimator, design.training_values(data), data.labels, splits
+        rows: dict[str, Any] = {"sample_weight": data.weights, "groups": data.groups}
+        if spec.sweep:
             with tracker.stage("sweep", fits["sweep"]):
                 watch = tracker.watch(fits["sweep"])
-                results["sweep"] = sweep(*inputs, spec.sweep, groups=fitter.groups, progress=watch)
-        if spec.bias_variance and splits:
+                results["sweep"] = sweep(*inputs, spec.sweep, **rows, progress=watch)
+        if spec.bias_variance:
             with tracker.stage("bias and variance", fits["bias and variance"]):
                 watch = tracker.watch(fits["bias and variance"])
-                results["bias_variance"] = bias_variance(
-                    *inputs, groups=fitter.groups, progress=watch
-                )
+                results["bias_variance"] = bias_variance(*inputs, **rows, progress=watch)
         return results
 
-    def _validation(self, held_out: HeldOut) -> Validation:
-        spec, data = self.plan.spec, self.plan.data
-        right = (
-            self.decision.apply(held_out.probabilities, data.classes) == data.labels[held_out.rows]
-        )
-        accuracy = np.bincount(held_out.fold, right) / np.bincount(held_out.fold)
+    def _validation(
+        self, held_out: HeldOut, seen: SeenValues | None, latest: Period | None
+    ) -> Validation:
+        spec, data, rows = self.plan.spec, self.plan.data, held_out.rows
+        right = self.plan.decision.apply(held_out.probabilities, data.classes) == data.labels[rows]
+        weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+        accuracy = np.bincount(held_out.fold, right * weights) / np.bincount(held_out.fold, weights)
+        group_column, periods = spec.group_column or data.subject, None
+        if data.time_column is not None and data.times is not None:
+            periods = [
+                period(
+                    data.time_column,
+                    data.times[rows[own]],
+                    self._summary(rows[own], held_out.probabilities[own]),
+                )
+                for own in held_out.fold == np.arange(len(accuracy))[:, None]
+            ]
         return Validation(
-            method="time" if spec.time_column else "group" if spec.group_column else "stratified",
-            column=spec.time_column or spec.group_column,
+            method="time" if spec.time_column else "group" if group_column else "stratified",
+            column=spec.time_column or group_column,
             n_folds=len(accuracy),
             fold_accuracy=accuracy.tolist(),
+            periods=periods,
+            seen=seen,
+            latest=latest,
         )

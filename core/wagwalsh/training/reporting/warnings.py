@@ -1,16 +1,18 @@
 """The report's warnings: signs that a model or its metrics are unreliable."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.ensembles.metrics import Metrics, mean_of
+from wagwalsh.ensembles.metrics import Metrics, Summary, mean_of
 from wagwalsh.features.sampling import balanced_sample
+from wagwalsh.model.report import Period, SeenValues, Validation
+from wagwalsh.training.data import TrainingData
 from wagwalsh.training.duplicates import Duplicates
-from wagwalsh.training.fitting import Fitter
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.validation import HeldOut
 
@@ -22,33 +24,70 @@ LEAK_SAMPLE_ROWS = 4000
 RARE_CLASS_ROWS = 10
 # A gain counts when it is this many standard errors.
 CLEAR_GAIN = 2.0
+# The latest rows are worse by this many standard errors, and by this much accuracy or this share
+# of the log loss.
+CLEAR_DROP, MIN_DROP, MIN_RISE = 3.0, 0.02, 0.15
 
 
-def report_warnings(plan: Plan, held_out: HeldOut, metrics: Metrics) -> Iterator[Notice]:
+def report_warnings(
+    plan: Plan, held_out: HeldOut, metrics: Metrics, validation: Validation
+) -> Iterator[Notice]:
     """The most serious first."""
-    data, rows = plan.data, held_out.rows
-    yield from _leak_warnings(plan.fitter, data.schema.names, plan.target)
-    yield from _baseline_warnings(
-        data.labels[rows],
-        held_out.probabilities,
-        plan.fitter.groups_of(rows),
-        metrics,
-        data.classes,
-    )
-    if plan.duplicates:
+    data = plan.data
+    yield from _leak_warnings(data, plan.target, plan.spec.seed)
+    yield from _baseline_warnings(data, held_out, metrics)
+    if validation.latest:
+        yield from _latest_warnings(validation.latest, metrics)
+    if validation.seen:
+        yield _subject_warning(validation.seen, metrics)
+    if plan.duplicates and not data.is_identified:
         yield _duplicate_warning(plan.duplicates, plan)
     yield from _rare_class_warnings(data.labels, data.classes, plan.target)
 
 
-def _leak_warnings(fitter: Fitter, names: Sequence[str], target: str) -> Iterator[Notice]:
-    rows, _ = balanced_sample(fitter.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(fitter.seed))
-    labels = fitter.labels[rows]
+def _latest_warnings(latest: Period, metrics: Metrics) -> Iterator[Notice]:
+    late, errors = latest.metrics, (latest.metrics.standard_errors, metrics.standard_errors)
+    least_drop = max(MIN_DROP, CLEAR_DROP * math.hypot(*(error.accuracy for error in errors)))
+    least_rise = CLEAR_DROP * math.hypot(*(error.log_loss for error in errors))
+    least_rise = max(least_rise, MIN_RISE * metrics.log_loss, MIN_DROP)
+    if (
+        metrics.accuracy - late.accuracy > least_drop
+        or late.log_loss - metrics.log_loss > least_rise
+    ):
+        yield Notice(
+            code="worse_on_latest_rows",
+            column=latest.column,
+            message=f"Rows held out at random get {_figures(metrics)}, but the latest rows by "
+            f"{quoted(latest.column)} ({latest.start} to {latest.end}), predicted from earlier "
+            f"ones, get {_figures(late)}. If you will send later rows, expect the second, and set "
+            f"`time_column` to {quoted(latest.column)}.",
+        )
+
+
+def _subject_warning(seen: SeenValues, metrics: Metrics) -> Notice:
+    name = quoted(seen.column)
+    return Notice(
+        code="repeated_subjects",
+        column=seen.column,
+        message=f"Rows with the same {name} seem to be about the same subject, so they were held "
+        f"out together. The metrics are for new values of {name}: {_figures(metrics)}. "
+        f"Values already seen in training get {_figures(seen.metrics)}.",
+    )
+
+
+def _figures(metrics: Summary) -> str:
+    return f"an accuracy of {metrics.accuracy:.1%} and a log loss of {metrics.log_loss:.3f}"
+
+
+def _leak_warnings(data: TrainingData, target: str, seed: int) -> Iterator[Notice]:
+    rows, _ = balanced_sample(data.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(seed))
+    labels = data.labels[rows]
     guess_errors = len(rows) - np.bincount(labels).max()
     if guess_errors < MIN_LEAK_ROWS:
         return
-    for name, cells in zip(names, fitter.values[rows].T, strict=True):
-        errors = _errors_alone(cells, labels, fitter.n_classes)
-        if errors <= LEAK_ERRORS * guess_errors:
+    for name, cells in zip(data.schema.names, data.values[rows].T, strict=True):
+        errors = _errors_alone(cells, labels, len(data.classes))
+        if errors <= LEAK_ERRORS * guess_errors and name not in {data.subject, *data.masked}:
             yield Notice(
                 code="target_leak",
                 column=name,
@@ -77,7 +116,7 @@ def _errors_alone(cells: Doubles, labels: Indices, n_classes: int) -> int:
 
 def _duplicate_warning(duplicates: Duplicates, plan: Plan) -> Notice:
     effect = "If they are copies, and not separate cases, they flatter the metrics: remove them."
-    if duplicates.groups is not None and plan.data.groups is None and plan.data.times is None:
+    if duplicates.groups is not None and plan.spec.group_column is None and plan.data.times is None:
         effect = (
             "Copies were held out together, so they do not flatter the metrics, but they weigh "
             "more in the model."
@@ -85,7 +124,7 @@ def _duplicate_warning(duplicates: Duplicates, plan: Plan) -> Notice:
     return Notice(
         code="duplicate_rows",
         message=f"{duplicates.n_repeats:,} of {len(plan.data.labels):,} rows are duplicates of an "
-        f"earlier row, in the target and in every column used. {effect}",
+        f"earlier row, in every column used. {effect}",
     )
 
 
@@ -102,18 +141,13 @@ def _rare_class_warnings(labels: Indices, classes: Sequence[str], target: str) -
         )
 
 
-def _baseline_warnings(
-    labels: Indices,
-    probabilities: Doubles,
-    groups: Indices | None,
-    metrics: Metrics,
-    classes: Sequence[str],
-) -> Iterator[Notice]:
+def _baseline_warnings(data: TrainingData, held_out: HeldOut, metrics: Metrics) -> Iterator[Notice]:
     """Judged by the likeliest class: a threshold or class weights give up accuracy on purpose."""
-    commonest = int(np.bincount(labels).argmax())
-    right = probabilities.argmax(axis=1) == labels
-    gain = mean_of(right.astype(np.float64) - (labels == commonest))
-    if gain.value > CLEAR_GAIN * gain.standard_error(groups):
+    labels, weights = data.labels[held_out.rows], pick(data.weights, held_out.rows)
+    commonest = int(np.bincount(labels, weights).argmax())
+    right = (held_out.probabilities.argmax(axis=1) == labels).astype(np.float64)
+    gain = mean_of(right - (labels == commonest), weights)
+    if gain.value > CLEAR_GAIN * gain.standard_error(pick(data.groups, held_out.rows)):
         return
     auc, auc_error = metrics.auc or 0.5, metrics.standard_errors.auc or 0.0
     advice = (
@@ -123,7 +157,7 @@ def _baseline_warnings(
     )
     yield Notice(
         code="no_better_than_baseline",
-        message=f"Held-out accuracy is {right.mean():.1%}, which is no better, beyond chance, than "
-        f"always answering the commonest class, {classes[commonest]!r} "
-        f"({metrics.baseline_accuracy:.1%}). {advice}",
+        message=f"Held-out accuracy is {np.average(right, weights=weights):.1%}, which is no "
+        "better, beyond chance, than always answering the commonest class, "
+        f"{data.classes[commonest]!r} ({metrics.baseline_accuracy:.1%}). {advice}",
     )

@@ -1,0 +1,104 @@
+"""Choosing the parts of a table's cells that a model will read. Labels play no role."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from wagwalsh.common.arrays import Doubles
+from wagwalsh.features.calendar import DAY_SECONDS, PERIOD_DAYS, Cycle
+from wagwalsh.features.parts import (
+    MAX_ENTRIES,
+    Bound,
+    Choices,
+    Cycles,
+    Entries,
+    Gap,
+    Part,
+    Source,
+)
+from wagwalsh.features.words_fit import MIN_ROWS
+from wagwalsh.schema.categories import commonest_spelling
+from wagwalsh.schema.cells import fold
+from wagwalsh.schema.columns import Column
+from wagwalsh.schema.compound import split_choices, split_numbers
+
+# Until a cycle has come round again it is the trend by another name, and would send the next
+# date back to the start.
+MIN_PERIODS = 1.5
+# Dates on so few days of the month are monthly, and their weekdays say nothing.
+MONTH_ENDS = 4
+# More dates than this are each compared with the next alone.
+MAX_PAIRED_DATES = 5
+MAX_CHOICES = 200
+RAGGED_ENTRIES = 8
+
+
+def choose_parts(source: Source) -> list[Part]:
+    columns = [column for column in source.schema.columns if column.is_coded or column.range]
+    parts = [part for column in columns if (part := _own_part(source, column))]
+    dates = [column for column in columns if column.kind == "date"]
+    clocks = [column for column in columns if column.form == "time"]
+    return [*parts, *_gaps(source, dates), *_gaps(source, clocks)]
+
+
+def _own_part(source: Source, column: Column) -> Part | None:
+    name, separator = column.name, column.separator or ""
+    if column.kind == "date":
+        known = ~np.isnan(source.values(name))
+        offsets = source.zone_offsets(name)[known]
+        cycles = _cycles(source.values(name)[known] + offsets)
+        zone = None if np.ptp(offsets) else float(offsets[0])
+        return Cycles(column=name, cycles=cycles, zone=zone) if cycles else None
+    if column.form == "time" and column.range:
+        low, high = column.range
+        goes_round = 0 <= low < DAY_SECONDS / 6 and DAY_SECONDS * 5 / 6 < high <= DAY_SECONDS
+        return Cycles(column=name, cycles=["hour"]) if goes_round else None
+    if column.form == "bounded":
+        return Bound(column=name)
+    if column.form == "choices":
+        choices = _common_choices(Counter(source.texts(name)), separator)
+        return Choices(column=name, choices=choices) if choices else None
+    if column.form == "numbers":
+        lengths = [len(split_numbers(text, separator)) for text in source.texts(name) if text]
+        if len(set(lengths)) == 1 and lengths[0] <= MAX_ENTRIES:
+            return Entries(column=name, length=lengths[0])
+        length = min(RAGGED_ENTRIES, int(np.median(lengths or 0)))
+        return Entries(column=name, length=length, ragged=True)
+    return None
+
+
+def _cycles(days: Doubles) -> list[Cycle]:
+    minutes = np.unique((days * DAY_SECONDS).round() // 60).astype(np.int64).astype("M8[m]")
+    dates = minutes.astype("M8[D]")
+    months = dates.astype("M8[M]")
+    is_daily = len(np.unique(dates - months)) > MONTH_ENDS
+    varies: dict[Cycle, bool] = {
+        "hour": len(np.unique(minutes - dates)) > 1,
+        "weekday": is_daily and len(np.unique(dates.astype(np.int64) % 7)) > 1,
+        "day of month": is_daily,
+        "season": len(np.unique(months.astype(np.int64) % 12)) > 1,
+    }
+    # A stray date, such as 1900-01-01 for "unknown", must not make a month look like a century.
+    span = np.ptp(np.quantile(days, [0.02, 0.98])) / 0.96
+    return [cycle for cycle in varies if varies[cycle] and span >= MIN_PERIODS * PERIOD_DAYS[cycle]]
+
+
+def _gaps(source: Source, columns: list[Column]) -> Iterator[Gap]:
+    names = sorted(
+        (column.name for column in columns), key=lambda n: np.nanmedian(source.values(n))
+    )
+    for earlier, later in (
+        combinations(names, 2) if len(names) <= MAX_PAIRED_DATES else pairwise(names)
+    ):
+        yield Gap(column=later, since=earlier)
+
+
+def _common_choices(texts: Counter[str], separator: str) -> list[str]:
+    spellings: dict[str, Counter[str]] = {}
+    for text, rows in texts.items():
+        for choice in set(split_choices(text, separator)):
+            spellings.setdefault(fold(choice), Counter())[choice] += rows
+    ranked = sorted((-counts.total(), commonest_spelling(counts)) for counts in spellings.values())
+    return sorted(choice for rows, choice in ranked[:MAX_CHOICES] if -rows >= MIN_ROWS)

@@ -1,0 +1,69 @@
+"""The parts of cells as ONNX nodes, where standard operators can compute them."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from wagwalsh.common.messages import quoted
+from wagwalsh.ensembles.graph import DOUBLE, INTEGER, Graph
+from wagwalsh.features.calendar import DAY_SECONDS, table_of
+from wagwalsh.features.inputs import Inputs
+from wagwalsh.features.parts import Bound, Choices, Cycles, Entries, Gap, Part
+from wagwalsh.schema.columns import Column
+
+_PADDING = r"""[\s'"\[\]]*"""
+
+
+def refusal(inputs: Inputs) -> str | None:
+    faults = [(name, "is read word by word") for name in inputs.texts]
+    for part in inputs.parts:
+        if isinstance(part, Bound):
+            faults.append((part.column, "holds bounds such as '<0.4'"))
+        elif isinstance(part, Entries) and part.ragged:
+            faults.append((part.column, "holds lists of different lengths"))
+        elif isinstance(part, Cycles) and part.zone is None:
+            faults.append((part.column, "holds times from more than one zone"))
+    if not faults:
+        return None
+    name, fault = faults[0]
+    return (
+        f"This model cannot be exported: column {quoted(name)} {fault}, which ONNX's standard "
+        "operators cannot do as wagwalsh does. Train without it, by naming the others in `columns`."
+    )
+
+
+def add_part(
+    graph: Graph, part: Part, column: Column, cells: str, values: Mapping[str, str]
+) -> str:
+    """`part.values`. `cells` is its column's input, and each of `values` has shape (rows, 1)."""
+    if isinstance(part, Cycles):
+        return _cycles(graph, part, column, values[part.column])
+    if isinstance(part, Gap):
+        return graph("Sub", values[part.column], values[part.since])
+    if isinstance(part, Choices):
+        return _choices(graph, part, re.escape(column.separator or ""), cells)
+    return cells
+
+
+def _cycles(graph: Graph, part: Cycles, column: Column, seconds: str) -> str:
+    if column.kind == "date":
+        seconds = graph("Mul", graph("Add", seconds, part.zone), float(DAY_SECONDS))
+    missing, found = graph("IsNaN", seconds), []
+    seconds = graph("Squeeze", graph("Round", graph("Where", missing, 0.0, seconds)), [1])
+    for step, cycles in part.tables:
+        table = table_of(cycles)
+        steps = graph("Cast", graph("Floor", graph("Div", seconds, float(step))), to=INTEGER)
+        found.append(graph("Gather", table, graph("Mod", steps, len(table))))
+    return graph("Where", missing, np.nan, graph("Concat", *found, axis=1))
+
+
+def _choices(graph: Graph, part: Choices, separator: str, cells: str) -> str:
+    patterns = (
+        f"(?is)(.*{separator})?{_PADDING}{re.escape(choice)}{_PADDING}({separator}.*)?"
+        for choice in part.choices
+    )
+    found = (graph("RegexFullMatch", cells, pattern=pattern) for pattern in patterns)
+    held = graph("Concat", *(graph("Unsqueeze", matches, [1]) for matches in found), axis=1)
+    held = graph("Cast", held, to=DOUBLE)
+    return graph("Concat", held, graph("ReduceSum", held, [1]), axis=1)
