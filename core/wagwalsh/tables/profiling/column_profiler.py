@@ -136,13 +136,14 @@ class ColumnProfiler:
             self._wanted = "date"
         if self._wanted == "date":
             return False
-        notation = find_notation(filled, self._wanted is not None)
+        parsed = plain_numbers(filled.text)
+        notation = find_notation(filled, ~parsed.readable, self._wanted is not None)
         unit, bare = notation.unit, notation.bare
         if notation.is_mixed and not self._wanted:
             self._warn_about_units(filled, notation, "so it is not read as numbers")
             return False
-        parsed = self._read(filled, bare, plain_numbers(bare.text), number_candidates, "numbers")
-        if parsed is None:
+        parsed = parsed if bare is filled else plain_numbers(bare.text)
+        if not self._complete(filled, bare, parsed, number_candidates, "numbers"):
             return False
         if notation.foreign.any():
             self._warn_about_units(filled, notation, "and cells like that one are read as missing")
@@ -175,7 +176,7 @@ class ColumnProfiler:
             recurring = filled.where(~readable & (filled.rows >= _MIN_LABEL_ROWS))
             unparseable = self.column.unreadable
             self.column.possible_labels += [text for text in recurring.text if text in unparseable]
-        if not unit:
+        if not unit and not self._wanted:
             self._warn_about_numbers(numbers, values)
         return True
 
@@ -237,17 +238,18 @@ class ColumnProfiler:
             self.column.serial_dates = True
             return days, days
 
-        return self._read(filled, filled, plain_dates(filled.text), read, "dates")
+        parsed = plain_dates(filled.text)
+        return parsed if self._complete(filled, filled, parsed, read, "dates") else None
 
-    def _read(
+    def _complete(
         self,
         filled: ValueCounts,
         bare: ValueCounts,
         parsed: ParsedColumn,
         read: Callable[[str], Candidates],
         what: str,
-    ) -> ParsedColumn | None:
-        """Parse the cells that Polars could not. None means that the column is not `what`."""
+    ) -> bool:
+        """Parse, in place, the `bare` cells that Polars could not. Is the column `what`?"""
         rest = ~parsed.readable
         # Parsing in Python is slow, so give up on a long column if a sample nearly all fails.
         if rest.sum() > 10 * _PROBE_CELLS and rest.mean() > 0.5:
@@ -258,7 +260,7 @@ class ColumnProfiler:
         readable = parsed.readable
         share = int(filled.rows[readable].sum()) / filled.n_cells
         if share >= 0.25 if self._wanted else mostly_values(filled, readable):
-            return parsed
+            return True
         if self._wanted:
             raise TableError(
                 f"Column {quoted(self.column.name)} cannot be {self._wanted}: most of its cells "
@@ -271,7 +273,7 @@ class ColumnProfiler:
                 f"{self._first(filled, ~readable)}. If those are missing values, list them in "
                 "`missing`, or set the column's kind in `kinds`.",
             )
-        return None
+        return False
 
     def _describe_values(
         self, kind: Kind, filled: ValueCounts, readable: Mask, values: Doubles, is_blank: Mask
@@ -291,19 +293,19 @@ class ColumnProfiler:
             self.warnings.append(unparseable_warning(column, unparseable.n_cells, example))
 
     def _warn_about_numbers(self, numbers: ValueCounts, values: Doubles) -> None:
-        if self._wanted is None and (padded := numbers.matches(PADDED_FRACTION)).any():
+        if (padded := numbers.matches(PADDED_FRACTION)).any():
             self._warning(
                 "maybe_codes",
                 f"is read as numbers, but {self._first(numbers, padded)} could be a code. "
                 "If it is, set the column to categorical in `kinds`.",
             )
-        elif self._wanted is None and (twin := _differ_by_a_zero(numbers)).any():
+        elif (twin := _differ_by_a_zero(numbers)).any():
             self._warning(
                 "maybe_codes",
                 f"is read as numbers, so {self._first(numbers, twin)} is the same without its "
                 "last zero. If those are two codes, set the column to categorical in `kinds`.",
             )
-        elif self._wanted is None and len(values) >= 10 and (values // 10_000 == 4).all():
+        elif len(values) >= 10 and (values // 10_000 == 4).all():
             self._warning(
                 "maybe_dates",
                 "is read as numbers, but they could be a spreadsheet's day numbers for "
@@ -401,10 +403,8 @@ def _are_yes_and_no(filled: ValueCounts) -> bool:
 
 def _differ_by_a_zero(numbers: ValueCounts) -> Mask:
     """Which of a few numbers are like `1.10` beside `1.1`, as versions and sections are."""
-    if len(numbers) > MAX_CLASSES:
-        return np.zeros(len(numbers), bool)
-    has_twin = numbers.text.str.strip_suffix("0").is_in(numbers.text.to_list()).to_numpy()
-    return has_twin & numbers.matches(r"^[0-9]+\.[12]0$")
+    texts = numbers.text.to_list() if len(numbers) <= MAX_CLASSES else []
+    return np.array([text.endswith((".10", ".20")) and text[:-1] in texts for text in texts], bool)
 
 
 def _case_matters(groups: list[Counter[str]]) -> bool:

@@ -65,11 +65,14 @@ def mostly_values(counts: ValueCounts, readable: Mask) -> bool:
 
 def kind_of_numbers(name: str, counts: ValueCounts, values: Doubles, is_index: bool) -> Kind | None:
     """`numeric` or `id`, or None for codes, which are then profiled as text."""
-    if _are_pointed_codes(counts, values):
+    has_padding = bool(counts.text.str.contains("^0[0-9]").any())
+    if has_padding and _are_pointed_codes(counts, values):
         return None
     if not np.array_equal(values, np.rint(values)):
         return "numeric"
-    if _are_padded_codes(counts, values) or counts.matches(r"^[0-9]{16,}$").any():
+    if has_padding and _are_padded_codes(counts, values):
+        return None
+    if (has_padding or values.max() >= 1e15) and counts.matches(r"^[0-9]{16,}$").any():
         return None
     if np.abs(values).max() > 2**53:
         return "numeric"

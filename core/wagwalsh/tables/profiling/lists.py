@@ -15,6 +15,7 @@ from wagwalsh.tables.profiling.value_counts import ValueCounts
 
 _SAMPLE_CELLS = 1000
 _SAMPLE_BYTES = 200_000
+_PAIR = re.compile("[1-9](?:,[1-9])?")
 _PADDED = re.compile(r"\b0[0-9]")
 _NESTED = re.compile(r"""^.\s?[\[{(]|^\{\s?["'][^"']*["']\s?:""")
 
@@ -26,12 +27,15 @@ class ListForm(NamedTuple):
 
 def find_lists(filled: ValueCounts) -> ListForm | None:
     """How the cells are lists, if they are. A sample of the different cells decides."""
-    if _share(filled, r"^[\[({](?s:.*)[\])}]$") >= 0.9:
+    first = filled.text.head(_SAMPLE_CELLS).to_list()
+    if not first:
+        return None
+    if sum(text.startswith(("[", "(", "{")) for text in first) >= 0.9 * len(first):
         return _in_brackets(_sample(filled))
     if are_paired_choices(filled):
         return ListForm("choices", ",")
     for separator in ";|,":
-        if _share(filled, re.escape(separator)) < 0.05:
+        if sum(separator in text for text in first) < 0.05 * len(first):
             continue
         cells = _sample(filled)
         if separator == "," and _are_numbers_or_prose([cell for cell in cells if "," in cell]):
@@ -41,16 +45,16 @@ def find_lists(filled: ValueCounts) -> ListForm | None:
         choices = [split_choices(fold(cell), separator) for cell in cells]
         if _are_choices(choices) and not _are_ordered(filled, choices):
             return ListForm("choices", separator)
-    if _share(filled, r"^[-0-9.e]+(?: +[-0-9.e]+)+$") >= 0.9 and _are_vectors(_sample(filled), " "):
+    is_spaced = sum(" " in text and text[-1].isdigit() for text in first) >= 0.9 * len(first)
+    if is_spaced and _are_vectors(_sample(filled), " "):
         return ListForm("numbers", " ")
     return None
 
 
 def are_paired_choices(filled: ValueCounts) -> bool:
     """Whether `1,3` and `2,5` are up to two ticked boxes. Decimals would not all ascend."""
-    if not 10 <= len(filled) <= 45 or not filled.matches("^[1-9](?:,[1-9])?$").all():
-        return False
-    pairs = [text for text in filled.text if "," in text]
+    texts = filled.text.to_list() if len(filled) <= 45 else []
+    pairs = [text for text in texts if "," in text] if all(map(_PAIR.fullmatch, texts)) else []
     return len(pairs) >= 10 and all(pair[0] < pair[2] for pair in pairs)
 
 
@@ -60,12 +64,6 @@ def is_number_list(text: str, separator: str) -> bool:
     except Unreadable:
         return False
     return True
-
-
-def _share(filled: ValueCounts, pattern: str) -> float:
-    """The share of the first different cells that match."""
-    first = filled.text.head(_SAMPLE_CELLS)
-    return int(first.str.contains(pattern).sum()) / max(len(first), 1)
 
 
 def _sample(filled: ValueCounts) -> list[str]:

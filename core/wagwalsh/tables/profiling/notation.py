@@ -37,10 +37,12 @@ class Notation:
         return self.bare.where(self.foreign).n_cells > _STRAY_SHARE * self.bare.n_cells
 
 
-def find_notation(filled: ValueCounts, is_numeric: bool) -> Notation:
-    """`is_numeric` says that the column is known to hold numbers, however few."""
+def find_notation(filled: ValueCounts, unread: Mask, is_numeric: bool) -> Notation:
+    """`unread` marks what is no plain number. `is_numeric` says that the column holds numbers."""
     none = np.zeros(len(filled), bool)
-    marked = filled.matches(r"[^-+0-9.,eE]")
+    marked = filled.matches(r"\d.*[^-+0-9.,eE]|[^-+0-9.,eE].*\d") if unread.any() else none
+    if not marked.any():
+        return Notation(filled, none, none)
     probe = filled.text.filter(marked).gather_every(int(marked.sum()) // _PROBE_CELLS + 1)
     probed = {text: _split(text) for text in probe}
     if sum(split != (clean(text), None) for text, split in probed.items()) <= len(probe) // 10:

@@ -17,7 +17,8 @@ _HOUR, _DAY = 3600, 86_400
 def find_times(filled: ValueCounts) -> tuple[Doubles, str | None] | None:
     """Each text's seconds, with NaN for what is no time, and the unit if they are durations."""
     probe = filled.text.head(_PROBE_CELLS).to_list()
-    if 2 * sum(not math.isnan(read_time(clean(text))) for text in probe) <= len(probe):
+    likely = [text for text in probe if ":" in text or text.lower() != text.upper()]
+    if 2 * sum(not math.isnan(read_time(clean(text))) for text in likely) <= len(probe):
         return None
     if len(filled) <= 10 and filled.matches(r"^[0-9]:[0-9]+$").all():
         return None  # Ratios, such as `1:10` and `1:20`.
