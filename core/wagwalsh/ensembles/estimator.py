@@ -1,13 +1,14 @@
 """What the two estimators share: scikit-learn's conventions around a fitted `Classifier`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ValidationError
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
@@ -23,10 +24,15 @@ from wagwalsh.ensembles.scoring import Classifier, OutOfFold
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding_fit import EncodingStyle, TrainingSet, fit_encoding
+from wagwalsh.features.wide import Narrowing, is_wide
 
 Params = TypeVar("Params", bound=BaseModel)
 ClassWeight = Mapping[Any, float] | Literal["balanced"] | None
 Seed = int | np.random.RandomState | None
+
+ACCEPTED = {"dtype": np.float64, "ensure_all_finite": "allow-nan", "accept_sparse": "csr"}
+# Sparse rows are made dense this many cells at a time.
+UNPACKED_CELLS = 1 << 20
 
 
 class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]):  # type: ignore[misc]
@@ -54,6 +60,8 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
     class_weight_: Doubles
     classifier_: Classifier
     warnings_: list[Notice]
+    narrowing_: Narrowing | None
+    """What turns wide sparse input into the columns of `classifier_`."""
     out_of_fold_: OutOfFold | None
     params_: Params
     spectrum_: Spectrum
@@ -87,7 +95,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         groups: ArrayLike | None = None,
         progress: Progress | None = None,
     ) -> Self:
-        """Train on numeric `X`, in which NaN is a missing cell.
+        """Train on numeric `X`, dense or sparse, in which NaN is a missing cell.
 
         `sample_weight` says how much each row matters beside the others; 0 leaves it out.
         Rows of one group stay together when rows are held back for tuning and calibration.
@@ -110,26 +118,34 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def _feature_blocks(self, X: ArrayLike) -> Iterator[Singles]:
         check_is_fitted(self, "classifier_")
-        values: Doubles = validate_data(
-            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
-        )
-        return map(self.classifier_.encoding.transform, self.classifier_.blocks(values))
+        blocks = self._value_blocks(validate_data(self, X, reset=False, **ACCEPTED))
+        return map(self.classifier_.encoding.transform, blocks)
+
+    def _value_blocks(self, matrix: Any) -> Iterator[Doubles]:
+        if not self.narrowing_ and not issparse(matrix):
+            yield from self.classifier_.blocks(matrix)
+            return
+        step = max(1, UNPACKED_CELLS // self.classifier_.encoding.n_columns)
+        for start in range(0, matrix.shape[0], step):
+            rows = matrix[start : start + step]
+            values = self.narrowing_.transform(rows) if self.narrowing_ else rows.toarray()
+            yield from self.classifier_.blocks(values)
 
     def _prepare(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
     ) -> tuple[Examples, int]:
         """Check parameters and input. Return the rows to learn from, and a seed."""
         self.params_ = self._checked_params()
-        values, targets = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
+        values, targets = validate_data(self, X, y, **ACCEPTED)
         check_classification_targets(targets)
         group_codes = None
         if groups is not None:
-            check_consistent_length(values, groups)
+            check_consistent_length(targets, groups)
             group_codes = np.unique(groups, return_inverse=True)[1].astype(np.int64)
         weights, rows = checked_weights(sample_weight, len(targets)), np.arange(len(targets))
         if weights is not None and not weights.all():
@@ -141,20 +157,46 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
                 f"The target has only one class, {self.classes_.tolist()[0]!r}. "
                 "A classifier needs two or more."
             )
-        for name in ("categorical_features", "linear_features", "time_features"):
-            for column in self._columns(name):
-                if not isinstance(column, int) or not 0 <= column < values.shape[1]:
-                    raise TrainingError(
-                        f"{name} holds {column!r}, which is not a column index "
-                        f"from 0 to {values.shape[1] - 1}."
-                    )
+        named = self._named_columns()
         self.class_weight_ = self._class_weights(targets, np.bincount(labels, weights))
         self.warnings_ = []
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        if issparse(values) and not is_wide(values):
+            values = values.toarray()
         labels = labels.astype(np.int64)
         examples = Examples.of(values, labels, pick(group_codes, rows), weights, rows)
-        self._sources = examples.sources
+        self._sources, self.narrowing_ = examples.sources, None
+        if issparse(values):
+            self.narrowing_, values = Narrowing.fit(
+                examples.values,
+                examples.labels,
+                examples.groups,
+                examples.weights,
+                named,
+                np.random.default_rng([seed, 3]),
+                self.n_jobs,
+            )
+            examples = examples._replace(values=values)
         return examples, seed
+
+    def _named_columns(self) -> list[int]:
+        """The columns of `X` that arguments give a role, once checked."""
+        named = []
+        for name in ("categorical_features", "linear_features", "time_features"):
+            for column in self._columns(name):
+                if not isinstance(column, int) or not 0 <= column < self.n_features_in_:
+                    raise TrainingError(
+                        f"{name} holds {column!r}, which is not a column index "
+                        f"from 0 to {self.n_features_in_ - 1}."
+                    )
+                named.append(column)
+        return named
+
+    def _places(self, named: Iterable[int]) -> list[int]:
+        """Where these named columns of `X` are among the examples' values."""
+        if not self.narrowing_:
+            return list(named)
+        return [int(self.narrowing_.kept.searchsorted(column)) for column in named]
 
     def _class_weights(self, targets: NDArray[Any], sizes: NDArray[Any]) -> Doubles:
         if self.class_weight is None:
@@ -174,12 +216,13 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
     def _encode(
         self, examples: Examples, seed: int, style: EncodingStyle, **options: Any
     ) -> TrainingSet:
+        scores = self.narrowing_.score_places if self.narrowing_ else []
         return fit_encoding(
             examples.values,
             examples.labels,
-            categorical=self._columns("categorical_features"),
-            linear=self._columns("linear_features"),
-            times=self._columns("time_features"),
+            categorical=self._places(self._columns("categorical_features")),
+            linear=self._places(self._columns("linear_features")) + scores,
+            times=self._places(self._columns("time_features")),
             style=style,
             groups=examples.groups,
             weights=examples.weights,

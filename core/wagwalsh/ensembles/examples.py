@@ -1,9 +1,10 @@
 """The rows that a fit learns from: those given, as their weights and groups have it."""
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.errors import TrainingError
@@ -22,7 +23,8 @@ COPY = -1
 
 
 class Examples(NamedTuple):
-    values: Doubles
+    values: Any
+    """Doubles, or a wide sparse matrix until that is narrowed."""
     labels: Indices
     groups: Indices | None
     weights: Doubles | None
@@ -40,7 +42,7 @@ class Examples(NamedTuple):
     @classmethod
     def of(
         cls,
-        values: Doubles,
+        values: Any,
         labels: Indices,
         groups: Indices | None,
         weights: Doubles | None,
@@ -93,8 +95,11 @@ def _scaled(weights: Doubles | None, labels: Indices) -> Doubles | None:
     return None if rounded.min() == 1 else in_rows(rounded, labels)
 
 
-def _is_table_of_counts(values: Doubles, labels: Indices) -> bool:
+def _is_table_of_counts(values: Any, labels: Indices) -> bool:
     """Whether many rows share their values, yet never their label too, as after a GROUP BY."""
+    if issparse(values):
+        # Only equal rows have equal sums under random weights.
+        values = values @ np.random.default_rng(0).random((values.shape[1], 1))
     # A column at a time, since the first that is continuous settles it.
     cells = np.zeros(len(labels), np.int64)
     for column in values.T:

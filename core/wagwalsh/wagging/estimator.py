@@ -143,9 +143,15 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
             [member.errors for member in members], [member.n_rows for member in members]
         )
 
+    def _named_columns(self) -> list[int]:
+        named, categorical = super()._named_columns(), self._columns("categorical_features")
+        if self.monotone is None:
+            return named
+        check_monotone(self.monotone, self.n_features_in_, len(self.classes_), categorical)
+        return [*named, *self.monotone]
+
     def _start(self, examples: Examples, seed: int) -> tuple[TrainingSet, Ensemble]:
         params, values = self.params_, examples.values
-        check_monotone(self.monotone, examples, self._columns("categorical_features"))
         if params.encoding == "standard":
             training = self._encode(examples, seed, "standard")
         else:
@@ -154,7 +160,9 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
             params = params.model_copy(update={"n_pieces": pieces})
             training = self._encode(examples, seed, "piecewise", pieces=[pieces])
             training = balance_features(training)
-        signs = weight_signs(self.monotone, training.encoding)
+        monotone = self.monotone or {}
+        by_place = dict(zip(self._places(monotone), monotone.values(), strict=True))
+        signs = weight_signs(by_place, training.encoding)
         return training, Ensemble(training, params, signs, seed, self.n_jobs)
 
 

@@ -7,7 +7,6 @@ from typing import Literal
 import numpy as np
 
 from wagwalsh.common.arrays import Singles
-from wagwalsh.ensembles.examples import Examples
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding import Encoding
 
@@ -15,16 +14,13 @@ Direction = Literal["increasing", "decreasing"]
 
 
 def check_monotone(
-    monotone: Mapping[int, Direction] | None, examples: Examples, categorical: Sequence[int]
+    monotone: Mapping[int, Direction], n_columns: int, n_classes: int, categorical: Sequence[int]
 ) -> None:
-    if monotone is None:
-        return
     if not isinstance(monotone, Mapping):
         raise TrainingError(
             f"monotone must map column indices to directions, as in {{0: 'increasing'}}, but it is "
             f"{monotone!r}."
         )
-    n_columns, n_classes = examples.values.shape[1], examples.labels.max() + 1
     if monotone and n_classes > 2:
         raise TrainingError(f"monotone needs a target with two classes, and this has {n_classes}.")
     for column, direction in monotone.items():
@@ -43,14 +39,14 @@ def check_monotone(
             )
 
 
-def weight_signs(monotone: Mapping[int, Direction] | None, encoding: Encoding) -> Singles:
+def weight_signs(monotone: Mapping[int, Direction], encoding: Encoding) -> Singles:
     """(features + 1,) The sign that each weight must have, or 0 if it is free.
 
     No ramp ever falls, so their sum goes one way for every value if all their weights do. Means
     of members, their votes, and calibration, whose slope is never negative, all keep that.
     """
     signs = np.zeros(encoding.n_features + 1, np.float32)
-    for column, direction in (monotone or {}).items():
+    for column, direction in monotone.items():
         ramps = np.flatnonzero(encoding.ramp_columns == column)
         signs[ramps] = 1 if direction == "increasing" else -1
     return signs
