@@ -21,8 +21,11 @@ CLEAR = 4.0
 # The least product of `labels`, `repeated` and `evenness`. Real categories have a long tail,
 # which new rows share, and move the label less.
 MIN_EVIDENCE = 0.2
-# And one of these must hold: other columns agree too, each value has few rows, or it has one label.
-MIN_SHARED_COLUMNS, FEW_ROWS, ONE_LABEL = 0.2, 12, 0.98
+# The more rows a value has, the more it looks like a category, and the more their labels must
+# agree: almost wholly from this many rows on,
+MANY_ROWS, ONE_LABEL = 20, 0.98
+# or half as much, where the other columns agree by this share too.
+SHARED_COLUMNS = 0.2
 
 
 class Key(NamedTuple):
@@ -51,11 +54,9 @@ class Likeness(NamedTuple):
 
     @property
     def names_subjects(self) -> bool:
-        return self.evidence >= MIN_EVIDENCE and (
-            self.columns >= MIN_SHARED_COLUMNS
-            or self.rows_each <= FEW_ROWS
-            or self.labels >= ONE_LABEL
-        )
+        needed = min(self.rows_each / MANY_ROWS, ONE_LABEL)
+        needed /= 2 if self.columns >= SHARED_COLUMNS else 1
+        return self.evidence >= MIN_EVIDENCE and self.labels >= needed
 
 
 def find_subjects(keys: Iterable[Key], data: TrainingData) -> list[Key]:

@@ -43,7 +43,7 @@ def by_hand(view, row):
 @pytest.mark.parametrize("encoding", ["piecewise", "standard"])
 def test_the_weights_alone_reproduce_the_probabilities(n_classes, encoding):
     frame = customers(600, n_classes).with_columns(
-        town=pl.format("town {}", (pl.col("spend") * 1.5).round())
+        town=pl.format("town {}", pl.int_range(600) % 70)
     )
     model = quickly(frame, params={"encoding": encoding}, cv_folds=2).model
     view = json.loads(weights_view(model).model_dump_json())

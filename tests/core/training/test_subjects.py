@@ -33,28 +33,28 @@ def months(n_customers=400, n_months=3, names="codes", seed=0):
     flipped = np.random.default_rng(seed + 1).random(len(who)) < 0.05
     labels = np.where(labels[who] ^ flipped, "yes", "no")
     month = np.arange(len(who)) % n_months
-    return numbers(values[who], labels, month=month, ref=NAMES[names](who + seed * 1000))
+    return numbers(values[who], labels, month=month, ref=NAMES[names](who + seed * 10_000))
 
 
 @cache
 def trained(algorithm):
-    return quickly(months(), algorithm)
+    return quickly(months(1500), algorithm)
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_the_headline_is_for_new_customers_with_known_ones_beside_it(algorithm):
-    result, new = trained(algorithm), months(2000, seed=1)
+    result, new = trained(algorithm), months(3000, seed=1)
     model = loads(result.model.to_bytes())
     metrics, validation = model.info.metrics, model.info.report.validation
     assert (validation.method, validation.column, validation.seen.column) == ("group", "ref", "ref")
-    assert metrics.accuracy == pytest.approx(accuracy(model, new, strict=False), abs=0.04)
+    assert metrics.accuracy == pytest.approx(accuracy(model, new), abs=0.03)
     assert validation.seen.metrics.accuracy > 0.85
-    assert accuracy(model, months(n_months=4).filter(month=3)) > 0.88
+    assert accuracy(model, months(1500, 4).filter(month=3)) > 0.88
     [warning] = warned(result, "repeated_subjects")
     assert f"{validation.seen.metrics.accuracy:.1%}" in warning.message
     assert not warned(result, "target_leak")
 
-    without = quickly(months().drop("ref"), algorithm).model
+    without = quickly(months(1500).drop("ref"), algorithm).model
     assert accuracy(model, new) > accuracy(without, new) - 0.01
     assert model.predict([model.schema.example() | {"ref": "someone new"}], strict=True)
 
