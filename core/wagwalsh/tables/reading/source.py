@@ -16,8 +16,8 @@ from wagwalsh.tables.options import ReadLimits
 from wagwalsh.tables.reading.encodings import GARBLED, WESTERN, detect_encoding
 
 ZIP = b"PK\x03\x04"
-ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError
-"""What zipfile raises for bad offsets, names, checksums, methods and passwords."""
+ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError
+"""What zipfile and gzip raise for bad offsets, names, checksums, methods and passwords."""
 _BLOCK = 2**18
 _MAX_LINE = 2**23
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -44,7 +44,7 @@ class Source:
             self._scan(limits)
         except WagwalshError:
             raise
-        except (gzip.BadGzipFile, *ZIP_ERRORS) as error:
+        except ZIP_ERRORS as error:
             what = "gzip file" if self.gzip else "workbook or zip archive"
             raise TableError(f"The {what} is damaged, protected or cut short: {error}.") from None
 

@@ -28,7 +28,7 @@ def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(
     object_pairs_hook=unique_keys,
     parse_float=NumberText,
-    parse_int=NumberText,
+    parse_int=str,
     parse_constant=NumberText,
 )
 _SHAPE_DECODER = json.JSONDecoder(parse_float=bool, parse_int=bool, parse_constant=bool)

@@ -1,6 +1,7 @@
 """The rows or columns that a JSON file holds, as cells of text."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -128,4 +129,5 @@ def _json(value: Any) -> str:
         return f"[{', '.join(map(_json, value))}]"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_json(key)}: {_json(cell)}" for key, cell in value.items()) + "}"
-    return value if isinstance(value, NumberText) else json.dumps(value, ensure_ascii=False)
+    is_number = isinstance(value, NumberText) or re.fullmatch(r"0|-?[1-9][0-9]*", str(value))
+    return str(value) if is_number else json.dumps(value, ensure_ascii=False)

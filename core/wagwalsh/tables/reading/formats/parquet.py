@@ -1,7 +1,9 @@
 """Parquet files. pyarrow decodes them: Polars fails the whole file on a type that it lacks."""
 
 import base64
+import binascii
 import datetime as dt
+import json
 import re
 import struct
 from collections.abc import Iterator
@@ -18,9 +20,11 @@ from wagwalsh.schema.cells import cell_text
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits
 from wagwalsh.tables.reading.formats.frames import Declared, typed_grid
+from wagwalsh.tables.reading.formats.parquet_footer import column_pages
 from wagwalsh.tables.reading.grid import Grid, batch_rows
 from wagwalsh.tables.reading.source import Source
 
+_DICTIONARY_ENCODINGS, _DELTA_ENCODINGS = {2, 8}, {6, 7}
 # NumPy's unit for each frequency of a pandas period.
 _PERIOD_UNITS = {"Y": "Y", "A": "Y", "M": "M", "D": "D", "h": "h", "H": "h", "min": "m", "s": "s"}
 
@@ -31,7 +35,13 @@ def read_parquet(source: Source, reading: Reading, limits: ReadLimits) -> Grid:
             return _read(file, reading, limits)
     except pa.ArrowNotImplementedError as error:
         raise TableError(f"The Parquet file has a feature that is not read: {error}.") from None
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except (
+        pa.ArrowException,
+        OSError,
+        UnicodeError,
+        binascii.Error,
+        json.JSONDecodeError,
+    ) as error:
         cause = str(error).partition("\n")[0].rstrip(".")
         raise TableError(f"The Parquet file is damaged or cut short: {cause}.") from None
 
@@ -41,7 +51,7 @@ def _read(file: IO[bytes], reading: Reading, limits: ReadLimits) -> Grid:
     parquet = pq.ParquetFile(
         file,
         metadata=metadata,
-        read_dictionary=_check_pages(metadata, limits),
+        read_dictionary=_check_pages(file, metadata, limits),
         buffer_size=2**16,
         arrow_extensions_enabled=False,
     )
@@ -58,7 +68,8 @@ def _read(file: IO[bytes], reading: Reading, limits: ReadLimits) -> Grid:
     intervals = {leaf.path for leaf in metadata.schema if leaf.converted_type == "INTERVAL"}
 
     def read(batch: Any, j: int) -> pl.Series:
-        cells = _plain(batch.column(j))
+        cells = pa.concat_arrays([*map(_plain, batch.column(j).chunks)])
+        cells.validate(full=True)  # Polars would take invalid UTF-8 on trust.
         if period := re.match(r"period\[(\w+)", str(notes[j].get("numpy_type"))):
             return _texts(_period(ordinal, period[1]) for ordinal in cells.to_pylist())
         if fields[j].name in intervals:
@@ -69,31 +80,33 @@ def _read(file: IO[bytes], reading: Reading, limits: ReadLimits) -> Grid:
     return typed_grid(types, _batches(parquet, len(fields), limits), read, reading)
 
 
-def _check_pages(metadata: Any, limits: ReadLimits) -> list[int]:
+def _check_pages(file: IO[bytes], metadata: Any, limits: ReadLimits) -> list[int]:
     """Refuse pages that unpack past the limit. Return the columns that repeat strings by number."""
-    n_bytes, repeating = 0, []
-    groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
-    for j, leaf in enumerate(metadata.schema):
-        chunks = [group.column(j) for group in groups]
-        width = max(leaf.length, 1)
-        n_bytes += sum(max(c.total_uncompressed_size, c.num_values * width, 0) for c in chunks)
-        used = {encoding for chunk in chunks for encoding in chunk.encodings}
+    columns = list(zip(column_pages(file), metadata.schema, strict=False))
+    limits.check_bytes(sum(max(p.n_bytes, p.n_values * max(leaf.length, 1)) for p, leaf in columns))
+    return [
+        j
+        for j, (pages, _) in enumerate(columns)
         # pyarrow cannot make a dictionary of delta-encoded strings.
-        if any("DICTIONARY" in e for e in used) and not any("DELTA" in e for e in used):
-            repeating.append(j)
-    limits.check_bytes(n_bytes)
-    return repeating
+        if pages.encodings & _DICTIONARY_ENCODINGS and not pages.encodings & _DELTA_ENCODINGS
+    ]
 
 
 def _batches(parquet: Any, width: int, limits: ReadLimits) -> Iterator[Any]:
     """Read in batches, refusing a table whose size as CSV (two bytes a cell or more) is too big."""
     n_bytes = 2 * parquet.metadata.num_rows * width
     limits.check_bytes(n_bytes)
-    # A list's dictionary cannot span row groups.
+    step, waiting, n_waiting = batch_rows(width + 1), [], 0
+    # A list's dictionary cannot span row groups, so they are read apart and small ones are joined.
     for group in range(parquet.num_row_groups):
-        for batch in parquet.iter_batches(batch_rows(width + 1), [group], use_threads=False):
+        for batch in parquet.iter_batches(step, [group], use_threads=False):
             limits.check_bytes(n_bytes := n_bytes + sum(map(_text_bytes, batch.columns)))
-            yield batch
+            waiting.append(batch)
+            if 2 * (n_waiting := n_waiting + len(batch)) > step:
+                yield pa.Table.from_batches(waiting)
+                waiting, n_waiting = [], 0
+    if waiting:
+        yield pa.Table.from_batches(waiting)
 
 
 def _text_bytes(cells: Any) -> int:

@@ -50,7 +50,7 @@ def read_workbook(
                 sheet, warnings = _choose_sheet(book, options.sheet)
     except WagwalshError:
         raise
-    except (CalamineError, ExpatError, ParseError, KeyError, OSError, *ZIP_ERRORS) as error:
+    except (CalamineError, ExpatError, ParseError, KeyError, *ZIP_ERRORS) as error:
         raise TableError(f"The workbook is damaged or protected: {error}.") from None
     reading.sheet = sheet.name
     if sheet.start is None:
