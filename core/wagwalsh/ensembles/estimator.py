@@ -127,7 +127,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         return map(self.classifier_.encoding.transform, blocks)
 
     def _value_blocks(self, matrix: Any) -> Iterator[Doubles]:
-        if not self.narrowing_ and not issparse(matrix):
+        if not self.narrowing_ and isinstance(matrix, np.ndarray):
             yield from self.classifier_.blocks(matrix)
             return
         step = max(1, UNPACKED_CELLS // self.classifier_.encoding.n_columns)

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import issparse
 
 from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.errors import TrainingError
@@ -97,8 +96,8 @@ def _scaled(weights: Doubles | None, labels: Indices) -> Doubles | None:
 
 def _is_table_of_counts(values: Any, labels: Indices) -> bool:
     """Whether many rows share their values, yet never their label too, as after a GROUP BY."""
-    if issparse(values):
-        # Only equal rows have equal sums under random weights.
+    if not isinstance(values, np.ndarray):
+        # Only equal sparse rows have equal sums under random weights.
         values = values @ np.random.default_rng(0).random((values.shape[1], 1))
     # A column at a time, since the first that is continuous settles it.
     cells = np.zeros(len(labels), np.int64)

@@ -41,7 +41,8 @@ def draw(weights: Doubles, size: int, rng: np.random.Generator) -> Indices:
     shuffled = rng.permutation(len(weights))
     edges = weights[shuffled].cumsum()
     points = (np.arange(size) + rng.random()) * (edges[-1] / size)
-    return shuffled[edges[:-1].searchsorted(points)]
+    drawn: Indices = shuffled[edges[:-1].searchsorted(points)]
+    return drawn
 
 
 def _typical(weights: Doubles, labels: Indices) -> Doubles:

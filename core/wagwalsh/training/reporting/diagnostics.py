@@ -36,13 +36,14 @@ def member_accuracy(data: TrainingData, folds: Sequence[Fold]) -> MemberAccuracy
 
 def held_out_fits(
     data: TrainingData, folds: Sequence[Fold]
-) -> list[tuple[EnsembleClassifier[Any], Doubles, Indices]]:
-    """Each fold's estimator, with the values and labels that it held out."""
-    return [
-        (model.estimator, model.design.values(data.take(rows)), data.labels[rows])
-        for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True)
-        if model.estimator is not None
-    ]
+) -> tuple[list[tuple[EnsembleClassifier[Any], Doubles, Indices]], list[Doubles] | None]:
+    """Each fold's estimator with the values and labels that it held out, and their weights."""
+    fits, held_out = [], []
+    for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True):
+        if model.estimator is not None:
+            fits.append((model.estimator, model.design.values(data.take(rows)), data.labels[rows]))
+            held_out.append(rows)
+    return fits, None if data.weights is None else [data.weights[rows] for rows in held_out]
 
 
 def _held_out_rows(folds: Sequence[Fold]) -> list[Indices]:

@@ -60,7 +60,7 @@ class Reporter:
                 importance=importance,
                 members=member_accuracy(data, folds),
                 auto=outcome.comparison,
-                **outcome.estimator.report_fields(held_out_fits(data, folds)),
+                **outcome.estimator.report_fields(*held_out_fits(data, folds)),
                 **experiments,
             )
 
