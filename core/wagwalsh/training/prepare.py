@@ -24,6 +24,9 @@ from wagwalsh.training import grouping
 from wagwalsh.training.data import Texts, TrainingData
 from wagwalsh.training.targets import check_target, find_column
 
+# Text with more different values than this share of its cells must earn its place as an input.
+MAX_CATEGORY_SHARE = 0.4
+
 
 def prepare(
     table: Table,
@@ -110,8 +113,13 @@ def read_rows(
         row_numbers=np.flatnonzero(keep),
         warnings=[],
         texts={c.name: _texts(source.texts(c.name)) for c in columns if _has_words(c)},
-        optional=frozenset(c.name for c in inputs if may_drop and c.left_out == "free_text"),
+        optional=frozenset(c.name for c in inputs if may_drop and _seldom_repeats(c, len(keep))),
     )
+
+
+def _seldom_repeats(found: ColumnProfile, n_rows: int) -> bool:
+    is_varied = found.n_distinct > MAX_CATEGORY_SHARE * (n_rows - found.n_missing)
+    return found.kind == "text" and not found.form and (is_varied or found.left_out is not None)
 
 
 def _has_words(column: Column) -> bool:

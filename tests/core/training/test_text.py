@@ -88,11 +88,14 @@ def test_onnx_refuses_words_by_the_columns_name():
         to_onnx(trained())
 
 
-@pytest.mark.parametrize("says", ["nothing", "what another column says"])
+@pytest.mark.parametrize("says", ["nothing", "often the same", "what another column says"])
 def test_text_that_adds_nothing_is_not_asked_of_callers(says):
     frame = customers(500)
-    cues = frame["plan"].fill_null("none") if says != "nothing" else ["note"] * 500
-    frame = frame.with_columns(notes=pl.Series(sentences(cues)))
+    cues = frame["plan"].fill_null("none") if says.startswith("what") else ["note"] * 500
+    notes = sentences(cues)
+    if says == "often the same":
+        notes[::2] = ["no comment"] * 250
+    frame = frame.with_columns(notes=pl.Series(notes))
     result = quickly(frame)
     assert "notes" not in result.model.info.features
     assert "notes" in [warning.column for warning in warned(result, "column_left_out")]
