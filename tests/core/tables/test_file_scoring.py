@@ -318,6 +318,11 @@ def test_rows_that_training_would_drop_are_scored(read, score, content, cells):
     assert len(skipped) == content.endswith("\n\n")
 
 
+def test_a_blank_first_row_is_scored_in_a_file_with_no_header(read, score):
+    _, scored = score(model_of(read, ["1", "20", "300"]), ",\n1,5\n20,6\n", {"names": ["x", "n"]})
+    assert scored["x"].to_list() == [None, 1, 20]
+
+
 def test_the_result_names_whatever_was_skipped(read, score):
     model = model_of(read, ["1", "20", "300"])
     content = "Sales\nx,n\n1,5\n\n20,6\nx,n\n300,7\n4,5,6\nTotal,18\n"

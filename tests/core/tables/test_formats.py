@@ -180,7 +180,7 @@ def test_a_parquet_interval_is_a_duration(read):
     assert read(content).text().row(0) == ("1 days 03:03:00", "a")
 
 
-@pytest.mark.parametrize("frequency", ["Y", "Q", "M", "D", "h", "min", "s"])
+@pytest.mark.parametrize("frequency", ["Y", "Q", "Q-MAR", "M", "W", "W-TUE", "D", "h", "min", "s"])
 def test_a_period_reads_alike_from_a_frame_and_its_file(read, frequency):
     frame = pd.DataFrame({"when": pd.period_range("1969-12-31", periods=3, freq=frequency)})
     assert read(frame.to_parquet()).text().equals(Table.from_frame(frame).text())
@@ -266,7 +266,8 @@ def test_strings_of_digits_are_codes_unless_they_are_amounts(read, cells, beside
     [
         ('"MM/dd/yyyy"', "01/02/2024", "2024-01-02"),
         ("dd/MM/yyyy", "01/02/2024", "2024-02-01"),
-        ("'yyMMdd'", "240201", "2024-02-01"),
+        ("'yyMMdd'", "240201", "01-Feb-24"),
+        ('"yyyy-MM-dd kk:mm"', "'2024-02-01 17:07'", "2024-02-01 17:07"),
         ("\"yyyy-MM-dd'T'HH:mm:ssZ\"", "2024-02-01T09:30:00+0530", "2024-02-01T09:30:00+05:30"),
         ('"d MMM yyyy h:mm a"', "'1 Feb 2024 5:07 PM'", "2024-02-01T17:07:00"),
         ('"HH:mm"', "17:07", "17:07:00"),
@@ -274,9 +275,17 @@ def test_strings_of_digits_are_codes_unless_they_are_amounts(read, cells, beside
 )
 def test_an_arff_date_follows_its_declared_format(read, declared, cell, text):
     head = f"@relation r\n@attribute day date {declared}\n@attribute y {{a}}\n@data\n"
-    assert read(f"{head}{cell},a\n?,a\n").text()["day"].to_list() == [text, "?"]
-    with pytest.raises(TableError, match=r"Line 5 has 'soon'.*declared format"):
-        read(f"{head}soon,a\n")
+    assert read(f"{head}{cell},a\n?,a\n").text()["day"].to_list() == [text, None]
+
+
+def test_an_arff_date_in_another_format_is_refused(read):
+    with pytest.raises(TableError, match=r"Line 3 has '13/02/2024'.*declared format"):
+        read("@attribute day date MM/dd/yyyy\n@data\n13/02/2024\n")
+
+
+def test_arff_strings_of_digits_may_be_codes(read):
+    (column,) = read("@attribute v string\n@data\n1.1\n1.10\n?\n1.2\n").profile.columns
+    assert (column.kind, column.n_distinct) == ("categorical", 3)
 
 
 def test_a_declared_na_is_a_value(read):

@@ -94,7 +94,7 @@ def resolve_kinds(kinds: Mapping[str, Kind], names: list[str]) -> dict[str, Kind
 def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
     """Profile a grid whose columns are named, under options whose kinds are resolved."""
     conventions = Conventions(grid.reading, options)
-    # A declared category such as `NA` is a value. ARFF's gap is `?`, and pandas' may be `nan`.
+    # A declared category such as `NA` is a value. Gaps that pandas made categories of are not.
     markers = ["?", "nan"] if options.missing is None else options.missing
     as_declared = Conventions(grid.reading, options.model_copy(update={"missing": markers}))
     found: dict[int, tuple[ColumnProfile, list[Notice]]] = {}

@@ -49,7 +49,10 @@ def grid_from_rows(
     layout = find_layout(sample, reading.separator, options, quotes_names)
     row_filter = _RowFilter(layout, sample, reading, options)
     limits.check_columns(row_filter.n_named)
-    body = dropwhile(lambda row: row[0] < layout.first_data_line, chain(sample, rest))
+    # With nothing above the data, a text file's first rows may be blank ones. A sheet has margins.
+    has_top = layout.header or layout.skipped or reading.format == "xlsx"
+    first_line = layout.first_data_line if has_top else 0
+    body = dropwhile(lambda row: row[0] < first_line, chain(sample, rest))
     cells = CellStore.from_rows(row_filter.data_rows(body), row_filter.width)
     cells.tiles.set_aside(row_filter.blank_lines, row_filter.spare)
     reading.header, reading.start_line = layout.header is not None, layout.start_line

@@ -8,7 +8,8 @@ from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import TableError
 from wagwalsh.schema.cells import cell_text
 from wagwalsh.tables.file_profile import Reading
-from wagwalsh.tables.options import Kind, ReadLimits
+from wagwalsh.tables.options import ReadLimits
+from wagwalsh.tables.reading.formats.frames import Declared, declared_kinds
 from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -19,6 +20,7 @@ _SPARSE_CELL = re.compile(rf"\s*(\d{{1,9}})\s+({_QUOTED}|[^,\s]+)\s*(?:,|$)")
 _WEIGHT = re.compile(r",\s*\{[\d.]+\}$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 # A date's format is in the notation of Java's SimpleDateFormat.
+_DATE_FORMAT = re.compile(rf"{_QUOTED}|[^\s%]+")
 _DATE_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|%")
 _DATE_CODES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A", "''": "'", "%": "%%"}
 _DATE_CODES |= {java: f"%{c}" for java, c in zip("yMdDHhmsSaEZXz", "YmdjHIMSfpazzZ", strict=True)}
@@ -34,26 +36,34 @@ def read_arff(lines: Iterable[str], reading: Reading, limits: ReadLimits) -> Gri
     names: list[str] = []
     # Each column's value in a sparse row that omits it.
     defaults: list[str] = []
-    declared: dict[int, Kind] = {}
+    types: list[Declared] = []
     date_formats: dict[int, str] = {}
     for number, line in content:
         if line.lower().startswith("@data"):
             reading.start_line, reading.separator = number, ","
             rows = _with_iso_dates(_rows(content, defaults, limits), date_formats)
             cells = CellStore.from_rows(rows, len(names))
-            return Grid(names, cells, reading, declared=declared)
+            return Grid(names, cells, reading, declared=declared_kinds(types, cells))
         if line.lower().startswith("@relation"):
             continue
         attribute = _ATTRIBUTE.fullmatch(line)
         if not attribute or attribute[2].lower().startswith("relational"):
             raise TableError(f"Line {number} is not a flat ARFF @attribute: {quoted(line)}.")
-        if attribute[2].startswith("{"):
-            declared[len(names)] = "categorical"
-            defaults.append(_split(attribute[2][1:].rpartition("}")[0], number)[0])
+        declared = attribute[2]
+        if declared.startswith("{"):
+            types.append("categories")
+            defaults.append(_split(declared[1:].rpartition("}")[0], number)[0])
+        elif declared.lower().startswith("date"):
+            types.append(None)
+            defaults.append("")
+            java = _unquoted(given[0]) if (given := _DATE_FORMAT.search(declared, 4)) else ""
+            # Dates in a format that `strptime` lacks are read like those of any other file.
+            if java and all(part in _DATE_CODES for part in _DATE_PART.findall(java) if part):
+                date_formats[len(names)] = java
         else:
-            defaults.append("" if attribute[2].lower().startswith(("string", "date")) else "0")
-            if attribute[2].lower().startswith("date") and (given := attribute[2][4:].strip()):
-                date_formats[len(names)] = _split(given, number)[0] if given[0] in "'\"" else given
+            is_string = declared.lower().startswith("string")
+            types.append("strings" if is_string else "numbers")
+            defaults.append("" if is_string else "0")
         names.append(_unquoted(attribute[1]))
         limits.check_columns(len(names))
     raise TableError("The ARFF file has no @data line.")
@@ -77,6 +87,8 @@ def _rows(
                 f"The row at line {number} has {counted(len(cells), 'cell')}, "
                 f"but the file declares {counted(len(defaults), 'attribute')}."
             )
+        if "?" in line:
+            cells = ["" if cell.strip() == "?" else cell for cell in cells]
         yield number, cells
 
 
@@ -84,7 +96,7 @@ def _with_iso_dates(rows: Iterator[Row], formats: dict[int, str]) -> Iterator[Ro
     patterns = {j: _DATE_PART.sub(_strptime_code, java) for j, java in formats.items()}
     for number, cells in rows:
         for j, pattern in patterns.items():
-            if (cell := cells[j].strip()) in ("", "?"):
+            if not (cell := cells[j].strip()):
                 continue
             try:
                 moment = dt.datetime.strptime(cell, pattern)
@@ -93,8 +105,10 @@ def _with_iso_dates(rows: Iterator[Row], formats: dict[int, str]) -> Iterator[Ro
                     f"Line {number} has {quoted(cell)}, which is not a date in the declared "
                     f"format {quoted(formats[j])}. Mend one, or remove the format."
                 ) from None
-            is_clock_time = not re.search("%[YymbBdj]", pattern)
-            cells[j] = cell_text(moment.time() if is_clock_time else moment)
+            if "%y" in pattern:  # The century is settled with the whole column in view.
+                cells[j] = moment.strftime("%d-%b-%y %H:%M:%S%z").removesuffix(" 00:00:00")
+            else:
+                cells[j] = cell_text(moment if re.search("%[YmbBdj]", pattern) else moment.time())
         yield number, cells
 
 

@@ -113,7 +113,7 @@ def typed_grid(
     if warnings and not kept:
         raise TableError(warnings[0].message)
     cells = cells.only(kept)
-    declared = _declared_kinds([columns[j][1] for j in kept], cells)
+    declared = declared_kinds([columns[j][1] for j in kept], cells)
     return Grid([columns[j][0] for j in kept], cells, reading, warnings, declared)
 
 
@@ -122,7 +122,8 @@ def _left_out(name: str, why: str) -> Notice:
     return Notice(code="unreadable_column", message=message, column=name)
 
 
-def _declared_kinds(types: list[Declared], cells: CellStore) -> dict[int, Kind]:
+def declared_kinds(types: list[Declared], cells: CellStore) -> dict[int, Kind]:
+    """The kinds that columns' types declare, by position. Other columns' kinds are inferred."""
     kinds: dict[int, Kind] = {}
     has_numbers = "numbers" in types
     for j, declared in enumerate(types):

@@ -70,8 +70,8 @@ def _read(file: IO[bytes], reading: Reading, limits: ReadLimits) -> Grid:
     def read(batch: Any, j: int) -> pl.Series:
         cells = pa.concat_arrays([*map(_plain, batch.column(j).chunks)])
         cells.validate(full=True)  # Polars would take invalid UTF-8 on trust.
-        if period := re.match(r"period\[(\w+)", str(notes[j].get("numpy_type"))):
-            return _texts(_period(ordinal, period[1]) for ordinal in cells.to_pylist())
+        if period := re.match(r"period\[(\w+)-?(\w*)", str(notes[j].get("numpy_type"))):
+            return _texts(_period(ordinal, *period.groups()) for ordinal in cells.to_pylist())
         if fields[j].name in intervals:
             return _texts(cell and _interval(cell) for cell in cells.to_pylist())
         return _series(cells)
@@ -166,12 +166,15 @@ def _texts(cells: Any) -> pl.Series:
     return pl.Series([*map(cell_text, cells)], dtype=pl.String)
 
 
-def _period(ordinal: int | None, frequency: str) -> str | None:
+def _period(ordinal: int | None, frequency: str, last: str) -> str | None:
     """A pandas period, which is stored as a count from 1970, in the form that pandas prints."""
     if ordinal is None:
         return None
     if frequency == "Q":
         return f"{1970 + ordinal // 4}Q{ordinal % 4 + 1}"
+    if frequency == "W":
+        end = np.datetime64(7 * ordinal - 4 + "SUNMONTUEWEDTHUFRISAT".index(last) // 3, "D")
+        return f"{end - np.timedelta64(6, 'D')}/{end}"
     if frequency not in _PERIOD_UNITS:
         raise ValueError(f"they are periods of the frequency {frequency}")
     start = str(np.datetime64(ordinal, _PERIOD_UNITS[frequency]))  # type: ignore[call-overload]
