@@ -112,13 +112,13 @@ class Fitter:
 def _memory(
     data: TrainingData, design: Design, estimator: EnsembleClassifier[Any]
 ) -> Memory | None:
-    """Of the subjects, or else of repeated rows. One weight vector has no place for those."""
     schema, classifier = design.inputs.schema, estimator.classifier_
+    # One weight vector has no place for whole rows, and the values alone must tell rows apart.
+    adapts = isinstance(estimator, WalshEnsembleClassifier) and estimator.adapt
+    is_plain = not design.scores and not any(column.form for column in schema.columns)
     if data.subject in data.masked and data.subject in schema.positions:
         columns = np.array([schema.positions[data.subject]])
-    elif data.has_copies and not design.scores and classifier.scorer.weight_vector is None:
-        if len(schema.columns) > MAX_COLUMNS or any(column.form for column in schema.columns):
-            return None
+    elif data.has_copies and adapts and is_plain and len(schema.columns) <= MAX_COLUMNS:
         columns = np.arange(len(schema.columns))
     else:
         return None
