@@ -18,16 +18,17 @@ _TRUTH = {key: is_true for pair in _BOOLEAN_PAIRS for is_true, key in enumerate(
 def category_key(text: str, keep_case: bool = False) -> str:
     """The normalised text by which categories are compared. A final full stop is ignored."""
     key = marker_key(text, keep_case)
-    if key.endswith(".") and key[-2:-1].isalnum():
-        key = marker_key(key[:-1], True)
-    if key[:1].isdigit() and key[-1].isalpha() and (unit := split_unit(clean(text).rstrip("."))[1]):
-        key += cased_letters(unit)  # `5 mW` is not `5 MW`.
-    return key
+    has_stop = key.endswith(".") and key[-2:-1].isalnum()
+    return marker_key(clean(text)[:-1], keep_case) if has_stop else key
 
 
 def marker_key(text: str, keep_case: bool = False) -> str:
     """The normalised text by which missing markers are compared. `2.0` is `2`, but `02` is not."""
     key = clean(text) if keep_case else fold(text)
+    if not (key[:1].isdigit() or key.startswith("-")):
+        return key
+    if key[-1].isalpha() and (unit := split_unit(clean(text))[1]):
+        return key + cased_letters(unit)  # `5 mW` is not `5 MW`.
     whole = _WHOLE_WITH_POINT.fullmatch(key)
     return whole[1] if whole else key
 

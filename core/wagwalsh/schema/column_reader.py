@@ -14,7 +14,7 @@ from wagwalsh.common.arrays import Doubles
 from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.schema.cells import LISTS, NOT_SINGLE, Cells, Unreadable, cell_text, clean
 from wagwalsh.schema.columns import Column
-from wagwalsh.schema.compound import combination_key, split_numbers, without_bound
+from wagwalsh.schema.compound import SEPARATORS, combination_key, split_numbers, without_bound
 from wagwalsh.schema.dates import read_date
 from wagwalsh.schema.numerals import CURRENCIES, NumberStyle, read_number
 from wagwalsh.schema.times import LAP_TIME, read_time
@@ -51,6 +51,7 @@ class ColumnReader:
             combination_key(text, self._separator): code
             for code, text in enumerate(column.categories if column.form == "choices" else ())
         }
+        self._choices = frozenset[str]().union(*self._combinations)
         # Longer text is neither a category nor a marker, which saves normalising a whole message.
         self._longest = 20 + 2 * max(map(len, [*column.categories, *column.missing]), default=0)
 
@@ -91,10 +92,18 @@ class ColumnReader:
             if self.missing.matches(text):
                 return math.nan
         if form == "choices":
-            return self._combinations.get(combination_key(text, self._separator), UNSEEN)
+            return self._combination(text)
         if form == "numbers":
             split_numbers(text, self._separator)
         return UNSEEN
+
+    def _combination(self, text: str) -> float:
+        key = combination_key(text, self._separator)
+        if len(key) == 1 and not key <= self._choices and not self.column.mixed_conventions:
+            for other in SEPARATORS:
+                if other in text and combination_key(text, other) <= self._choices:
+                    raise Unreadable(f"must have {self._separator!r} between its choices")
+        return self._combinations.get(key, UNSEEN)
 
     def _number(self, text: str, style: NumberStyle) -> float:
         column = self.column

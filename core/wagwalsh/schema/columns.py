@@ -57,8 +57,8 @@ class Column(BaseModel):
     )
     mixed_conventions: bool = Field(
         default=False,
-        description="Whether training had both date orders or both decimal marks. Only then is a "
-        "cell accepted that goes against `date_order` or `number_style`.",
+        description="Whether training mixed date orders, decimal marks or separators. Only then "
+        "is a cell accepted that goes against `date_order`, `number_style` or `separator`.",
     )
     first_year: int = Field(
         default=FIRST_YEAR, ge=1, description="The first of the 100 years that two digits can mean."

@@ -17,6 +17,8 @@ Form = Literal["time", "bounded", "choices", "numbers"]
 """time: seconds, from `13:45:20`. bounded: numbers among which are `<0.4` or `>2.5`.
 choices: `a;f;k`. numbers: `[0.5, 1.2]`."""
 
+SEPARATORS = ";|,"
+
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)?[ a-zA-Z.]*([-+])(\d\d):?(\d\d)?$")
 _BELOW, _ABOVE = "<≤≦⩽\N{FULLWIDTH LESS-THAN SIGN}", ">≥≧⩾\N{FULLWIDTH GREATER-THAN SIGN}"
 BOUND = f"^=?[{_BELOW}{_ABOVE}]=? ?"

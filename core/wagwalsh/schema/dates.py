@@ -128,7 +128,7 @@ def is_dotted(text: str) -> bool:
 
 def first_year_around(first: int, last: int) -> int:
     """The first of 100 years that hold these, with more room after them than before."""
-    return first - (99 - (last - first)) // 3 if last - first < 100 else FIRST_YEAR
+    return max(first - (99 - (last - first)) // 3, 1) if last - first < 100 else FIRST_YEAR
 
 
 def read_date(

@@ -50,7 +50,7 @@ def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tup
     missing = markers + found.unreadable
     column = _valued(found, text, missing) if found.holds_values else _coded(found, text, missing)
     values, refused = read_cells(text, ColumnReader(column))
-    if refused and not column.is_coded:  # Requests may mix conventions only if training did.
+    if refused:  # Requests may mix conventions only if training did.
         mixed = column.model_copy(update={"mixed_conventions": True})
         more_values, still_refused = read_cells(text, ColumnReader(mixed))
         if len(still_refused) < len(refused):
@@ -82,6 +82,7 @@ def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
     """Text keeps only its common values, so that a model never holds what one person wrote."""
     spellings = [] if found.form == "numbers" else _categories(text, found)
     groups = {commonest_spelling(group): group.total() for group in spellings}
+    synonyms = {word: commonest_spelling(g) for g in spellings for word in g if not g[word]}
     example = None
     if found.kind == "text":
         groups = {spelling: rows for spelling, rows in groups.items() if rows >= MIN_COMMON_ROWS}
@@ -92,7 +93,7 @@ def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
         form=found.form,
         separator=found.separator,
         categories=sort_categories(groups),
-        synonyms={word: commonest_spelling(g) for g in spellings for word in g if not g[word]},
+        synonyms={word: main for word, main in synonyms.items() if main in groups},
         example=max(groups, key=groups.__getitem__, default=example),
         missing=missing,
     )

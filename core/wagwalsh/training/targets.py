@@ -77,7 +77,7 @@ def _check_classes(target: ColumnProfile, n_rows: int) -> None:
             "A classifier needs rows of at least two classes."
         )
     mostly_single = n_classes > max(_FEW_CLASSES, n_labelled / 2)
-    if target.kind in ("numeric", "date"):
+    if target.kind in ("numeric", "date") and target.form != "time":
         most = _MAX_NUMERIC_CLASSES if target.is_integer else 2 * _FEW_CLASSES
         if mostly_single or n_classes > most:
             raise TrainingError(

@@ -25,9 +25,10 @@ VOTES = ("maj", "w1d", "w1p", "ada", "lin")
 
 
 def note_reading(dataset: Json) -> None:
-    """What to see before a job starts. Columns left out of training are named in its report."""
+    """What to see before a job starts. The job names what it leaves out or cannot settle."""
     note(_reading_summary(dataset))
-    print_warnings([each for each in dataset["warnings"] if each["code"] != "column_left_out"])
+    later = "column_left_out", "ambiguous_column"
+    print_warnings([each for each in dataset["warnings"] if each["code"] not in later])
 
 
 def _reading_summary(dataset: Json) -> str:

@@ -161,6 +161,13 @@ def test_choices_are_found_and_may_be_sent_as_a_list(fitted, join):
     assert decode(["a", "z"]) == decode([]) == -1
 
 
+def test_choices_with_another_separator_are_refused(fitted):
+    _, _, decode = fitted([*map(";".join, CHOSEN)])
+    with pytest.raises(RowError, match="must have ';' between"):
+        decode("a, f")
+    assert decode("tea, with milk") == -1
+
+
 def test_a_choice_in_a_list_may_hold_any_character():
     choices = ["a, b", 'the "c"', "d [e]", "Zoë's; f"]
     for text in (cell_text(choices), json.dumps(choices)):

@@ -258,6 +258,11 @@ def test_two_digit_years_say_how_they_were_read(read):
     assert days(read(content, date_order="year_first"))[0] == "2024-01-31"
 
 
+def test_year_first_leaves_other_columns_their_own_order(read):
+    table = read(one_column(["27/01/2019", "10/01/2019"] * 2), date_order="year_first")
+    assert days(table)[:2] == ["2019-01-27", "2019-01-10"]
+
+
 def test_a_long_column_is_profiled_as_exactly_as_a_short_one(monkeypatch):
     rng = np.random.default_rng(0)
     n = 3000

@@ -39,7 +39,12 @@ DATE_LIKE = st.from_regex(
     fullmatch=True,
 )
 CELLS = st.sampled_from(["", "NA", "?", "a", "A", "007", "7", "1,234", "true"]) | NUMBER_LIKE
-CELLS |= DATE_LIKE | WORDS
+COMPOUND = st.from_regex(
+    r"[<>]=?[0-9]\.?[0-9]|[0-9]{1,2}(:[0-5][0-9]){1,2}|[1-9][hm]|[0-3][0-9]/01/[0-9]{2}"
+    r"|[abc]([;,][abc]){0,2}|\[([0-9](, [0-9.]{1,3}){0,2})?\]",
+    fullmatch=True,
+)
+CELLS |= DATE_LIKE | WORDS | WITH_UNIT | COMPOUND
 SMALL = spelled()[:7]
 FILES = [
     as_csv(SMALL).encode(),

@@ -84,3 +84,15 @@ def test_a_changed_scored_file_is_not_sent_as_if_sound(server, model):
     path.write_bytes(path.read_bytes().replace(b"late", b"lost", 1))
     assert "damaged" in problem(result(server, job), 410)
     assert result(server, job, format="parquet").status_code == 200
+
+
+def test_a_file_with_two_meanings_is_scored_as_in_training_and_not_trained_on(server):
+    rows = (f"{n % 28 + 1:02d}/{n % 12 + 1:02d}/2024,{'ab'[n % 12 < 6]}\n" for n in range(120))
+    model = server.train(
+        server.upload("day,target\n" + "".join(rows)), **QUICK | {"target": "target"}
+    )
+    content = "day,target\n" + "02/11/2024,a\n11/02/2024,b\n" * 10
+    job = server.finish(score(server, model, content, strict=True).json())
+    assert job["result"]["metrics"]["accuracy"] == 1
+    body = {"dataset_id": server.upload(content)["id"], "target": "target"}
+    assert "`date_order`" in problem(server.client.post("/v1/jobs", json=body), 422)

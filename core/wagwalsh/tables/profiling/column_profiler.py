@@ -18,6 +18,7 @@ from wagwalsh.schema.categories import (
     group_spellings,
 )
 from wagwalsh.schema.cells import clean, fold
+from wagwalsh.schema.compound import bound_side
 from wagwalsh.schema.dates import FIRST_YEAR, date_candidates, iso_date, serial_days
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.names import words
@@ -282,9 +283,9 @@ class ColumnProfiler:
         column.kind = kind
         self._describe(kept, is_blank, len(np.unique(values)))
         if column.n_distinct <= MAX_CLASSES and len(kept) <= 10 * MAX_CLASSES:
-            spellings: dict[float, Counter[str]] = {}
+            spellings: dict[tuple[float, int], Counter[str]] = {}
             for value, (text, rows) in zip(values.tolist(), kept.items(), strict=True):
-                spellings.setdefault(value, Counter())[clean(text)] += rows
+                spellings.setdefault((value, bound_side(text)), Counter())[clean(text)] += rows
             self._count_values(list(spellings.values()))
         if not readable.all():
             unparseable = filled.where(~readable)

@@ -116,7 +116,8 @@ class Conventions:
                 f"{month}{', and it has dates in both orders' if own else ''}"
             )
             return parsed.values(), _unsettled(column, doubt, "`day_first` or `month_first`")
-        column.date_order = column.date_order or ("month_first" if month_first else "day_first")
+        # This replaces `year_first`, which settles no date whose four-digit year is last.
+        column.date_order = "month_first" if month_first else "day_first"
         return parsed.values(month_first), self._date_warnings(column, counts, parsed, month_first)
 
     def _date_warnings(

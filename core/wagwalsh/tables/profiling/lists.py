@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.schema.cells import Unreadable, clean, fold
-from wagwalsh.schema.compound import Form, is_list, split_choices, split_numbers
+from wagwalsh.schema.compound import SEPARATORS, Form, is_list, split_choices, split_numbers
 from wagwalsh.schema.numerals import number_candidates
 from wagwalsh.schema.units import split_unit
 from wagwalsh.tables.profiling.value_counts import ValueCounts
@@ -34,7 +34,7 @@ def find_lists(filled: ValueCounts) -> ListForm | None:
         return _in_brackets(_sample(filled))
     if are_paired_choices(filled):
         return ListForm("choices", ",")
-    for separator in ";|,":
+    for separator in SEPARATORS:
         if sum(separator in text for text in first) < 0.05 * len(first):
             continue
         cells = _sample(filled)

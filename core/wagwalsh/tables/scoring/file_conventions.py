@@ -57,7 +57,7 @@ class FileConventions:
 
     def _date_order(self, index: int, column: Column, found: ColumnProfile) -> Update:
         if given := self._table.options.date_order:
-            return {"date_order": given, "mixed_conventions": True}
+            return {"date_order": found.date_order or given, "mixed_conventions": True}
         if column.date_order == "year_first" or _agrees(column, found):
             return {}
         month_first = self._shown(index, "date")

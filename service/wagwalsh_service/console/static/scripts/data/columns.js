@@ -12,7 +12,7 @@ const KINDS = [
   ["numeric", "Number"],
   ["categorical", "Category"],
   ["date", "Date"],
-  ["text", "Free text"],
+  ["text", "Text or list"],
   ["id", "Identifier"],
 ];
 const USELESS = { constant: "Constant", empty: "Empty" };
