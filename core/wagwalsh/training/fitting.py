@@ -12,7 +12,8 @@ from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.model.algorithms import Algorithm, Preset
 from wagwalsh.model.memory import MAX_COLUMNS, Memory
 from wagwalsh.training.data import TrainingData
-from wagwalsh.training.design import Design, choose_design
+from wagwalsh.training.design import Design
+from wagwalsh.training.text_choice import choose_design
 from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
 from wagwalsh.wagging.monotone import Direction
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier

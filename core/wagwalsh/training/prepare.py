@@ -23,6 +23,7 @@ from wagwalsh.tables.table import Table
 from wagwalsh.training import grouping
 from wagwalsh.training.data import Texts, TrainingData
 from wagwalsh.training.targets import check_target, find_column
+from wagwalsh.training.text_choice import is_worth_reading
 
 # Text with more different values than this share of its cells must earn its place as an input.
 MAX_CATEGORY_SHARE = 0.4
@@ -103,6 +104,8 @@ def read_rows(
         for part in choose_parts(source)
         if not any(found.column in whole or found.other in whole for found in part.inputs())
     ]
+    optional = frozenset(c.name for c in inputs if may_drop and _seldom_repeats(c, len(keep)))
+    worded = ((c.name, source.texts(c.name)) for c in columns if _has_words(c))
     return TrainingData(
         schema=schema,
         values=values,
@@ -112,8 +115,12 @@ def read_rows(
         classes=classes,
         row_numbers=np.flatnonzero(keep),
         warnings=[],
-        texts={c.name: _texts(source.texts(c.name)) for c in columns if _has_words(c)},
-        optional=frozenset(c.name for c in inputs if may_drop and _seldom_repeats(c, len(keep))),
+        texts={
+            name: _texts(texts)
+            for name, texts in worded
+            if name not in optional or is_worth_reading(texts, labels)
+        },
+        optional=optional,
     )
 
 

@@ -25,9 +25,9 @@ from wagwalsh.tables.inputs import read_inputs
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import MAX_CLASSES
 from wagwalsh.tables.table import Table
-from wagwalsh.training.design import choose_design
 from wagwalsh.training.prepare import read_rows
 from wagwalsh.training.targets import choose_inputs
+from wagwalsh.training.text_choice import choose_design
 
 _ENCODINGS = ("piecewise", "standard", "codes")
 

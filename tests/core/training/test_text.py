@@ -10,6 +10,8 @@ from tests.core.training.samples import ALGORITHMS, accuracy, customers, labelle
 from wagwalsh import Table, TableEncoder, WagwalshError, score_table, to_onnx
 from wagwalsh.model.loading import loads
 from wagwalsh.model.views import weights_view
+from wagwalsh.training import text_choice
+from wagwalsh.training.prepare import prepare
 
 LATIN = "abcdefghijklmnopqrstuvwxyz"
 SCRIPTS = {
@@ -125,3 +127,14 @@ def test_the_encoder_scores_text_when_it_has_labels():
     pipeline.fit(frame.drop("churn"), frame["churn"])
     assert pipeline.score(new.drop("churn"), new["churn"]) > 0.93
     assert TableEncoder().fit(frame.drop("churn")).schema_.names == ["noise"]
+
+
+def test_words_are_learnt_from_a_single_group():
+    frame = messages().with_columns(site=pl.int_range(400) % 2)
+    assert quickly(frame, group_column="site").model.info.metrics.accuracy > 0.88
+
+
+def test_a_large_table_reads_only_the_texts_that_say_something(monkeypatch):
+    monkeypatch.setattr(text_choice, "SAMPLE_ROWS", 150)
+    frame = messages().with_columns(name=pl.Series(sentences(["Mx"] * 400, seed=5)))
+    assert list(prepare(Table.from_frame(frame), "churn").texts) == ["text"]
