@@ -1,11 +1,12 @@
 """Choosing feature crosses from what a first model gets wrong."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations_with_replacement
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.features import target_encoding
 from wagwalsh.features.crosses import KEY_BASE, Crosses, to_levels
 from wagwalsh.features.encoding_fit import MAX_INDICATORS, TrainingSet
@@ -49,15 +50,19 @@ def add_crosses(
 
     folds = assign_folds(labels, data.groups, target_encoding.FOLDS, rng)
     keys, tables, out_of_fold, learning = [], [], [], data.learning_weights
+    rate_makers = list(data.rate_makers)
     for number, pair in enumerate(map(list, pairs)):
         first, second = to_levels(data.values[:, pair], origin[pair], step[pair]).T
         distinct, codes = np.unique(first * KEY_BASE + second, return_inverse=True)
-        by_code, by_row = target_encoding.fit_target_encoding(codes, labels, folds, rng, learning)
+        encode = partial(target_encoding.fit_target_encoding, codes, labels, folds, rng, learning)
+        by_code, by_row = encode()
         stored = by_code.n_rows >= MIN_ROWS
         keys.append(number * KEY_BASE**2 + distinct[stored])
         scale = 1 / (np.log1p(by_row.n_rows).std() + 0.3)
         tables.append(_features(by_code, scale)[stored])
         out_of_fold.append(_features(by_row, scale))
+        if data.is_small:
+            rate_makers.append(partial(_row_features, encode, scale))
     if not sum(map(len, keys)):
         return data
 
@@ -70,13 +75,17 @@ def add_crosses(
         scale=np.append(encoding.scale, np.ones(features.shape[1], np.float32)),
     )
     rates = np.hstack([data.out_of_fold_rates, features])
-    return replace(data, encoding=encoding, out_of_fold_rates=rates)
+    return replace(data, encoding=encoding, out_of_fold_rates=rates, rate_makers=rate_makers)
 
 
 def _features(rates: target_encoding.Rates, count_scale: float) -> Singles:
     """The log odds, and the log of the rows behind them, which says how far to trust them."""
     features = np.column_stack([rates.log_odds, count_scale * np.log1p(rates.n_rows)])
     return np.asarray(features * (rates.n_rows >= MIN_ROWS)[:, None], np.float32)
+
+
+def _row_features(encode: target_encoding.Encoder, count_scale: float, hidden: Mask) -> Singles:
+    return _features(encode(hidden)[1], count_scale)
 
 
 def _category_pairs(sizes: Indices) -> list[Pair]:

@@ -1,19 +1,21 @@
 """Choosing an encoding from training rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.common.threads import parallel_map, row_blocks
 from wagwalsh.errors import TrainingError
 from wagwalsh.features import target_encoding
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
 from wagwalsh.features.row_weights import draw, within_classes
 from wagwalsh.features.sampling import assign_folds
+from wagwalsh.features.target_encoding import Encoder, fit_target_encoding
 
 EncodingStyle = Literal["piecewise", "standard"]
 Ramps = tuple[float, float, list[tuple[float, float, float]]]
@@ -26,6 +28,8 @@ MAX_INDICATORS = 48
 # There, a rarer category gets no indicator. A row's encoding leaves out its own label, so a model
 # that also knows the category can read that label back, even on the rows that calibrate it.
 MIN_INDICATOR_ROWS = 25
+# Up to here, each member can have target encodings of its own.
+SMALL_ROWS = 1000
 # Pieces are cut back on wide tables so that ramps stay within this many features.
 RAMP_BUDGET = 1024
 # The standard style one-hots every category, so its width needs a limit.
@@ -52,6 +56,23 @@ class TrainingSet:
     """Columns whose exact values new rows will not repeat."""
     weights: Doubles | None = None
     """How many rows each stands for, in losses and calibration."""
+    rate_makers: Sequence[Callable[[Mask], Singles]] = ()
+    """Each makes some of `out_of_fold_rates` again, with some rows hidden. Only if `is_small`."""
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.labels) <= SMALL_ROWS
+
+    def blind_to(self, hidden: Mask) -> "TrainingSet":
+        """The same rows, with target encodings that owe nothing to the `hidden` rows' labels.
+
+        A network can learn a small table's totals by heart. A held-out row's rate is its total
+        less its own label, so the network would read that label back and seem better than it is.
+        """
+        if not self.rate_makers:
+            return self
+        rates = np.hstack([make(hidden) for make in self.rate_makers])
+        return replace(self, out_of_fold_rates=rates)
 
     @property
     def learning_weights(self) -> Doubles | None:
@@ -124,6 +145,7 @@ def fit_encoding(
     indicators: list[tuple[int, int]] = []
     lookups: list[tuple[int, Singles]] = []
     out_of_fold_rates = [np.empty((n_rows, 0), np.float32)]
+    rate_makers = []
     for column in range(n_columns):
         if column in coded:
             codes = _codes(values[:, column], column)
@@ -131,9 +153,10 @@ def fit_encoding(
             indicators += [(column, code) for code in _indicated(counts, standard)]
             if labels is not None and not standard and np.count_nonzero(counts) > MAX_INDICATORS:
                 folds = assign_folds(labels, groups, target_encoding.FOLDS, rng)
-                by_code, by_row = target_encoding.fit_target_encoding(
-                    codes, labels, folds, rng, learning
-                )
+                encode = partial(fit_target_encoding, codes, labels, folds, rng, learning)
+                by_code, by_row = encode()
+                if n_rows <= SMALL_ROWS:
+                    rate_makers.append(partial(_log_odds, encode))
                 lookups += [(column, rates) for rates in by_code.log_odds.T]
                 out_of_fold_rates.append(by_row.log_odds)
             continue
@@ -186,7 +209,16 @@ def fit_encoding(
     n_classes, ramp_sets = int(labels.max()) + 1, _field(ramps, 4, np.int64)
     rates = np.hstack(out_of_fold_rates)
     return TrainingSet(
-        encoding, values, labels, n_classes, groups, rates, ramp_sets, [*linear, *times], weights
+        encoding,
+        values,
+        labels,
+        n_classes,
+        groups,
+        rates,
+        ramp_sets,
+        [*linear, *times],
+        weights,
+        rate_makers,
     )
 
 
@@ -207,6 +239,10 @@ def feature_means(encoding: Encoding, values: Doubles, n_jobs: int | None = None
 
     blocks = row_blocks(len(values), encoding.n_features)
     return np.asarray(sum(parallel_map(sums, blocks, n_jobs), np.zeros(1)) / len(values))
+
+
+def _log_odds(encode: Encoder, hidden: Mask) -> Singles:
+    return encode(hidden)[1].log_odds
 
 
 def _field(records: Sequence[tuple[Any, ...]], index: int, dtype: DTypeLike) -> NDArray[Any]:

@@ -1,10 +1,11 @@
 """Target encoding, for a column with too many categories to one-hot. The API calls these rates."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 
 # With many folds, a training row's encoding is nearly as sharp as a new row's will be.
 FOLDS = 16
@@ -23,22 +24,31 @@ class Rates(NamedTuple):
     """(n,) The rows behind them."""
 
 
+Encoder = Callable[[Mask], tuple[Rates, Rates]]
+"""`fit_target_encoding` with all but `hidden` given."""
+
+
 def fit_target_encoding(
     codes: Indices,
     labels: Indices,
     folds: Indices,
     rng: np.random.Generator,
     weights: Doubles | None = None,
+    hidden: Mask | None = None,
 ) -> tuple[Rates, Rates]:
     """The rates of each code, and those of each row from the other folds. Code -1 has none.
 
     Training on rates that include a row's own label would teach a model to trust rare categories.
+    `hidden` rows get rates, but add nothing to any.
     """
     sizes = np.bincount(labels, weights)
     classes = np.argsort(-sizes, kind="stable")[int(len(sizes) == 2) : MAX_CLASSES]
     priors = sizes[classes] / sizes.sum()
     # What a row adds to the counts: itself, and its class.
     cells = np.vstack([np.ones(len(labels), bool), labels == classes[:, None]]) & (codes >= 0)
+    known = codes >= 0
+    if hidden is not None:
+        cells &= ~hidden
     if weights is not None:
         cells = np.vstack([cells[0], cells[0] * np.square(weights), cells * weights])
     codes = np.maximum(codes, 0)
@@ -54,7 +64,7 @@ def fit_target_encoding(
         log_odds = np.log(shares / priors) - np.log((1 - shares) / (1 - priors))
         return Rates((log_odds / 2).astype(np.float32), sums[:, 0]), counts[:, 0]
 
-    by_row, evidence = rates((by_code[codes] - by_fold[in_fold]) * cells[0, :, None])
+    by_row, evidence = rates((by_code[codes] - by_fold[in_fold]) * known[:, None])
     one_label = 2 * (evidence > 0) / (evidence + PRIOR_ROWS)
     noise = rng.standard_normal(by_row.log_odds.shape, np.float32)
     by_row.log_odds[:] += NOISE * one_label[:, None] * noise

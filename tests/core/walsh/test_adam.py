@@ -32,7 +32,7 @@ def start(n_classes, hidden, activation, style):
     values[::7, 1] = np.nan
     data = fit_encoding(values, ROWS % n_classes, categorical=[3, 4], style=style, pieces=[6])
     kind, params = KINDS[0]._replace(hidden=hidden), WalshParams(activation=activation)
-    members = AdamMembers(data, kind, params, [ROWS], [None], rng, None)
+    members = AdamMembers([data], kind, params, [ROWS], [None], rng, None)
     members.train_epoch(0)
     return data, members
 
@@ -55,7 +55,7 @@ def test_the_gradient_is_that_of_the_log_loss(n_classes, hidden, activation, sty
     data, members = start(n_classes, hidden, activation, style)
     [flat], shape = members.weights, members._shape
     targets = np.c_[1 - shape.targets, shape.targets] if n_classes == 2 else shape.targets
-    found, saved = adam.gradient(flat, shape, members._sparse, data.labels, ROWS), flat.copy()
+    found, saved = adam.gradient(flat, shape, members._sparse[0], data.labels, ROWS), flat.copy()
 
     def loss(step):
         flat[:] = saved + step

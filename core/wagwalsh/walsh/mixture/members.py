@@ -1,11 +1,13 @@
 """The members of one kind in training, under either solver.
 
-`rows` and `row_weights` have an entry for each member.
+`rows` and `row_weights` have an entry for each member. `versions` of the data, which differ only in
+their target encodings, are dealt to the members in turn.
 `used` holds the rows that some member learns from. `weights` is all that `logits` and `layers`
 read, so writing an earlier copy back restores the members.
 """
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -32,7 +34,7 @@ RATE_SCALE = 0.5
 class AdamMembers:
     def __init__(
         self,
-        data: TrainingSet,
+        versions: Sequence[TrainingSet],
         kind: Kind,
         params: WalshParams,
         rows: Sequence[Indices],
@@ -42,7 +44,8 @@ class AdamMembers:
     ) -> None:
         self.activation = RELU if params.activation else SWISH
         self._rows, self.used = rows, np.concatenate(rows)
-        self._labels, self._sparse = data.labels, SparseRows.encode(data, n_jobs)
+        data, encoded = versions[0], [SparseRows.encode(each, n_jobs) for each in versions]
+        self._labels, self._sparse = data.labels, list(islice(cycle(encoded), len(rows)))
         self._row_weights = row_weights
         sizes = np.bincount(data.labels, data.learning_weights)
         priors, n_rows = sizes / sizes.sum(), round(sizes.sum())
@@ -72,14 +75,14 @@ class AdamMembers:
             order = rng.permutation(rows[draw(weights, n_draws, rng)])
         # The last batch is filled up from the first, so that no row is left over.
         batches = np.resize(order, (-(-len(order) // size), size))
-        state, step = self._states[member], self._steps[member]
+        state, step, sparse = self._states[member], self._steps[member], self._sparse[member]
         horizon = AVERAGED_EPOCHS * len(batches)
-        adam.train_epoch(state, step, self._shape, self._sparse, self._labels, batches, horizon)
+        adam.train_epoch(state, step, self._shape, sparse, self._labels, batches, horizon)
         self._steps[member] += len(batches)
 
     def logits(self, member: int, rows: Indices) -> Singles:
         """Shape (rows, 1 or classes)."""
-        return adam.predict(self._states[member, 1], self._shape, self._sparse, rows)
+        return adam.predict(self._states[member, 1], self._shape, self._sparse[member], rows)
 
     def layers(self, member: int) -> list[Singles]:
         """Its weights in the form of `Networks.layers`."""
@@ -124,7 +127,7 @@ class LMMembers:
 
     def __init__(
         self,
-        data: TrainingSet,
+        versions: Sequence[TrainingSet],
         kind: Kind,
         params: WalshParams,
         rows: Sequence[Indices],
@@ -132,15 +135,15 @@ class LMMembers:
         rng: np.random.Generator,
         n_jobs: int | None,
     ) -> None:
-        shared = SharedInputs(data.features(), params, kind.hidden[0])
-        self.activation = shared.activation
+        inputs = [SharedInputs(each.features(), params, kind.hidden[0]) for each in versions]
+        data, self.activation = versions[0], inputs[0].activation
         classes = range(data.n_classes == 2, data.n_classes)
         self._networks = [
             [
                 LMNetwork(shared, own, np.where(data.labels[own] == code, 1.0, -1.0), weights, rng)
                 for code in classes
             ]
-            for own, weights in zip(rows, row_weights, strict=True)
+            for own, weights, shared in zip(rows, row_weights, cycle(inputs))
         ]
         networks = [network for own in self._networks for network in own]
         self.used = np.concatenate([network.rows for network in networks])

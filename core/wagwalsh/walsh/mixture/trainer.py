@@ -45,11 +45,12 @@ class MixtureTrainer:
         scored, sample = np.flatnonzero(folds < n_members), np.arange(0, len(folds), stride)
         self._rows = Rows(data.labels, data.weights, folds, scored, sample)
         self._weights = weights_by_fold(data.learning_weights, data.labels, folds, N_FOLDS)
+        self._uncrossed_versions = self._versions(data)
 
     def train(self, epochs: int, progress: Progress) -> MixtureMembers:
         data, params, rng = self._data, self._params, np.random.default_rng([self._seed, 1])
         trained: list[TrainedKind] = []
-        used = np.zeros(len(data.labels), bool)
+        used, versions = np.zeros(len(data.labels), bool), self._uncrossed_versions
         progress("members", 0, self._n_members)
         for kind, own in zip(
             self._kinds, np.array_split(range(self._n_members), len(self._kinds)), strict=True
@@ -58,17 +59,23 @@ class MixtureTrainer:
                 data = add_crosses(
                     data, self._rows.scored, logits_to_probabilities(trained[0].logits), rng
                 )
+                versions = self._versions(data)
             inputs = data.features_of_set(ramp_sets(self._kinds).index(kind.pieces))
             seen, weights = zip(*map(self._training_rows, range(len(own))), strict=True)
             solver = LMMembers if kind.solver == "lm" else AdamMembers
-            members: Members = solver(
-                data.select(inputs), kind, params, seen, weights, rng, self._n_jobs
-            )
+            selected = [version.select(inputs) for version in versions]
+            members: Members = solver(selected, kind, params, seen, weights, rng, self._n_jobs)
             used[members.used] = True
             leader = min((earlier.log_loss for earlier in trained), default=np.inf)
             trained.append(self._train_kind(kind, inputs, members, len(own), epochs, leader))
             progress("members", int(own[-1]) + 1, self._n_members)
         return MixtureMembers(data.encoding, trained, self._rows, int(np.count_nonzero(~used)))
+
+    def _versions(self, data: TrainingSet) -> list[TrainingSet]:
+        """One for each fold's members, or one for all."""
+        if not data.rate_makers:
+            return [data]
+        return [data.blind_to(self._rows.folds == fold) for fold in range(N_FOLDS)]
 
     def _training_rows(self, member: int) -> tuple[Indices, Doubles | None]:
         rows = np.flatnonzero(self._rows.folds != member % N_FOLDS)
