@@ -28,6 +28,10 @@ HEADERS = {
         [["id", "a", "b", "c", "d"], ["", *["Response"] * 4]],
         ["id", "a", "b", "c", "d"],
     ),
+    "SurveyMonkey, without its own columns": (
+        [["Zip?", *MONKEY[1:]], ["Response", "Response", "Tea", "Milk", "Response"]],
+        ["Zip?", "Do you cycle?", "Rank these: Tea", "Rank these: Milk", "Region"],
+    ),
     "Qualtrics": ([QUALTRICS, QUESTIONS, IMPORT_IDS], QUALTRICS),
     "Qualtrics, without import ids": ([QUALTRICS, QUESTIONS], QUALTRICS),
     "merged cells": (

@@ -31,7 +31,7 @@ def is_word(text: str) -> bool:
 def stacked_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
     """The names and the rows of a header of two or three rows, if `rows` starts with one.
 
-    The header alone decides, so that a file of two answers gets the names of a file of thousands.
+    Only the next row is consulted, so a short file to score gets the names of the training file.
     """
     if len(rows) < 2 or sum(map(bool, rows[0])) < 2:
         return [], []
@@ -46,7 +46,11 @@ def stacked_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
     has_gaps = any(b and not a for a, b in pairs)
     below = rows[2] if len(rows) > 2 else []
     has_answers = _ONE_ANSWER.intersection(lower) and _ONE_ANSWER.isdisjoint(below)
-    if not lower[0] and (has_answers or (has_gaps and words(upper[0]) == ["respondent", "id"])):
+    # SurveyMonkey's second row is empty under its own columns, unless they have been deleted.
+    is_survey = has_gaps and lower[0] in _ONE_ANSWER and has_answers
+    if not lower[0]:
+        is_survey = has_answers or (has_gaps and words(upper[0]) == ["respondent", "id"])
+    if is_survey:
         return _joined(upper, lower, always=True), rows[:2]
 
     # Groups over names, which the names need if they repeat or if merged cells leave gaps in them.

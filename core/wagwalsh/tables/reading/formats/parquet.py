@@ -120,7 +120,7 @@ def _text_bytes(cells: Any) -> int:
         return 2 * len(cells.flatten()) + _text_bytes(cells.flatten())
     if pa.types.is_dictionary(cells.type):
         sizes = pc.binary_length(cells.dictionary).take(cells.indices)
-        return int(pc.sum(sizes, min_count=0).as_py()) - len(cells) + cells.null_count
+        return int(pc.sum(sizes, min_count=0).as_py() - len(cells) + cells.null_count)
     return int(cells.nbytes) if re.search("string|binary", str(cells.type)) else 0
 
 
