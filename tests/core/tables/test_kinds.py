@@ -258,6 +258,15 @@ def test_two_digit_years_say_how_they_were_read(read):
     assert days(read(content, date_order="year_first"))[0] == "2024-01-31"
 
 
+@pytest.mark.parametrize(
+    ("start", "step", "form"),
+    [(2021, 9, "%y-%m-%d"), (1975, 101, "%y/%m/%d"), (2021, 9, "%d-%m-%y"), (2001, 71, "%d/%m/%y")],
+)
+def test_a_long_column_shows_whether_its_two_digit_year_is_first(read, start, step, form):
+    dates = [dt.date(start, 1, 1) + dt.timedelta(step * n) for n in range(120)]
+    assert days(read(one_column(date.strftime(form) for date in dates))) == [*map(str, dates)]
+
+
 def test_year_first_leaves_other_columns_their_own_order(read):
     table = read(one_column(["27/01/2019", "10/01/2019"] * 2), date_order="year_first")
     assert days(table)[:2] == ["2019-01-27", "2019-01-10"]

@@ -12,7 +12,8 @@ def test_ambiguous_file_is_settled_by_the_flag_that_the_error_names(cli):
     (cli.folder / "dates.csv").write_text("\n".join(["when;size;gap;floor", *lines]))
     upload = ("datasets", "upload", "dates.csv")
 
-    assert "--date-order" in cli.error(3, *upload)
+    assert "--date-order" in cli(*upload).stderr
+    assert "--date-order" in cli.error(3, "train", "dates.csv", "--target", "floor")
 
     settled = ("--date-order", "day_first", "--missing", "-999", "--kind", "floor=categorical")
     when, size, gap, floor = cli.json(*upload, *settled, "--header")["columns"]

@@ -122,7 +122,7 @@ def test_every_parameter_has_a_field_and_reaches_the_job(tab, client, churn):
 
 
 def test_an_ambiguous_file_is_settled_by_the_option_that_the_refusal_names(open_tab, server):
-    tab = open_tab(server, refusals=[422]).visit()
+    tab = open_tab(server).visit()
     tab.choose_file("days.csv", AMBIGUOUS)
     expect(tab.alert).to_contain_text("date_order")
     expect(tab.page.get_by_label("Date order")).to_be_focused()

@@ -1,8 +1,9 @@
-"""Which hundred years a column's two-digit years are in."""
+"""Two-digit years: whether they come first, and which hundred years they are in."""
 
 import datetime as dt
 
 import numpy as np
+import polars as pl
 
 from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.schema.dates import first_year_around
@@ -15,6 +16,19 @@ _BIRTH_WORDS = {"birth", "birthdate", "birthday", "born", "dob", "dateofbirth", 
 # Tables hold more past dates than future ones: a year ahead is as unlikely as three years back.
 _COST_AHEAD = 3
 _USUAL_YEARS_BACK, _USUAL_YEARS_AHEAD = 65, 5
+
+
+def are_year_first(text: pl.Series) -> bool:
+    """Whether dates such as `24-01-31` start with the year: it is no day, or their end is one."""
+    parts = text.str.extract_groups(r"^([0-9]{2})[-/.]([0-9]{2})[-/.]([0-9]{2})(?: |$)")
+    first, month, last = parts.struct.unnest().drop_nulls().cast(pl.Int64).to_numpy().T
+    fits = (month >= 1) & (month <= 12) & (last >= 1) & (last <= 31)
+    if len(first) < max(10, 0.9 * len(text)) or not fits.all():
+        return False
+    n_first, n_last = len(np.unique(first)), len(np.unique(last))
+    # Years could run from 01 to 31 as well, but hardly on so few days of the month.
+    is_day_last = last.min() <= 3 and last.max() >= 28 and n_last >= max(20, 2 * n_first)
+    return bool(is_day_last or ((first > 31) | (first == 0)).mean() > 0.05)
 
 
 def years_of(days: Doubles) -> Indices:

@@ -19,7 +19,7 @@ from wagwalsh.schema.categories import (
 )
 from wagwalsh.schema.cells import clean, fold
 from wagwalsh.schema.compound import bound_side
-from wagwalsh.schema.dates import FIRST_YEAR, date_candidates, iso_date, serial_days
+from wagwalsh.schema.dates import FIRST_YEAR, date_candidates, has_short_year, iso_date, serial_days
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
 from wagwalsh.schema.names import words
 from wagwalsh.schema.numerals import Candidates, number_candidates
@@ -29,6 +29,7 @@ from wagwalsh.tables.profile import MAX_CLASSES, ColumnProfile
 from wagwalsh.tables.profiling.centuries import (
     SHORT_YEAR,
     are_doubtful,
+    are_year_first,
     choose_first_year,
     years_of,
 )
@@ -203,7 +204,10 @@ class ColumnProfiler:
     def _as_dates(self, filled: ValueCounts, is_blank: Mask) -> bool:
         if self._wanted is None and are_seasons(filled):
             return False
-        parsed = self._read_dates(filled, FIRST_YEAR)
+        given = self._options.date_order
+        may_be_short = not given and any(map(has_short_year, filled.text.head(3).to_list()))
+        year_first = given == "year_first" or (may_be_short and are_year_first(filled.text))
+        parsed = self._read_dates(filled, year_first, FIRST_YEAR)
         if parsed is None:
             return False
         column, readable = self.column, parsed.readable
@@ -211,9 +215,10 @@ class ColumnProfiler:
             short, full = (years_of(parsed.values()[m]) for m in (is_short, readable & ~is_short))
             column.first_year = choose_first_year(column.name, short, full)
             if not column.first_year <= short.min() <= short.max() < column.first_year + 100:
-                parsed = self._read_dates(filled, column.first_year) or parsed
+                parsed = self._read_dates(filled, year_first, column.first_year) or parsed
         readable = parsed.readable
         dates, parsed = filled.where(readable), parsed.where(readable)
+        column.date_order = "year_first" if year_first else None
         values, warnings = self._conventions.resolve_dates(column, dates, parsed)
         self.warnings += warnings
         self._describe_values("date", filled, readable, values, is_blank)
@@ -230,9 +235,9 @@ class ColumnProfiler:
             )
         return True
 
-    def _read_dates(self, filled: ValueCounts, first_year: int) -> ParsedColumn | None:
-        year_first = self._options.date_order == "year_first"
-
+    def _read_dates(
+        self, filled: ValueCounts, year_first: bool, first_year: int
+    ) -> ParsedColumn | None:
         def read(text: str) -> Candidates:
             if not self._wanted or math.isnan(days := serial_days(text)):
                 return date_candidates(text, year_first, first_year)

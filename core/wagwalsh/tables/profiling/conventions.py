@@ -92,8 +92,6 @@ class Conventions:
         own = parsed.proven
         self.orders |= own
         given = self.options.date_order
-        if given == "year_first":
-            column.date_order = given
         if not own and not parsed.ambiguous.any():
             return parsed.values(), []
         if given in ("day_first", "month_first"):

@@ -58,7 +58,9 @@ class FileConventions:
     def _date_order(self, index: int, column: Column, found: ColumnProfile) -> Update:
         if given := self._table.options.date_order:
             return {"date_order": found.date_order or given, "mixed_conventions": True}
-        if column.date_order == "year_first" or _agrees(column, found):
+        if "year_first" in (column.date_order, found.date_order):
+            return {"date_order": "year_first"}
+        if _agrees(column, found):
             return {}
         month_first = self._shown(index, "date")
         if month_first is None:  # The upload took dates with points for day first.
@@ -71,6 +73,8 @@ class FileConventions:
             return {"number_style": "1234.5", "mixed_conventions": True}
         if given := self._table.options.decimal:
             comma = given == ","
+        elif found.style_assumed and not found.needs_option:
+            return {}  # Nothing in the table shows a convention.
         elif _agrees(column, found):
             if found.number_style is None:
                 return {}
@@ -131,7 +135,7 @@ def _trained_convention(column: Column) -> bool | None:
 
 def _agrees(column: Column, found: ColumnProfile) -> bool:
     """Whether the table was read as training was, which saves a pass over the column."""
-    if found.kind != column.kind or found.needs_option or found.style_assumed:
+    if found.kind != column.kind or found.needs_option:
         return False
     if column.kind == "date":
         return found.date_order in (None, column.date_order)
