@@ -38,7 +38,7 @@ def by_hand(frame):
         if frame[name].str.match(r"\d{4}-\d\d-\d\d").all():
             dates = pd.to_datetime(frame[name])
             frame[name] = (dates - dates.min()) / pd.Timedelta(days=1)
-            for part in ("hour", "weekday", "month"):
+            for part in ("hour", "day_of_week", "month"):
                 frame[f"{name} {part}"] = getattr(dates.dt, part)
     strings = list(frame.select_dtypes(exclude="number"))
     frame[strings] = frame[strings].fillna("").astype(str)

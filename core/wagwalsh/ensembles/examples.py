@@ -48,13 +48,9 @@ class Examples(NamedTuple):
         sources: Indices,
     ) -> Self:
         """From rows whose `weights` are positive."""
-        if weights is not None and _is_table_of_counts(values, labels):
-            # Holding out one of its rows would take all of a label from those values, and the
-            # members would then be surest that the label is wrong just where it is right.
-            copies = _count_copies(weights)
-            rows = np.repeat(np.arange(len(labels)), copies)
+        if weights is not None and (unfolded := unfold_counts(values, labels, weights)):
+            rows, weights = unfolded
             values, labels, groups = values[rows], labels[rows], pick(groups, rows)
-            weights = (weights / copies)[rows]
             sources = np.where(np.diff(rows, prepend=-1), sources[rows], COPY)
         if groups is not None:
             groups = split_large_groups(groups, labels)
@@ -92,6 +88,19 @@ def _scaled(weights: Doubles | None, labels: Indices) -> Doubles | None:
     # Rounded, so that weights given on another scale come out the same to the last bit.
     rounded = (weights / weights.max()).astype(np.float32).astype(np.float64)
     return None if rounded.min() == 1 else in_rows(rounded, labels)
+
+
+def unfold_counts(values: Any, labels: Indices, weights: Doubles) -> tuple[Indices, Doubles] | None:
+    """The rows and weights of a table of counts, written out. None for any other table.
+
+    Holding out one of its rows would take all of a label from those values, and a model would
+    then be surest that the label is wrong just where it is right.
+    """
+    if not _is_table_of_counts(values, labels):
+        return None
+    copies = _count_copies(weights)
+    rows = np.repeat(np.arange(len(labels)), copies)
+    return rows, (weights / copies)[rows]
 
 
 def _is_table_of_counts(values: Any, labels: Indices) -> bool:

@@ -46,6 +46,11 @@ class TrainingData:
     times: Doubles | None = None
     weights: Doubles | None = None
 
+    @property
+    def columns(self) -> list[Doubles | Indices]:
+        """All that tells one row's inputs from another's."""
+        return [*self.values.T, *self.part_values.T, *(own.codes for own in self.texts.values())]
+
     def take(self, rows: Indices | Mask | slice) -> Self:
         return replace(
             self,

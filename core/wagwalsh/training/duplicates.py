@@ -35,8 +35,7 @@ def find_duplicates(data: TrainingData, seed: int) -> Duplicates | None:
     compared with those that remain when each column is shuffled within each class. And where
     ordinary rows repeat, unusual ones do not, whereas any row can be copied.
     """
-    labels, n_rows = data.labels, len(data.labels)
-    columns = [*data.values.T, *data.part_values.T, *(own.codes for own in data.texts.values())]
+    columns, labels, n_rows = data.columns, data.labels, len(data.labels)
     patterns = _patterns(np.zeros_like(labels), columns)
     sizes = np.bincount(patterns)
     if n_rows - len(sizes) < MIN_DUPLICATE_SHARE * n_rows:

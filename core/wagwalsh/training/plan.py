@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from wagwalsh.ensembles.examples import unfold_counts
 from wagwalsh.ensembles.metrics import rarer_class
 from wagwalsh.errors import TrainingError
 from wagwalsh.model.decision import Decision
@@ -29,8 +30,10 @@ class Plan:
 
     @classmethod
     def of(cls, data: TrainingData, spec: TrainingSpec, n_jobs: int | None = None) -> Self:
-        duplicates = find_duplicates(data, spec.seed)
-        if duplicates and data.groups is None:
+        duplicates = None
+        if cases := _counted_cases(data):
+            data = cases
+        elif (duplicates := find_duplicates(data, spec.seed)) and data.groups is None:
             data = replace(data, groups=duplicates.groups, has_copies=duplicates.groups is not None)
         if data.times is None:
             splits = stratified_splits(data.labels, data.groups, spec.cv_folds, spec.seed)
@@ -63,6 +66,14 @@ class Plan:
     @property
     def target(self) -> str:
         return self.data.schema.target or self.spec.target
+
+
+def _counted_cases(data: TrainingData) -> TrainingData | None:
+    """A row for each case, if the table only counts them."""
+    if data.weights is None:
+        return None
+    unfolded = unfold_counts(np.column_stack(data.columns), data.labels, data.weights)
+    return replace(data.take(unfolded[0]), weights=unfolded[1]) if unfolded else None
 
 
 def _decision(spec: TrainingSpec, data: TrainingData) -> Decision:

@@ -84,7 +84,7 @@ def train(
         monotone=spec.monotone,
     )
     plan = Plan.of(data, spec, n_jobs)
-    decision, reporter = plan.decision, Reporter(plan)
+    data, decision, reporter = plan.data, plan.decision, Reporter(plan)
     tracker = Tracker(
         progress or silent, plan.validation.n_fits + stability.N_FITS + reporter.n_fits
     )

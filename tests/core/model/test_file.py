@@ -5,6 +5,7 @@ from functools import cache
 from hashlib import sha256
 
 import numpy as np
+import polars as pl
 import pytest
 import safetensors.numpy
 from hypothesis import given, settings
@@ -19,12 +20,25 @@ from wagwalsh.model.loading import loads
 from wagwalsh.model.model import INCLUDES
 from wagwalsh.model.views import walsh_view, weights_view
 
-files = st.builds(
+
+@cache
+def with_words_and_subjects():
+    frame = customers(100)
+    said = pl.format("{} said {} again", "ticket", pl.col("churn").replace({"no": "goodbye"}))
+    frame = frame.with_columns(plan=said).select(pl.all().gather(np.arange(300) // 3))
+    model = quickly(frame, cv_folds=2).model
+    assert model.inputs.texts
+    assert model.memory
+    return model.to_bytes()
+
+
+files = st.builds(with_words_and_subjects) | st.builds(
     cache(lambda *kind: trained(*kind).to_bytes()),
     st.sampled_from(ALGORITHMS),
     st.sampled_from([2, 4]),
 )
 ROWS = [*new_rows(2), {"spend": 1e300, "plan": "gold", "noise": -1e300, "joined": None}]
+ROWS = [row | {"ticket": "T1"} for row in ROWS]
 
 
 def unpack(file):
@@ -134,7 +148,7 @@ def test_a_resealed_file_with_any_array_changed_is_refused_or_works(file, data):
             cells += [np.nan, limits.max, limits.min, limits.smallest_subnormal, 1e11, -1e17]
         place = data.draw(st.just(slice(None)) | st.integers(0, array.size - 1))
         arrays[name] = array.copy()
-        arrays[name].flat[place] = data.draw(st.sampled_from(cells))
+        arrays[name].flat[place] = np.array(data.draw(st.sampled_from(cells))).astype(array.dtype)
     else:
         others = [array[1:], array[:0], array[None], array.T, array.astype(bool), np.zeros(())]
         arrays[data.draw(st.sampled_from([name, "extra"]))] = data.draw(st.sampled_from(others))
@@ -145,7 +159,7 @@ def test_a_resealed_file_with_any_array_changed_is_refused_or_works(file, data):
 @given(files, st.data())
 def test_a_resealed_file_with_any_header_field_changed_is_refused_or_works(file, data):
     header, arrays = unpack(file)
-    parent, key = header, data.draw(st.sampled_from(["info", "rows", "rows"]))
+    parent, key = header, data.draw(st.sampled_from(["info", "rows", "rows", "parts"]))
     while isinstance(parent[key], dict | list) and parent[key] and data.draw(st.integers(0, 7)) < 7:
         parent = parent[key]
         keys = list(parent) if isinstance(parent, dict) else range(len(parent))

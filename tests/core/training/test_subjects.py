@@ -66,6 +66,12 @@ def test_subjects_are_found_however_they_are_named(names, n_months):
     assert quickly(frame, cv_folds=2).model.info.report.validation.column == "ref"
 
 
+def test_a_subjects_own_traits_are_no_leak_but_its_outcome_is():
+    frame = months(100).with_columns(pl.col("churn").first().over("ref"))
+    result = quickly(frame.with_columns(left=pl.col("churn") == "yes"), cv_folds=2)
+    assert [warning.column for warning in warned(result, "target_leak")] == ["left"]
+
+
 def test_subjects_are_found_in_a_column_that_the_job_leaves_out():
     info = quickly(months(), columns=["x0", "x1"], cv_folds=2).model.info
     assert (info.features, info.report.validation.column) == (["x0", "x1"], "ref")

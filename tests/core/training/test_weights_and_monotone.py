@@ -27,6 +27,15 @@ def test_weights_reach_the_model_its_calibration_and_its_metrics(algorithm):
     assert model.info.report.calibration.error < 0.1
 
 
+def test_a_table_of_counts_is_reported_as_its_cases_would_be():
+    cases = customers(900).select("plan", "churn", spend=(pl.col("spend") / 30).round())
+    counts = cases.group_by(cases.columns, maintain_order=True).len()
+    expected = quickly(cases).model.info.metrics
+    info = quickly(counts, weight_column="len").model.info
+    assert (info.metrics.n_rows, info.warnings) == (900, [])
+    assert info.metrics.log_loss == pytest.approx(expected.log_loss, abs=0.02)
+
+
 def test_a_row_of_weight_zero_is_left_out():
     frame = customers().with_columns(size=pl.int_range(300) % 3)
     result = quickly(frame, weight_column="size")

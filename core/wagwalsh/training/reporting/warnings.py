@@ -80,6 +80,9 @@ def _figures(metrics: Summary) -> str:
 
 
 def _leak_warnings(data: TrainingData, target: str, seed: int) -> Iterator[Notice]:
+    if data.groups is not None and (data.subject or data.has_copies):
+        # Any fine number would give the label of another row of the same subject.
+        data = data.take(np.unique(data.groups, return_index=True)[1])
     rows, _ = balanced_sample(data.labels, LEAK_SAMPLE_ROWS, np.random.default_rng(seed))
     labels = data.labels[rows]
     guess_errors = len(rows) - np.bincount(labels).max()
@@ -87,7 +90,7 @@ def _leak_warnings(data: TrainingData, target: str, seed: int) -> Iterator[Notic
         return
     for name, cells in zip(data.schema.names, data.values[rows].T, strict=True):
         errors = _errors_alone(cells, labels, len(data.classes))
-        if errors <= LEAK_ERRORS * guess_errors and name not in {data.subject, *data.masked}:
+        if errors <= LEAK_ERRORS * guess_errors:
             yield Notice(
                 code="target_leak",
                 column=name,
