@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ValidationError
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
@@ -161,12 +160,12 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
         self.class_weight_ = self._class_weights(targets, np.bincount(labels, weights))
         self.warnings_ = []
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        if issparse(values) and not is_wide(values):
+        if not isinstance(values, np.ndarray) and not is_wide(values):
             values = values.toarray()
         labels = labels.astype(np.int64)
         examples = Examples.of(values, labels, pick(group_codes, rows), weights, rows)
         self._sources, self.narrowing_ = examples.sources, None
-        if issparse(values):
+        if not isinstance(values, np.ndarray):
             self.narrowing_, values = Narrowing.fit(
                 examples.values,
                 examples.labels,

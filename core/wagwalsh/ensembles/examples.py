@@ -6,18 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wagwalsh.common.arrays import Doubles, Indices, pick
+from wagwalsh.ensembles.shared_rows import find_patterns, unfold_counts
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.row_weights import in_rows, within_classes
 from wagwalsh.features.sampling import split_large_groups
 
 # A lighter row, beside the heaviest, counts as this light. Its square must not vanish.
 MIN_WEIGHT = 1e-15
-# In a table of counts, at least this share of rows repeat another's values with another label.
-MIN_SHARED = 0.1
-# Such a table is written out to about this many rows, or to this multiple of its length.
-UNFOLDED_ROWS, UNFOLDED_FACTOR = 20_000, 3
-# Its smallest count is sought up to here.
-MAX_SMALLEST_COUNT = 1000
 COPY = -1
 
 
@@ -52,6 +47,8 @@ class Examples(NamedTuple):
             rows, weights = unfolded
             values, labels, groups = values[rows], labels[rows], pick(groups, rows)
             sources = np.where(np.diff(rows, prepend=-1), sources[rows], COPY)
+        elif weights is not None and groups is None:
+            groups = find_patterns(values, labels)
         if groups is not None:
             groups = split_large_groups(groups, labels)
         return cls(values, labels, groups, _scaled(weights, labels), sources)
@@ -88,43 +85,3 @@ def _scaled(weights: Doubles | None, labels: Indices) -> Doubles | None:
     # Rounded, so that weights given on another scale come out the same to the last bit.
     rounded = (weights / weights.max()).astype(np.float32).astype(np.float64)
     return None if rounded.min() == 1 else in_rows(rounded, labels)
-
-
-def unfold_counts(values: Any, labels: Indices, weights: Doubles) -> tuple[Indices, Doubles] | None:
-    """The rows and weights of a table of counts, written out. None for any other table.
-
-    Holding out one of its rows would take all of a label from those values, and a model would
-    then be surest that the label is wrong just where it is right.
-    """
-    if not _is_table_of_counts(values, labels):
-        return None
-    copies = _count_copies(weights)
-    rows = np.repeat(np.arange(len(labels)), copies)
-    return rows, (weights / copies)[rows]
-
-
-def _is_table_of_counts(values: Any, labels: Indices) -> bool:
-    """Whether many rows share their values, yet never their label too, as after a GROUP BY."""
-    if not isinstance(values, np.ndarray):
-        # Only equal sparse rows have equal sums under random weights.
-        values = values @ np.random.default_rng(0).random((values.shape[1], 1))
-    # A column at a time, since the first that is continuous settles it.
-    cells = np.zeros(len(labels), np.int64)
-    for column in values.T:
-        levels, codes = np.unique(column, return_inverse=True)
-        distinct, cells = np.unique(cells * len(levels) + codes, return_inverse=True)
-        if len(distinct) > (1 - MIN_SHARED) * len(labels):
-            return False
-    return len(np.unique(cells * (labels.max() + 1) + labels)) == len(labels)
-
-
-def _count_copies(weights: Doubles) -> Indices:
-    """The smallest whole numbers in the ratios of `weights`, scaled down if they are too many."""
-    counts = weights / weights.min()
-    ratios = np.unique(counts)[:100]
-    multiples = np.arange(1, MAX_SMALLEST_COUNT + 1)[:, None] * ratios
-    # With no whole ratios, as for sums of survey weights, the lightest row counts as one.
-    counts *= 1 + np.isclose(multiples, multiples.round(), rtol=1e-9).all(axis=1).argmax()
-    limit = max(UNFOLDED_ROWS, UNFOLDED_FACTOR * len(counts))
-    copies: Indices = (counts * min(1, limit / counts.sum())).round().clip(1).astype(np.int64)
-    return copies

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from wagwalsh.ensembles.examples import unfold_counts
 from wagwalsh.ensembles.metrics import rarer_class
+from wagwalsh.ensembles.shared_rows import unfold_counts
 from wagwalsh.errors import TrainingError
 from wagwalsh.model.decision import Decision
 from wagwalsh.schema.categories import boolean_pair, category_key

@@ -101,12 +101,14 @@ def test_bad_weights_are_named(weights, message):
 
 @defaults
 def test_survey_weights_do_as_well_as_repeated_rows(make):
-    (X, y), (new, truth), weights = table(1000), table(5000, seed=1), survey_weights(1000)
+    (new, truth), weights, gaps = table(5000, seed=9), survey_weights(1000), []
     rows = np.arange(1000).repeat(np.ceil(weights / 30).astype(int))
-    weighted = make(random_state=0).fit(X, y, weights)
-    repeated = make(random_state=0).fit(X[rows], y[rows], groups=rows)
-    losses = [log_loss(truth, model.predict_proba(new)) for model in (weighted, repeated)]
-    assert losses[0] < losses[1] + 0.015
+    for seed in range(4):
+        X, y = table(1000, seed)
+        weighted = make(random_state=seed).fit(X, y, weights).predict_proba(new)
+        repeated = make(random_state=seed).fit(X[rows], y[rows], groups=rows).predict_proba(new)
+        gaps.append(log_loss(truth, weighted) - log_loss(truth, repeated))
+    assert np.mean(gaps) < 0.01
 
 
 @defaults
@@ -128,6 +130,18 @@ def test_a_table_of_counts_gives_its_cells_their_shares(make, scale):
     model = make(random_state=0).fit(np.tile(cells, (2, 1)), np.arange(8) // 4, counts * scale)
     np.testing.assert_allclose(model.predict_proba(cells)[:, 1], shares, atol=0.03)
     assert model.out_of_fold_.rows.tolist() == list(range(8))
+
+
+@defaults
+@pytest.mark.parametrize("decimals", [1, 12])
+def test_cases_split_between_labels_are_not_taken_for_counts(make, decimals):
+    """As in reject inference: some cases come twice, weighted by each label's chance."""
+    (X, y), (new, truth) = table(600), table(5000, seed=1)
+    chance = expit(2 * X[:200, 0] - X[:200, 1]).round(decimals)
+    weights = np.concatenate([np.ones(400), 1 - chance, chance])
+    rows, labels = np.r_[200:600, :200, :200], np.append(y[200:], np.arange(400) // 200)
+    model = make(random_state=0).fit(X[rows], labels, weights)
+    assert log_loss(truth, model.predict_proba(new)) < 0.47
 
 
 @defaults

@@ -105,8 +105,9 @@ def test_the_score_follows_row_weights():
 
 
 def test_a_wide_table_of_counts_gives_its_cells_their_shares():
-    hits = np.random.default_rng(0).binomial(30, np.resize([0.2, 0.8], 600))
-    X, counts = sparse.vstack([sparse.eye_array(600)] * 2), np.append(30 - hits, hits)
+    sizes = 20 + np.arange(600) % 21
+    hits = np.random.default_rng(0).binomial(sizes, np.resize([0.2, 0.8], 600))
+    X, counts = sparse.vstack([sparse.eye_array(600)] * 2), np.append(sizes - hits, hits)
     model = WaggedPerceptronClassifier(random_state=0).fit(X, np.arange(1200) // 600, counts)
     said = model.predict_proba(sparse.eye_array(600))[:, 1]
-    assert np.abs(said - hits / 30).mean() < 0.07
+    assert np.abs(said - hits / sizes).mean() < 0.07
