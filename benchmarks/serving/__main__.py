@@ -6,12 +6,15 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.serving import jobs, latency, memory, reactions, startup, throughput
+from benchmarks.serving import inputs, jobs, latency, memory, reactions, startup, throughput
 from wagwalsh.common.cpus import available_cpus
 
 PARTS = {
     "throughput": lambda folder, options: throughput.measure(
         folder, options.rounds, options.seconds
+    ),
+    "inputs": lambda folder, options: inputs.measure(
+        folder, options.rounds, options.seconds, options.reviews
     ),
     "latency": lambda folder, options: latency.measure(folder, options.rounds, options.seconds),
     "memory": lambda folder, _: memory.measure(folder),
@@ -29,7 +32,17 @@ def main():
     )
     parser.add_argument("--rounds", type=int, default=5, help="runs behind each median")
     parser.add_argument("--seconds", type=int, default=2, help="length of each run of wrk")
+    parser.add_argument(
+        "--reviews",
+        type=Path,
+        default="../shared/data/text/fine_food_reviews.csv",
+        help="for the part `inputs`: a CSV file with the columns `review` and `class`",
+    )
     options = parser.parse_args()
+    if "inputs" in options.only and not options.reviews.is_file():
+        parser.error(
+            f"There is no file {options.reviews}. Give --reviews, or other parts in --only."
+        )
     if shutil.which("wrk") is None:
         parser.error("wrk is not on the PATH. On Debian or Ubuntu: apt-get install wrk")
     print(f"{available_cpus()} cores, {platform.machine()}, Python {platform.python_version()}")

@@ -1,15 +1,22 @@
--- wrk script. Arguments: a file with the body to post, the pause before each request in ms, then
--- headers as NAME VALUE pairs.
+-- wrk script. Arguments: a file of bodies to post in turn, each after a line with its length; the
+-- pause before each request in ms; then headers as NAME VALUE pairs.
 function init(args)
   local file = assert(io.open(args[1], "rb"))
   wrk.method = "POST"
-  wrk.body = file:read("*a")
   local pause = tonumber(args[2])
   if pause > 0 then
     delay = function() return pause end
   end
   for i = 3, #args, 2 do
     wrk.headers[args[i]] = args[i + 1]
+  end
+  local requests, sent = {}, 0
+  for length in file:lines() do
+    table.insert(requests, wrk.format(nil, nil, nil, file:read(tonumber(length))))
+  end
+  request = function()
+    sent = sent + 1
+    return requests[sent % #requests + 1]
   end
 end
 

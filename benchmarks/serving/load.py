@@ -33,6 +33,8 @@ class Call:
     path: str
     body: bytes
     headers: dict = field(default_factory=lambda: {"Content-Type": "application/json"})
+    more_bodies: list = field(default_factory=list)
+    """Bodies that take turns with the first."""
 
     def send(self):
         reply = httpx.post(self.server.url + self.path, content=self.body, headers=self.headers)
@@ -40,7 +42,7 @@ class Call:
 
     def repeat(self, seconds, connections=8, pause_ms=0):
         with tempfile.NamedTemporaryFile() as body:
-            body.write(self.body)
+            body.writelines(b"%d\n%s" % (len(one), one) for one in [self.body, *self.more_bodies])
             body.flush()
             command = ["wrk", "-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s"]
             command += ["-s", SCRIPT, self.server.url + self.path, "--", body.name, str(pause_ms)]

@@ -66,10 +66,10 @@ def _model_file(algorithm):
 
 
 @contextmanager
-def wagwalsh(folder, **settings):
+def wagwalsh(folder, *flags, **settings):
     port = free_port()
     command = [Path(sys.executable).with_name("wagwalsh"), "serve", "--port", str(port)]
-    command += ["--data-dir", folder / "data"]
+    command += ["--data-dir", folder / "data", *flags]
     with (
         running(command, port, "/health/ready", folder, **settings) as server,
         httpx.Client(base_url=server.url, timeout=120) as client,

@@ -6,6 +6,8 @@ from tests.service.churn import churn_csv
 from tests.service.harness import Process, Server
 from tests.service.postgres import Postgres
 from tests.service.seaweedfs import SeaweedFS
+from tests.service.tables import QUICK
+from tests.service.tickets import tickets_csv, visits_csv
 
 
 @pytest.fixture(scope="session")
@@ -63,6 +65,17 @@ def wagged(server, churn):
 def walsh(server, churn):
     """The id of a Walsh model of `churn` on the shared server. Do not delete it."""
     return server.train(churn, "churn", "walsh_mlp", params={"n_members": 8}, cv_folds=2)
+
+
+@pytest.fixture(scope="session")
+def triage(server):
+    """The id of a wagged model that reads text, times, bounds and lists. Do not delete it."""
+    return server.train(server.upload(tickets_csv()), "urgent", **QUICK)
+
+
+@pytest.fixture(scope="session")
+def visits(server):
+    return server.upload(visits_csv())
 
 
 @pytest.fixture(scope="session")

@@ -38,6 +38,11 @@ class Inputs:
             described += [Input(name, WORDS + ending, "linear") for ending in endings]
         return described
 
+    @cached_property
+    def splits_cells(self) -> bool:
+        """Whether some cells are taken apart, into words or into the entries of a list."""
+        return bool(self.texts) or any(column.holds_lists for column in self.schema.columns)
+
     def having(self, role: Role) -> list[int]:
         return [j for j, found in enumerate(self.described) if found.role == role]
 

@@ -268,7 +268,8 @@ class Model:
         if self.intervals is None:
             raise RowError(
                 "This model has no intervals, as wagwalsh 0.1.0 trained it. Train it again, or "
-                "leave interval out of include."
+                "leave interval out of include.",
+                fields=["include"],
             )
         spreads = self.classifier.member_spread(values, labels, len(self.info.classes))
         low, high = self.intervals.bounds(probabilities[np.arange(len(labels)), labels], spreads)

@@ -34,6 +34,7 @@ def prepare(
     target: str,
     columns: Sequence[str] | None = None,
     *,
+    drop: Collection[str] = (),
     group_column: str | None = None,
     time_column: str | None = None,
     weight_column: str | None = None,
@@ -47,7 +48,9 @@ def prepare(
 
     group, time = named(group_column, "group_column"), named(time_column, "time_column")
     weight = named(weight_column, "weight_column")
-    inputs = check_target(profile, target, columns, [c.name for c in (group, weight) if c])
+    dropped = [find_column(profile, name, "drop").name for name in drop]
+    excluded = [*dropped, *(c.name for c in (group, weight) if c)]
+    inputs = check_target(profile, target, columns, excluded)
     label_column = find_column(profile, target, "target")
     classes, labels, merged = read_labels(table, label_column)
     keep, weights = labels >= 0, None
@@ -64,10 +67,11 @@ def prepare(
         target=label_column.name,
         headerless_width=len(profile.columns) if are_positional(profile.names) else None,
     )
+    warnings += [w for w in column_warnings(table, schema, columns) if w.column not in dropped]
     data = replace(
         data,
         schema=schema,
-        warnings=warnings + column_warnings(table, schema, columns),
+        warnings=warnings,
         is_identified=any(
             c.left_out == "identifier" and c.n_distinct == profile.n_rows for c in profile.columns
         ),

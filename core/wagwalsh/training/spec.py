@@ -72,6 +72,10 @@ class TrainingSpec(BaseModel):
         description="The columns to learn from. By default, all usable ones "
         "but the target, the `group_column` and the `weight_column`.",
     )
+    drop: list[str] = Field(
+        default_factory=list,
+        description="Columns not to learn from. The others are chosen as they are by default.",
+    )
     group_column: str | None = Field(
         default=None, description="Rows that share this column's value are held out together."
     )
@@ -140,6 +144,8 @@ class TrainingSpec(BaseModel):
         if self.algorithm == "walsh_mlp" and self.monotone:
             message = "`monotone` needs the `algorithm` wagged_slp, not walsh_mlp"
             raise TrainingError(message, fields=["monotone"])
+        if self.drop and self.columns:
+            raise TrainingError("Give `columns` or `drop`, not both", fields=["columns", "drop"])
         if self.group_column is not None and self.time_column is not None:
             message = "Validate by `group_column` or by `time_column`, not by both"
             raise TrainingError(message, fields=["group_column", "time_column"])
@@ -162,6 +168,7 @@ def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
     if spec.weight_column is not None:
         _check_weights(find_column(profile, spec.weight_column, "weight_column"), target)
     excluded = [name for name in (spec.group_column, spec.weight_column) if name is not None]
+    excluded += [find_column(profile, name, "drop").name for name in spec.drop]
     inputs = check_target(profile, spec.target, spec.columns, excluded)
     for name in spec.monotone:
         _check_monotone(find_column(profile, name, "monotone"), inputs)

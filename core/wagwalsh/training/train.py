@@ -78,6 +78,7 @@ def train(
         table,
         spec.target,
         spec.columns,
+        drop=spec.drop,
         group_column=spec.group_column,
         time_column=spec.time_column,
         weight_column=spec.weight_column,

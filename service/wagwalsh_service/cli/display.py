@@ -65,13 +65,7 @@ def print_grid(rows: Sequence[Sequence[object]]) -> None:
 
 def print_warnings(warnings: Sequence[Json]) -> None:
     for warning in warnings:
-        note(f"Warning: {warning_text(warning)}")
-
-
-def warning_text(warning: Json) -> str:
-    # The cure for a leak is to leave one column out, which this command has its own flag for.
-    instead = {"columns": "--drop"} if warning["code"] == "target_leak" else {}
-    return with_flags(warning["message"], **instead)
+        note(f"Warning: {with_flags(warning['message'])}")
 
 
 def percent(share: float | None) -> str:

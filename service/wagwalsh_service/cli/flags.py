@@ -24,7 +24,12 @@ SPELLINGS = {
     "sweep.n_hidden": ("--sweep-nodes",),
     "time_limit_seconds": ("--time-limit",),
 }
-EXAMPLES = {"kinds": "floor=categorical", "params": "n_members=50", "class_weight": "yes=5"}
+EXAMPLES = {
+    "kinds": "floor=categorical",
+    "params": "n_members=50",
+    "class_weight": "yes=5",
+    "monotone": "income=decreasing",
+}
 _SCALARS: dict[str, Any] = {"boolean": bool, "integer": int, "number": float}
 _FIELDS = {*OPTIONS["reading"], *OPTIONS["training"], *OPTIONS["scoring"]}
 
@@ -89,7 +94,7 @@ def _parameter(field: str, option: Json) -> Parameter:
         annotation = list[element]  # type: ignore[valid-type]
         metavar = "NAME=VALUE" if kind == "mapping" else "N" if element is int else "TEXT"
         if choices := items.get("choices"):
-            text += f" One of {', '.join(choices)}."
+            text += f" {'VALUE is one' if kind == 'mapping' else 'One'} of {', '.join(choices)}."
         if choices := option.get("choices"):
             text += f" It also takes {', '.join(choices)}."
         text += " Repeatable."

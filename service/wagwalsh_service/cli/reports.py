@@ -13,7 +13,6 @@ from wagwalsh_service.cli.display import (
     print_table,
     print_warnings,
     say,
-    warning_text,
 )
 from wagwalsh_service.cli.flags import with_flags
 
@@ -56,7 +55,7 @@ def print_dataset(dataset: Json) -> None:
         [
             {
                 "Column": column["name"],
-                "Kind": column["kind"] + (" (left out)" if column["left_out"] else ""),
+                "Kind": _kind(column),
                 "Missing": f"{column['n_missing']:,}",
                 "Distinct": f"{column['n_distinct']:,}",
                 "Values": _values(column),
@@ -65,6 +64,12 @@ def print_dataset(dataset: Json) -> None:
         ]
     )
     print_warnings(dataset["warnings"])
+
+
+def _kind(column: Json) -> str:
+    use = "used if its words help" if column["left_out"] == "free_text" else "left out"
+    notes = [note for note in (column["form"], column["left_out"] and use) if note]
+    return f"{column['kind']} ({', '.join(notes)})" if notes else str(column["kind"])
 
 
 def _values(column: Json) -> str:
@@ -92,9 +97,11 @@ def print_model(model: Json) -> None:
     _print_decision(model["decision"])
     validation = report["validation"]
     by = "" if validation["column"] is None else f" by {validation['column']}"
-    heading(f"On held-out rows ({validation['n_folds']} {validation['method']} folds{by})")
+    rows = f"new values of {validation['column']}" if validation["seen"] else "held-out rows"
+    heading(f"On {rows} ({validation['n_folds']} {validation['method']} folds{by})")
     _print_metrics(metrics)
     _print_classes(metrics)
+    _print_other_rows(metrics, validation)
     heading("Columns that matter most")
     print_table(
         [
@@ -106,7 +113,7 @@ def print_model(model: Json) -> None:
     if model["warnings"]:
         heading("Warnings")
         for warning in model["warnings"]:
-            say(f"- {warning_text(warning)}")
+            say(f"- {with_flags(warning['message'])}")
 
 
 def _print_decision(decision: Json) -> None:
@@ -142,6 +149,34 @@ def _print_metrics(metrics: Json) -> None:
             if metrics[key] is not None
         ]
     )
+
+
+def _print_other_rows(metrics: Json, validation: Json) -> None:
+    """The headline's figures, beside those of rows that were held out in other ways."""
+    seen, latest, periods = validation["seen"], validation["latest"], validation["periods"]
+    rows = [(f"New values of {validation['column']}" if seen else "All held-out rows", metrics)]
+    if seen:
+        rows.append((f"Values of {seen['column']} already seen", seen["metrics"]))
+    if latest:
+        rows.append((f"Latest by {latest['column']}: {_span(latest)}", latest["metrics"]))
+    rows += [(_span(period), period["metrics"]) for period in periods or ()]
+    if len(rows) > 1:
+        heading(f"By period of {validation['column']}" if periods else "Beside other rows")
+        print_table([{"Measured on": title} | _summary(figures) for title, figures in rows])
+
+
+def _span(period: Json) -> str:
+    return f"{period['start']} to {period['end']}"
+
+
+def _summary(metrics: Json) -> Json:
+    return {
+        "Rows": f"{metrics['n_rows']:,}",
+        "Accuracy": percent(metrics["accuracy"]),
+        "Baseline": percent(metrics["baseline_accuracy"]),
+        "AUC": None if metrics["auc"] is None else f"{metrics['auc']:.3f}",
+        "Log loss": f"{metrics['log_loss']:.3f}",
+    }
 
 
 def _print_classes(metrics: Json) -> None:

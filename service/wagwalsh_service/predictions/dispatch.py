@@ -11,7 +11,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from fastapi import Request, Response
 
@@ -30,16 +30,31 @@ from wagwalsh_service.settings import MEGABYTE
 
 JSON = "application/json"
 
+
+class BodyLimits(NamedTuple):
+    """The most bytes that are read on the event loop, and on a thread."""
+
+    loop: int
+    thread: int
+
+
 # Each of the loop's limits is a few milliseconds, for which a thread would hold the GIL too.
-MAX_LOOP_BODY_BYTES = MEGABYTE // 2
+PLAIN_BODY = BodyLimits(MEGABYTE // 2, 8 * MEGABYTE)
+# Python takes words and lists apart one by one, which costs up to 100 times as much a byte.
+SPLIT_BODY = BodyLimits(4096, MEGABYTE)
 MAX_LOOP_REPLY_SIZE = 4000
 MAX_LOOP_WORK = 256 * MEGABYTE  # Rows scored, times the model's size in bytes.
-MAX_THREAD_BODY_BYTES = 8 * MEGABYTE
+MAX_THREAD_INPUTS = 8_000_000  # Rows times inputs: a short cell may stand for hundreds.
 MAX_THREAD_REPLY_SIZE = 100_000
 
 
+def body_limits(model: Model) -> BodyLimits:
+    return SPLIT_BODY if model.inputs.splits_cells else PLAIN_BODY
+
+
 def choose_place(query: Query, model: Model) -> Literal["loop", "thread", "child"]:
-    if query.reply_size > MAX_THREAD_REPLY_SIZE:
+    n_inputs = query.n_rows * len(model.inputs.described)
+    if query.reply_size > MAX_THREAD_REPLY_SIZE or n_inputs > MAX_THREAD_INPUTS:
         return "child"
     size = max(query.reply_size, query.count_warnings())
     if size <= MAX_LOOP_REPLY_SIZE and query.evaluations * model.nbytes <= MAX_LOOP_WORK:
@@ -66,7 +81,7 @@ class Dispatcher:
         header_length = headers.get(b"inference-header-content-length", b"").decode("latin-1")
         context = Context(ref, model_id, header_length or None, self._limits)
         limit = self._settings.max_predict_bytes
-        body, rest = await read_start(request, headers, MAX_THREAD_BODY_BYTES, limit)
+        body, rest = await read_start(request, headers, body_limits(model).thread, limit)
 
         answered = None if rest else await self._in_process(query_type, model, body, context)
         reply, response = answered or await self._in_child(query_type, model, body, rest, context)
@@ -79,7 +94,7 @@ class Dispatcher:
         self, query_type: type[Query], model: Model, body: bytes, context: Context
     ) -> tuple[Reply, Response] | None:
         """The answer, or None if its place is a child."""
-        if len(body) > MAX_LOOP_BODY_BYTES:
+        if len(body) > body_limits(model).loop:
             # One call for both steps, so that queued requests hold only their bodies.
             work = partial(_parse_and_answer, query_type, model, body, context)
             return await asyncio.get_running_loop().run_in_executor(self._threads, work)

@@ -49,8 +49,9 @@ class Reply:
 class Query(ABC):
     """A request that is parsed and within the limits, and so knows its cost, but is not scored."""
 
+    n_rows: int
     evaluations: int
-    """How many rows the model must score."""
+    """How many rows the model must score, which is more than `n_rows` for contributions."""
     reply_size: int
     """Roughly how many numbers the reply will hold."""
 
@@ -86,7 +87,7 @@ class Query(ABC):
 
     @abstractmethod
     def _parse(self, body: bytes) -> None:
-        """Set `evaluations` and `reply_size`."""
+        """Set `n_rows`, `evaluations` and `reply_size`."""
 
     @abstractmethod
     def _decode(self, max_warnings: int) -> Decoded:

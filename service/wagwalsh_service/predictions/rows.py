@@ -22,7 +22,7 @@ class RowsQuery(Query):
         self._request = request = parse(body, PredictRequest)
         self._cells = _cells(request)
         self._decision = model.decision(request.positive_class, request.threshold)
-        self.evaluations = n_rows = len(self._cells)
+        self.n_rows = self.evaluations = n_rows = len(self._cells)
         values, noun = len(model.info.classes), "classes"
         if "contributions" in request.include:
             values, noun = values + len(model.info.features), "classes and columns"

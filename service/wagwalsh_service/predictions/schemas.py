@@ -8,7 +8,8 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.model import DEFAULT_COVERAGE, INCLUDES, Include
 from wagwalsh.model.prediction import Prediction
 
-Cell = float | str | bool | None
+Value = float | str | bool | None
+Cell = Value | list[Value]
 PositiveClass = Annotated[
     str | None, Field(description="The class that `threshold` applies to. By default, the model's.")
 ]
@@ -41,6 +42,7 @@ class PredictRequest(BaseModel):
     rows: SkipValidation[list[dict[str, Cell | dict[str, Any]]] | None] = Field(
         default=None,
         description="One object per row, with every column of the model. null is a missing value. "
+        "A column of choices or of several numbers takes a list. "
         "A nested object gives columns such as `address.city`. Other keys are ignored.",
     )
     columns: Annotated[list[str], Field(fail_fast=True)] | None = Field(

@@ -43,6 +43,34 @@ def test_options_reach_the_job(cli, churn):
     assert model["report"]["validation"]["column"] == "floor"
 
 
+def test_weights_and_one_way_effects_reach_a_job_that_still_tries_free_text(cli, client, visits):
+    run = cli(
+        *("train", visits["id"], "-t", "left", *QUICK, "--drop", "day", "--alias", "visits"),
+        *("--weight-column", "share", "--monotone", "income=decreasing"),
+    )
+
+    model = client.get("/v1/models/visits").json()
+    spec = client.get(f"/v1/jobs/{model['job_id']}").json()["spec"]
+    assert (spec["weight_column"], spec["monotone"]) == ("share", {"income": "decreasing"})
+    assert model["features"] == ["customer", "income"]
+    assert "On new values of customer" in run.stdout
+    seen = model["report"]["validation"]["seen"]["metrics"]
+    assert re.search(rf"Values of customer already seen +\d+ +{seen['accuracy']:.1%}", run.stdout)
+    assert "note" in [warning["column"] for warning in model["warnings"]]
+    for warning in model["warnings"]:
+        assert (run.stdout + run.stderr).count(warning["message"][:40]) == 1
+
+
+def test_the_report_lists_the_latest_rows_or_each_period(cli, server, visits, triage):
+    by_time = server.train(visits, "left", time_column="day", columns=["income"], cv_folds=2)
+    for model in triage, by_time:
+        report = cli("models", "show", model).stdout
+        validation = server.client.get(f"/v1/models/{model}").json()["report"]["validation"]
+        for period in validation["periods"] or [validation["latest"]]:
+            span, loss = f"{period['start']} to {period['end']}", period["metrics"]["log_loss"]
+            assert re.search(rf"{span} .* {loss:.3f}\n", report)
+
+
 def test_refused_job_names_the_cause_and_leaves_no_dataset(cli, totals):
     before = totals()
 
@@ -56,7 +84,10 @@ def test_refused_job_names_the_cause_and_leaves_no_dataset(cli, totals):
         (["--cv-folds", "1"], 3, "--cv-folds: Input should be greater"),
         ([*QUICK, "--param", "n_hidden=3"], 3, "--param n_hidden: "),
         (["--time-limit", "inf"], 2, "--time-limit: Input should be a finite number"),
-        (["--drop", "incme"], 2, "The nearest name is 'income'"),
+        (["--drop", "incme"], 3, "--drop: the table has no column 'incme'. The nearest name is"),
+        (["--weight-column", "plan"], 3, "The --weight-column 'plan' must hold numbers"),
+        (["--monotone", "plan=increasing"], 3, "--monotone names 'plan'"),
+        (["--monotone", "age=up"], 3, "--monotone age: Input should be 'increasing' or"),
         ([*QUICK, "--time-limit", "0.000001"], 1, "time limit"),
         (["--separator", ";"], 2, "has been read already"),
     ],
@@ -72,6 +103,7 @@ def test_bad_option_is_named_and_a_stored_dataset_stays(cli, client, churn, opti
         (["--alias", "my model"], "'my model' cannot be an alias"),
         (["--alias", "a", "--no-wait"], "cannot go with --no-wait"),
         (["--param", "n_members"], "n_members=50"),
+        (["--monotone", "income"], "income=decreasing"),
     ],
 )
 def test_mistakes_are_found_before_the_upload(offline, options, words):

@@ -29,7 +29,7 @@ def refusal(inputs: Inputs) -> str | None:
     name, fault = faults[0]
     return (
         f"This model cannot be exported: column {quoted(name)} {fault}, which ONNX's standard "
-        "operators cannot do as wagwalsh does. Train without it, by naming the others in `columns`."
+        "operators cannot do as wagwalsh does. Train without it, by naming it in `drop`."
     )
 
 

@@ -96,7 +96,7 @@ def _leak_warnings(data: TrainingData, target: str, seed: int) -> Iterator[Notic
                 column=name,
                 message=f"Column {name!r} alone gives {target!r} on {1 - errors / len(rows):.1%} "
                 "of the rows checked. If it is only known once the outcome is, the metrics are "
-                "too good to be true: leave it out with `columns`.",
+                "too good to be true: leave it out with `drop`.",
             )
 
 

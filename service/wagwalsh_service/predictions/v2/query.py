@@ -1,6 +1,7 @@
 """A request to /v2/models/{name}/infer, from its bytes to those of its reply."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,9 @@ import orjson
 from numpy.typing import NDArray
 
 from wagwalsh.errors import RowError
+from wagwalsh.schema.cells import Cells
 from wagwalsh.schema.decoder import Decoded, request_row
+from wagwalsh.schema.names import match_names
 from wagwalsh_service.errors import shown
 from wagwalsh_service.predictions.queries import Query, parse
 from wagwalsh_service.predictions.v2.schemas import (
@@ -36,9 +39,9 @@ class TensorQuery(Query):
         self._decision = model.decision(self._options.positive_class, self._options.threshold)
         self._is_matrix = self._check_layout()
         shape = self._request.inputs[0].shape
-        self.evaluations = 1 if self._is_matrix and len(shape) == 1 else shape[0]
+        self.n_rows = self.evaluations = 1 if self._is_matrix and len(shape) == 1 else shape[0]
         n_classes = len(model.info.classes)
-        self.reply_size = self._within("max_reply_values", self.evaluations, n_classes, "classes")
+        self.reply_size = self._within("max_reply_values", self.n_rows, n_classes, "classes")
 
     def _score(self, decoded: Decoded) -> tuple[Iterable[bytes], dict[str, str]]:
         probabilities = np.ascontiguousarray(self._model.probabilities(decoded.values), "<f8")
@@ -80,12 +83,21 @@ class TensorQuery(Query):
                 "Or send one input per column, under the column's name."
             )
         for tensor in inputs:
-            if tensor.shape not in ([first.shape[0]], [first.shape[0], 1]):
+            n_rows, is_wide = first.shape[0], tensor.shape[1:] not in ([], [1])
+            if tensor.shape[0] != n_rows or (is_wide and tensor.name not in self._list_inputs):
                 raise RowError(
                     f"Input {shown(tensor.name)} has the shape {tensor.shape}. Each named column "
-                    f"needs the shape [{first.shape[0]}] or [{first.shape[0]}, 1]: one value a row."
+                    f"needs the shape [{n_rows}] or [{n_rows}, 1]: one value a row. Only a column "
+                    "of lists may be wider."
                 )
         return False
+
+    @cached_property
+    def _list_inputs(self) -> set[str]:
+        """The names that were sent for the model's columns of choices or of several numbers."""
+        schema = self._model.schema
+        sent = match_names(schema.names, (tensor.name for tensor in self._request.inputs))
+        return {sent[c.name] for c in schema.columns if c.holds_lists and c.name in sent}
 
     def _decode(self, max_warnings: int) -> Decoded:
         decoder, strict = self._model.decoder, self._options.strict
@@ -95,7 +107,7 @@ class TensorQuery(Query):
             names = self._model.info.features
             decoded = decoder.from_matrix(names, np.atleast_2d(matrix), strict, max_warnings)
         else:
-            columns = {name: array.ravel() for name, array in arrays.items()}
+            columns = {name: _cells(array) for name, array in arrays.items()}
             decoded = decoder.from_columns(columns, strict, max_warnings)
         self._request.inputs.clear()
         return decoded
@@ -136,6 +148,11 @@ class TensorQuery(Query):
             stated["rows_with_warnings"] = len(decoded.warnings)
             stated["first_warning"] = f"In {request_row(row)}: {decoded.warnings[row][0].message}"
         return stated
+
+
+def _cells(array: NDArray[Any]) -> Cells:
+    """One cell for each row, which in a wide tensor is a list."""
+    return array.ravel() if array.shape[1:] in ((), (1,)) else array.tolist()
 
 
 def _header_length(declared: str | None, body: bytes) -> int:

@@ -1,11 +1,13 @@
 """The protocol's health, metadata and infer calls. A model's name is its id or an alias."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import orjson
 from fastapi import APIRouter, Path, Request, Response
 
 from wagwalsh import __version__
+from wagwalsh.features.parts import Entries
 from wagwalsh.model.model import Model
 from wagwalsh_service.errors import NotFoundError, shown
 from wagwalsh_service.http.api_docs.bodies import file_reply, json_body
@@ -125,20 +127,28 @@ async def _check_version(models: ModelCache, name: str, version: str) -> None:
         )
 
 
+def _inputs(model: Model) -> Iterator[schemas.TensorMetadata]:
+    """Each column has a datatype that can carry all of its cells."""
+    lengths = {
+        part.column: part.length
+        for part in model.inputs.parts
+        if isinstance(part, Entries) and not part.ragged
+    }
+    for column in model.schema.columns:
+        shape = [-1, lengths[column.name]] if column.name in lengths else [-1]
+        is_number = column.name in lengths or (column.kind == "numeric" and not column.form)
+        yield schemas.TensorMetadata(
+            name=column.name, datatype="FP64" if is_number else "BYTES", shape=shape
+        )
+
+
 def _metadata(name: str, model_id: str, model: Model) -> schemas.ModelMetadata:
     tensor, classes = schemas.TensorMetadata, model.info.classes
     return schemas.ModelMetadata(
         name=name,
         versions=[model_id],
         platform="wagwalsh_safetensors",
-        inputs=[
-            tensor(
-                name=column.name,
-                datatype="FP64" if column.kind == "numeric" and not column.form else "BYTES",
-                shape=[-1],
-            )
-            for column in model.schema.columns
-        ],
+        inputs=[*_inputs(model)],
         outputs=[
             tensor(name="label", datatype="BYTES", shape=[-1]),
             tensor(name="probabilities", datatype="FP64", shape=[-1, len(classes)]),

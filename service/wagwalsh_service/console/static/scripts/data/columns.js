@@ -16,9 +16,16 @@ const KINDS = [
   ["id", "Identifier"],
 ];
 const USELESS = { constant: "Constant", empty: "Empty" };
+const FORMS = {
+  time: "Clock times or durations",
+  bounded: "With bounds",
+  choices: "Several choices",
+  numbers: "Lists of numbers",
+};
 const SHOWN_VALUES = 4;
 
 const isUseless = ({ left_out }) => Object.hasOwn(USELESS, left_out);
+const isUsedByDefault = ({ left_out }) => !left_out || left_out === "free_text";
 
 /** `onChange(dataset)` must update `dataset` in place after a kind is corrected. */
 export function columnsCard(dataset, onChange) {
@@ -26,8 +33,11 @@ export function columnsCard(dataset, onChange) {
   const painters = [];
   let roles = new Map();
 
+  const isOffered = (column) => !roles.has(column.name) && !isUseless(column);
   const isUsed = (column) =>
-    !roles.has(column.name) && !isUseless(column) && (ticks.get(column.name) ?? !column.left_out);
+    isOffered(column) && (ticks.get(column.name) ?? isUsedByDefault(column));
+  // Only a list of all inputs can add an identifier, and a job uses every column that it lists.
+  const needsList = () => dataset.columns.some((one) => isUsed(one) && !isUsedByDefault(one));
 
   /** A cell that follows its column's profile, so that a change never rebuilds the controls. */
   const live = (paint) => (at) => {
@@ -47,7 +57,7 @@ export function columnsCard(dataset, onChange) {
     };
     const painter = () => {
       box.checked = isUsed(dataset.columns[at]);
-      box.disabled = roles.has(name) || isUseless(dataset.columns[at]);
+      box.disabled = !isOffered(dataset.columns[at]);
     };
     painters.push(painter);
     painter();
@@ -77,14 +87,16 @@ export function columnsCard(dataset, onChange) {
       fill(errors);
     };
     apply.hidden = true;
-    return [h("div.actions.unbroken", kinds, apply), errors];
+    const form = live(({ form }) => form && h("span.note", FORMS[form]))(at);
+    return [h("div.actions.unbroken", kinds, apply), form, errors];
   }
 
   function nameCell(column) {
     const role = roles.has(column.name)
       ? badge(roles.get(column.name), "accent")
       : !isUsed(column) && badge(USELESS[column.left_out] ?? "Left out");
-    return [h("span.name", column.name), " ", role];
+    const isTried = column.left_out === "free_text" && !needsList();
+    return [h("span.name", column.name), " ", role || (isTried && badge("If its words help"))];
   }
 
   const missingCell = ({ n_missing }) =>
@@ -115,8 +127,12 @@ export function columnsCard(dataset, onChange) {
       repaint();
     },
 
-    /** The job's `columns`, or undefined while the ticks are the server's own choice. */
-    chosen: () => (ticks.size ? dataset.columns.filter(isUsed).map(({ name }) => name) : undefined),
+    /** The job's `columns` or its `drop`. */
+    chosen() {
+      const names = (test) => dataset.columns.filter(test).map(({ name }) => name);
+      if (needsList()) return { columns: names(isUsed) };
+      return { drop: names((one) => isOffered(one) && isUsedByDefault(one) && !isUsed(one)) };
+    },
   };
 }
 

@@ -33,10 +33,10 @@ const FORMATS = {
 
 export async function datasetPage({ params: [id], signal }) {
   const dataset = await get(`datasets/${id}`, signal);
-  const warnings = h("div.slot", describe(dataset.warnings));
+  const warnings = h("div.slot", describe(dataset));
   const columns = columnsCard(dataset, (changed) => {
     Object.assign(dataset, changed);
-    fill(warnings, describe(dataset.warnings));
+    fill(warnings, describe(dataset));
     training.update();
   });
   const training = trainingCard(dataset, columns);
@@ -59,8 +59,10 @@ export async function datasetPage({ params: [id], signal }) {
   );
 }
 
-function describe(warnings) {
-  const message = leftOutNote(warnings);
+function describe({ warnings, columns }) {
+  // Training tries the words of free text, so that is not left out yet.
+  const texts = columns.filter(({ left_out }) => left_out === "free_text").map(({ name }) => name);
+  const message = leftOutNote(warnings.filter(({ column }) => !texts.includes(column)));
   return [notices(warnings.filter(isSerious)), message && notices([{ message }], "plain")];
 }
 

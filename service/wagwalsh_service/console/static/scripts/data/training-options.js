@@ -5,6 +5,7 @@ import { fill, h } from "../ui/dom.js";
 import { checkField, checkbox, field, select, textInput } from "../ui/forms.js";
 import { OPTIONS, elementsOf, optionField, otherFields, valuesOf } from "../ui/options.js";
 import { disclosure } from "../ui/parts.js";
+import { monotoneFields } from "./monotone.js";
 import { parameterFields } from "./parameters.js";
 import { thresholdFields } from "./threshold.js";
 
@@ -16,8 +17,8 @@ const VALIDATIONS = [
 
 // These depend on the table's columns or classes, or on each other, so have controls of their own.
 const COMPOSED = [
-  ...["target", "columns", "params", "group_column", "time_column"],
-  ...["positive_class", "threshold", "class_weight", "sweep", "bias_variance"],
+  ...["target", "columns", "drop", "params", "group_column", "time_column", "weight_column"],
+  ...["monotone", "positive_class", "threshold", "class_weight", "sweep", "bias_variance"],
 ];
 
 const counts = (option) =>
@@ -37,7 +38,8 @@ function offer(isOffered, ...controls) {
   }
 }
 
-export function trainingOptions(columnNames) {
+export function trainingOptions(dataset) {
+  const pairs = (columns) => columns.map(({ name }) => [name, name]);
   const option = (name, wording) => optionField(name, OPTIONS.training[name], wording);
   const algorithm = select(
     OPTIONS.training.algorithm.choices.map((name) => [name, ALGORITHMS[name] ?? name]),
@@ -50,10 +52,11 @@ export function trainingOptions(columnNames) {
   const parameterSlot = h("div.contents");
   let shown = null;
   const validation = select(VALIDATIONS);
-  const splitColumn = select(
-    [["", "Choose a column"], ...columnNames.map((name) => [name, name])],
-    { required: true },
-  );
+  const splitColumn = select([["", "Choose a column"], ...pairs(dataset.columns)], {
+    required: true,
+  });
+  const weightColumn = select([["", "All rows alike"], ...pairs(dataset.columns)]);
+  const monotone = monotoneFields();
   const limits = [
     option("cv_folds", { label: "Folds" }),
     option("seed"),
@@ -73,6 +76,7 @@ export function trainingOptions(columnNames) {
     field("Epochs to try", sweepEpochs),
     checkField("Bias and variance", biasVariance, "Against an estimate of the Bayes classifier."),
   );
+  const oneWay = group("One-way effects on the class of interest", monotone.elements);
   const element = disclosure(
     "Training options",
     group(
@@ -81,9 +85,11 @@ export function trainingOptions(columnNames) {
       preset.element,
       parameterSlot,
     ),
+    oneWay,
     studies,
     group(
-      "Validation",
+      "Rows and validation",
+      field("Row weights", weightColumn),
       field("Hold out", validation),
       field("By column", splitColumn),
       elementsOf(limits),
@@ -109,6 +115,9 @@ export function trainingOptions(columnNames) {
     offer(validation.value !== "", splitColumn);
     studies.hidden = !isWalsh;
     threshold.setClasses(classes);
+    oneWay.hidden = isWalsh || classes.length !== 2;
+    const ordered = dataset.columns.filter(({ kind }) => kind === "numeric" || kind === "date");
+    monotone.setColumns(ordered.map(({ name }) => name));
   }
 
   function values() {
@@ -121,11 +130,17 @@ export function trainingOptions(columnNames) {
       ...threshold.values(),
     };
     if (isOn(splitColumn)) spec[validation.value] = splitColumn.value;
+    if (weightColumn.value) spec.weight_column = weightColumn.value;
+    if (!oneWay.hidden) spec.monotone = monotone.values();
     if (isOn(balanced)) spec.class_weight = "balanced";
     if (isOn(sweep)) spec.sweep = { n_hidden: list(sweepNodes), epochs: list(sweepEpochs) };
     return spec;
   }
 
-  const groupColumn = () => (validation.value === "group_column" ? splitColumn.value : "");
-  return { element, update, values, groupColumn };
+  /** The columns that these options take from the inputs, each with its role. */
+  const roles = () => [
+    [validation.value === "group_column" ? splitColumn.value : "", "Groups"],
+    [weightColumn.value, "Weights"],
+  ];
+  return { element, update, values, roles };
 }

@@ -20,7 +20,7 @@ export function trainingCard(dataset, columns) {
     value: names.find((name) => TARGET_NAME.test(name)) ?? "",
   });
   const balance = h("div.balance");
-  const options = trainingOptions(names);
+  const options = trainingOptions(dataset);
   const errors = errorSlot();
   const button = h("button.primary", "Train");
 
@@ -29,19 +29,14 @@ export function trainingCard(dataset, columns) {
     const classes = column?.value_counts ? commonestFirst(column.value_counts) : [];
     fill(balance, describeTarget(column, classes));
     options.update(classes.map(([label]) => label));
-    columns.setRoles(
-      new Map([
-        [options.groupColumn(), "Groups"],
-        [target.value, "Target"],
-      ]),
-    );
+    columns.setRoles(new Map([...options.roles(), [target.value, "Target"]]));
   }
 
   async function submit() {
     const body = {
       dataset_id: dataset.id,
       target: target.value,
-      columns: columns.chosen(),
+      ...columns.chosen(),
       ...options.values(),
     };
     const job = await call("POST", "jobs", { body });

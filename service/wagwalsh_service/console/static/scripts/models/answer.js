@@ -2,7 +2,16 @@
 
 import { barPlot } from "../charts/bars.js";
 import { axis, faded, plot, plotCard, tooltip, zeroLine } from "../charts/plot.js";
-import { brief, counted, percent, quoted, roundPercent, signed, whole } from "../format.js";
+import {
+  brief,
+  counted,
+  percent,
+  quoted,
+  roundPercent,
+  shortened,
+  signed,
+  whole,
+} from "../format.js";
 import { h } from "../ui/dom.js";
 import { facts, notices, shares } from "../ui/parts.js";
 import { sideName } from "./pairs.js";
@@ -10,9 +19,10 @@ import { decisionNote } from "./verdict.js";
 
 const SHOWN_CLASSES = 5;
 const SHOWN_COLUMNS = 8;
+const LONGEST_CELL = 60;
 
 export function labelCard(
-  { label, confidence, probabilities, warnings, decision, agreement, conformal },
+  { label, confidence, probabilities, warnings, decision, agreement, conformal, interval },
   target,
 ) {
   const likeliest = Object.entries(probabilities).sort((a, b) => b[1] - a[1]);
@@ -36,6 +46,10 @@ export function labelCard(
         shares(rest),
       ),
     facts([
+      interval && [
+        "With other training rows",
+        `${percent(interval.low)} to ${percent(interval.high)}`,
+      ],
       ["Members that agree", percent(agreement)],
       conformal && [
         `Labels that cover ${roundPercent(conformal.coverage)} of cases`,
@@ -47,7 +61,7 @@ export function labelCard(
 
 export function contributionsCard({ label, contributions: { against, columns, exact } }, row) {
   const bars = columns.map(({ column, contribution }) => ({
-    label: `${column} = ${row[column] ?? "missing"}`,
+    label: `${column} = ${shortened(`${row[column] ?? "missing"}`, LONGEST_CELL)}`,
     value: contribution,
   }));
   const cut =

@@ -6,14 +6,22 @@ import { faded, plotCard } from "../charts/plot.js";
 import { brief, counted, decimal, percent, points, quoted, whole } from "../format.js";
 import { h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
+import { figures } from "../ui/table.js";
 import { classesCard, confusionCard } from "./confusion.js";
-import { verdict } from "./verdict.js";
+import { verdict, withError } from "./verdict.js";
 
 const SHOWN_COLUMNS = 10;
 
 export function reportTab({ metrics, warnings, decision, report }) {
+  const { validation } = report;
   return [
-    verdict(metrics, { warnings, decision, method: method(report.validation) }),
+    verdict(metrics, {
+      rows: validation.seen ? `rows with a new ${quoted(validation.column)}` : undefined,
+      warnings,
+      decision,
+      method: method(validation),
+      beside: otherRows(metrics, validation),
+    }),
     h(
       "div.grid",
       confusionCard(metrics),
@@ -29,6 +37,30 @@ function method({ method: kind, column, n_folds }) {
   if (kind === "time") return `each predicted from earlier values of ${quoted(column)}`;
   const folds = `by ${n_folds}-fold cross-validation`;
   return kind === "group" ? `${folds} that keeps each ${quoted(column)} together` : folds;
+}
+
+/** The headline's figures, beside those of rows that were held out in other ways. */
+function otherRows(metrics, { column, seen, latest, periods }) {
+  const span = ({ start, end }) => `${start} to ${end}`;
+  const others = [
+    seen && [`A ${quoted(seen.column)} already seen`, seen.metrics],
+    latest && [`The latest by ${quoted(latest.column)}: ${span(latest)}`, latest.metrics],
+    ...(periods ?? []).map((period) => [span(period), period.metrics]),
+  ].filter(Boolean);
+  if (!others.length) return null;
+  const row = ([name, measured]) => [
+    name,
+    whole(measured.n_rows),
+    withError(measured, "accuracy", percent),
+    percent(measured.baseline_accuracy),
+    decimal(measured.auc),
+    decimal(measured.log_loss),
+  ];
+  return figures(
+    "Figures on other rows",
+    ["Measured on", "Rows", "Accuracy", "Baseline", "AUC", "Log loss"],
+    [[seen ? `A new ${quoted(column)}` : "All held-out rows", metrics], ...others].map(row),
+  );
 }
 
 export const rocPoints = (curve) => zip(curve.false_positive_rate, curve.true_positive_rate);

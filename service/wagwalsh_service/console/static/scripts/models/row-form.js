@@ -16,14 +16,23 @@ function typed(text, kind) {
   return isNumber ? Number(trimmed) : text;
 }
 
+function freeControl({ "x-kind": kind, "x-form": form }) {
+  const properties = { placeholder: "Missing" };
+  return kind === "text" && !form ? h("textarea", { rows: 3, ...properties }) : textInput(properties);
+}
+
+/** What the cells of a form look like needs words. For other columns, the range says it. */
+const hintFor = ({ "x-form": form, "x-range": ends, description }) =>
+  form ? description : ends && range(...ends);
+
 function columnField(name, property) {
   const kind = property["x-kind"];
   const categories = property.enum?.filter((category) => category !== null);
   const isListed = categories?.length <= MAX_LISTED;
   const control = isListed
     ? select([...categories.map((category) => [category, category]), ["", "(missing)"]])
-    : textInput({ placeholder: "Missing" });
-  const element = field(name, control, property["x-range"] && range(...property["x-range"]));
+    : freeControl(property);
+  const element = field(name, control, hintFor(property));
   if (categories && !isListed) element.append(suggestions(control, categories));
   let given = null;
   return {

@@ -26,13 +26,14 @@ export async function tryTab(model, signal, hasDataset) {
   const spoken = h("p.unseen", { role: "status" });
   const answer = h("div.stack.answer", loading("Predicting…"));
 
+  let include = [...INCLUDE, "interval"];
   let latest = null;
   async function predict() {
     // Two buttons predict, and the reply for an earlier row must not replace a later one's.
     latest?.abort();
     const turn = (latest = new AbortController());
     const row = fields.row();
-    const body = { rows: [row], include: INCLUDE };
+    const body = { rows: [row], include };
     answer.classList.add("stale");
     let prediction;
     try {
@@ -40,6 +41,11 @@ export async function tryTab(model, signal, hasDataset) {
       [prediction] = (await call("POST", path, { body, signal: wanted })).predictions;
     } catch (error) {
       if (turn.signal.aborted) return;
+      // A model of the first file format has no intervals.
+      if (error.fields?.includes("include") && include !== INCLUDE) {
+        include = INCLUDE;
+        return await predict();
+      }
       fill(
         answer,
         empty("No answer for this row", "See the message in the form, then predict again."),

@@ -19,7 +19,8 @@ export function withError(metrics, key, format) {
   return [format(metrics[key]), h("span.note", spread)];
 }
 
-export function verdict(metrics, { rows = "held-out rows", warnings = [], method, decision }) {
+export function verdict(metrics, options) {
+  const { rows = "held-out rows", warnings = [], method, decision, beside } = options;
   const { accuracy, baseline_accuracy: baseline } = metrics;
   const isNoBetter =
     accuracy <= baseline || warnings.some(({ code }) => code === "no_better_than_baseline");
@@ -43,10 +44,11 @@ export function verdict(metrics, { rows = "held-out rows", warnings = [], method
     notices(warnings.filter(isSerious)),
     decision && decisionNote(decision),
     facts(figures, "stats"),
+    beside,
     h(
       "p.note",
       `Measured on ${whole(metrics.n_rows)} rows${method ? `, ${method}` : ""}. ± is one standard error. `,
-      leftOutNote(warnings),
+      leftOutNote(warnings, "identifiers, constants or text that did not help"),
     ),
   );
 }

@@ -16,12 +16,18 @@ export async function weightsTab(model, signal) {
     get(`models/${model.id}/weights`, signal),
     get(`models/${model.id}/schema`, signal),
   ]);
-  return [weightsCard(view, schema), model.report.history && historyCard(model.report.history)];
+  return [
+    weightsCard(view, schema),
+    view.words.length > 0 && wordsCard(view),
+    model.report.history && historyCard(model.report.history),
+  ];
 }
 
-/** A numeric column has ramps that lie end to end, and may have one straight line across them. */
+/** A number has ramps that lie end to end, and may have one straight line across them. */
 function isTrend(entry, siblings) {
-  const others = siblings.filter((other) => other !== entry && other.kind === "range");
+  const others = siblings.filter(
+    (other) => other !== entry && other.kind === "range" && other.part === entry.part,
+  );
   const isWithin = ({ low, high }) =>
     high - low <= entry.high - entry.low &&
     entry.low < (low + high) / 2 &&
@@ -30,19 +36,34 @@ function isTrend(entry, siblings) {
 }
 
 function featureName(entry, siblings, schema) {
-  const { column, kind, category, low, high } = entry;
-  if (kind === "category") return `${column} = ${category}`;
-  if (kind === "missing") return `${column} is missing`;
-  if (kind === "rate") return `${column}: its category’s class rate`;
-  if (isTrend(entry, siblings)) return `${column}: overall trend`;
-  const isDate = schema.properties[column]["x-kind"] === "date";
+  const { column, part, kind, category, low, high } = entry;
+  const name = part ? `${column} (${part})` : column;
+  if (kind === "category") return `${name} = ${category}`;
+  if (kind === "missing") return `${name} is missing`;
+  if (kind === "rate") return `${name}: its category’s class rate`;
+  if (isTrend(entry, siblings)) return part ? name : `${name}: overall trend`;
+  // A part has units of its own: the hour of a date is no date.
+  const { "x-kind": holds, "x-form": form } = part ? {} : schema.properties[column];
   // The ends are stored in single precision, so a zero can come back as a speck.
   const number = (end) => (Math.abs(end) < 1e-5 * (high - low) ? 0 : end);
   const iso = (days) => new Date(days * DAY).toISOString();
   const date = (days) =>
     high - low < 1 ? `${iso(days).slice(0, 16)}Z` : iso(Math.round(days)).slice(0, 10);
-  return `${column}: ${range(...[low, high].map(isDate ? date : number))}`;
+  const show = holds === "date" ? date : form === "time" && low >= 0 ? clock : number;
+  return `${name}: ${range(...[low, high].map(show))}`;
 }
+
+function clock(seconds) {
+  const all = Math.round(seconds);
+  const parts = [all / 3600, (all / 60) % 60, all % 60];
+  return parts.map((count) => `${Math.floor(count)}`.padStart(2, "0")).join(":");
+}
+
+const classChoice = (classes, label) =>
+  select(
+    classes.map((name, at) => [at, `Class ${name}`]),
+    { className: "small", "aria-label": label },
+  );
 
 function weightsCard({ classes, entries, link }, schema) {
   const byColumn = Map.groupBy(entries, ({ column }) => column);
@@ -51,13 +72,7 @@ function weightsCard({ classes, entries, link }, schema) {
     className: "small",
     "aria-label": "Column of the weights",
   });
-  const vector = select(
-    classes.map((label, at) => [at, `Class ${label}`]),
-    {
-      className: "small",
-      "aria-label": "Class of the weights",
-    },
-  );
+  const vector = classChoice(classes, "Class of the weights");
   function build() {
     const at = Number(vector.value);
     const all = (byColumn.get(scope.value) ?? entries).map((entry) => ({
@@ -84,6 +99,35 @@ function weightsCard({ classes, entries, link }, schema) {
     };
   }
   return plotCard("Averaged weights", build, classes.length > 1 ? [vector, scope] : [scope]);
+}
+
+function wordsCard({ classes, words }) {
+  const byColumn = Map.groupBy(words, ({ column }) => column);
+  const scope = select(
+    [...byColumn.keys()].map((name) => [name, name]),
+    { className: "small", "aria-label": "Column of the words" },
+  );
+  const vector = classChoice(classes, "Class of the words");
+  function build() {
+    const at = Number(vector.value);
+    const all = byColumn
+      .get(scope.value)
+      .map(({ word, weights }) => ({ label: word, value: weights[at] }))
+      .sort((a, b) => b.value - a.value);
+    const isAtAnEnd = (_, place) => Math.min(place, all.length - 1 - place) < SHOWN_WEIGHTS / 2;
+    return {
+      hint: `In ${quoted(scope.value)}, blue words push toward ${quoted(classes[at])} and orange ones away. Each counts for less in a longer text.`,
+      chart: barPlot({
+        label: "Heaviest words",
+        bars: all.filter(isAtAnEnd),
+        axisTitle: "Weight of a text with this alone",
+      }),
+      titles: ["Word", "Weight"],
+      rows: all.map(({ label, value }) => [label, brief(value)]),
+    };
+  }
+  const choices = [vector, scope].filter(({ options }) => options.length > 1);
+  return plotCard("Heaviest words", build, choices);
 }
 
 function historyCard({ epochs, accuracy, mean_accuracy, lowest_accuracy, highest_accuracy }) {

@@ -48,14 +48,14 @@ export function notices(warnings, tone = "warning") {
 /** A column that training leaves out is routine, and must not drown the other warnings. */
 export const isSerious = ({ code }) => code !== "column_left_out";
 
-export function leftOutNote(warnings) {
+export function leftOutNote(warnings, reasons = "identifiers or constants") {
   const names = warnings
     .filter((warning) => !isSerious(warning))
     .map(({ column }) => quoted(column));
   if (!names.length) return null;
   const rest = names.length - SHOWN_NAMES;
   const listed = names.slice(0, SHOWN_NAMES).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
-  return `Left out as identifiers, free text or constants: ${listed}.`;
+  return `Left out as ${reasons}: ${listed}.`;
 }
 
 /** Pairs of a name and a value. Pairs that a condition turned off are left out. */
