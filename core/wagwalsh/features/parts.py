@@ -78,6 +78,8 @@ class Cycles(_Part):
     cycles: list[Cycle] = Field(min_length=1)
     zone: float | None = Field(default=0.0, ge=-2, le=2)
     """The training cells' offset from UTC in days, if they had just one. ONNX assumes it."""
+    in_utc: bool = False
+    """Whether training's times were all converted to UTC, as a new one then must be."""
 
     def fits(self, column: Column) -> bool:
         return column.kind == "date" or column.form == "time"
@@ -96,7 +98,8 @@ class Cycles(_Part):
     def values(self, source: Source) -> Doubles:
         seconds = source.values(self.column)
         if source.column(self.column).kind == "date":
-            seconds = (seconds + source.zone_offsets(self.column)) * DAY_SECONDS
+            offsets = 0 if self.in_utc else source.zone_offsets(self.column)
+            seconds = (seconds + offsets) * DAY_SECONDS
         missing, found = np.isnan(seconds), []
         seconds = np.where(missing, 0, seconds).round()
         for step, cycles in self.tables:

@@ -1,5 +1,6 @@
 """Choosing the parts of a table's cells that a model will read. Labels play no role."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, pairwise
@@ -33,6 +34,7 @@ MONTH_ENDS = 4
 MAX_PAIRED_DATES = 5
 MAX_CHOICES = 200
 RAGGED_ENTRIES = 8
+_UTC = re.compile(r"(?i)(?:z|utc|gmt|\+00:?0*)$")
 
 
 def choose_parts(source: Source) -> list[Part]:
@@ -50,7 +52,8 @@ def _own_part(source: Source, column: Column) -> Part | None:
         offsets = source.zone_offsets(name)[known]
         cycles = _cycles(source.values(name)[known] + offsets)
         zone = None if np.ptp(offsets) else float(offsets[0])
-        return Cycles(column=name, cycles=cycles, zone=zone) if cycles else None
+        in_utc = zone == 0 and all(map(_UTC.search, filter(None, source.texts(name))))
+        return Cycles(column=name, cycles=cycles, zone=zone, in_utc=in_utc) if cycles else None
     if column.form == "time" and column.range:
         low, high = column.range
         goes_round = 0 <= low < DAY_SECONDS / 6 and DAY_SECONDS * 5 / 6 < high <= DAY_SECONDS

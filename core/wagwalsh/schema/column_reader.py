@@ -85,7 +85,7 @@ class ColumnReader:
 
     def _code(self, text: str, is_number: bool) -> float:
         form = self.column.form
-        if len(text) <= self._longest or self.column.kind == "categorical":
+        if len(text) <= self._longest or self.column.kind == "categorical" or self.column.strays:
             # A category wins over a marker: training may have found `NA` to mean Namibia.
             if (code := self.index.find(text, is_number)) is not None:
                 return code

@@ -40,6 +40,10 @@ class Column(BaseModel):
     missing: list[str] = Field(
         default_factory=list, description="Texts that meant missing, beyond the usual markers."
     )
+    strays: list[int] = Field(
+        default_factory=list,
+        description="Digests of the cells that training could not read, which stay missing.",
+    )
     number_style: NumberStyle = Field(
         default="1234.5", description="Settles numbers sent as text, such as `1,234`."
     )
@@ -100,7 +104,7 @@ class Column(BaseModel):
     def missing_rule(self) -> MissingRule:
         has_words = self.is_coded and self.form != "numbers"
         defaults = ALWAYS_MISSING | {"na"} if has_words else MISSING_NUMBER
-        return MissingRule(defaults, self.missing)
+        return MissingRule(defaults, self.missing, self.strays)
 
     def show(self, value: float) -> str:
         """A number, date or time of this column, as messages write it."""

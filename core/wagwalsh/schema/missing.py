@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from hashlib import blake2b
 
 from wagwalsh.schema.categories import marker_key
 from wagwalsh.schema.cells import clean
@@ -21,11 +22,25 @@ MISSING_NUMBER = (
 """The default markers of numbers and dates. Among categories, `None` or `-` is a value."""
 
 
-class MissingRule:
-    """A column's missing markers: the defaults of its kind, and those that were given for it."""
+def digest(text: str) -> int:
+    """Enough to know a marker again, and too little to get its text back."""
+    key = marker_key(text).encode(errors="surrogatepass")
+    return int.from_bytes(blake2b(key, digest_size=5).digest())
 
-    def __init__(self, defaults: frozenset[str], given: Sequence[str] | None = None) -> None:
-        self.given = list(given or ())
+
+class MissingRule:
+    """A column's missing markers: the defaults of its kind, and those that were given for it.
+
+    `strays` are the digests of more markers, whose text may be private.
+    """
+
+    def __init__(
+        self,
+        defaults: frozenset[str],
+        given: Sequence[str] | None = None,
+        strays: Sequence[int] = (),
+    ) -> None:
+        self.given, self._strays = list(given or ()), frozenset(strays)
         self._defaults = defaults
         self._keys = defaults.union(map(marker_key, given)) if given else defaults
         # The stray cell `€5` must not make `$5` missing too.
@@ -36,7 +51,9 @@ class MissingRule:
         """The given markers that are numbers, so that `-999` also marks `-9.99e2`."""
 
     def matches(self, text: str) -> bool:
-        return marker_key(text) in self._keys
+        return marker_key(text) in self._keys or (
+            bool(self._strays) and digest(text) in self._strays
+        )
 
     def spellings(self) -> list[str]:
         """The markers as they are commonly written, for code that can only compare exactly."""

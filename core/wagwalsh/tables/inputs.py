@@ -1,7 +1,9 @@
 """A table's columns as a model's schema, and their cells as values."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -18,15 +20,17 @@ from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.compound import combination_key, split_numbers
 from wagwalsh.schema.dates import first_year_around, year_of
+from wagwalsh.schema.missing import digest
 from wagwalsh.schema.numerals import CURRENCIES
 from wagwalsh.tables.profile import MIN_COMMON_ROWS, ColumnProfile, left_out_warning
 from wagwalsh.tables.table import Table
-from wagwalsh.tables.vectorised import read_cells
+from wagwalsh.tables.vectorised import plain_numbers, read_cells
 
 # The upload's warnings that a model repeats for the columns it uses.
 _CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
 _CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
 _CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
+_QUOTED_CELL = re.compile(r"""(such as|it has) ['"].*['"] at """)
 
 
 def read_inputs(
@@ -46,9 +50,8 @@ def read_inputs(
 
 
 def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tuple[Column, Doubles]:
-    # Cells that were unparseable in training become markers, so that a request may send them too.
-    missing = markers + found.unreadable
-    column = _valued(found, text, missing) if found.holds_values else _coded(found, text, missing)
+    column = _valued(found, text, markers) if found.holds_values else _coded(found, text, markers)
+    column = _with_strays(column, found.unreadable)
     values, refused = read_cells(text, ColumnReader(column))
     if refused:  # Requests may mix conventions only if training did.
         mixed = column.model_copy(update={"mixed_conventions": True})
@@ -67,6 +70,18 @@ def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tup
         first = split_numbers(clean(text[int(np.isnan(values).argmin())]), column.separator or ",")
         update["example"] = cell_text([0] * len(first))
     return column.model_copy(update=update), values
+
+
+def _with_strays(column: Column, strays: list[str]) -> Column:
+    """Cells that training could not read stay missing, so that a request may send them too.
+
+    They may be private notes. So only numbers are kept as they are, for `read_cells` to see.
+    """
+    if not strays:
+        return column
+    numbers = list(compress(strays, plain_numbers(pl.Series(strays)).readable))
+    update = {"missing": column.missing + numbers, "strays": sorted(set(map(digest, strays)))}
+    return column.model_copy(update=update)
 
 
 def _valued(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
@@ -120,5 +135,11 @@ def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) 
     left_out = [left_out_warning(c) for c in wanted if c and c.left_out and c.name not in used]
     carried = [n for n in profile.warnings if n.code in _CARRIED_WARNINGS and n.column in used]
     # The target's unparseable cells become classes or blanks, which have their own warnings.
-    unparseable_labels = "unreadable_cells", schema.target
-    return left_out + [n for n in carried if (n.code, n.column) != unparseable_labels]
+    # A text's spellings may be rare, and a model holds no rare cell.
+    skipped = {("merged_spellings", c.name) for c in schema.columns if c.kind == "text"}
+    skipped.add(("unreadable_cells", schema.target or ""))
+    return left_out + [
+        n.model_copy(update={"message": _QUOTED_CELL.sub(r"\1 the cell at ", n.message)})
+        for n in carried
+        if (n.code, n.column) not in skipped
+    ]

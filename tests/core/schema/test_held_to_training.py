@@ -77,7 +77,7 @@ def test_a_column_of_mixed_units_is_no_number_and_says_so(read, forms, n_values)
 def test_one_cell_in_another_unit_is_missing_and_named(read):
     data = prepare(read(one_column([f"${n}" for n in AMOUNTS] + ["€300"])), "y")
     np.testing.assert_array_equal(data.values[:, 0], [*AMOUNTS, np.nan])
-    assert "'€300' at line 42" in warning(data, "mixed_units")
+    assert "the cell at line 42" in warning(data, "mixed_units")
 
 
 def test_a_column_that_recorded_no_sign_takes_any():

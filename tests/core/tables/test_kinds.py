@@ -102,7 +102,7 @@ def test_an_unparseable_word_leaves_a_column_numeric_and_is_named(read, cells):
     table = read(one_column([*cells[:3], "about 7", *cells[3:]]))
     assert (table.profile.columns[0].kind, table.profile.columns[0].n_missing) == ("numeric", 1)
     assert "'about 7' at line 5" in warning(table, "unreadable_cells")
-    assert "'about 7'" in warning(prepare(table, "y"), "unreadable_cells")
+    assert "the cell at line 5" in warning(prepare(table, "y"), "unreadable_cells")
 
 
 def test_numbers_that_become_categories_say_so(read):

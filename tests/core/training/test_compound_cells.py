@@ -9,7 +9,7 @@ import pytest
 
 from tests.core.training.samples import accuracy, labelled, quickly
 from tests.onnx_runs import Exported
-from wagwalsh import RowError, Table, WagwalshError, score_table, to_onnx
+from wagwalsh import RowError, Table, WagwalshError, read_table, score_table, to_onnx
 from wagwalsh.model.loading import loads
 
 
@@ -96,3 +96,11 @@ def test_choices_may_come_in_any_order_or_as_a_list():
 def test_a_list_of_another_length_is_refused():
     with pytest.raises(RowError, match=r"'x' takes lists of 4 numbers.* has 3"):
         trained(vector).predict([{"x": [1, 2, 3], "noise": 0}])
+
+
+def test_as_many_picks_in_every_cell_do_not_split_the_file(tmp_path):
+    rng = np.random.default_rng(0)
+    picks = [";".join(rng.choice([*"abcdefgh"], 4, replace=False)) for _ in range(100)]
+    labelled(["a" in cell for cell in picks], picks=picks).write_csv(tmp_path / "picks.csv")
+    profile = read_table(tmp_path / "picks.csv").profile
+    assert (profile.names, profile.columns[0].form) == (["picks", "noise", "churn"], "choices")

@@ -85,6 +85,16 @@ def test_a_rare_word_is_not_stored():
     assert not any(piece in stored for piece in (b"zqxj", b"jvwk"))
 
 
+def test_a_note_among_numbers_is_not_stored_and_stays_missing():
+    frame = customers().with_columns(pl.col("spend").cast(pl.String))
+    frame[3, "spend"] = "ask Dr Zqxjv's nurse"
+    result = quickly(frame, cv_folds=2)
+    assert "the cell at row 4" in warned(result, "unreadable_cells")[0].message
+    assert b"zqxjv" not in result.model.to_bytes().lower()
+    [answer] = loads(result.model.to_bytes()).predict(frame[3])
+    assert "spend" in [warning["column"] for warning in answer["warnings"]]
+
+
 def test_onnx_refuses_words_by_the_columns_name():
     with pytest.raises(WagwalshError, match="column 'text' is read word by word"):
         to_onnx(trained())

@@ -193,11 +193,23 @@ def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
     ]
     if given:
         return dialects[0]
+    if whole := [dialect for dialect in dialects if _splits_every_line_alike(sample, dialect)]:
+        # Then a separator that the first line lacks is inside cells, as in `a;b;c`.
+        dialects = [
+            d
+            for d in dialects
+            if d in whole or d.separator in sample[0] or d.separator == WHITESPACE
+        ]
     scores = [_dialect_score(sample, dialect) for dialect in dialects]
     best = dialects[scores.index(max(scores))]
     if max(scores) <= 0.3 or (best.separator == WHITESPACE and _is_one_column(sample, best)):
         return _with_quoting(",", sample, text, options)
     return best
+
+
+def _splits_every_line_alike(sample: list[str], dialect: Dialect) -> bool:
+    lengths = {len(cells) for cells in _split_sample(sample, dialect)}
+    return dialect.separator != WHITESPACE and len(lengths) == 1 and lengths != {1}
 
 
 def _is_one_column(sample: list[str], spaced: Dialect) -> bool:
