@@ -107,6 +107,10 @@ def test_work_goes_on_after_an_upgrade(release, tmp_path):
         assert job["status"] == "succeeded", job
         assert client.get(f"/v1/models/{job['model_id']}").json()["metrics"]["accuracy"] > 0.7
 
+        # Servers are upgraded first, and the release's workers refuse options that they lack.
+        again = server.submit({"id": job["dataset_id"]}, **job["spec"])
+        assert again["spec"] == job["spec"]
+
         # Scoring reads every cell of the stored table.
         scoring = client.post("/v1/models/churn/score", json={"dataset_id": job["dataset_id"]})
         scored = client.get(f"/v1/jobs/{server.finish(scoring.json())['id']}/result").text

@@ -1,6 +1,7 @@
 """What to train, and the checks that need no more than a table's profile."""
 
 from collections.abc import Sequence
+from operator import not_
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -72,9 +73,11 @@ class TrainingSpec(BaseModel):
         description="The columns to learn from. By default, all usable ones "
         "but the target, the `group_column` and the `weight_column`.",
     )
+    # Options with `exclude_if` are stored only if used: an earlier worker refuses their names.
     drop: list[str] = Field(
         default_factory=list,
         description="Columns not to learn from. The others are chosen as they are by default.",
+        exclude_if=not_,
     )
     group_column: str | None = Field(
         default=None, description="Rows that share this column's value are held out together."
@@ -87,6 +90,7 @@ class TrainingSpec(BaseModel):
         default=None,
         description="How much each row counts, in training, calibration and metrics. "
         "A row of weight 0 is left out.",
+        exclude_if=lambda name: name is None,
     )
     monotone: dict[str, Direction] = Field(
         default_factory=dict,
@@ -94,6 +98,7 @@ class TrainingSpec(BaseModel):
         "only fall. That class is otherwise the one that means yes, or else the rarer. "
         "Needs two classes, and gives a `wagged_slp` model.",
         examples=[{"income": "decreasing"}],
+        exclude_if=not_,
     )
     positive_class: str | None = Field(
         default=None,
