@@ -1,10 +1,12 @@
 """A text's score from its words, pairs of words and pieces of words. Needs NumPy alone."""
 
+import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import chain, filterfalse, pairwise
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -35,15 +37,22 @@ def tokens(text: str) -> dict[str, None]:
 
 def pieces(word: str) -> set[str]:
     """A word's runs of letters, and the shape of a number. Each starts with a space."""
+    return {" " + piece for piece in _bare_pieces(word)}
+
+
+def _bare_pieces(word: str) -> tuple[str, ...]:
     marked = f"<{word[:MAX_WORD]}>"
-    found = {
-        " " + marked[start : start + size]
-        for size in PIECE_SIZES
-        if size < len(marked)
-        for start in range(len(marked) - size + 1)
-    }
-    shape, n_digits = _DIGIT.subn("#", marked)
-    return found | {" " + shape} if n_digits else found
+    found = _cutter(len(marked))(marked)
+    if word.isalpha() or (shape := _DIGIT.sub("#", marked)) == marked:
+        return found
+    return (*found, shape)
+
+
+@cache
+def _cutter(length: int) -> Callable[[str], tuple[str, ...]]:
+    """Cuts all the pieces in one call, which is several times as fast as a loop."""
+    sizes = [size for size in PIECE_SIZES if size < length]
+    return itemgetter(*(slice(at, at + size) for size in sizes for at in range(length - size + 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,24 +72,39 @@ class WordScores:
         return len(self.table.T) - 1
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {term: row for row, term in enumerate(self.terms)}
+    def _rows(self) -> dict[str | tuple[str, ...], int]:
+        """Of words, and of pairs as tuples, which a text then need not join."""
+        return {
+            tuple(term.split(" ")) if " " in term else term: row
+            for row, term in enumerate(self.terms)
+            if term[:1] != " "
+        }
+
+    @cached_property
+    def _piece_rows(self) -> dict[str, int]:
+        return {term[1:]: row for row, term in enumerate(self.terms) if term[:1] == " "}
 
     def scores(self, texts: Sequence[str]) -> Doubles:
         """Shape (texts, outputs)."""
-        sums = np.empty((len(texts), self.table.shape[1]))
-        for text, total in zip(texts, sums, strict=True):
-            self.table.take([*self._found(text)], axis=0).sum(axis=0, dtype=np.float64, out=total)
-        return sums[:, :-1] / np.sqrt(sums[:, -1:])
+        return np.array([*map(self._score, texts)]).reshape(-1, self.n_outputs)
 
-    def _found(self, text: str) -> Iterator[int]:
-        find = self._rows.get
-        yield 0
-        for token in tokens(text):
-            if row := find(token):
-                yield row
-            elif " " not in token:
-                yield from sorted(filter(None, map(find, pieces(token))))
+    def _score(self, text: str) -> list[float]:
+        found = self._found(text)
+        rows = np.fromiter(found, np.intp, len(found))
+        if len(rows) <= len(self.terms):
+            totals = np.add.reduce(self.table.take(rows, axis=0).astype(np.float64))
+        else:  # Pieces repeat, so the rows of a long text could fill the memory.
+            totals = np.bincount(rows, minlength=len(self.terms)) @ self.table
+        *sums, size = totals.tolist()
+        return [total / math.sqrt(size) for total in sums]
+
+    def _found(self, text: str) -> list[int]:
+        """The rows of a text's `tokens`, with its `pieces` in place of each unknown word."""
+        words, rows, find_piece = _WORD.findall(fold(text)), self._rows, self._piece_rows.get
+        found = [0, *set(filter(None, map(rows.get, chain(words, pairwise(words)))))]
+        for word in dict.fromkeys(filterfalse(rows.__contains__, words)):
+            found += set(filter(None, map(find_piece, _bare_pieces(word))))
+        return found
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         terms = "\n".join(self.terms).encode(errors="surrogatepass")

@@ -72,7 +72,8 @@ class Decoder:
         self._pick = _picker(self._names)
         self._nested = nested_names(self._names)
         self._readers = [ColumnReader(column) for column in schema.columns]
-        self._low, self._high = np.array([_usual_range(c) for c in schema.columns]).T
+        self._ranges = [_usual_range(column) for column in schema.columns]
+        self._low, self._high = np.array(self._ranges).T
         self._missing_warnings = [_missing_warning(column) for column in schema.columns]
         self._keeps_numbers = all(reader.keeps_numbers for reader in self._readers)
         self._all_boolean = all(reader.is_boolean for reader in self._readers)
@@ -242,8 +243,9 @@ class Decoder:
                 elif kind is str and cell in codes:
                     flat.append(codes[cell])
                 else:
-                    flat.append(self._read(*divmod(len(flat), len(record)), cell))
-                    all_usual = False
+                    row, j = divmod(len(flat), len(record))
+                    flat.append(value := self._read(row, j, cell))
+                    all_usual &= self._ranges[j][0] <= value <= self._ranges[j][1]
         values = np.array(flat, dtype=np.float64).reshape(-1, len(self._names))
 
         def cells_of(j: int) -> Cells:

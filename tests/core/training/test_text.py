@@ -8,6 +8,7 @@ from sklearn.pipeline import make_pipeline
 
 from tests.core.training.samples import ALGORITHMS, accuracy, customers, labelled, quickly, warned
 from wagwalsh import Table, TableEncoder, WagwalshError, score_table, to_onnx
+from wagwalsh.features.words_fit import Corpus
 from wagwalsh.model.loading import loads
 from wagwalsh.model.views import weights_view
 from wagwalsh.training import text_choice
@@ -72,6 +73,15 @@ def test_a_misspelt_word_counts_by_its_pieces():
 def test_any_cell_gets_an_answer(cell):
     [answer] = trained().predict([{"text": cell, "noise": 0}])
     assert 0.5 <= answer["confidence"] <= 1
+
+
+def test_texts_of_any_length_score_as_they_did_in_the_fit():
+    frame, rng = messages(), np.random.default_rng(0)
+    unknown = " ".join("".join(word) for word in rng.choice([*LATIN, "7"], (5000, 9)))
+    texts = [*frame["text"], unknown, "Refund refund, reffund 12 refund!"]
+    rows = np.arange(len(frame))
+    fitted = Corpus.of(texts).fit(rows, (frame["churn"] == "yes").to_numpy() * 1, rows % 5)
+    assert fitted.words.scores(texts) == pytest.approx(fitted.by_text, abs=1e-5)
 
 
 def test_the_heaviest_words_are_shown_with_their_direction():
