@@ -14,18 +14,18 @@ from scipy.stats import rankdata
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.training.data import TrainingData
 
-MIN_SUBJECTS = 20
+MIN_SUBJECTS = 10
 MAX_PAIRS = 3000
 # Labels must agree by this many standard errors more than they do by chance.
 CLEAR = 4.0
-# The least product of `labels`, `repeated` and `evenness`. Real categories have a long tail,
-# which new rows share, and move the label less.
 MIN_EVIDENCE = 0.2
-# The more rows a value has, the more it looks like a category, and the more their labels must
-# agree: almost wholly from this many rows on,
-MANY_ROWS, ONE_LABEL = 20, 0.98
-# or half as much, where the other columns agree by this share too.
-SHARED_COLUMNS = 0.2
+# A subject has traits if the other columns agree by this share.
+TRAITS = 0.2
+# Fewer values than this, with more rows each, are subjects only with traits and nearly one label.
+MANY_VALUES, FEW_ROWS, ONE_LABEL = 100, 12, 0.8
+# Otherwise labels must agree by this much for each row of a value. With traits, half of that or
+# half of all will do.
+AGREEMENT_PER_ROW = 0.05
 
 
 class Key(NamedTuple):
@@ -44,19 +44,27 @@ class Likeness(NamedTuple):
     """The same, as a mean over the other columns."""
     repeated: float
     """The share of rows whose value another row has."""
-    evenness: float
-    """1 if every value has as many rows, and near 0 if a few values have most."""
-    rows_each: float
+    sizes: Indices
+    """The rows of each value."""
 
     @property
     def evidence(self) -> float:
-        return self.labels * self.repeated * self.evenness
+        """Real categories have a long tail. So may customers, but then their rows are much alike."""
+        evenness = self.sizes.mean() ** 2 / np.square(self.sizes).mean()
+        return self.labels * self.repeated * float(max(evenness, self.labels * self.columns**2))
 
     @property
     def names_subjects(self) -> bool:
-        needed = min(self.rows_each / MANY_ROWS, ONE_LABEL)
-        needed /= 2 if self.columns >= SHARED_COLUMNS else 1
-        return self.evidence >= MIN_EVIDENCE and self.labels >= needed
+        rows_each, has_traits = np.median(self.sizes[self.sizes > 1]), self.columns >= TRAITS
+        if self.evidence < MIN_EVIDENCE:
+            return False
+        if len(self.sizes) < MANY_VALUES and rows_each > FEW_ROWS:
+            return has_traits and self.labels >= ONE_LABEL
+        # Chance would give the sizes a variance of their mean. Only a panel has them equal.
+        if self.sizes.var() < self.sizes.mean() / 4:
+            return True
+        needed = AGREEMENT_PER_ROW * rows_each
+        return bool(self.labels >= (min(needed, 1) / 2 if has_traits else needed))
 
 
 def find_subjects(keys: Iterable[Key], data: TrainingData) -> list[Key]:
@@ -72,26 +80,25 @@ def find_subjects(keys: Iterable[Key], data: TrainingData) -> list[Key]:
 def measure_likeness(key: Key, data: TrainingData) -> Likeness | None:
     """None unless many values repeat, and their rows clearly agree in their labels."""
     labels, sizes = data.labels, np.bincount(key.codes[key.codes >= 0])
-    if np.count_nonzero(sizes > 1) < MIN_SUBJECTS:
-        return None
-    repeated, rows_each = sizes[sizes > 1].sum() / len(labels), sizes @ sizes / sizes.sum()
-    evenness = sizes.sum() / rows_each / np.count_nonzero(sizes)
-    if repeated * evenness < MIN_EVIDENCE:
+    repeated = sizes[sizes > 1].sum() / len(labels)
+    if np.count_nonzero(sizes > 1) < MIN_SUBJECTS or repeated < MIN_EVIDENCE:
         return None
     rows = _triples(key, np.random.default_rng(0))
     near, far = labels[rows[1:]] != labels[rows[0]]
     gain = far.astype(np.float64) - near
     if gain.mean() <= CLEAR * gain.std() / np.sqrt(len(gain)):
         return None
+    if key.is_quantity and key.name in data.schema.positions:
+        first, second = np.nan_to_num(data.values[rows[:2]], nan=np.inf)
+        if (first == second).all(axis=1).mean() > 0.5:
+            return None  # Any fine number recurs in plain copies, which have a rule of their own.
     shares = [
         share
         for column, cells in zip(data.schema.columns, data.values.T, strict=True)
         if column.name != key.name
         for share in _shared(cells[rows], column.is_coded)
     ]
-    return Likeness(
-        gain.mean() / far.mean(), float(np.mean(shares or 0)), repeated, evenness, rows_each
-    )
+    return Likeness(gain.mean() / far.mean(), float(np.mean(shares or 0)), repeated, sizes[sizes > 0])
 
 
 def _triples(key: Key, rng: np.random.Generator) -> Indices:
@@ -105,9 +112,12 @@ def _triples(key: Key, rng: np.random.Generator) -> Indices:
     shuffled = rng.permutation(np.flatnonzero(codes >= 0))
     ordered = shuffled[np.argsort(codes[shuffled], kind="stable")]
     _, value, sizes = np.unique(codes[ordered], return_inverse=True, return_counts=True)
-    places = rng.permutation(np.flatnonzero(value[1:] == value[:-1]))[:MAX_PAIRS]
+    ends, places = np.cumsum(sizes), np.flatnonzero(value[1:] == value[:-1])
+    # One large account must not speak for all the others.
+    places = places[ends[value[places]] - places <= 2 * np.median(sizes[sizes > 1])]
+    places = rng.permutation(places)[:MAX_PAIRS]
     others = (value[places] + rng.choice([-1, 1], len(places))) % len(sizes)
-    other_places = np.cumsum(sizes)[others] - 1 - rng.integers(sizes[others])
+    other_places = ends[others] - 1 - rng.integers(sizes[others])
     return np.array([ordered[places], ordered[places + 1], ordered[other_places]])
 
 
