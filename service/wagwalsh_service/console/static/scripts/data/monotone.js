@@ -5,10 +5,11 @@ import { fill, h } from "../ui/dom.js";
 import { field, select } from "../ui/forms.js";
 
 const DIRECTIONS = [
-  ["increasing", "Only raises the probability"],
-  ["decreasing", "Only lowers the probability"],
+  ["increasing", "Only raises it"],
+  ["decreasing", "Only lowers it"],
   ["", "Either way"],
 ];
+const HINT = "Of the class of interest, which by default means yes, or else is the rarer.";
 
 export function monotoneFields() {
   const directions = new Map();
@@ -24,7 +25,7 @@ export function monotoneFields() {
     picker.selectedOptions[0].remove();
     const direction = select(DIRECTIONS);
     directions.set(name, direction);
-    chosen.append(field(`A rise in ${quoted(name)}`, direction));
+    chosen.append(field(`A rise in ${quoted(name)}`, direction, HINT));
     direction.focus();
   };
 
@@ -35,7 +36,7 @@ export function monotoneFields() {
     setColumns(names) {
       const left = names.filter((name) => !directions.has(name));
       const option = (name) => h("option", { value: name, selected: name === picker.value }, name);
-      fill(picker, h("option", { value: "" }, "Choose a column"), left.map(option));
+      fill(picker, h("option", { value: "" }, "Choose"), left.map(option));
     },
 
     values: () =>

@@ -76,7 +76,7 @@ export function trainingOptions(dataset) {
     field("Epochs to try", sweepEpochs),
     checkField("Bias and variance", biasVariance, "Against an estimate of the Bayes classifier."),
   );
-  const oneWay = group("One-way effects on the class of interest", monotone.elements);
+  const oneWay = group("One-way effects on a class’s probability", monotone.elements);
   const element = disclosure(
     "Training options",
     group(
