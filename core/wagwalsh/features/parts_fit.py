@@ -27,7 +27,7 @@ from wagwalsh.schema.compound import split_choices, split_numbers
 
 # Until a cycle has come round again it is the trend by another name, and would send the next
 # date back to the start.
-MIN_PERIODS = 1.5
+MIN_PERIODS = 1.1
 # Dates on so few days of the month are monthly, and their weekdays say nothing.
 MONTH_ENDS = 4
 # More dates than this are each compared with the next alone.

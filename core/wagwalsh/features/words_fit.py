@@ -58,13 +58,17 @@ class Corpus:
         labels: Indices,
         folds: Indices,
         weights: Doubles | None = None,
+        owners: Indices | None = None,
         n_jobs: int | None = None,
     ) -> FittedWords | None:
-        """Learn from the rows that hold these texts. None if no term is common enough."""
+        """Learn from the rows that hold these texts. None if no term is common enough.
+
+        The rows of one of `owners` count as one toward making a term common.
+        """
         n_classes, n_tokens = int(labels.max()) + 1, self.tokens_of.shape[1]
         rows = self.tokens_of[texts]
         counts = self.terms_of.T @ rows.sum(axis=0)
-        kept = _commonest(counts, MAX_WEIGHTS // n_classes)
+        kept = _commonest(counts * self._are_common(rows, owners), MAX_WEIGHTS // n_classes)
         if not kept.any():
             return None
         scales = 1 + np.log((len(texts) + 1) / (np.minimum(counts, len(texts)) + 1))
@@ -93,6 +97,18 @@ class Corpus:
         by_text = self.tokens_of @ by_token / lengths[:, None]
         return FittedWords(words, by_text, score.out_of_fold - score.bias)
 
+    def _are_common(self, rows: Any, owners: Indices | None) -> Mask:
+        if owners is not None:
+            places = owners, np.arange(len(owners))
+            rows = sparse.csr_array((np.ones(len(owners)), places)) @ rows
+        is_common = (rows > 0).sum(axis=0) >= MIN_ROWS
+        # The pieces of a common word are common, so only those of the rest need counting.
+        of_rare_words = rows[:, ~is_common] @ self.terms_of[~is_common]
+        found: Mask = (self.terms_of.T @ is_common > 0) | (
+            (of_rare_words > 0).sum(axis=0) >= MIN_ROWS
+        )
+        return found
+
 
 def _with_common_pairs(texts: Sequence[str]) -> Callable[[str], Iterable[str]]:
     if len(texts) <= PAIR_TEXTS:
@@ -119,7 +135,7 @@ def _incidence(
 
 def _commonest(counts: Doubles, most: int) -> Mask:
     too_many = np.sort(counts)[-most - 1] if len(counts) > most else 0
-    kept: Mask = (counts >= MIN_ROWS) & (counts > too_many)
+    kept: Mask = counts > too_many
     return kept
 
 

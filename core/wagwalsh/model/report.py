@@ -47,10 +47,10 @@ class Period(Record):
     metrics: Summary
 
 
-class SeenValues(Record):
-    """Rows about a subject that the model has met before, in other rows."""
+class ByValue(Record):
+    """Rows whose value in one column training had met, or had not."""
 
-    column: str = Field(description="The column that says who a row is about.")
+    column: str
     metrics: Summary
 
 
@@ -64,8 +64,14 @@ class Validation(Record):
     n_folds: Count
     fold_accuracy: list[Share]
     periods: list[Period] | None = Field(default=None, description="By time: each fold's.")
-    seen: SeenValues | None = Field(
-        default=None, description="Set where the job found the group column by itself."
+    seen: ByValue | None = Field(
+        default=None,
+        description="Subjects that training had met, where the job found the group column itself.",
+    )
+    unseen: ByValue | None = Field(
+        default=None,
+        description="The same held-out rows, each as if its value were new, where the model "
+        "leans on a column of many values that rows were not held out by.",
     )
     latest: Period | None = Field(
         default=None,

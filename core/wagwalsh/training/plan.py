@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from wagwalsh.ensembles.metrics import rarer_class
-from wagwalsh.ensembles.shared_rows import unfold_counts
+from wagwalsh.ensembles.shared_rows import find_patterns, unfold_counts
 from wagwalsh.errors import TrainingError
 from wagwalsh.model.decision import Decision
 from wagwalsh.schema.categories import boolean_pair, category_key
@@ -31,7 +31,7 @@ class Plan:
     @classmethod
     def of(cls, data: TrainingData, spec: TrainingSpec, n_jobs: int | None = None) -> Self:
         duplicates = None
-        if cases := _counted_cases(data):
+        if cases := _as_cases(data):
             data = cases
         elif (duplicates := find_duplicates(data, spec.seed)) and data.groups is None:
             data = replace(data, groups=duplicates.groups, has_copies=duplicates.groups is not None)
@@ -68,12 +68,15 @@ class Plan:
         return self.data.schema.target or self.spec.target
 
 
-def _counted_cases(data: TrainingData) -> TrainingData | None:
-    """A row for each case, if the table only counts them."""
+def _as_cases(data: TrainingData) -> TrainingData | None:
+    """A weighted table with a row for each label of the same values: unfolded, or else grouped."""
     if data.weights is None:
         return None
-    unfolded = unfold_counts(np.column_stack(data.columns), data.labels, data.weights)
-    return replace(data.take(unfolded[0]), weights=unfolded[1]) if unfolded else None
+    values = np.column_stack(data.columns)
+    if unfolded := unfold_counts(values, data.labels, data.weights):
+        return replace(data.take(unfolded[0]), weights=unfolded[1])
+    patterns = find_patterns(values, data.labels) if data.groups is None else None
+    return None if patterns is None else replace(data, groups=patterns)
 
 
 def _decision(spec: TrainingSpec, data: TrainingData) -> Decision:

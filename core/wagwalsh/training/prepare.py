@@ -82,7 +82,7 @@ def prepare(
         data = replace(data, time_column=time_read, times=times)
     if group:
         return grouping.by_column(data, table, group, keep)
-    return grouping.by_subject(data, table, keep, columns is None)
+    return grouping.by_subject(data, table, keep, columns is None, whole)
 
 
 def read_rows(

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import rankdata
+from scipy.stats import chi2_contingency, kstest, rankdata
+from scipy.stats.contingency import crosstab
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.training.data import TrainingData
@@ -49,7 +50,7 @@ class Likeness(NamedTuple):
 
     @property
     def evidence(self) -> float:
-        """Real categories have a long tail. So may customers, but then their rows are much alike."""
+        """Real categories have a long tail. So may customers, but their rows are much alike."""
         evenness = self.sizes.mean() ** 2 / np.square(self.sizes).mean()
         return self.labels * self.repeated * float(max(evenness, self.labels * self.columns**2))
 
@@ -77,6 +78,19 @@ def find_subjects(keys: Iterable[Key], data: TrainingData) -> list[Key]:
     return [key for *_, key in sorted(found)]
 
 
+def is_arbitrary(numbers: Doubles, labels: Indices) -> bool:
+    """Whether numbers only name subjects: whole, evenly spread, and unrelated to the label."""
+    distinct, firsts = np.unique(numbers[~np.isnan(numbers)], return_index=True)
+    places = (distinct - distinct[0]) / np.ptp(distinct)
+    if (distinct % 1).any() or kstest(places, "uniform").statistic > 0.05 + 1.5 / len(
+        places
+    ) ** 0.5:
+        return False
+    quarters = np.arange(len(places)) * 4 // len(places)
+    counts = crosstab(quarters, labels[~np.isnan(numbers)][firsts]).count
+    return bool(chi2_contingency(counts).pvalue > 0.01)
+
+
 def measure_likeness(key: Key, data: TrainingData) -> Likeness | None:
     """None unless many values repeat, and their rows clearly agree in their labels."""
     labels, sizes = data.labels, np.bincount(key.codes[key.codes >= 0])
@@ -98,7 +112,9 @@ def measure_likeness(key: Key, data: TrainingData) -> Likeness | None:
         if column.name != key.name
         for share in _shared(cells[rows], column.is_coded)
     ]
-    return Likeness(gain.mean() / far.mean(), float(np.mean(shares or 0)), repeated, sizes[sizes > 0])
+    return Likeness(
+        gain.mean() / far.mean(), float(np.mean(shares or 0)), repeated, sizes[sizes > 0]
+    )
 
 
 def _triples(key: Key, rng: np.random.Generator) -> Indices:

@@ -15,6 +15,8 @@ from wagwalsh.training.design import Design
 from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
 
 TEXT_FOLDS = 5
+# So many groups are people, whose own words stay rare however often they repeat them.
+MANY_GROUPS = 50
 SAMPLE_ROWS = 20_000
 # A text is scored if that lowers the loss by this many standard errors,
 CLEAR_GAIN = 1.5
@@ -30,10 +32,11 @@ def choose_design(data: TrainingData, seed: int, n_jobs: int | None) -> Design:
     labels, weights = np.unique(data.labels, return_inverse=True)[1], data.weights
     groups = None if data.groups is None else split_large_groups(data.groups, labels)
     folds = assign_folds(labels, groups, TEXT_FOLDS, np.random.default_rng([seed, 3]))
+    owners = groups if groups is not None and len(np.unique(groups)) >= MANY_GROUPS else None
     fitted = {
         name: own
         for name, (corpus, codes) in data.texts.items()
-        if (own := corpus.fit(codes, labels, folds, weights, n_jobs))
+        if (own := corpus.fit(codes, labels, folds, weights, owners, n_jobs))
     }
     scores = {name: one_logit_each(own.out_of_fold) for name, own in fitted.items()}
     stack = _Stack(labels, groups, weights)

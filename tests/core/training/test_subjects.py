@@ -63,7 +63,63 @@ def test_the_headline_is_for_new_customers_with_known_ones_beside_it(algorithm):
 @pytest.mark.parametrize("n_months", [2, 12])
 def test_subjects_are_found_however_they_are_named(names, n_months):
     frame = months(150, n_months, names)
+    model = quickly(frame, cv_folds=2).model
+    assert model.info.report.validation.column == "ref"
+    assert accuracy(model, frame) > 0.9
+    strangers = NAMES[names](np.array([1000, 2000]))
+    first, second = model.predict([frame.row(0, named=True) | {"ref": ref} for ref in strangers])
+    assert first == second
+
+
+def test_a_quantity_that_happens_to_name_subjects_stays_an_input():
+    frame = months().with_columns(x0=(pl.col("x0") * 10_000).round()).drop("ref", "x1", "x2", "x3")
+    info = quickly(frame, cv_folds=2).model.info
+    assert (info.report.validation.column, info.report.importance[0].column) == ("x0", "x0")
+    assert info.metrics.accuracy > info.metrics.baseline_accuracy + 0.1
+
+
+@pytest.mark.parametrize("sizes", [[3] * 300 + [400], [1] * 900 + [12] * 100, [40] * 15])
+def test_subjects_are_found_however_their_rows_are_shared_out(sizes):
+    frame = months(len(sizes), max(sizes))
+    frame = frame.filter(frame["month"].to_numpy() < np.repeat(sizes, max(sizes)))
     assert quickly(frame, cv_folds=2).model.info.report.validation.column == "ref"
+
+
+def effects(who):
+    """Each value moves the label, and no other column says which value a row has."""
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(len(who), 2))
+    labels = (
+        values[:, 0] + 2 * rng.normal(size=who.max() + 1)[who] + rng.logistic(size=len(who)) > 0
+    )
+    return numbers(values, np.where(labels, "yes", "no"), ref=[f"p{code}" for code in who])
+
+
+def test_a_panel_needs_no_traits():
+    assert warned(quickly(effects(np.arange(3000) % 200), cv_folds=2), "repeated_subjects")
+
+
+def test_what_may_be_subjects_or_categories_gets_both_figures():
+    result = quickly(effects(np.random.default_rng(1).integers(200, size=3000)))
+    info = result.model.info
+    unseen, [warning] = info.report.validation.unseen, warned(result, "worse_on_new_values")
+    new = effects(np.arange(3000)).with_columns(pl.col("ref") + "x")
+    assert unseen.metrics.accuracy == pytest.approx(accuracy(result.model, new), abs=0.04)
+    assert unseen.metrics.accuracy < info.metrics.accuracy - 0.08
+    assert f"{unseen.metrics.accuracy:.1%}" in warning.message
+
+
+def test_validation_by_time_gives_the_figure_for_new_subjects_too():
+    result = quickly(months(n_months=6), time_column="month")
+    unseen = result.model.info.report.validation.unseen
+    assert unseen.metrics.accuracy < 0.8 < result.model.info.metrics.accuracy
+    assert warned(result, "worse_on_new_values")[0].column == "ref"
+
+
+def test_a_few_categories_that_decide_the_label_are_no_subjects():
+    state = np.arange(1500) % 30
+    frame = numbers(cases(1500, 0)[0], state % 3 == 0, state=[f"s{code}" for code in state])
+    assert quickly(frame, cv_folds=2).model.info.metrics.accuracy > 0.99
 
 
 def test_a_subjects_own_traits_are_no_leak_but_its_outcome_is():

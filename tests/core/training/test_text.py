@@ -95,6 +95,14 @@ def test_a_rare_word_is_not_stored():
     assert not any(piece in stored for piece in (b"zqxj", b"jvwk"))
 
 
+def test_a_word_is_rare_if_one_row_or_one_group_has_it_however_often():
+    frame = messages().with_columns(writer=pl.int_range(400) // 5)
+    own = [" zqxjvwk"] * 5 + [" ".join(f" wkvjxqz{n}" for n in range(9))] + [""] * 394
+    frame = frame.with_columns(text=pl.col("text") + pl.Series(own))
+    stored = quickly(frame, group_column="writer", cv_folds=2).model.to_bytes()
+    assert [word in stored for word in (b"refund", b"zqxj", b"wkvj")] == [True, False, False]
+
+
 def test_a_note_among_numbers_is_not_stored_and_stays_missing():
     frame = customers().with_columns(pl.col("spend").cast(pl.String))
     frame[3, "spend"] = "ask Dr Zqxjv's nurse"

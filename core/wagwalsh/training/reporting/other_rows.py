@@ -1,22 +1,29 @@
-"""Figures for rows unlike those behind the headline: known subjects, and the latest dates."""
+"""Figures for rows unlike those behind the headline: with known or new values, and the latest."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.progress import Progress
 from wagwalsh.ensembles.metrics import Summary
-from wagwalsh.features.sampling import assign_folds
-from wagwalsh.model.report import ColumnImportance, Period, SeenValues
+from wagwalsh.features.encoding_fit import MAX_INDICATORS
+from wagwalsh.features.sampling import assign_folds, sample_held_out
+from wagwalsh.model.report import ByValue, ColumnImportance, Period
+from wagwalsh.schema.column_reader import UNSEEN
 from wagwalsh.schema.columns import Column
+from wagwalsh.training.data import TrainingData
 from wagwalsh.training.fitting import Candidate
 from wagwalsh.training.plan import Plan
+from wagwalsh.training.validation import Fold
 
 # Each figure comes from one more fit, which leaves out one row in this many.
 PARTS = 5
-MIN_ROWS = 20
+MIN_ROWS = 10
+# New values are likely where the known ones have at most this many rows each.
+MAX_ROWS_EACH = 30
+MIN_IMPORTANCE = 0.02
 
 Measure = Callable[[Indices, Doubles], Summary]
 """The metrics of these rows, given their probabilities."""
@@ -36,7 +43,7 @@ class OtherRows:
     def has_subjects(self) -> bool:
         return self.plan.data.subject is not None and self.plan.data.times is None
 
-    def seen(self, winner: Candidate, progress: Progress) -> SeenValues | None:
+    def seen(self, winner: Candidate, progress: Progress) -> ByValue | None:
         data = self.plan.data
         if data.subject is None or data.groups is None:
             return None
@@ -44,12 +51,36 @@ class OtherRows:
         train = assign_folds(data.labels, None, PARTS, rng) > 0
         test = ~train & np.isin(data.groups, data.groups[train])
         metrics = self._fit(winner, np.flatnonzero(train), np.flatnonzero(test), progress)
-        return SeenValues(column=data.subject, metrics=metrics) if metrics else None
+        return ByValue(column=data.subject, metrics=metrics) if metrics else None
+
+    def unseen(
+        self, folds: Sequence[Fold], importance: Sequence[ColumnImportance]
+    ) -> ByValue | None:
+        """It takes no fit: the folds' models are told that they have not met the value."""
+        data = self.plan.data
+        wide = {
+            column.name
+            for column in data.schema.columns
+            if len(column.categories) >= max(MAX_INDICATORS, len(data.labels) / MAX_ROWS_EACH)
+            and column.name not in data.texts
+        }
+        names = [e.column for e in importance if e.column in wide and e.importance > MIN_IMPORTANCE]
+        if data.subject in data.masked and data.times is not None:
+            names = [data.subject]
+        if not names or names[0] == self.plan.spec.group_column:
+            return None
+        tests = [test for _, test in sample_held_out([split for split, _ in folds])]
+        probabilities = [
+            model.probabilities(_as_new(data.take(test), names[:1]))
+            for (_, model), test in zip(folds, tests, strict=True)
+        ]
+        metrics = self.measure(np.concatenate(tests), np.concatenate(probabilities))
+        return ByValue(column=names[0], metrics=metrics)
 
     def latest(
         self, winner: Candidate, importance: Sequence[ColumnImportance], progress: Progress
     ) -> Period | None:
-        """By the date that matters most to the model."""
+        """By the date that matters most to the model. Subjects count as new, as in the headline."""
         data, schema = self.plan.data, self.plan.data.schema
         places = (schema.positions[entry.column] for entry in importance)
         place = next(place for place in places if schema.columns[place].kind == "date")
@@ -60,16 +91,26 @@ class OtherRows:
         start = np.searchsorted(np.cumsum(counts), counts.sum() * (1 - 1 / PARTS), "right")
         is_late = times >= moments[max(1, start)]
         test = np.flatnonzero(is_late)
-        metrics = self._fit(winner, np.flatnonzero(~is_late), test, progress)
+        metrics = self._fit(winner, np.flatnonzero(~is_late), test, progress, data.masked)
         return period(schema.columns[place], times[test], metrics) if metrics else None
 
     def _fit(
-        self, winner: Candidate, train: Indices, test: Indices, progress: Progress
+        self,
+        winner: Candidate,
+        train: Indices,
+        test: Indices,
+        progress: Progress,
+        as_new: Collection[str] = (),
     ) -> Summary | None:
         if min(len(train), len(test)) < MIN_ROWS:
             return None
         model = self.plan.fitter.fit(winner, train, progress)
-        return self.measure(test, model.probabilities(self.plan.data.take(test)))
+        return self.measure(test, model.probabilities(_as_new(self.plan.data.take(test), as_new)))
+
+
+def _as_new(data: TrainingData, names: Collection[str]) -> TrainingData:
+    is_named = [name in names for name in data.schema.names]
+    return replace(data, values=np.where(is_named & (data.values >= 0), UNSEEN, data.values))
 
 
 def period(column: Column, times: Doubles, metrics: Summary) -> Period:

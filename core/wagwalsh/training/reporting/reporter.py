@@ -7,7 +7,7 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, pick
 from wagwalsh.ensembles.metrics import Metrics, Summary, measure, rarer_class
-from wagwalsh.model.report import Period, Report, SeenValues, Validation
+from wagwalsh.model.report import ByValue, Period, Report, Validation
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.reporting.curves import calibration_curve, roc_curves
 from wagwalsh.training.reporting.diagnostics import held_out_fits, member_accuracy
@@ -54,7 +54,9 @@ class Reporter:
             if others.has_dates:
                 latest = others.latest(outcome.winner, importance, tracker.watch())
             return Report(
-                validation=self._validation(held_out, seen, latest),
+                validation=self._validation(
+                    held_out, seen, others.unseen(folds, importance), latest
+                ),
                 roc=roc_curves(*scored, pick(data.weights, rows)),
                 calibration=calibration_curve(*scored, pick(data.weights, rows)),
                 importance=importance,
@@ -104,7 +106,7 @@ class Reporter:
         return results
 
     def _validation(
-        self, held_out: HeldOut, seen: SeenValues | None, latest: Period | None
+        self, held_out: HeldOut, seen: ByValue | None, unseen: ByValue | None, latest: Period | None
     ) -> Validation:
         spec, data, rows = self.plan.spec, self.plan.data, held_out.rows
         right = self.plan.decision.apply(held_out.probabilities, data.classes) == data.labels[rows]
@@ -127,5 +129,6 @@ class Reporter:
             fold_accuracy=accuracy.tolist(),
             periods=periods,
             seen=seen,
+            unseen=unseen,
             latest=latest,
         )

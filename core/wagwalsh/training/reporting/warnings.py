@@ -10,7 +10,7 @@ from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, Summary, mean_of
 from wagwalsh.features.sampling import balanced_sample
-from wagwalsh.model.report import Period, SeenValues, Validation
+from wagwalsh.model.report import ByValue, Period, Validation
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.duplicates import Duplicates
 from wagwalsh.training.plan import Plan
@@ -24,7 +24,7 @@ LEAK_SAMPLE_ROWS = 4000
 RARE_CLASS_ROWS = 10
 # A gain counts when it is this many standard errors.
 CLEAR_GAIN = 2.0
-# The latest rows are worse by this many standard errors, and by this much accuracy or this share
+# Other rows are worse by this many standard errors, and by this much accuracy or this share
 # of the log loss.
 CLEAR_DROP, MIN_DROP, MIN_RISE = 3.0, 0.02, 0.15
 
@@ -36,35 +36,50 @@ def report_warnings(
     data = plan.data
     yield from _leak_warnings(data, plan.target, plan.spec.seed)
     yield from _baseline_warnings(data, held_out, metrics)
-    if validation.latest:
-        yield from _latest_warnings(validation.latest, metrics)
+    if validation.latest and _is_worse(validation.latest.metrics, metrics):
+        yield _latest_warning(validation.latest, metrics)
     if validation.seen:
         yield _subject_warning(validation.seen, metrics)
+    if validation.unseen and _is_worse(validation.unseen.metrics, metrics):
+        yield _unseen_warning(validation.unseen, metrics)
     if plan.duplicates and not data.is_identified:
         yield _duplicate_warning(plan.duplicates, plan)
     yield from _rare_class_warnings(data.labels, data.classes, plan.target)
 
 
-def _latest_warnings(latest: Period, metrics: Metrics) -> Iterator[Notice]:
-    late, errors = latest.metrics, (latest.metrics.standard_errors, metrics.standard_errors)
-    least_drop = max(MIN_DROP, CLEAR_DROP * math.hypot(*(error.accuracy for error in errors)))
-    least_rise = CLEAR_DROP * math.hypot(*(error.log_loss for error in errors))
-    least_rise = max(least_rise, MIN_RISE * metrics.log_loss, MIN_DROP)
-    if (
-        metrics.accuracy - late.accuracy > least_drop
-        or late.log_loss - metrics.log_loss > least_rise
-    ):
-        yield Notice(
-            code="worse_on_latest_rows",
-            column=latest.column,
-            message=f"Rows held out at random get {_figures(metrics)}, but the latest rows by "
-            f"{quoted(latest.column)} ({latest.start} to {latest.end}), predicted from earlier "
-            f"ones, get {_figures(late)}. If you will send later rows, expect the second, and set "
-            f"`time_column` to {quoted(latest.column)}.",
-        )
+def _is_worse(other: Summary, headline: Summary) -> bool:
+    errors = other.standard_errors, headline.standard_errors
+    accuracy_error = math.hypot(*(error.accuracy for error in errors))
+    loss_error = math.hypot(*(error.log_loss for error in errors))
+    drop, rise = headline.accuracy - other.accuracy, other.log_loss - headline.log_loss
+    least_rise = max(MIN_DROP, MIN_RISE * headline.log_loss, CLEAR_DROP * loss_error)
+    return drop > max(MIN_DROP, CLEAR_DROP * accuracy_error) or rise > least_rise
 
 
-def _subject_warning(seen: SeenValues, metrics: Metrics) -> Notice:
+def _latest_warning(latest: Period, metrics: Metrics) -> Notice:
+    name = quoted(latest.column)
+    return Notice(
+        code="worse_on_latest_rows",
+        column=latest.column,
+        message=f"Rows held out at random get {_figures(metrics)}, but the latest rows by {name} "
+        f"({latest.start} to {latest.end}), predicted from earlier ones, get "
+        f"{_figures(latest.metrics)}. If you will send later rows, expect the second, and set "
+        f"`time_column` to {name}.",
+    )
+
+
+def _unseen_warning(unseen: ByValue, metrics: Metrics) -> Notice:
+    name = quoted(unseen.column)
+    return Notice(
+        code="worse_on_new_values",
+        column=unseen.column,
+        message=f"The metrics are for rows whose {name} training had mostly met: "
+        f"{_figures(metrics)}. With a new value, the same rows get {_figures(unseen.metrics)}. "
+        f"If you will send new values, expect the second, or validate with `group_column` {name}.",
+    )
+
+
+def _subject_warning(seen: ByValue, metrics: Metrics) -> Notice:
     name = quoted(seen.column)
     return Notice(
         code="repeated_subjects",
