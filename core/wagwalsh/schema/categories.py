@@ -4,13 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from decimal import Decimal
+from typing import TypeVar
 
 from wagwalsh.schema.cells import clean, fold
-from wagwalsh.schema.units import cased_letters, split_unit
+from wagwalsh.schema.units import case_mark, split_unit
+
+_Key = TypeVar("_Key")
 
 _WHOLE_WITH_POINT = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 _NUMBER = re.compile(r"[-+]?[0-9]{1,40}(?:[.,][0-9]{1,40})?(?:e[-+][0-9]{2,3})?")
 _PADDED = re.compile(r"0[0-9]+(?:\.[0-9]+)?")
+_OTHER_MARK = str.maketrans(".,", ",.")  # `0,5` finds `0.5`.
 _BOOLEAN_PAIRS = [("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("0", "1")]
 _TRUTH = {key: is_true for pair in _BOOLEAN_PAIRS for is_true, key in enumerate(pair)}
 
@@ -28,7 +32,7 @@ def marker_key(text: str, keep_case: bool = False) -> str:
     if not (key[:1].isdigit() or key.startswith("-")):
         return key
     if key[-1].isalpha() and (unit := split_unit(clean(text))[1]):
-        return key + cased_letters(unit)  # `5 mW` is not `5 MW`.
+        return key + case_mark(unit)  # `5 mW` is not `5 MW`.
     whole = _WHOLE_WITH_POINT.fullmatch(key)
     return whole[1] if whole else key
 
@@ -100,20 +104,22 @@ class CategoryIndex:
     def __init__(self, categories: Sequence[str], synonyms: Mapping[str, str] = {}) -> None:
         self.exact = {spelling: code for code, spelling in enumerate(categories)}
         keys = [category_key(spelling) for spelling in categories]
-        self._by_key = _unique(zip(keys, range(len(keys)), strict=True))
+        self._by_key = unique_codes(zip(keys, range(len(keys)), strict=True))
         self._by_cased_key = {category_key(text, True): code for text, code in self.exact.items()}
         if pair := boolean_pair(keys) if len(keys) == 2 else None:
             false, true = (self._by_key[key] for key in pair)
             self._by_key |= {"false": false, "true": true}
             if pair[0] == "false":
                 self._by_key |= {"0": false, "1": true}
+        numbers = {key: code for key, code in self._by_key.items() if _NUMBER.fullmatch(key)}
+        self._by_key = {k.translate(_OTHER_MARK): c for k, c in numbers.items()} | self._by_key
         self._by_key |= {category_key(word): self.exact[text] for word, text in synonyms.items()}
 
         # Spreadsheets and JSON drop leading zeros, so 7 matches `007` if all codes have one width.
         self._padded = any(map(_PADDED.fullmatch, keys))
         stems = (key.partition(".")[0] for key in keys)
         one_width = len({len(stem) for stem in stems if stem.isdigit()}) == 1
-        self._by_value = _unique(
+        self._by_value = unique_codes(
             (value, code)
             for code, key in enumerate(keys)
             if (value := _value(key)) is not None and (one_width or not _PADDED.fullmatch(key))
@@ -126,11 +132,12 @@ class CategoryIndex:
             code = self._by_key.get(key := category_key(text))
             is_code = self._padded and _PADDED.fullmatch(key)
             if code is None and (is_number or key.isdigit()) and not is_code:
-                code = self._by_value.get(_value(key))
+                code = None if (value := _value(key)) is None else self._by_value.get(value)
         return code
 
 
-def _unique(pairs: Iterable[tuple[object, int]]) -> dict[object, int]:
+def unique_codes(pairs: Iterable[tuple[_Key, int]]) -> dict[_Key, int]:
+    """The code of each key that has only one."""
     pairs = list(pairs)
     counts = Counter(key for key, _ in pairs)
     return {key: code for key, code in pairs if counts[key] == 1}

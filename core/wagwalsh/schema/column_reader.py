@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles
-from wagwalsh.schema.categories import CategoryIndex
+from wagwalsh.schema.categories import CategoryIndex, unique_codes
 from wagwalsh.schema.cells import LISTS, NOT_SINGLE, Cells, Unreadable, cell_text, clean
 from wagwalsh.schema.columns import Column
-from wagwalsh.schema.compound import SEPARATORS, combination_key, split_numbers, without_bound
+from wagwalsh.schema.compound import SEPARATORS, choice_keys, split_numbers, without_bound
 from wagwalsh.schema.dates import read_date
 from wagwalsh.schema.numerals import CURRENCIES, NumberStyle, read_number
-from wagwalsh.schema.times import LAP_TIME, read_time
+from wagwalsh.schema.times import DURATION, read_time
 from wagwalsh.schema.units import is_sign, split_unit, unit_key
 
 UNSEEN = -1.0
@@ -47,11 +47,12 @@ class ColumnReader:
         self.keeps_numbers = column.takes_numbers and not has_markers and column.unit != "%"
         """Whether a cell that is an int or a float is its own value, and needs no parsing."""
         self._separator = column.separator or ","
-        self._combinations = {
-            combination_key(text, self._separator): code
+        self._sequences = {
+            choice_keys(text, self._separator): code
             for code, text in enumerate(column.categories if column.form == "choices" else ())
         }
-        self._choices = frozenset[str]().union(*self._combinations)
+        self._combinations = unique_codes((frozenset(k), c) for k, c in self._sequences.items())
+        self._choices = frozenset[str]().union(*self._sequences)
         # Longer text is neither a category nor a marker, which saves normalising a whole message.
         self._longest = 20 + 2 * max(map(len, [*column.categories, *column.missing]), default=0)
 
@@ -75,11 +76,13 @@ class ColumnReader:
                 column.mixed_conventions,
             )
         if column.form == "time" or (column.any_unit and " days " in text and not column.unit):
-            seconds = read_time(text, column.unit == LAP_TIME)
+            seconds = read_time(text, column.unit if column.form else DURATION)
             if not math.isnan(seconds):
                 return seconds
             if not column.takes_numbers:
-                raise Unreadable("is not a time; write it like 13:45:20")
+                raise Unreadable("is not a time of day; write it like 13:45:20")
+            if ":" in text:
+                raise Unreadable(self._why_not(None))
         # Only text can follow the training file's style: a typed 1.234 is never 1234.
         return self._number(text, column.number_style if is_text else "1234.5")
 
@@ -98,12 +101,13 @@ class ColumnReader:
         return UNSEEN
 
     def _combination(self, text: str) -> float:
-        key = combination_key(text, self._separator)
-        if len(key) == 1 and not key <= self._choices and not self.column.mixed_conventions:
+        """The category of these choices in this order, or else in the only order that is one."""
+        keys = choice_keys(text, self._separator)
+        if len(keys) == 1 and keys[0] not in self._choices and not self.column.mixed_conventions:
             for other in SEPARATORS:
-                if other in text and combination_key(text, other) <= self._choices:
+                if other in text and self._choices.issuperset(choice_keys(text, other)):
                     raise Unreadable(f"must have {self._separator!r} between its choices")
-        return self._combinations.get(key, UNSEEN)
+        return self._sequences.get(keys, self._combinations.get(frozenset(keys), UNSEEN))
 
     def _number(self, text: str, style: NumberStyle) -> float:
         column = self.column

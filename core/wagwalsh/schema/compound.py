@@ -71,9 +71,9 @@ def _unquoted(part: str) -> str:
     return part[1:-1]
 
 
-def combination_key(text: str, separator: str) -> frozenset[str]:
-    """What two cells share if they hold the same choices, in any order and spelling."""
-    return frozenset(map(category_key, split_choices(text, separator)))
+def choice_keys(text: str, separator: str) -> tuple[str, ...]:
+    """What two cells share if they hold the same choices in the same order, however spelled."""
+    return tuple(map(category_key, split_choices(text, separator)))
 
 
 def split_numbers(text: str, separator: str) -> list[float]:

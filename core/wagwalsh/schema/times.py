@@ -8,6 +8,7 @@ DURATION = "s"
 """The unit of a column of durations, which may also be sent as a number of seconds."""
 LAP_TIME = "m:ss"
 """The unit of durations in which `59:30` is minutes and seconds, as it is beside `1:02:03`."""
+DAY = 86_400
 
 _AMOUNT = r"\d{1,12}(?:[.,]\d{1,9})?"
 _CLOCK = re.compile(
@@ -32,14 +33,20 @@ _SECONDS = [*map(Decimal, ["604800", "86400", "3600", "60", "1", "0.001"])]
 _NO_TIME = re.compile(r"[\d.,]+(?: m|[A-Z]| [MSW])|.*\d,\d{3}(?!\d).*")
 
 
-def read_time(text: str, in_minutes: bool = False) -> float:
-    """Cleaned text as seconds, or NaN. With `in_minutes`, `13:45` is minutes and seconds."""
+def read_time(text: str, unit: str | None = DURATION) -> float:
+    """Cleaned text as seconds, or NaN if it is no time in this unit. None is the time of day."""
     if len(text) > 64:
         return math.nan
     lowered = text.lower()
     if found := _CLOCK.fullmatch(lowered):
-        return _clock_seconds(found, in_minutes)
-    if found := _HALF_DAY.fullmatch(lowered):
+        if found["fraction"] and not found["third"] and unit != LAP_TIME:
+            return math.nan  # `13:45.5` is minutes, where `13:45` would be hours.
+        seconds = _clock_seconds(found, unit == LAP_TIME)
+        is_span = found["sign"] or found["days"] or seconds > DAY
+        return math.nan if is_span and not unit else seconds
+    if not unit:
+        if not (found := _HALF_DAY.fullmatch(lowered)):
+            return math.nan
         hour = int(found[1]) % 12 + 12 * (found[4] == "p")
         return hour * 3600 + int(found[2] or 0) * 60 + float(found[3] or 0)
     unsigned = lowered.removeprefix("-")
@@ -51,13 +58,18 @@ def read_time(text: str, in_minutes: bool = False) -> float:
     return total if unsigned == lowered else -total
 
 
+def is_time(text: str) -> bool:
+    """Whether cleaned text is a time of day or a duration."""
+    return not (math.isnan(read_time(text, LAP_TIME)) and math.isnan(read_time(text, None)))
+
+
 def _clock_seconds(found: re.Match[str], in_minutes: bool) -> float:
     seconds = int(found["first"]) * 60 + int(found["second"])
-    if found["third"] or not (in_minutes or found["fraction"]):
+    if found["third"] or not in_minutes:
         seconds = seconds * 60 + int(found["third"] or 0)
     exact = seconds + Decimal(found["fraction"].replace(",", ".")) if found["fraction"] else seconds
     if found["days"]:  # In Python's and pandas' `-1 days +23:00:00`, only the days are negative.
-        return float(int(found["sign"] + found["days"]) * 86_400 + exact)
+        return float(int(found["sign"] + found["days"]) * DAY + exact)
     return float(-exact if found["sign"] else exact)
 
 

@@ -26,11 +26,11 @@ _ORDINALS = ("st", "nd", "rd", "th")
 _MULTIPLIER = re.compile(
     r"k|m|mn|mio|b|bn|(?:thousand|million|billion|lakh|crore)s?", re.IGNORECASE
 )
-# The letters whose case tells units apart: milli and mega, pico and peta, bits and bytes.
+# Units that only their case tells from another, which is what any careless spelling means.
 _CASED = re.compile(
-    r"^[mp](?=(?:[abcfghjlmnstvwΩ]?|[aw]h|hz|pa|va|ev|bq|sv|gy|ohms?|bits?|bps)(?:$|[/23²³]))"
-    r"|(?:(?<=^[kmgtp])|(?<=^[kmgtp]i)|^)b(?=$|ps$|/)",
-    re.IGNORECASE,
+    r"(?:M(?i:wh?|va?|a|j|nm?|ev|bq|sv|gy|Ω|ohms?)|M(?:g|bars?|mol)|P[WJ]"  # Mega and peta.
+    r"|m(?:Hz|Pa)|[mµμunp]?M|[mµμun]S|Cal"  # Milli; molar, siemens and the food calorie.
+    r"|[KMGT]i?b|[kKMGT]Bps)(?=$|[/23²³])"  # Bits, and bytes a second.
 )
 
 
@@ -58,13 +58,12 @@ def unit_key(unit: str) -> str:
     """What two spellings of one unit share. Words may be plural (`years`), but `ms` is not `m`."""
     key = unit.lower().replace(" ", "").rstrip(".")
     key = key.removesuffix("s") if len(key) > 3 else key
-    return key + cased_letters(unit)
+    return key + case_mark(unit)
 
 
-def cased_letters(unit: str) -> str:
-    """The letters that must keep their case, such as the first of `mW` and of `MW`."""
-    # Doses are often written in capitals, and `MG` is no other unit.
-    return "".join(_CASED.findall(unit.replace("MG", "mg")))
+def case_mark(unit: str) -> str:
+    """What sets `MW` apart from `mW` once both are in lower case. `gb` and `GB` need nothing."""
+    return "^" if _CASED.match(unit) else ""
 
 
 def is_sign(unit: str) -> bool:

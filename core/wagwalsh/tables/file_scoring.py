@@ -57,7 +57,7 @@ def score_table(
 
     Path(out_dir).mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=out_dir) as scratch:
-        output = ScoredFiles(Path(scratch), profile.columns, classes)
+        output = ScoredFiles(Path(scratch), table, decoder.columns, classes)
         max_rows = min(_MAX_BATCH_ROWS, BATCH_CELLS // len(classes))
         progress("scoring", 0, rows.n_rows)
         for batch in rows.batches(max_rows):

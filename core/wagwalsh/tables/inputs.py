@@ -18,7 +18,7 @@ from wagwalsh.schema.categories import (
 from wagwalsh.schema.cells import cell_text, clean
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column, Schema
-from wagwalsh.schema.compound import combination_key, split_numbers
+from wagwalsh.schema.compound import choice_keys, split_numbers
 from wagwalsh.schema.dates import first_year_around, year_of
 from wagwalsh.schema.missing import digest
 from wagwalsh.schema.numerals import CURRENCIES
@@ -120,12 +120,20 @@ def _categories(text: pl.Series, found: ColumnProfile) -> list[Counter[str]]:
     missing = found.missing_markers
     filled = ((cell, rows) for cell, rows in counts if cell not in missing and clean(cell))
     groups = group_spellings(filled, found.case_sensitive)
-    if found.separator:
-        combinations: dict[frozenset[str], Counter[str]] = defaultdict(Counter)
-        for group in groups:
-            combinations[combination_key(next(iter(group)), found.separator)].update(group)
-        return list(combinations.values())
-    return groups
+    return _combinations(groups, found.separator) if found.separator else groups
+
+
+def _combinations(groups: list[Counter[str]], separator: str) -> list[Counter[str]]:
+    """The same choices are one category, unless several orders are common, as a route's are."""
+    found: dict[frozenset[str], dict[tuple[str, ...], Counter[str]]] = defaultdict(dict)
+    for group in groups:
+        keys = choice_keys(next(iter(group)), separator)
+        found[frozenset(keys)].setdefault(keys, Counter()).update(group)
+    categories = []
+    for orders in found.values():
+        common = [order for order in orders.values() if order.total() >= MIN_COMMON_ROWS]
+        categories += common if len(common) > 1 else [sum(orders.values(), Counter())]
+    return categories
 
 
 def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:

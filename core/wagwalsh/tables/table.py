@@ -39,6 +39,7 @@ class _Description(_Version):
     reading_warnings: list[Notice] = Field(alias="reading_notices")
     declared: dict[int, Kind]
     positions: list[int]
+    text_numbers: set[int] = set()
 
 
 class Table:
@@ -68,6 +69,7 @@ class Table:
             options=options,
             reading_notices=grid.warnings,
             declared=grid.declared,
+            text_numbers=grid.text_numbers,
             positions=grid.cells.positions,
         )
         return cls(grid.cells, description)
@@ -76,9 +78,17 @@ class Table:
         """The same cells, with these columns understood as the given kinds."""
         names, described = self.profile.names, self._description
         reading, warnings = self.profile.reading, described.reading_warnings
-        grid = Grid(names, self.cells, reading, warnings, described.declared)
+        grid = Grid(
+            names, self.cells, reading, warnings, described.declared, described.text_numbers
+        )
         changed = resolve_kinds(ReadOptions(kinds=dict(kinds)).kinds, names)
         return self._profiled(grid, self.options, self.options.kinds | changed)
+
+    def has_typed_numbers(self, index: int) -> bool:
+        """Whether any numbers in this column were stored as numbers, and not written as text."""
+        style = self.profile.columns[index].number_style
+        is_text = index in self._description.text_numbers or style not in (None, "1234.5")
+        return self.profile.reading.format != "delimited" and not is_text
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a file for `Table.open`. It must not be the file that the table is read from."""

@@ -16,6 +16,7 @@ _BIRTH_WORDS = {"birth", "birthdate", "birthday", "born", "dob", "dateofbirth", 
 # Tables hold more past dates than future ones: a year ahead is as unlikely as three years back.
 _COST_AHEAD = 3
 _USUAL_YEARS_BACK, _USUAL_YEARS_AHEAD = 65, 5
+_MONTH_DAYS = np.array([31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 
 
 def are_year_first(text: pl.Series) -> bool:
@@ -26,8 +27,9 @@ def are_year_first(text: pl.Series) -> bool:
     if len(first) < max(10, 0.9 * len(text)) or not fits.all():
         return False
     n_first, n_last = len(np.unique(first)), len(np.unique(last))
-    # Years could run from 01 to 31 as well, but hardly on so few days of the month.
-    is_day_last = last.min() <= 3 and last.max() >= 28 and n_last >= max(20, 2 * n_first)
+    # Years could run from 01 to 31 too, but hardly on so few days, or stop short in short months.
+    keeps_to_months = last.max() == 31 and (last <= _MONTH_DAYS[month - 1]).all()
+    is_day_last = keeps_to_months and last.min() <= 3 and n_last >= max(20, 2 * n_first)
     return bool(is_day_last or ((first > 31) | (first == 0)).mean() > 0.05)
 
 

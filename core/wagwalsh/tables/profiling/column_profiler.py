@@ -223,6 +223,12 @@ class ColumnProfiler:
         self.warnings += warnings
         self._describe_values("date", filled, readable, values, is_blank)
         column.minimum, column.maximum = iso_date(values.min()), iso_date(values.max())
+        if year_first and not given and (among := is_short[readable]).any():
+            self._warning(
+                "date_order_assumed",
+                f"has {self._first(dates, among)}, which was read as "
+                f"{iso_date(values[among.argmax()])}. Set `date_order` if the year comes last.",
+            )
         if (
             column.first_year
             and (doubtful := are_doubtful(years_of(values)) & is_short[readable]).any()

@@ -23,6 +23,7 @@ class Conventions:
 
     reading: Reading
     options: ReadOptions
+    text_numbers: set[str] = field(default_factory=set)
     decimals: set[bool] = field(default_factory=set)
     orders: set[bool] = field(default_factory=set)
     all_seen: bool = False
@@ -41,7 +42,7 @@ class Conventions:
             own = own if (parsed.only_first & has_comma).any() else set()
         self.decimals |= own
         warnings = []
-        if is_typed and not has_comma.any():
+        if is_typed and not has_comma.any() and column.name not in self.text_numbers:
             comma = False  # Numbers that the format stores as numbers are written with a point.
         elif self.options.decimal:
             comma = self.options.decimal == ","

@@ -25,9 +25,10 @@ _THINGS = """
     account applicant case client counter customer employee entry example ident identifier
     instance item line member num obs observation order participant passenger patient person pk
     record respondent run sample seq sequence serial student subject ticket transaction trial
-    unnamed user column
+    unnamed user column device invoice loan policy product session shop store
 """
 _COUNTED_THINGS = {*_THINGS.split(), *_CODE_WORDS, *_KEY_WORDS, *_COUNTER_NAMES}
+_RUN_TOGETHER = re.compile(rf"(?i)({'|'.join(_THINGS.split())})(id|no|nr|number|key|code)\b")
 # Names of what is measured or set, and the units that such names end in.
 _MEASURES = """
     age altitude amount amplitude angle area assets balance budget bytes capacity concentration
@@ -40,8 +41,6 @@ _MEASURES = """
     degrees hz kelvin kg khz km kpa kw mg mhz ml mm ms mv nm pct psi rpm volts
 """
 _QUANTITIES = frozenset(_MEASURES.split())
-# Seconds since 1970, in the years 2000 to 2040. Finer clocks add three digits each.
-_EPOCH_SECONDS = 0.946e9, 2.21e9
 
 
 def mostly_values(counts: ValueCounts, readable: Mask) -> bool:
@@ -76,10 +75,10 @@ def kind_of_numbers(name: str, counts: ValueCounts, values: Doubles, is_index: b
         return None
     if np.abs(values).max() > 2**53:
         return "numeric"
-    parts = words(name)
+    parts = _words(name)
     n_cells, n_distinct = counts.n_cells, len(np.unique(values))
     is_named = bool(parts) and (parts[-1] in _CODE_WORDS or parts[0] in ("zip", "postal"))
-    is_named = is_named or (not _is_quantity(name) and _are_serial_numbers(values))
+    is_named = is_named or _are_serial_numbers(name, values)
     if " ".join(parts) in _COUNTER_NAMES and 2 * n_distinct >= n_cells >= 3:
         return "id"  # A row counter, even if it restarts where files were concatenated.
     if n_distinct < 0.98 * n_cells or n_cells < 3:
@@ -90,28 +89,29 @@ def kind_of_numbers(name: str, counts: ValueCounts, values: Doubles, is_index: b
     return "id" if parts and parts[-1] in _KEY_WORDS and n_cells >= 10 else "numeric"
 
 
+def _words(name: str) -> list[str]:
+    """`words`, which also parts `customerid`, though not `paid`."""
+    return words(_RUN_TOGETHER.sub(r"\1 \2", name))
+
+
 def _is_quantity(name: str) -> bool:
     """Whether a name says what was measured, as `temperature`, `gap_mm` and `T (°C)` do."""
-    parts = words(name)
+    parts = _words(name)
     if not parts or parts[-1] in _COUNTED_THINGS:
         return False
     return not _QUANTITIES.isdisjoint(parts) or re.search(r"[(\[].{1,6}[)\]]$", name) is not None
 
 
-def _are_serial_numbers(values: Doubles) -> bool:
-    """Whether whole numbers are account numbers or the like: many, long, and all of one length.
-
-    Amounts vary in length or are round. Times such as `1706700000` and `20240131` are neither.
-    """
-    low, high = float(values.min()), float(values.max())
-    width = len(str(int(high)))
-    if len(values) < 20 or width < 8 or low < 10 ** (width - 1) or (values % 10 == 0).mean() > 0.5:
+def _are_serial_numbers(name: str, values: Doubles) -> bool:
+    """Whether whole numbers are long, of one length, and named as `account` or `LoanNr_Chk` are."""
+    parts = _words(name)
+    # A first word such as `number` or `customer` says what is measured, if more follow.
+    is_key = not (_KEY_WORDS | _CODE_WORDS).isdisjoint(parts[1:]) or "id" in parts
+    is_key = is_key or (bool(parts) and _COUNTED_THINGS.issuperset(parts))
+    if not is_key or "of" in parts or _is_quantity(name):
         return False
-    scale = 1000 ** ((width - 10) // 3)
-    if width % 3 == 1 and _EPOCH_SECONDS[0] <= low / scale <= high / scale <= _EPOCH_SECONDS[1]:
-        return False
-    year, month = np.divmod(values // 10 ** (width - 6), 100)
-    return not ((year >= 1900) & (year <= 2100) & (month >= 1) & (month <= 12)).all()
+    width = len(str(int(values.max())))
+    return bool(len(values) >= 20 and width >= 8 and values.min() >= 10 ** (width - 1))
 
 
 def _are_padded_codes(counts: ValueCounts, values: Doubles) -> bool:
@@ -162,9 +162,6 @@ def is_counter(name: str, values: Doubles) -> bool:
     if span > 2 * n or _is_quantity(name):
         return False
     is_sorted = bool((values[1:] > values[:-1]).all() or (values[1:] < values[:-1]).all())
-    parts = words(name)
-    if is_sorted and low == 0 and span == n and len(name) > 3 and _COUNTED_THINGS.isdisjoint(parts):
-        return False  # Only programs count from 0, and they name a counter as one.
     if span == n:
         return n >= (10 if is_sorted else 30) if low in (0, 1) else n >= 100 and is_sorted
     # Some rows were filtered out after they were numbered.

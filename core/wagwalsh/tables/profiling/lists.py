@@ -5,8 +5,6 @@ import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
-import numpy as np
-
 from wagwalsh.schema.cells import Unreadable, clean, fold
 from wagwalsh.schema.compound import SEPARATORS, Form, is_list, split_choices, split_numbers
 from wagwalsh.schema.numerals import number_candidates
@@ -43,7 +41,8 @@ def find_lists(filled: ValueCounts) -> ListForm | None:
         if _are_vectors(cells, separator):
             return ListForm("numbers", separator)
         choices = [split_choices(fold(cell), separator) for cell in cells]
-        if _are_choices(choices) and not _are_ordered(filled, choices):
+        is_ranking = len(set(map(frozenset, choices))) == 1
+        if _are_choices(choices) and not is_ranking:
             return ListForm("choices", separator)
     is_spaced = sum(" " in text and text[-1].isdigit() for text in first) >= 0.9 * len(first)
     if is_spaced and _are_vectors(_sample(filled), " "):
@@ -109,13 +108,6 @@ def _are_vectors(cells: list[str], separator: str) -> bool:
     # Whole numbers are choices unless some repeat in a cell, and a telephone number if padded.
     n_repeating = sum(len(set(numbers)) < len(numbers) for numbers in lists)
     return n_repeating > 0.02 * len(lists) and not any(map(_PADDED.search, cells))
-
-
-def _are_ordered(filled: ValueCounts, cells: list[list[str]]) -> bool:
-    """Whether the order is what cells say, as in a ranking, or in a few common routes."""
-    if len(set(map(len, cells))) > 1:
-        return False
-    return len(set(map(frozenset, cells))) == 1 or bool(np.median(filled.rows) >= 20)
 
 
 def _are_numbers_or_prose(cells: list[str]) -> bool:

@@ -17,6 +17,7 @@ from wagwalsh.tables.vectorised import plain_amounts
 _PROBE_CELLS = 100
 _MAX_UNITS = 8
 _STRAY_SHARE = 0.05
+_MAX_CODES = 30
 _BOUNDED = BOUND + "[^0-9 ]{0,4} ?[-.]?[0-9]"
 # As in the addresses `12 Main` and `7 Oak`, or the seats `12a` and `12b`.
 _LABEL = re.compile("[A-Z][a-z]{2,}|[a-f]")
@@ -55,7 +56,7 @@ def find_notation(filled: ValueCounts, unread: Mask, is_numeric: bool) -> Notati
     spellings = Counter(filter(None, units))
     key_of = {unit: unit_key(unit) for unit in spellings}
     keys = np.array([key_of.get(unit, "") for unit in units])
-    if not (spellings and (is_numeric or _are_units(spellings))):
+    if not (spellings and (is_numeric or (_are_units(spellings) and not _are_codes(filled)))):
         bare = bare.zip_with(pl.Series(keys == ""), filled.text)
         return Notation(replace(filled, text=bare), bounded, none)
 
@@ -101,6 +102,19 @@ def _are_units(spellings: Counter[str]) -> bool:
     if commonest[0] < 0.9 * counts.total() and all(map(_LABEL.fullmatch, spellings)):
         return False
     return commonest[0] >= 3 and sum(commonest) >= 0.9 * counts.total()
+
+
+def _are_codes(filled: ValueCounts) -> bool:
+    """Whether letters before numbers are no currency, as in `eth0`, `MAD101` or `PHP 5`."""
+    lettered = filled.where(filled.matches(r"^[A-Za-z]{2,3}\.?\s?[0-9]"))
+    if 2 * len(lettered) <= len(filled):
+        return False
+    if lettered.matches("^(?:[A-Z]{2}|Rs|Rp|[Kk]r)").mean() < 0.5:
+        return True
+    if lettered.matches(r"[0-9][.,'\s][0-9]{2}").any():  # Cents, or groups of digits.
+        return False
+    is_one_pattern = lettered.text.str.len_bytes().n_unique() == 1
+    return len(lettered) <= _MAX_CODES or (is_one_pattern and not lettered.matches(r"\s").any())
 
 
 def _are_open_ended_classes(filled: ValueCounts, bounded: Mask) -> bool:

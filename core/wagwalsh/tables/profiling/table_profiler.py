@@ -69,7 +69,8 @@ def name_columns(grid: Grid, options: ReadOptions) -> Grid:
             names[j] = unused_name(name or positional_name(j), taken)
         seen.add(name)
     declared = {new: grid.declared[old] for new, old in enumerate(kept) if old in grid.declared}
-    return Grid(names, grid.cells.only(kept), grid.reading, grid.warnings, declared)
+    as_text = {new for new, old in enumerate(kept) if old in grid.text_numbers}
+    return Grid(names, grid.cells.only(kept), grid.reading, grid.warnings, declared, as_text)
 
 
 def _refuse_duplicates(names: list[str], options: ReadOptions) -> None:
@@ -93,7 +94,7 @@ def resolve_kinds(kinds: Mapping[str, Kind], names: list[str]) -> dict[str, Kind
 
 def profile_grid(grid: Grid, options: ReadOptions) -> TableProfile:
     """Profile a grid whose columns are named, under options whose kinds are resolved."""
-    conventions = Conventions(grid.reading, options)
+    conventions = Conventions(grid.reading, options, {grid.names[j] for j in grid.text_numbers})
     # A declared category such as `NA` is a value. Gaps that pandas made categories of are not.
     markers = ["?", "nan"] if options.missing is None else options.missing
     as_declared = Conventions(grid.reading, options.model_copy(update={"missing": markers}))

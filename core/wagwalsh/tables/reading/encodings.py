@@ -16,11 +16,14 @@ _OTHERS += ["cp874", "cp932", "gb18030", "big5", "cp949"]
 _MIN_LETTERS, _CLEAR_LEAD, _DOUBTFUL_LEAD = 4, 0.04, 0.01
 
 _TRAIL = f"[{bytes(range(128, 192)).decode(WESTERN, 'surrogateescape')}]"
+_CLOSING = "[…”“»«\N{RIGHT SINGLE QUOTATION MARK}\xa0]"  # These follow a word's last letter.
 GARBLED = re.compile(
-    f"[ÂÃ]{_TRAIL}|[á-ï](?!\xa0){_TRAIL}{{2}}|(?:[Ä-ß]{_TRAIL}){{2}}"
-    "|[³¹¥¤¨¶Ÿ†‡ƒ](?<=[a-z]{2}.)[a-z]|[À-ÿ]{5}"
+    f"Â{_TRAIL}|Ã(?!(?<=[A-Z]{{2}}.){_CLOSING}(?![A-Za-z])){_TRAIL}"
+    f"|[á-ï](?!\xa0|{_CLOSING}{{2}}){_TRAIL}{{2}}|(?:[Ä-ß](?!{_CLOSING}){_TRAIL}){{2}}|[À-ÿ]{{5}}"
 )
-"""What Windows-1252 makes of UTF-8 (`ZÃ¼rich`), of Polish (`Bia³ystok`) or of another alphabet."""
+"""What Windows-1252 makes of UTF-8 (`ZÃ¼rich`) or of another alphabet."""
+# A sign inside a word may be another code page's letter (`Bia³ystok`), or itself (`cm³a`).
+_SIGN_IN_WORD = re.compile("[a-z]{2}[³¹¥¤¨¶Ÿ†‡ƒ][a-z]")
 
 
 def detect_encoding(sample: bytes) -> tuple[str, bool]:
@@ -44,4 +47,5 @@ def detect_encoding(sample: bytes) -> tuple[str, bool]:
     confidence = {str(each["encoding"]).lower(): each["confidence"] for each in found}
     lead = confidence[best] - confidence.get(WESTERN, 0)
     is_clear = lead >= _CLEAR_LEAD and sum(byte > 127 for byte in set(sample)) >= _MIN_LETTERS
-    return best if is_clear else WESTERN, lead >= _DOUBTFUL_LEAD
+    is_odd = _SIGN_IN_WORD.search(sample.decode(WESTERN, "ignore")) is not None
+    return best if is_clear else WESTERN, lead >= _DOUBTFUL_LEAD or is_odd

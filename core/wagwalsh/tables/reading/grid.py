@@ -127,6 +127,8 @@ class Grid:
     reading: Reading
     warnings: list[Notice] = field(default_factory=list)
     declared: dict[int, Kind] = field(default_factory=dict)
+    text_numbers: set[int] = field(default_factory=set)
+    """In a format that has types, the columns whose numbers may have been stored as text."""
 
 
 def batch_rows(width: int) -> int:

@@ -3,12 +3,15 @@
 import math
 import re
 from collections import Counter
-from itertools import pairwise, zip_longest
+from itertools import dropwhile, pairwise, zip_longest
 
+from wagwalsh.schema.compound import without_bound
 from wagwalsh.schema.dates import date_candidates
 from wagwalsh.schema.missing import MISSING_NUMBER
 from wagwalsh.schema.names import words
 from wagwalsh.schema.numerals import number_candidates
+from wagwalsh.schema.times import is_time
+from wagwalsh.schema.units import split_unit
 from wagwalsh.tables.options import WHITESPACE
 
 # What SurveyMonkey writes under a question that has one column.
@@ -17,22 +20,25 @@ _ONE_ANSWER = {"Response", "Open-Ended Response"}
 _IMPORT_ID = re.compile(r"""\{ ?["']ImportId["']""")
 
 
-def is_value(text: str) -> bool:
+def is_plain_value(text: str) -> bool:
     """Whether text is a number or a date."""
     return not all(map(math.isnan, number_candidates(text))) or not all(
         map(math.isnan, date_candidates(text))
     )
 
 
+def is_value(text: str) -> bool:
+    """Whether text is a plain value, or one that could also name a column: `<5`, `5 kg`, `9:30`."""
+    return is_plain_value(split_unit(without_bound(text))[0]) or is_time(text)
+
+
 def is_word(text: str) -> bool:
-    return text.casefold() not in MISSING_NUMBER and not is_value(text)
+    """Whether text could be a name."""
+    return text.casefold() not in MISSING_NUMBER and not is_plain_value(text)
 
 
 def stacked_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
-    """The names and the rows of a header of two or three rows, if `rows` starts with one.
-
-    Only the next row is consulted, so a short file to score gets the names of the training file.
-    """
+    """The names and the rows of a header of two or three rows, if `rows` starts with one."""
     if len(rows) < 2 or sum(map(bool, rows[0])) < 2:
         return [], []
     upper, lower = rows[:2]
@@ -40,16 +46,21 @@ def stacked_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
         is_last = len(rows) >= depth and any(map(_IMPORT_ID.match, rows[depth - 1]))
         if is_last and len(upper) == len(rows[depth - 1]) and all(upper):
             return upper, rows[:depth]
-    if any(map(is_value, upper)):
+    if any(map(is_plain_value, upper)):
         return [], []
     pairs = list(zip_longest(upper, lower, fillvalue=""))
-    has_gaps = any(b and not a for a, b in pairs)
+    # A gap before the first name is under no group: it is over the rows' own names.
+    has_gaps = any(b and not a for a, b in dropwhile(lambda pair: not pair[0], pairs))
     below = rows[2] if len(rows) > 2 else []
-    has_answers = _ONE_ANSWER.intersection(lower) and _ONE_ANSWER.isdisjoint(below)
+    has_answers = (
+        _ONE_ANSWER.intersection(lower)
+        and (has_gaps or _ONE_ANSWER.issuperset(filter(None, lower)))
+        and all(_ONE_ANSWER.isdisjoint(row) for row in rows[2:] if row != lower)
+    )
     # SurveyMonkey's second row is empty under its own columns, unless they have been deleted.
     is_survey = has_gaps and lower[0] in _ONE_ANSWER and has_answers
     if not lower[0]:
-        is_survey = has_answers or (has_gaps and words(upper[0]) == ["respondent", "id"])
+        is_survey = has_answers or (has_gaps and "".join(words(upper[0])) == "respondentid")
     if is_survey:
         return _joined(upper, lower, always=True), rows[:2]
 
@@ -57,7 +68,9 @@ def stacked_header(rows: list[list[str]]) -> tuple[list[str], list[list[str]]]:
     named = [cell for cell in lower if cell]
     is_needed = len(set(named)) < len(named) or sum(bool(a) and not b for a, b in pairs) >= 2
     has_groups = has_gaps or any(left and left == right for left, right in pairwise(upper))
-    n_over_values = sum(is_word(a) and is_value(b) for a, b in zip(lower, below, strict=False))
+    n_over_values = sum(
+        is_word(a) and is_plain_value(b) for a, b in zip(lower, below, strict=False)
+    )
     if is_needed and has_groups and n_over_values >= 2 and not any(map(is_value, lower)):
         names = _joined(upper, lower, always=False)
         if len(set(names) - {""}) == len(names) - names.count(""):

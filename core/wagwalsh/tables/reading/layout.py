@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from wagwalsh.common.messages import listed
 from wagwalsh.common.notices import Notice
@@ -17,6 +17,7 @@ from wagwalsh.tables.reading.grid import Row
 from wagwalsh.tables.reading.headers import (
     are_question_ids,
     has_row_names,
+    is_plain_value,
     is_value,
     is_word,
     stacked_header,
@@ -86,13 +87,16 @@ def find_layout(
         others = [cells for cells in below if cells != rows[top][1]]
         return _Body(others if len(others) >= 0.85 * len(below) else below, n_fields)
 
-    for index in range(0 if options.header is False else min(top + 1, _MAX_LEADING_ROWS)):
-        names, stack = stacked_header([cells for _, cells in rows[index : index + 3]])
+    for index in range(min(top + 1, _MAX_LEADING_ROWS) if options.header is None else 0):
+        names, stack = stacked_header([cells for _, cells in rows[index:]])
         if stack:
             end = index + len(stack) - 1
             skipped = rows[:index] + (rows[index + 1 : end + 1] if names == stack[0] else [])
             lines = rows[index][0], rows[end][0] + 1
-            return Layout(names, *lines, n_fields, body_below(end).numeric, skipped, stack)
+            layout = Layout(names, *lines, n_fields, body_below(end).numeric, skipped, stack)
+            if names != stack[0]:
+                layout.warnings.append(_joined_warning(layout))
+            return layout
 
     body = body_below(top)
     may_move = options.start_line is None and options.header is not False
@@ -139,7 +143,7 @@ class _Body:
             cells = [row[j].casefold() for row in rows if j < len(row)]
             cells = [cell for cell in cells if cell not in MISSING_NUMBER]
             typed = cells[-_ROWS_TO_TYPE:]
-            if typed and sum(map(is_value, typed)) >= 0.6 * len(typed):
+            if typed and sum(map(is_plain_value, typed)) >= 0.6 * len(typed):
                 self.numeric.append(j)
                 self._among_numbers[j] = Counter(cells)
             elif cells:
@@ -151,11 +155,11 @@ class _Body:
         ]
 
     def over_numbers(self, row: list[str]) -> tuple[list[str], list[str]]:
-        """Of the row's cells in numeric columns: (the unexpected words, the numbers and dates)."""
+        """Of the row's cells in numeric columns: (the unexpected words, the values)."""
         cells = [(row[j], self._among_numbers[j]) for j in self.numeric if j < len(row)]
         # A word that keeps coming back, such as `5+`, is one of its column's values.
         rare = [cell for cell, counts in cells if is_word(cell) and counts[cell.casefold()] < 3]
-        return rare, [cell for cell, _ in cells if is_value(cell)]
+        return [*filterfalse(is_value, rare)], [cell for cell, _ in cells if is_value(cell)]
 
     def n_recurring(self, row: list[str], at_least: int) -> int:
         return sum(
@@ -188,8 +192,9 @@ class _Body:
 
     def has_header(self, row: list[str]) -> bool:
         if not self.n_rows:
-            return not any(map(is_value, row))
+            return not any(map(is_plain_value, row))
         misplaced, values = self.over_numbers(row)
+        values = [*filter(is_plain_value, values)]  # `24h` or `<18` may as well be a name.
         counting = [str(j) for j in range(len(row))]
         if len(row) > 3 and row[:-1] == counting[:-1] and row[-1] in (counting[-1], *misplaced):
             return True  # The names that pandas gives to an array's columns.
@@ -216,7 +221,7 @@ def _names_a_series(above: Row, top: Row, body: _Body) -> bool:
         return False
     if names[0] or not is_word(names[1]) or body.is_data(names):
         return False
-    return is_value(first[0]) or not body.has_header(first)
+    return is_plain_value(first[0]) or not body.has_header(first)
 
 
 def _skip_preamble(rows: list[Row], top: int, body: _Body, full_width: int) -> int:
@@ -274,6 +279,14 @@ def _add_row_names(layout: Layout, names: list[str]) -> None:
     layout.warnings.append(Notice(code="row_names_assumed", message=message))
 
 
+def _joined_warning(layout: Layout) -> Notice:
+    message = (
+        f"Lines {layout.start_line} and {layout.first_data_line - 1} were joined into the column "
+        "names. Set `header` to true if only the first has names."
+    )
+    return Notice(code="header_assumed", message=message)
+
+
 def _header_warnings(layout: Layout, first: list[str], options: ReadOptions) -> list[Notice]:
     if layout.header is None and options.names is None:
         message = (
@@ -281,7 +294,7 @@ def _header_warnings(layout: Layout, first: list[str], options: ReadOptions) -> 
             "column_2 and so on. Set `names` to name them, or `header` if that line does."
         )
         return [Notice(code="no_header", message=message)]
-    if layout.header is not None and (numbers := [*filter(is_value, first)]):
+    if layout.header is not None and (numbers := [*filter(is_plain_value, first)]):
         message = (
             f"Line {layout.start_line} was read as column names, though it holds "
             f"{listed(numbers, 3)}. Set `header` to false if it is data."

@@ -117,6 +117,8 @@ class _RowFilter:
         self._headers = [[*map(fold, row)] for row in worded if len(row) > 1]
         self._header_words = {word for row in self._headers for word in row}
         self._header_line, self._numeric = layout.start_line, layout.numeric
+        filled_lines = (line for line, cells in sample if any(map(clean, cells)))
+        self._top = next((line for line in filled_lines if line >= layout.first_data_line), 0)
         self._margin = next((j for j, name in enumerate(header or []) if name), 0)
         first_cells = Counter(fold(cells[0]) for _, cells in sample if cells)
         self._totals = {word for word in _TOTALS if first_cells[word] < 2}
@@ -184,7 +186,10 @@ class _RowFilter:
         closing = _RowLog()
         for row, is_apart in pending:
             # `Average` more than once is a category, such as a rating, and not a summary row.
-            if not is_apart or averages[next(filter(str.strip, row[1])).strip().lower()] > 1:
+            is_category = averages[next(filter(str.strip, row[1])).strip().lower()] > 1
+            # Nor does a first row sum anything up.
+            is_first = row[0] == self._top and len(row[1]) > last and not is_row_count(row[1])
+            if not is_apart or is_category or is_first:
                 yield from self._fit_width(row)
             elif extent(row[1]) <= width and len(row[1]) > last and not is_row_count(row[1]):
                 closing.add(row)
@@ -229,8 +234,8 @@ class _RowFilter:
         return is_alone and texts.index(first) <= self._margin and is_word(clean(first))
 
     def _refuse_another_table(self, line: int, texts: list[str]) -> None:
-        over_numbers = [texts[j] for j in self._numeric if j < len(texts)]
-        if len(over_numbers) > 1 and all(is_word(clean(text)) for text in over_numbers):
+        over_numbers = [clean(texts[j]) for j in self._numeric if j < len(texts)]
+        if len(over_numbers) > 1 and all(is_word(t) and not is_value(t) for t in over_numbers):
             raise TableError(
                 f"Another table seems to start at {self._reading.place(line)}. Remove it, or set "
                 "`start_line` to that line to read it instead."

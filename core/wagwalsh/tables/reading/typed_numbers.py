@@ -1,7 +1,7 @@
-"""Protects typed numbers (in xlsx, JSON or a frame) that share a column with text such as `1,5`.
+"""Tells typed numbers (in xlsx, JSON or a frame) from text such as `1,5` or `850.000`.
 
-Cells are stored as text, and among decimal commas `1.234` would be read as 1234. So a typed 1.234
-is stored as `1.2340`, which has only one meaning.
+Cells are stored as text, so a grid records which columns had such text. In those, `1.234` could be
+read as 1234, so a typed 1.234 is stored as `1.2340`, which has only one meaning.
 """
 
 import math
@@ -10,9 +10,12 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from wagwalsh.schema.cells import cell_text, clean
+from wagwalsh.schema.compound import without_bound
 from wagwalsh.schema.numerals import number_candidates
+from wagwalsh.schema.units import split_unit
 
 _LIKE_THOUSANDS = re.compile(r"^-?[1-9][0-9]{0,2}\.[0-9]{3}$")
+_MARKED = re.compile(r"^\D{0,8}[\d\s'\u2019]*[.,]\d")
 _Key = TypeVar("_Key", int, str)
 
 
@@ -22,24 +25,26 @@ class NumberText(str):
     __slots__ = ()
 
 
-def is_comma_number(cell: object) -> bool:
-    """Whether a cell is text such as `1,5` or `1,234`."""
-    if not isinstance(cell, str) or "," not in cell:
+def is_text_number(cell: object) -> bool:
+    """Whether a cell is text whose point or comma may mark decimals or thousands."""
+    if not isinstance(cell, str) or isinstance(cell, NumberText) or not _MARKED.search(cell):
         return False
-    return not all(map(math.isnan, number_candidates(clean(cell))))
+    bare, _ = split_unit(without_bound(clean(cell)))
+    return not all(map(math.isnan, number_candidates(bare)))
 
 
-def comma_columns(rows: Iterable[Iterable[tuple[_Key, object]]]) -> set[_Key]:
-    """The columns that have an `is_comma_number` cell. Each row is (column, cell) pairs."""
+def text_number_columns(rows: Iterable[Iterable[tuple[_Key, object]]]) -> set[_Key]:
+    """The columns that have an `is_text_number` cell. Each row is (column, cell) pairs."""
     found: set[_Key] = set()
     for row in rows:
         for key, cell in row:
-            if type(cell) is str and "," in cell and key not in found and is_comma_number(cell):
+            is_marked = type(cell) is str and ("." in cell or "," in cell)
+            if is_marked and key not in found and is_text_number(cell):
                 found.add(key)
     return found
 
 
-def text_beside_commas(cell: object) -> str:
+def unambiguous_text(cell: object) -> str:
     """The cell's text, with one more zero if it is a typed number that could pass for thousands."""
     text = cell_text(cell)
     is_text = isinstance(cell, str | bytes) and not isinstance(cell, NumberText)

@@ -29,12 +29,13 @@ class BatchDecoder:
         conventions = FileConventions(
             table, dict(zip(self._positions, schema.columns, strict=True))
         )
-        is_typed = table.profile.reading.format != "delimited"
+        self.columns = {j: conventions.as_written(j) for j in self._positions}
+        """The model's columns as the table writes them, by their place in it."""
         self._readers = [
-            ColumnReader(conventions.as_written(j), is_typed and found[j].kind == "numeric")
-            for j in self._positions
+            ColumnReader(column, table.has_typed_numbers(j) and found[j].kind == "numeric")
+            for j, column in self.columns.items()
         ]
-        self.warnings = conventions.warnings(reader.column for reader in self._readers)
+        self.warnings = conventions.warnings(self.columns.values())
         if are_positional(table.profile.names) and len(found) + 1 == schema.headerless_width:
             message = (
                 "The table has no header and one column fewer than in training. "

@@ -42,15 +42,22 @@ class FileConventions:
         return column.model_copy(update=update)
 
     def warnings(self, written: Iterable[Column]) -> list[Notice]:
-        """Name the dates that the table's own cells had read in another order than in training."""
+        """Name the dates whose cells suggest another order than that of training."""
         if self._table.options.date_order:
             return []
         warnings = []
-        for old, new in zip(self._trained.values(), written, strict=True):
-            if new.date_order and new.date_order != old.date_order:
+        for (index, old), new in zip(self._trained.items(), written, strict=True):
+            guessed = self._table.profile.columns[index].date_order
+            if new.date_order != old.date_order:
+                why = "as the table shows, and not as in training"
+            elif guessed == "year_first" != new.date_order:
+                why = "as in training, though its year may come first"
+            else:
+                continue
+            if new.date_order:
                 message = (
-                    f"Column {quoted(new.name)} was read {new.date_order.replace('_', ' ')}, as "
-                    "the table shows, and not as in training. Set `date_order` if that is wrong."
+                    f"Column {quoted(new.name)} was read {new.date_order.replace('_', ' ')}, "
+                    f"{why}. Set `date_order` if that is wrong."
                 )
                 warnings.append(Notice(code="date_order_assumed", message=message, column=new.name))
         return warnings
@@ -58,7 +65,7 @@ class FileConventions:
     def _date_order(self, index: int, column: Column, found: ColumnProfile) -> Update:
         if given := self._table.options.date_order:
             return {"date_order": found.date_order or given, "mixed_conventions": True}
-        if "year_first" in (column.date_order, found.date_order):
+        if (column.date_order or found.date_order) == "year_first":
             return {"date_order": "year_first"}
         if _agrees(column, found):
             return {}
@@ -69,7 +76,7 @@ class FileConventions:
 
     def _number_style(self, index: int, column: Column, found: ColumnProfile) -> Update:
         comma: bool | None
-        if self._is_typed and not self._has_text_numbers(index, column, found):
+        if self._table.has_typed_numbers(index):
             return {"number_style": "1234.5", "mixed_conventions": True}
         if given := self._table.options.decimal:
             comma = given == ","
@@ -84,15 +91,6 @@ class FileConventions:
             return {"mixed_conventions": True} if self._is_typed else {}
         return {"number_style": "1.234,5" if comma else "1,234.5", "mixed_conventions": True}
 
-    def _has_text_numbers(self, index: int, column: Column, found: ColumnProfile) -> bool:
-        """Whether a format with types holds numbers as text. No typed number reads `850.000`."""
-        if found.number_style not in (None, "1234.5"):
-            return True
-        if found.kind == "numeric" and not found.needs_option and column.number_style != "1.234,5":
-            return False
-        pattern = r",|^[^0-9]*[1-9][0-9]{0,2}(?:\.[0-9]{3})*\.[0-9]{2}0[^0-9]*$"
-        return any(part.matches(pattern).any() for part in count_batches(self._table.cells, index))
-
     def _shown(self, index: int, kind: str) -> bool | None:
         """The convention that the column's own cells prove, or else the table's other columns."""
         if own := self._proven(index, kind):
@@ -103,7 +101,7 @@ class FileConventions:
             if found.kind == kind
             and (found.date_order or found.number_style)
             # Typed numbers say nothing of text.
-            and not (self._is_typed and found.number_style == "1234.5")
+            and not (kind == "numeric" and self._table.has_typed_numbers(j))
         }
         trained = {j: _trained_convention(column) for j, column in self._trained.items()}
         compared = [j for j in others if others[j] and trained.get(j) is not None]

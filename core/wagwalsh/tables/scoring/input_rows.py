@@ -13,6 +13,7 @@ from wagwalsh.tables.table import Table
 
 # The warnings of reading that bear on which rows and cells there are to score.
 _CARRIED = {"skipped_lines", "ragged_rows", "other_sheets", "unreadable_column", "unsaved_formulas"}
+_CARRIED |= {"header_assumed"}
 
 
 class InputRows:

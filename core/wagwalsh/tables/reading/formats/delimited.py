@@ -16,7 +16,7 @@ from wagwalsh.schema.dates import date_candidates
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import WHITESPACE, ReadLimits, ReadOptions
 from wagwalsh.tables.reading.grid import EMPTY_LINE, Grid, Row
-from wagwalsh.tables.reading.headers import is_value
+from wagwalsh.tables.reading.headers import is_plain_value
 from wagwalsh.tables.reading.layout import is_row_count
 from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.source import Source
@@ -171,7 +171,9 @@ def _of_quoted_rows(sample: list[str], options: ReadOptions) -> Dialect | None:
     """The dialect of the rows, if whole rows are in quotes and make a table once out of them."""
     inner = [*map(_out_of_quotes, sample)]
     opened = [text.strip() for text, line in zip(inner, sample, strict=True) if text != line]
-    are_cells = all(is_value(text) or (_is_prose(text) and "\t" not in text) for text in opened)
+    are_cells = all(
+        is_plain_value(text) or (_is_prose(text) and "\t" not in text) for text in opened
+    )
     if options.quote or are_cells or inner[1:] == sample[1:]:
         return None
     dialect = _find_dialect(inner, options)
@@ -224,7 +226,7 @@ def _is_one_column(sample: list[str], spaced: Dialect) -> bool:
     lengths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if max(lengths, key=lambda length: lengths[length], default=0) != 2:
         return False
-    if any(is_value(cell) for cells in rows for cell in cells):
+    if any(is_plain_value(cell) for cells in rows for cell in cells):
         return False
     if not has_one_name:
         raise TableError(
@@ -286,7 +288,7 @@ def _dialect_score(sample: list[str], dialect: Dialect) -> float:
     # A cell that holds the separator was in quotes, so its punctuation is no sign of a bad split.
     own = " " if dialect.separator == WHITESPACE else dialect.separator
     marked = [cell for cell in cells if re.search(r"[,;|]", cell) and own not in cell]
-    unsplit = sum(not is_value(cell) and not _is_prose(cell) for cell in marked)
+    unsplit = sum(not is_plain_value(cell) and not _is_prose(cell) for cell in marked)
     tidiness = 1 - 0.5 * unsplit / len(cells)
     if dialect.separator == WHITESPACE:
         # Spaces are also found inside cells, so any other separator wins a tie.

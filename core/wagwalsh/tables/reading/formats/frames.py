@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sized
-from decimal import Decimal
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -11,13 +10,12 @@ import polars as pl
 from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError, WagwalshError
-from wagwalsh.schema.categories import category_key
 from wagwalsh.schema.cells import Unreadable, cell_text
 from wagwalsh.schema.frames import FrameColumn, frame_columns, is_compound, simplified
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind
 from wagwalsh.tables.reading.grid import LINE, CellStore, Grid, batch_rows, column_key
-from wagwalsh.tables.reading.typed_numbers import is_comma_number, text_beside_commas
+from wagwalsh.tables.reading.typed_numbers import is_text_number, unambiguous_text
 
 Declared = Literal["categories", "compound", "strings", "numbers"] | None
 """What a column's type says of its cells."""
@@ -43,25 +41,30 @@ def read_frame(frame: Any) -> Grid:
         raise TableError("The columns are not all of one length.")
     rows, step = range(max(lengths, default=0)), batch_rows(len(columns) + 1)
     whole: dict[int, pl.Series] = {}
+    as_text: set[int] = set()
 
     def read(batch: range, j: int) -> pl.Series:
         if j not in whole:
-            whole[j] = _series(columns[j])
+            whole[j], has_text = _series(columns[j])
+            if has_text:
+                as_text.add(j)
         return whole[j].slice(batch.start, len(batch))
 
     batches = (rows[start : start + step] for start in rows[::step])
     types = [(column.name, _declared(column.series)) for column in columns]
-    return typed_grid(types, batches, read, Reading(format="frame"))
+    return typed_grid(types, batches, read, as_text, Reading(format="frame"))
 
 
-def _series(column: FrameColumn) -> pl.Series:
+def _series(column: FrameColumn) -> tuple[pl.Series, bool]:
+    """The column in Polars, and whether it may hold numbers as text."""
     if isinstance(column.series, pl.Series) and column.series.dtype != pl.Object:
-        return column.series
+        return column.series, not column.series.dtype.is_numeric()
     cells = column.cells()
     if isinstance(cells, np.ndarray):
-        return pl.Series(cells)
-    write = text_beside_commas if any(map(is_comma_number, cells)) else cell_text
-    return pl.Series([*map(write, cells)], dtype=pl.String)
+        return pl.Series(cells), False
+    has_text = any(map(is_text_number, cells))
+    write = unambiguous_text if has_text else cell_text
+    return pl.Series([*map(write, cells)], dtype=pl.String), has_text
 
 
 def _declared(series: Any) -> Declared:
@@ -82,9 +85,13 @@ def typed_grid(
     columns: list[tuple[str, Declared]],
     batches: Iterable[_Batch],
     read: Callable[[_Batch, int], pl.Series],
+    as_text: set[int],
     reading: Reading,
 ) -> Grid:
-    """The columns that `read` gives for each batch of rows. One that fails is left out."""
+    """The columns that `read` gives for each batch of rows. One that fails is left out.
+
+    Once all are read, `as_text` has those that may hold numbers as text.
+    """
     faults: dict[int, str] = {}
 
     def text(batch: _Batch, j: int) -> pl.Series:
@@ -114,7 +121,8 @@ def typed_grid(
         raise TableError(warnings[0].message)
     cells = cells.only(kept)
     declared = declared_kinds([columns[j][1] for j in kept], cells)
-    return Grid([columns[j][0] for j in kept], cells, reading, warnings, declared)
+    text_numbers = {new for new, old in enumerate(kept) if old in as_text}
+    return Grid([columns[j][0] for j in kept], cells, reading, warnings, declared, text_numbers)
 
 
 def _left_out(name: str, why: str) -> Notice:
@@ -140,14 +148,16 @@ def _are_codes(cells: CellStore, index: int, has_numbers: bool) -> bool:
     """Whether strings that look like numbers were meant as strings.
 
     Amounts are also strings if a stray cell such as `?` made them so, or if every column was read
-    as text. Codes have few values, and either stand beside typed numbers or clash as numbers do.
+    as text. Codes have few values, and either stand beside typed numbers or count on from `1.1` to
+    `1.10`, as versions do. Prices that drop a zero also have the likes of `1.5` beside `1.50`.
     """
     codes: set[str] = set()
     for batch in cells.batches([index]):
         codes.update(filter(None, batch.to_series().unique().head(_MAX_CLASHING_CODES + 2)))
         if len(codes) > _MAX_CLASHING_CODES or not all(map(_CODE.fullmatch, codes)):
             return False
-    do_clash = len(set(map(Decimal, codes))) < len(set(map(category_key, codes)))
+    twins = {c.partition(".")[2] for c in codes if "." in c and c[-1] == "0" and c[:-1] in codes}
+    do_clash = "10" in twins and twins <= {"10", "20", "30"}
     return do_clash or (has_numbers and 0 < len(codes) <= min(_MAX_CODES, cells.n_rows / 2))
 
 

@@ -16,9 +16,9 @@ from wagwalsh.tables.reading.grid import CellStore, Grid, Row
 from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.typed_numbers import (
     NumberText,
-    comma_columns,
-    is_comma_number,
-    text_beside_commas,
+    is_text_number,
+    text_number_columns,
+    unambiguous_text,
 )
 
 Records = Callable[[], Iterable[tuple[int, Any]]]
@@ -34,24 +34,28 @@ def grid_from_records(
     records: Records, reading: Reading, options: ReadOptions, limits: ReadLimits
 ) -> Grid:
     if isinstance(next(iter(records()), (0, None))[1], list):
-        return grid_from_rows(_list_rows(records, reading), reading, options, limits)
+        places = text_number_columns(enumerate(r) for _, r in records() if isinstance(r, list))
+        grid = grid_from_rows(_list_rows(records, places, reading), reading, options, limits)
+        grid.text_numbers = places
+        return grid
     names: dict[str, Any] = {}
-    with_commas: set[str] = set()
+    as_text: set[str] = set()
     for n_rows, (line, record) in enumerate(records(), 1):
         if not isinstance(record, dict):
             raise TableError(f"The JSON at {reading.place(line)} is not an object. {SHAPES}")
         cells = _flat(record)
         names |= cells
-        with_commas |= comma_columns([cells.items()])
+        as_text |= text_number_columns([(p for p in cells.items() if p[0] not in as_text)])
         _check_size(n_rows, len(names), limits)
     "".join(names).encode()  # Refuses a lone surrogate.
     flat = ((line, _flat(record)) for line, record in records())
-    columns = [(name, name in with_commas) for name in names]
+    columns = [(name, name in as_text) for name in names]
     rows = (
-        (line, [_text(record.get(name), beside_commas) for name, beside_commas in columns])
+        (line, [_text(record.get(name), beside_text) for name, beside_text in columns])
         for line, record in flat
     )
-    return Grid(list(names), CellStore.from_rows(rows, len(names)), reading)
+    places = {j for j, name in enumerate(names) if name in as_text}
+    return Grid(list(names), CellStore.from_rows(rows, len(names)), reading, text_numbers=places)
 
 
 def grid_from_columns(
@@ -62,19 +66,21 @@ def grid_from_columns(
 ) -> Grid:
     """`shape` is the number of rows and of columns, before nested objects are flattened."""
     names: list[str] = []
+    as_text: set[int] = set()
 
     def texts() -> Iterator[pl.Series]:
         for key, nested in columns:
             for name, cells in _flat_columns(key, nested):
                 names.append(name)
                 _check_size(len(cells), len(names), limits)
-                beside_commas = any(map(is_comma_number, cells))
-                yield pl.Series([_text(cell, beside_commas) for cell in cells], dtype=pl.String)
+                if beside_text := any(map(is_text_number, cells)):
+                    as_text.add(len(names) - 1)
+                yield pl.Series([_text(cell, beside_text) for cell in cells], dtype=pl.String)
 
     _check_size(*shape, limits)
     cells = CellStore.from_columns(texts(), *shape)
     "".join(names).encode()  # Refuses a lone surrogate.
-    return Grid(names, cells, reading)
+    return Grid(names, cells, reading, text_numbers=as_text)
 
 
 def _check_size(n_rows: int, width: int, limits: ReadLimits) -> None:
@@ -82,12 +88,11 @@ def _check_size(n_rows: int, width: int, limits: ReadLimits) -> None:
     limits.check_bytes(n_rows * width, "With a cell for every key, the table")
 
 
-def _list_rows(records: Records, reading: Reading) -> Iterator[Row]:
-    with_commas = comma_columns(enumerate(row) for _, row in records() if isinstance(row, list))
+def _list_rows(records: Records, as_text: set[int], reading: Reading) -> Iterator[Row]:
     for line, record in records():
         if not isinstance(record, list):
             raise TableError(f"The JSON at {reading.place(line)} is not a list like the first.")
-        yield line, [_text(cell, j in with_commas) for j, cell in enumerate(record)]
+        yield line, [_text(cell, j in as_text) for j, cell in enumerate(record)]
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
@@ -112,12 +117,12 @@ def _flat_columns(key: str, cells: list[Any]) -> Iterator[tuple[str, list[Any]]]
         yield name, [record.get(name) for record in records]
 
 
-def _text(value: Any, beside_commas: bool = False) -> str:
-    if isinstance(value, str) and value.isascii() and not beside_commas:
+def _text(value: Any, beside_text: bool = False) -> str:
+    if isinstance(value, str) and value.isascii() and not beside_text:
         return value
     if isinstance(value, list | dict):
         value = _json(value)
-    text = text_beside_commas(value) if beside_commas else cell_text(value)
+    text = unambiguous_text(value) if beside_text else cell_text(value)
     if not text.isascii():
         text.encode()  # Refuses a lone surrogate.
     return str(text)

@@ -77,7 +77,8 @@ def _read(file: IO[bytes], reading: Reading, limits: ReadLimits) -> Grid:
         return _series(cells)
 
     types = [(f.name, _declared(f.type, note)) for f, note in zip(fields, notes, strict=True)]
-    return typed_grid(types, _batches(parquet, len(fields), limits), read, reading)
+    as_text = {j for j, field in enumerate(fields) if _holds_text(field.type)}
+    return typed_grid(types, _batches(parquet, len(fields), limits), read, as_text, reading)
 
 
 def _check_pages(file: IO[bytes], metadata: Any, limits: ReadLimits) -> list[int]:
@@ -121,7 +122,11 @@ def _text_bytes(cells: Any) -> int:
     if pa.types.is_dictionary(cells.type):
         sizes = pc.binary_length(cells.dictionary).take(cells.indices)
         return int(pc.sum(sizes, min_count=0).as_py() - len(cells) + cells.null_count)
-    return int(cells.nbytes) if re.search("string|binary", str(cells.type)) else 0
+    return int(cells.nbytes) if _holds_text(cells.type) else 0
+
+
+def _holds_text(dtype: Any) -> bool:
+    return re.search("string|binary", str(dtype)) is not None
 
 
 def _declared(dtype: Any, from_pandas: dict[str, Any]) -> Declared:

@@ -29,7 +29,7 @@ from wagwalsh.tables.reading.formats.workbook_scan import (
 from wagwalsh.tables.reading.grid import Grid, Row
 from wagwalsh.tables.reading.row_filter import grid_from_rows
 from wagwalsh.tables.reading.source import ZIP, ZIP_ERRORS, Source
-from wagwalsh.tables.reading.typed_numbers import comma_columns, text_beside_commas
+from wagwalsh.tables.reading.typed_numbers import text_number_columns, unambiguous_text
 
 
 def read_workbook(
@@ -58,7 +58,9 @@ def read_workbook(
             f"The sheet {quoted(sheet.name)} is empty. "
             f"`sheet` chooses among {listed(reading.sheets)}."
         )
-    grid = grid_from_rows(_rows(sheet), reading, options, limits)
+    as_text = text_number_columns(map(enumerate, sheet.iter_rows()))
+    grid = grid_from_rows(_rows(sheet, as_text), reading, options, limits)
+    grid.text_numbers = as_text
     if formulas := unsaved.get(sheet.name):
         warnings.append(_unsaved_warning(formulas, grid.names, sheet.start[1]))
     grid.warnings[:0] = warnings
@@ -90,13 +92,12 @@ def _unsaved_warning(formulas: Formulas, names: list[str], first_column: int) ->
     return Notice(code="unsaved_formulas", message=message)
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
-    with_commas = comma_columns(map(enumerate, sheet.iter_rows()))
+def _rows(sheet: CalamineSheet, as_text: set[int]) -> Iterator[Row]:
     # Rows are counted from the top of the sheet, empty ones included.
     for number, cells in enumerate(sheet.iter_rows(), 1):
         texts = [*map(cell_text, cells)]
-        for j in with_commas:
-            texts[j] = text_beside_commas(cells[j])
+        for j in as_text:
+            texts[j] = unambiguous_text(cells[j])
         yield number, texts
 
 
