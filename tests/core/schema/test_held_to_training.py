@@ -36,7 +36,11 @@ def trained(read):
     ("written", "same", "others"),
     [
         ("{} mW", ["200 mW", "200mw", 200], ["200 MW", "200 W", "$200"]),
-        ("{} MB", ["200 MB", "200"], ["200 Mb", "200 mB"]),
+        ("{} MB", ["200 MB", "200 mb", "200"], ["200 Mb"]),
+        ("{} ml", ["200 ML", "200 mL"], ["200 l"]),
+        ("{} mbar", ["200 MBAR"], ["200 Mbar"]),
+        ("{} mM", ["200mM"], ["200 mm"]),
+        ("{} cal", ["200 CAL"], ["200 Cal"]),
         ("{} kg", ["200 KG", "200 Kg"], ["200 g", "200%", "$200 kg"]),
         ("${}", ["$200", "$ 200.00", "200$", 200], ["¥200", "\uffe5200", "€200", "200%", "R$200"]),
         ("{} €", ["€200", "200,00 €"], ["$200", "200 USD"]),
@@ -63,7 +67,13 @@ def test_a_percentage_is_sent_with_its_sign_or_as_a_share(trained):
 
 @pytest.mark.parametrize(
     "forms",
-    [("{} mW", "{} MW"), ("${}", "€{}"), ("{}", "{}%"), ("USD {}", "EUR {}"), ("{} kg", "{} lb")],
+    [
+        ("{} mW", "{} MW"),
+        ("${}", "€{}"),
+        ("{}", "{}%"),
+        ("USD {}.00", "EUR {}.00"),
+        ("{} kg", "{} lb"),
+    ],
     ids=" ".join,
 )
 @pytest.mark.parametrize("n_values", [6, 60])
@@ -72,6 +82,17 @@ def test_a_column_of_mixed_units_is_no_number_and_says_so(read, forms, n_values)
     column = table.profile.columns[0]
     assert (column.minimum, column.n_distinct) == (None, 2 * n_values)
     assert "at line" in warning(table, "mixed_units")
+
+
+@pytest.mark.parametrize("units", [("GB", "gb"), ("ml", "ML"), ("MHz", "mhz"), ("Mbps", "mbps")])
+def test_careless_case_is_no_other_unit(read, units):
+    data = prepare(read(one_column(f"{n} {units[n % 9 == 0]}" for n in AMOUNTS)), "y")
+    assert (data.values[:, 0].tolist(), data.warnings) == (AMOUNTS, [])
+
+
+def test_a_category_is_found_with_either_decimal_mark(trained):
+    decode = trained(["0.5", "1.5", "2.25"] * 4, kinds={"x": "categorical"})
+    assert [decode(cell, strict=True) for cell in ("0,5", "2,25")] == [0, 2]
 
 
 def test_one_cell_in_another_unit_is_missing_and_named(read):

@@ -76,6 +76,41 @@ def test_labels_over_columns_of_words_are_no_row(read, names, labels):
 def test_two_levels_of_names_from_pandas_are_joined(read):
     table = read(",a,a,b,b\n,mean,sd,mean,sd\n0,1.5,2,3,4\n1,2.5,3,4,5\n")
     assert table.profile.names[1:] == ["a: mean", "a: sd", "b: mean", "b: sd"]
+    assert "Lines 1 and 2" in warning(table, "header_assumed")
+
+
+def test_a_header_that_was_set_is_one_row(read):
+    content = "note,kind\n,Response\nq,Request\n"
+    assert read(content, header=True).profile.n_rows == 2
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        ",lead,zinc\nS0,<5,<5\n",
+        "id,lead,zinc\n,<0.4,<1\n",
+        "id,lead,zinc\n,,<1\n",
+        "id,lead,zinc\nS0,5 kg,7 cm\n",
+        ",lead,zinc\nS0,12:30,12:30\n",
+        "id,lead,zinc\nS0,1,2\n,,\nS9,<0.4,<1\n",
+        "gene,0h,24h\nS0,1,2\n",
+    ],
+)
+def test_bounds_units_and_times_below_the_names_are_data(read, start):
+    table = read(start + "S1,1.2,2.2\nS2,0.9,1.5\nS3,2.2,3.1\n")
+    names, *rows = (line.split(",") for line in start.split() if line != ",,")
+    assert (table.profile.names[1:], table.profile.n_rows) == (names[1:], len(rows) + 3)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "arm,outcome,y\n,Response,a\nB,No response,b\n",
+        "arm,outcome\n,Response\nB,No response\nA,Response\n",
+    ],
+)
+def test_a_surveys_marker_among_data_is_data(read, content):
+    assert read(content).profile.n_rows == content.count("\n") - 1
 
 
 def test_answers_that_look_like_a_second_header_are_data(read):
@@ -165,6 +200,11 @@ def test_other_alphabets_are_read_and_shown(read, encoding, words):
 def test_western_text_is_not_taken_for_another_alphabet(read, word):
     table = read(cities([word, "x"]).encode("cp1252"))
     assert table.text()["city"][0] == word
+
+
+@pytest.mark.parametrize("word", ["café…”", "cm³a", "Smith†a", "“IRMÃ”"])
+def test_signs_beside_letters_are_not_refused_as_garbled(read, word):
+    assert read(cities([word, "Genève"]).encode("cp1252")).text()["city"][0] == word
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -3,6 +3,7 @@
 import csv
 import errno
 import io
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -178,6 +179,41 @@ def test_text_in_a_typed_format_is_read_as_in_training_and_numbers_are_not(read,
         assert scored["probability_b"].to_list() == yes_shares(model, rows)
 
 
+@pytest.mark.parametrize(
+    ("content", "meant"),
+    [
+        ('[{"x": 850.000}, {"x": 900000}]', 850),
+        ('{"x": [850.000, 900000]}', 850),
+        ('[["x"], [850.000], [900000]]', 850),
+        (as_parquet(pl.DataFrame({"x": [Decimal("850.000"), Decimal("900000.000")]})), 850),
+        ('[{"x": "850.125"}, {"x": "2.125"}]', 850_125),
+        (as_parquet(pl.DataFrame({"x": ["850.125", "2.125"]})), 850_125),
+        ("x,n\n850.125,1\n2.125,2\n", 850_125),
+    ],
+    ids=["objects", "columns", "lists", "decimals", "JSON text", "Parquet text", "CSV"],
+)
+def test_the_type_of_a_number_decides_and_not_its_spelling(read, score, content, meant):
+    model = model_of(read, GROUPED)
+    _, scored = score(model, content)
+    assert scored["x"][0] == meant
+    assert scored["confidence"][0] == pytest.approx(model.predict([{"x": meant}])[0]["confidence"])
+
+
+def test_codes_that_look_like_numbers_come_out_as_they_went_in(read, score):
+    model = model_of(read, ["1.1", "1.10", "1.2"], kinds={"x": "categorical"})
+    _, scored = score(model, "x,other,amount\n1.1,2.1,0.5\n1.10,2.10,1.50\n")
+    assert [row[:3] for row in scored.rows()] == [("1.1", "2.1", 0.5), ("1.10", "2.10", 1.5)]
+
+
+def test_a_guess_that_the_year_is_first_yields_to_training(read, score):
+    model = model_of(read, ["13/01/02", "13/06/15", "20/11/30"])
+    years = range(1, 32)
+    result, scored = score(model, one_column(f"15/03/{year:02d}" for year in years))
+    meant = [{"x": f"{2000 + year}-03-15"} for year in years]
+    assert scored["probability_b"].to_list() == yes_shares(model, meant)
+    assert "day first, as in training" in result.warnings[0].message
+
+
 def test_other_columns_count_only_if_they_have_changed_since_training(read, score):
     rows = [[GROUPED[n % 3], n / 8, "ab"[n % 3 == 1]] for n in range(36)]
     model = quick_model(read(as_csv([["x", "z", "y"], *rows])), "y")
@@ -301,6 +337,7 @@ def test_blank_rows_keep_their_places(model, expected, score, monkeypatch, save)
     ("content", "cells"),
     [
         ("x,n\nGood,1\nPoor,2\nAverage,3\n", ["Good", "Poor", "Average"]),
+        ("x,n\nAverage,3\n", ["Average"]),
         ("x,n\nGood,1\n,\nTotal,3\n,\n", ["Good", None, "Total", None]),
         ("x,n\nGood,1\n,\nPoor,\n", ["Good", None, "Poor"]),
         ("x\nGood\n\nPoor\nTotal\n", ["Good", None, "Poor", "Total"]),

@@ -85,7 +85,7 @@ def test_a_clock_time_is_shown_and_sent_as_one(read, fitted):
     column, _, decode = fitted(cells)
     assert (column.example, column.json_schema()["x-range"][1]) == ("13:45:20", "18:30:00")
     assert decode(dt.time(13, 45, 20)) == 49_520
-    for cell in (13.5, "1345", "noonish"):
+    for cell in (13.5, "1345", "noonish", "25:30", "-3:00", "5 min", "1h 30m", "13:45.5"):
         with pytest.raises(RowError, match="is not a time"):
             decode(cell)
 
@@ -94,6 +94,9 @@ def test_a_duration_may_be_typed_or_a_number_of_seconds(fitted):
     _, _, decode = fitted(["27:03:00", "01:00:00"] * 2)
     sent = [dt.timedelta(hours=2), np.timedelta64(2, "h"), 7200, "7200", "2h"]
     assert [*map(decode, sent)] == [7200] * 5
+    for cell in ("45:00.5", "1:45 PM"):
+        with pytest.raises(RowError, match="is not a duration"):
+            decode(cell)
 
 
 @given(st.timedeltas(dt.timedelta(-9999), dt.timedelta(9999)))
@@ -134,8 +137,10 @@ def test_an_amount_with_its_currency_is_a_number(fitted, written):
 
 
 def test_letters_before_a_number_are_no_currency(fitted):
-    for cells in (["ABC 1", "ABC 2", "ABC 3", "TOP 10"], ["CAD-1", "CAD-2", "CAD-3"]):
-        assert fitted(cells * 3)[0].kind == "categorical"
+    for written in ("ABC {}", "CAD-{}", "MAD10{}", "eth{}", "PHP {}", "PHP 5.{}", "RM 11{}"):
+        assert fitted([*map(written.format, range(6))] * 3)[0].kind == "categorical"
+    assert fitted([f"GEL{n}" for n in range(1000, 1400, 7)] * 3)[0].kind == "categorical"
+    assert fitted([f"Rs{n}" for n in range(800, 1200, 7)] * 3)[0].unit == "Rs"
 
 
 def test_words_after_a_number_are_no_mixed_units(read):
@@ -161,6 +166,14 @@ def test_choices_are_found_and_may_be_sent_as_a_list(fitted, join):
     assert decode(["a", "z"]) == decode([]) == -1
 
 
+def test_common_orders_of_the_same_choices_stay_apart(fitted):
+    routes = [*map("|".join, itertools.permutations(["LHR", "JFK", "CDG", "AMS"], 2))]
+    column, _, decode = fitted(routes * 5 + ["LHR|FRA"] * 3 + ["FRA|LHR"] * 3)
+    assert (column.form, len(set(map(decode, routes)))) == ("choices", 12)
+    assert decode(["jfk", "lhr"]) == decode("JFK|LHR") != decode("LHR|JFK")
+    assert decode("FRA|LHR") == decode("LHR|FRA") >= 0
+
+
 def test_choices_with_another_separator_are_refused(fitted):
     _, _, decode = fitted([*map(";".join, CHOSEN)])
     with pytest.raises(RowError, match="must have ';' between"):
@@ -183,9 +196,8 @@ def test_a_choice_in_a_list_may_hold_any_character():
         [f"{a}|{b}" for a in LAST_NAMES for b in FIRST_NAMES] + LAST_NAMES,
         ["(none)", "(other)", "[deleted]"],
         [*map(";".join, itertools.permutations("abcd"))],
-        [*map(";".join, itertools.permutations(LAST_NAMES, 2))] * 10,
     ],
-    ids=["names", "sentences", "decimal commas", "paths", "brackets", "rankings", "routes"],
+    ids=["names", "sentences", "decimal commas", "paths", "brackets", "rankings"],
 )
 def test_other_cells_with_separators_are_no_choices(read, cells):
     assert read(one_column(cells * 2)).profile.columns[0].form is None

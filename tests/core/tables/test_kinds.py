@@ -20,6 +20,7 @@ from wagwalsh.training.prepare import prepare
 
 PICK = random.Random(0)
 MEASURED = PICK.sample(range(100, 9000), 200)
+LONG = [10**9 + n * 99_331 for n in MEASURED]
 
 
 def values(table):
@@ -36,11 +37,15 @@ KINDS = {
     "a sweep": ("temperature", range(60), "numeric"),
     "a sweep from 1": ("Dose (mg)", range(1, 61), "numeric"),
     "a falling sweep with its unit": ("gap_mm", range(400, 200, -1), "numeric"),
-    "a sweep of anything from 0": ("dimmer", range(60), "numeric"),
+    "anything counted from 0": ("Kunde", range(60), "id"),
     "things counted from 0": ("customer", range(60), "id"),
     "things counted from 1": ("Sr", range(1, 61), "id"),
-    "long numbers of one length": ("x", [10**9 + n * 999_331 for n in MEASURED], "id"),
-    "those, repeating": ("x", [10**9 + n * 999_331 for n in MEASURED] * 3, "categorical"),
+    "long numbers of one length": ("LoanNr_ChkDgt", LONG, "id"),
+    "those, repeating": ("account", LONG * 3, "categorical"),
+    "long measurements": ("read_count", LONG, "numeric"),
+    "long measurements in order": ("pop", sorted(LONG), "numeric"),
+    "long counts": ("total_number_of_reads", LONG, "numeric"),
+    "an identifier's name in lower case": ("respondentid", MEASURED, "id"),
     "large amounts": ("x", [n * n * 997 for n in MEASURED], "numeric"),
     "large round amounts": ("x", [10**8 + n * 1000 for n in MEASURED], "numeric"),
     "large amounts of one length": ("revenue", [10**8 + n * 997 for n in MEASURED], "numeric"),
@@ -264,7 +269,15 @@ def test_two_digit_years_say_how_they_were_read(read):
 )
 def test_a_long_column_shows_whether_its_two_digit_year_is_first(read, start, step, form):
     dates = [dt.date(start, 1, 1) + dt.timedelta(step * n) for n in range(120)]
-    assert days(read(one_column(date.strftime(form) for date in dates))) == [*map(str, dates)]
+    table = read(one_column(date.strftime(form) for date in dates))
+    assert days(table) == [*map(str, dates)]
+    assert str(dates[0]) in warning(table, "date_order_assumed")
+
+
+@pytest.mark.parametrize("last_year", [2029, 2031])
+def test_one_day_of_the_month_over_many_years_is_not_the_year(read, last_year):
+    dates = [dt.date(year, month, 15) for year in range(2002, last_year + 1) for month in (3, 6)]
+    assert days(read(one_column(f"{date:%d/%m/%y}" for date in dates))) == [*map(str, dates)]
 
 
 def test_year_first_leaves_other_columns_their_own_order(read):

@@ -51,6 +51,15 @@ def test_typed_numbers_do_not_settle_the_text_beside_them(typed):
     assert typed([1.234, 2.5]).text()["x"].to_list() == ["1.234", "2.5"]
 
 
+def test_text_with_thousands_points_is_not_taken_for_typed_numbers(typed):
+    assert prepare(typed(["1.850.000", "850.125"] * 2), "y").values[1, 0] == 850_125
+
+
+def test_prices_that_were_read_as_strings_are_numbers():
+    prices = [form % (n / 10) for n in range(10, 60) for form in ("%g", "%.2f")]
+    assert Table.from_frame({"x": prices * 2}).profile.columns[0].kind == "numeric"
+
+
 def test_typed_numbers_keep_their_value_in_a_file_to_score(read, typed):
     schema = prepare(read(one_column(GERMAN, delimiter=";")), "y").schema
     table = typed([1.234, 2.5], kinds={"x": "categorical"})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sized
+from itertools import chain, islice
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -152,7 +153,8 @@ def _are_codes(cells: CellStore, index: int, has_numbers: bool) -> bool:
     `1.10`, as versions do. Prices that drop a zero also have the likes of `1.5` beside `1.50`.
     """
     codes: set[str] = set()
-    for batch in cells.batches([index]):
+    # The first rows rule out most columns, without unpacking the rest.
+    for batch in chain(islice(cells.batches([index], 100), 1), cells.batches([index])):
         codes.update(filter(None, batch.to_series().unique().head(_MAX_CLASHING_CODES + 2)))
         if len(codes) > _MAX_CLASHING_CODES or not all(map(_CODE.fullmatch, codes)):
             return False
@@ -165,7 +167,9 @@ def _text(typed: pl.Series) -> pl.Series:
     """`cell_text` for a whole column."""
     series: pl.Series = simplified(typed)
     if series.dtype.is_float():
-        series = series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    elif series.dtype.is_nested() or series.dtype == pl.Duration:
+        return series.fill_nan(None).cast(pl.String).str.strip_suffix(".0").fill_null("")
+    if series.dtype.is_numeric():
+        return series.cast(pl.String).fill_null("")
+    if series.dtype.is_nested() or series.dtype == pl.Duration:
         series = pl.Series([*map(cell_text, series.to_list())], dtype=pl.String)
     return series.cast(pl.String).str.strip_chars().fill_null("")
