@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, filterfalse, pairwise
 from operator import itemgetter
+from sys import intern
 from typing import Any, Self
 
 import numpy as np
@@ -74,8 +75,9 @@ class WordScores:
     @cached_property
     def _rows(self) -> dict[str | tuple[str, ...], int]:
         """Of words, and of pairs as tuples, which a text then need not join."""
+        # With one copy of each word, more of this stays in the processor's cache.
         return {
-            tuple(term.split(" ")) if " " in term else term: row
+            tuple(map(intern, term.split(" "))) if " " in term else intern(term): row
             for row, term in enumerate(self.terms)
             if term[:1] != " "
         }
