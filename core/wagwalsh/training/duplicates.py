@@ -40,7 +40,7 @@ def find_duplicates(data: TrainingData, seed: int) -> Duplicates | None:
     sizes = np.bincount(patterns)
     if n_rows - len(sizes) < MIN_DUPLICATE_SHARE * n_rows:
         return None
-    shuffled = _shuffled(columns, labels, seed)
+    shuffled = _shuffled(data, seed)
     by_chance = _patterns(np.zeros_like(labels), shuffled)
     excess = _unusual_twins(patterns, columns) - _unusual_twins(by_chance, shuffled)
     if (
@@ -74,8 +74,14 @@ def _patterns(codes: Indices, columns: Iterable[Doubles | Indices]) -> Indices:
     return codes
 
 
-def _shuffled(
-    columns: Sequence[Doubles | Indices], labels: Indices, seed: int
-) -> list[Doubles | Indices]:
+def _shuffled(data: TrainingData, seed: int) -> list[Doubles | Indices]:
+    """`data.columns`, each in an order of its own. A cell's hour or choices move with the cell."""
     rng = np.random.default_rng(seed)
-    return [column[shuffled_by_class(labels, rng)] for column in columns]
+    orders = {name: shuffled_by_class(data.labels, rng) for name in data.schema.names}
+    of_parts = [
+        shuffled_by_class(data.labels, rng) if part.kind == "entries" else orders[part.column]
+        for part in data.parts
+        for _ in part.inputs()
+    ]
+    each = [*orders.values(), *of_parts, *(orders[name] for name in data.texts)]
+    return [column[order] for column, order in zip(data.columns, each, strict=True)]

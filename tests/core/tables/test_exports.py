@@ -98,7 +98,7 @@ def test_a_header_that_was_set_is_one_row(read):
 )
 def test_bounds_units_and_times_below_the_names_are_data(read, start):
     table = read(start + "S1,1.2,2.2\nS2,0.9,1.5\nS3,2.2,3.1\n")
-    names, *rows = (line.split(",") for line in start.split() if line != ",,")
+    names, *rows = (line.split(",") for line in start.splitlines() if line != ",,")
     assert (table.profile.names[1:], table.profile.n_rows) == (names[1:], len(rows) + 3)
 
 

@@ -201,8 +201,8 @@ def test_the_type_of_a_number_decides_and_not_its_spelling(read, score, content,
 
 def test_codes_that_look_like_numbers_come_out_as_they_went_in(read, score):
     model = model_of(read, ["1.1", "1.10", "1.2"], kinds={"x": "categorical"})
-    _, scored = score(model, "x,other,amount\n1.1,2.1,0.5\n1.10,2.10,1.50\n")
-    assert [row[:3] for row in scored.rows()] == [("1.1", "2.1", 0.5), ("1.10", "2.10", 1.5)]
+    _, scored = score(model, "x,other,amount\n1.1,2.1,0.5\n1.10,2.10,1.50\n1.2,2.2,2\n")
+    assert [row[:3] for row in scored.rows()[:2]] == [("1.1", "2.1", 0.5), ("1.10", "2.10", 1.5)]
 
 
 def test_a_guess_that_the_year_is_first_yields_to_training(read, score):

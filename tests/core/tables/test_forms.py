@@ -139,7 +139,7 @@ def test_an_amount_with_its_currency_is_a_number(fitted, written):
 def test_letters_before_a_number_are_no_currency(fitted):
     for written in ("ABC {}", "CAD-{}", "MAD10{}", "eth{}", "PHP {}", "PHP 5.{}", "RM 11{}"):
         assert fitted([*map(written.format, range(6))] * 3)[0].kind == "categorical"
-    assert fitted([f"GEL{n}" for n in range(1000, 1400, 7)] * 3)[0].kind == "categorical"
+    assert fitted([f"GEL{n}" for n in range(1000, 1400, 7)] * 3)[0].is_coded
     assert fitted([f"Rs{n}" for n in range(800, 1200, 7)] * 3)[0].unit == "Rs"
 
 

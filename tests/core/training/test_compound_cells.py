@@ -93,6 +93,14 @@ def test_choices_may_come_in_any_order_or_as_a_list():
     assert first == second == third > 0.5 > other
 
 
+def test_the_direction_of_a_route_is_learnt_from_that_column_alone():
+    rng = np.random.default_rng(0)
+    legs = [rng.choice(["LHR", "JFK", "CDG", "AMS", "FRA"], 2, replace=False) for _ in range(300)]
+    frame = labelled([a < b for a, b in legs], flipped=0, x=[*map("|".join, legs)]).drop("noise")
+    model = quickly(frame, cv_folds=2).model
+    assert min(accuracy(model, frame), model.info.metrics.accuracy) > 0.95
+
+
 def test_a_list_of_another_length_is_refused():
     with pytest.raises(RowError, match=r"'x' takes lists of 4 numbers.* has 3"):
         trained(vector).predict([{"x": [1, 2, 3], "noise": 0}])

@@ -27,7 +27,9 @@ class NumberText(str):
 
 def is_text_number(cell: object) -> bool:
     """Whether a cell is text whose point or comma may mark decimals or thousands."""
-    if not isinstance(cell, str) or isinstance(cell, NumberText) or not _MARKED.search(cell):
+    if not isinstance(cell, str) or not ("." in cell or "," in cell):
+        return False
+    if isinstance(cell, NumberText) or not _MARKED.match(cell):
         return False
     bare, _ = split_unit(without_bound(clean(cell)))
     return not all(map(math.isnan, number_candidates(bare)))
