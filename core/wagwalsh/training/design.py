@@ -1,6 +1,6 @@
 """The inputs of one fit: the texts that it scores, and the columns that it therefore needs."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,8 +19,11 @@ class Design:
     scores: Mapping[str, FittedWords]
 
     @classmethod
-    def of(cls, data: TrainingData, scores: Mapping[str, FittedWords]) -> "Design":
-        unused = data.optional - scores.keys()
+    def of(
+        cls, data: TrainingData, scores: Mapping[str, FittedWords], kept: Collection[str] = ()
+    ) -> "Design":
+        """An optional column is taken if it has a score, or is among the `kept`."""
+        unused = data.optional - {*scores, *kept}
         columns = [column for column in data.schema.columns if column.name not in unused]
         schema = data.schema.with_columns(columns or data.schema.columns)
         scores = {name: scores[name] for name in schema.names if name in scores}

@@ -1,11 +1,9 @@
 """Which texts a fit scores: those whose words lower the loss on rows that were left out."""
 
-from collections.abc import Iterator, Mapping
-
 import numpy as np
 from scipy.optimize import minimize
 
-from wagwalsh.common.arrays import Doubles, Indices, pick
+from wagwalsh.common.arrays import Doubles, Indices, Mask, pick
 from wagwalsh.ensembles.metrics import log_losses, mean_of
 from wagwalsh.ensembles.scoring import MIN_PROBABILITY, one_logit_each, softmax
 from wagwalsh.features.sampling import assign_folds, balanced_sample, split_large_groups
@@ -18,6 +16,8 @@ TEXT_FOLDS = 5
 # So many groups are people, whose own words stay rare however often they repeat them.
 MANY_GROUPS = 50
 SAMPLE_ROWS = 20_000
+# Common values that fill this share of a text's rows are tried without its words.
+COMMON_SHARE = 0.25
 # A text is scored if that lowers the loss by this many standard errors,
 CLEAR_GAIN = 1.5
 # and by this share of it. A column that callers would have to send for it must do more.
@@ -26,9 +26,8 @@ MIN_GAIN, MIN_OPTIONAL_GAIN = 0.002, 0.01
 
 def choose_design(data: TrainingData, seed: int, n_jobs: int | None) -> Design:
     """Score each text, and keep the scores that add to what the other inputs say."""
-    plain = Design.of(data, {})
     if not data.texts or len(np.unique(data.labels)) < 2:
-        return plain
+        return Design.of(data, {})
     labels, weights = np.unique(data.labels, return_inverse=True)[1], data.weights
     groups = None if data.groups is None else split_large_groups(data.groups, labels)
     folds = assign_folds(labels, groups, TEXT_FOLDS, np.random.default_rng([seed, 3]))
@@ -39,25 +38,37 @@ def choose_design(data: TrainingData, seed: int, n_jobs: int | None) -> Design:
         if (own := corpus.fit(codes, labels, folds, weights, owners, n_jobs))
     }
     scores = {name: one_logit_each(own.out_of_fold) for name, own in fitted.items()}
-    stack = _Stack(labels, groups, weights)
+    stack, rows = _Stack(labels, groups, weights), np.arange(len(labels))
     scores = {name: own for name, own in scores.items() if stack.gains(own, MIN_GAIN)}
     if scores and not data.optional.issuperset(data.schema.names):
         # The wagged model stands in for the final one, as it is quick and has out-of-fold rows.
+        plain = Design.of(data, {})
         others = WaggedPerceptronClassifier(**plain.options, random_state=seed, n_jobs=n_jobs)
         others.fit(plain.training_values(data), labels, weights, groups)
         if held_out := others.out_of_fold_:
             rows, logits = held_out.rows, np.log(held_out.probabilities.clip(MIN_PROBABILITY))
             stack = _Stack(labels[rows], pick(groups, rows), pick(weights, rows), logits)
             scores = {name: own[rows] for name, own in scores.items()}
-    return Design.of(data, {name: fitted[name] for name in _helpful(stack, scores, data)})
 
-
-def _helpful(stack: "_Stack", scores: Mapping[str, Doubles], data: TrainingData) -> Iterator[str]:
+    kept, worded = [], []
     # Columns that are inputs anyway come first, then the strongest.
     for name in sorted(scores, key=lambda n: (n in data.optional, stack.plus(scores[n]).loss)):
-        if stack.gains(scores[name], MIN_OPTIONAL_GAIN if name in data.optional else MIN_GAIN):
-            stack = stack.plus(scores[name])
-            yield name
+        if not stack.gains(scores[name], MIN_OPTIONAL_GAIN if name in data.optional else MIN_GAIN):
+            continue
+        is_common = data.values[rows, data.schema.positions[name]] >= 0
+        if name not in data.optional or _needs_words(stack, scores[name], is_common):
+            worded.append(name)
+        kept.append(name)
+        stack = stack.plus(scores[name])
+    return Design.of(data, {name: fitted[name] for name in worded}, kept)
+
+
+def _needs_words(stack: "_Stack", score: Doubles, is_common: Mask) -> bool:
+    """False if a text's common values, which are categories, say all that its words do."""
+    if is_common.mean() < COMMON_SHARE or is_common.all():
+        return not is_common.all()
+    as_categories = np.where(is_common[:, None], score, score[~is_common].mean(axis=0))
+    return stack.plus(as_categories).gains(score, MIN_GAIN)
 
 
 def is_worth_reading(texts: list[str], labels: Indices) -> bool:

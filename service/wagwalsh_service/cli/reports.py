@@ -157,6 +157,8 @@ def _print_other_rows(metrics: Json, validation: Json) -> None:
     rows = [(f"New values of {validation['column']}" if seen else "All held-out rows", metrics)]
     if seen:
         rows.append((f"Values of {seen['column']} already seen", seen["metrics"]))
+    if unseen := validation["unseen"]:
+        rows.append((f"New values of {unseen['column']}", unseen["metrics"]))
     if latest:
         rows.append((f"Latest by {latest['column']}: {_span(latest)}", latest["metrics"]))
     rows += [(_span(period), period["metrics"]) for period in periods or ()]

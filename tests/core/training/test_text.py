@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 from tests.core.training.samples import ALGORITHMS, accuracy, customers, labelled, quickly, warned
+from tests.onnx_runs import Exported
 from wagwalsh import Table, TableEncoder, WagwalshError, score_table, to_onnx
 from wagwalsh.features.words_fit import Corpus
 from wagwalsh.model.loading import loads
@@ -131,6 +132,16 @@ def test_text_that_adds_nothing_is_not_asked_of_callers(says):
     assert "notes" in [warning.column for warning in warned(result, "column_left_out")]
     assert result.model.predict(customers(3))
     assert quickly(frame, columns=["spend", "notes"]).model.info.features == ["spend", "notes"]
+
+
+def test_the_common_values_of_a_long_tail_need_no_words():
+    rng = np.random.default_rng(0)
+    shops = rng.choice(["north", "south", "east", "west"], 400).astype(object)
+    shops[:180] = ["".join(letters) for letters in rng.choice([*LATIN], (180, 6))]
+    frame = labelled(np.isin(shops, ["north", "east"]), shop=shops.tolist())
+    model = quickly(frame).model
+    assert model.info.metrics.accuracy > 0.89
+    Exported(to_onnx(model)).check(frame, model.predict(frame, strict=True))
 
 
 def test_words_of_noise_do_not_flatter_the_report():

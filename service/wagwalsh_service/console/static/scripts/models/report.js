@@ -40,10 +40,11 @@ function method({ method: kind, column, n_folds }) {
 }
 
 /** The headline's figures, beside those of rows that were held out in other ways. */
-function otherRows(metrics, { column, seen, latest, periods }) {
+function otherRows(metrics, { column, seen, unseen, latest, periods }) {
   const span = ({ start, end }) => `${start} to ${end}`;
   const others = [
     seen && [`A ${quoted(seen.column)} already seen`, seen.metrics],
+    unseen && [`A new ${quoted(unseen.column)}`, unseen.metrics],
     latest && [`The latest by ${quoted(latest.column)}: ${span(latest)}`, latest.metrics],
     ...(periods ?? []).map((period) => [span(period), period.metrics]),
   ].filter(Boolean);
