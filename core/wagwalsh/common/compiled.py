@@ -19,5 +19,6 @@ def cached(dispatcher: Any) -> Any:
 def kernel(function: Function) -> Function:
     # Sums may be reordered to vectorise, but NaN stays NaN: a step that overflows must be rejected.
     liberties = {"contract", "reassoc", "nsz"}
-    compiled = njit(nogil=True, error_model="numpy", fastmath=liberties)(function)
+    # Without inlining, a fresh and a cached caller bind differently ordered copies of a callee.
+    compiled = njit(nogil=True, error_model="numpy", fastmath=liberties, forceinline=True)(function)
     return cast(Function, cached(compiled))

@@ -18,6 +18,8 @@ MIN_DENSE, MAX_DENSE = 32, 256
 # A matrix with this share of its cells filled takes little more room when dense.
 MAX_FILL = 0.25
 SCORE_FOLDS = 5
+# A column this many times smaller than most is on a scale of its own. Counts and TF-IDF vary less.
+MAX_SPREAD = 20
 
 
 def is_wide(matrix: Any) -> bool:
@@ -55,11 +57,12 @@ class Narrowing:
         """
         numbers = _numbers(matrix)
         counts = np.bincount(numbers.indices, minlength=matrix.shape[1])
+        # Only a dense column can tell a missing cell from a zero.
+        counts[np.unique((cells := matrix.tocoo()).col[np.isnan(cells.data)])] += len(labels)
         counts[list(named)] = 0
         commonest = np.argsort(-counts, kind="stable")[: _count_dense(len(labels))]
         kept = np.union1d(commonest, np.array(named, np.int64))
-        counts[kept] = 0
-        scored = np.flatnonzero(counts)
+        scored = np.setdiff1d(numbers.indices, kept)
         numbers = numbers[:, scored]
         learning = None if weights is None else within_classes(weights, labels)
         # The score's prior is set for rows that each count as one.
@@ -96,11 +99,12 @@ def _numbers(matrix: Any) -> Any:
 
 
 def _scales(numbers: Any) -> Doubles:
-    """Factors that give rows a length of about 1, with no column far above the typical one."""
+    """Factors that give rows a length of about 1, with no column far from the typical one."""
     if not numbers.nnz:
         return np.ones(0)
     largest = np.zeros(numbers.shape[1])
     np.maximum.at(largest, numbers.indices, np.abs(numbers.data))
-    scales = 1 / np.maximum(largest, np.quantile(largest, 0.9))
+    typical = np.quantile(largest, 0.9)
+    scales = 1 / np.where(largest < typical / MAX_SPREAD, largest, np.maximum(largest, typical))
     squares = np.square(numbers.data * scales[numbers.indices]).sum() / numbers.shape[0]
     return np.asarray(scales / np.sqrt(squares))

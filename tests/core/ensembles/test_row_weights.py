@@ -145,6 +145,23 @@ def test_cases_split_between_labels_are_not_taken_for_counts(make, decimals):
 
 
 @defaults
+def test_counts_of_each_customer_do_not_teach_noise(make):
+    rng = np.random.default_rng(0)
+    traits, successes = rng.normal(size=(90, 20)), rng.binomial(20, rng.beta(0.5, 0.5, 90))
+    model = make(random_state=0)
+    model.fit(np.tile(traits, (2, 1)), np.arange(180) // 90, np.append(20 - successes, successes))
+    assert log_loss(np.arange(2000) % 2, model.predict_proba(rng.normal(size=(2000, 20)))) < 0.73
+
+
+@defaults
+def test_a_table_of_counts_may_list_a_cell_twice(make):
+    cells, shares = np.arange(12)[:, None], expit(np.linspace(-2, 2, 12))
+    counts = np.r_[500 * (1 - shares), 500 * shares, 1].round()
+    model = make(random_state=0).fit(np.r_[cells, cells, cells[:1]], np.arange(25) >= 12, counts)
+    np.testing.assert_allclose(model.predict_proba(cells)[:, 1], shares, atol=0.05)
+
+
+@defaults
 def test_target_encodings_follow_the_weights(make):
     rng = np.random.default_rng(0)
     codes, heavy = rng.integers(200, size=(4000, 1)), np.arange(4000) < 1300

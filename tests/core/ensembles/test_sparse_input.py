@@ -111,3 +111,12 @@ def test_a_wide_table_of_counts_gives_its_cells_their_shares():
     model = WaggedPerceptronClassifier(random_state=0).fit(X, np.arange(1200) // 600, counts)
     said = model.predict_proba(sparse.eye_array(600))[:, 1]
     assert np.abs(said - hits / sizes).mean() < 0.07
+
+
+@pytest.mark.parametrize("cell", [0.001, np.nan])
+def test_a_rare_column_counts_on_any_scale_and_where_it_is_missing(cell):
+    rng = np.random.default_rng(0)
+    values, labels = (rng.random((1500, 400)) < 0.15).astype(float), rng.random(1500) < 0.08
+    values[:, -1] = np.where(labels, cell, 0)
+    model = WaggedPerceptronClassifier(random_state=0).fit(csr_array(values[:1000]), labels[:1000])
+    assert model.score(csr_array(values[1000:]), labels[1000:]) > 0.97

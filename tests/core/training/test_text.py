@@ -104,6 +104,14 @@ def test_a_word_is_rare_if_one_row_or_one_group_has_it_however_often():
     assert [word in stored for word in (b"refund", b"zqxj", b"wkvj")] == [True, False, False]
 
 
+def test_one_persons_note_among_stock_phrases_is_not_stored():
+    frame = customers()
+    frame[3, "plan"] = "spoke to Zqxjv about her plan"
+    model = quickly(frame, cv_folds=2).model
+    assert b"zqxjv" not in model.to_bytes().lower()
+    assert model.schema.columns[1].categories == ["free", "plus", "pro"]
+
+
 def test_a_note_among_numbers_is_not_stored_and_stays_missing():
     frame = customers().with_columns(pl.col("spend").cast(pl.String))
     frame[3, "spend"] = "ask Dr Zqxjv's nurse"
