@@ -68,7 +68,7 @@ def _needs_words(stack: "_Stack", score: Doubles, is_common: Mask) -> bool:
     if is_common.mean() < COMMON_SHARE or is_common.all():
         return not is_common.all()
     as_categories = np.where(is_common[:, None], score, score[~is_common].mean(axis=0))
-    return stack.plus(as_categories).gains(score, MIN_GAIN)
+    return stack.plus(as_categories).gains(score, MIN_GAIN, 2 * CLEAR_GAIN)
 
 
 def is_worth_reading(texts: list[str], labels: Indices) -> bool:
@@ -98,12 +98,10 @@ class _Stack:
     def plus(self, term: Doubles) -> "_Stack":
         return _Stack(self._labels, self._groups, self._weights, *self._terms, term)
 
-    def gains(self, term: Doubles, min_gain: float) -> bool:
+    def gains(self, term: Doubles, min_gain: float, errors: float = CLEAR_GAIN) -> bool:
         """Whether the term clearly lowers the loss, by at least this share."""
         gain = mean_of(self._losses - self.plus(term)._losses, self._weights)
-        return gain.value > max(
-            min_gain * self.loss, CLEAR_GAIN * gain.standard_error(self._groups)
-        )
+        return gain.value > max(min_gain * self.loss, errors * gain.standard_error(self._groups))
 
     def _fitted_losses(self) -> Doubles:
         n_classes = self._terms[0].shape[1] if self._terms else self._labels.max() + 1

@@ -118,5 +118,7 @@ def test_a_rare_column_counts_on_any_scale_and_where_it_is_missing(cell):
     rng = np.random.default_rng(0)
     values, labels = (rng.random((1500, 400)) < 0.15).astype(float), rng.random(1500) < 0.08
     values[:, -1] = np.where(labels, cell, 0)
-    model = WaggedPerceptronClassifier(random_state=0).fit(csr_array(values[:1000]), labels[:1000])
-    assert model.score(csr_array(values[1000:]), labels[1000:]) > 0.97
+    model = WaggedPerceptronClassifier(random_state=0).fit(
+        sparse.csr_array(values[:1000]), labels[:1000]
+    )
+    assert model.score(sparse.csr_array(values[1000:]), labels[1000:]) > 0.97

@@ -104,9 +104,10 @@ def test_a_word_is_rare_if_one_row_or_one_group_has_it_however_often():
     assert [word in stored for word in (b"refund", b"zqxj", b"wkvj")] == [True, False, False]
 
 
-def test_one_persons_note_among_stock_phrases_is_not_stored():
+def test_notes_among_stock_phrases_are_not_stored():
     frame = customers()
-    frame[3, "plan"] = "spoke to Zqxjv about her plan"
+    for row in range(3):
+        frame[row, "plan"] = f"spoke to Zqxjv about plan {row}"
     model = quickly(frame, cv_folds=2).model
     assert b"zqxjv" not in model.to_bytes().lower()
     assert model.schema.columns[1].categories == ["free", "plus", "pro"]

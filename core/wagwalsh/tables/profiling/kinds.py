@@ -174,8 +174,8 @@ def kind_of_texts(counts: ValueCounts) -> Kind:
     if n_cells >= 10 and n_distinct >= 0.95 * n_cells:
         return "text" if counts.matches(rf"\s|{_UNSPACED}").mean() > 0.2 else "id"
     if n_distinct <= 30:
-        # A sentence that one row has, among stock phrases, is somebody's note.
-        has_notes = counts.matches(_SENTENCE)[counts.rows == 1].any()
+        # Sentences that one row has, among stock phrases, are people's own notes.
+        has_notes = counts.matches(_SENTENCE)[counts.rows == 1].sum() >= 3
         return "text" if has_notes and _common_share(counts) > 0.8 else "categorical"
     n_alone = int((counts.rows == 1).sum())
     if n_alone > 0.4 * n_cells:
