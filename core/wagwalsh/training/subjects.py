@@ -22,7 +22,7 @@ CLEAR = 4.0
 MIN_EVIDENCE = 0.2
 # A subject has traits if the other columns agree by this share.
 TRAITS = 0.2
-# Fewer values than this, with more rows each, are subjects only with traits and nearly one label.
+# Fewer values than this are subjects only with traits, and with few rows each or nearly one label.
 MANY_VALUES, FEW_ROWS, ONE_LABEL = 100, 12, 0.8
 # Otherwise labels must agree by this much for each row of a value. With traits, half of that or
 # half of all will do.
@@ -59,8 +59,8 @@ class Likeness(NamedTuple):
         rows_each, has_traits = np.median(self.sizes[self.sizes > 1]), self.columns >= TRAITS
         if self.evidence < MIN_EVIDENCE:
             return False
-        if len(self.sizes) < MANY_VALUES and rows_each > FEW_ROWS:
-            return has_traits and self.labels >= ONE_LABEL
+        if len(self.sizes) < MANY_VALUES:
+            return has_traits and bool(rows_each <= FEW_ROWS or self.labels >= ONE_LABEL)
         # Chance would give the sizes a variance of their mean. Only a panel has them equal.
         if self.sizes.var() < self.sizes.mean() / 4:
             return True

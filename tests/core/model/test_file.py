@@ -23,7 +23,7 @@ from wagwalsh.model.views import walsh_view, weights_view
 
 @cache
 def with_words_and_subjects():
-    frame = customers(100)
+    frame = customers(100).with_columns(pl.col("spend").reverse())
     said = pl.format("{} said {} again", "ticket", pl.col("churn").replace({"no": "goodbye"}))
     frame = frame.with_columns(plan=said).select(pl.all().gather(np.arange(300) // 3))
     model = quickly(frame, cv_folds=2).model

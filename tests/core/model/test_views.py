@@ -1,6 +1,6 @@
 import json
 import math
-from calendar import monthrange
+from calendar import isleap, monthrange
 from datetime import date
 
 import numpy as np
@@ -14,9 +14,17 @@ from wagwalsh.model.views import walsh_view, weights_view
 
 
 def part_of(day, part):
-    turn = 2 * np.pi * (day.day - 0.5) / monthrange(day.year, day.month)[1]
-    month = {"": day.day, " sine": np.sin(turn), " cosine": np.cos(turn)}
-    return f"{day:%A}" if part == "weekday" else month[part.removeprefix("day of month")]
+    places = {"day of month": day.day, "day of year": day.timetuple().tm_yday}
+    turns = {
+        "day of month": (day.day - 0.5) / monthrange(day.year, day.month)[1],
+        "season": (places["day of year"] - 0.5) / (365 + isleap(day.year)),
+    }
+    waves = {
+        f"{cycle} {name}": wave(2 * np.pi * turn)
+        for cycle, turn in turns.items()
+        for name, wave in [("sine", np.sin), ("cosine", np.cos)]
+    }
+    return (places | waves | {"weekday": f"{day:%A}"})[part]
 
 
 def by_hand(view, row):

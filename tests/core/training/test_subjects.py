@@ -116,9 +116,10 @@ def test_validation_by_time_gives_the_figure_for_new_subjects_too():
     assert warned(result, "worse_on_new_values")[0].column == "ref"
 
 
-def test_a_few_categories_that_decide_the_label_are_no_subjects():
-    state = np.arange(1500) % 30
-    frame = numbers(cases(1500, 0)[0], state % 3 == 0, state=[f"s{code}" for code in state])
+@pytest.mark.parametrize("n_rows", [300, 1500])
+def test_a_few_categories_that_decide_the_label_are_no_subjects(n_rows):
+    state = np.arange(n_rows) % 30
+    frame = numbers(cases(n_rows, 0)[0], state % 3 == 0, state=[f"s{code}" for code in state])
     assert quickly(frame, cv_folds=2).model.info.metrics.accuracy > 0.99
 
 
