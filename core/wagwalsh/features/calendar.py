@@ -12,7 +12,7 @@ Cycle = Literal["hour", "weekday", "day of month", "season"]
 Role = Literal["number", "category", "linear", "time"]
 """How an input is encoded. The last two are the estimators' `linear_` and `time_features`."""
 
-DAY_SECONDS, DAY_MINUTES = 86_400, 1440
+DAY_MINUTES = 1440
 # Weekdays and leap years repeat after 28 years, from 1901 to 2099.
 CALENDAR_DAYS = 28 * 365 + 7
 PERIOD_DAYS: dict[Cycle, float] = {"hour": 1, "weekday": 7, "day of month": 30, "season": 365}

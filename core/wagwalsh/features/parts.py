@@ -11,11 +11,18 @@ from pydantic import BaseModel, ConfigDict, Field
 from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import RowError
-from wagwalsh.features.calendar import DAY_SECONDS, Cycle, Role, readings, table_of
+from wagwalsh.features.calendar import Cycle, Role, readings, table_of
 from wagwalsh.schema.cells import cell_text, clean, fold
 from wagwalsh.schema.columns import Column, Schema
-from wagwalsh.schema.compound import bound_side, split_choices, split_numbers, zone_offset
+from wagwalsh.schema.compound import (
+    bound_side,
+    is_in_utc,
+    split_choices,
+    split_numbers,
+    zone_offset,
+)
 from wagwalsh.schema.decoder import CellsOf
+from wagwalsh.schema.times import DAY_SECONDS
 
 SUMMARIES = ("count", "mean", "least", "greatest", "last")
 MAX_ENTRIES = 4096
@@ -57,12 +64,13 @@ class Source:
         rows = [codes.setdefault(text, len(codes)) for text in self.texts(name)]
         return np.array([read(text) if text else [np.nan] * width for text in codes], float)[rows]
 
-    def zone_offsets(self, name: str) -> Doubles:
-        """How far each row's time, as written, is ahead of UTC, in days."""
+    def zone_offsets(self, name: str, home: float | None = None) -> Doubles:
+        """How far each row's time, as written, is ahead of UTC, in days. One in UTC goes `home`."""
         cells = self.cells_of(self.schema.positions[name])
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
             return np.zeros(len(cells))
-        return np.array([zone_offset(cell_text(cell).rstrip()) for cell in cells])
+        texts = (cell_text(cell).rstrip() for cell in cells)
+        return np.array([home if home and is_in_utc(t) else zone_offset(t) for t in texts])
 
 
 class _Part(BaseModel):
@@ -77,7 +85,7 @@ class Cycles(_Part):
     kind: Literal["cycles"] = "cycles"
     cycles: list[Cycle] = Field(min_length=1)
     zone: float | None = Field(default=0.0, ge=-2, le=2)
-    """The training cells' offset from UTC in days, if they had just one. ONNX assumes it."""
+    """The training cells' offset from UTC in days, if they had just one."""
     in_utc: bool = False
     """Whether training's times were all converted to UTC, as a new one then must be."""
 
@@ -98,7 +106,7 @@ class Cycles(_Part):
     def values(self, source: Source) -> Doubles:
         seconds = source.values(self.column)
         if source.column(self.column).kind == "date":
-            offsets = 0 if self.in_utc else source.zone_offsets(self.column)
+            offsets = 0 if self.in_utc else source.zone_offsets(self.column, self.zone)
             seconds = (seconds + offsets) * DAY_SECONDS
         missing, found = np.isnan(seconds), []
         seconds = np.where(missing, 0, seconds).round()

@@ -1,6 +1,5 @@
 """Choosing the parts of a table's cells that a model will read. Labels play no role."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, pairwise
@@ -8,7 +7,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles
-from wagwalsh.features.calendar import DAY_SECONDS, PERIOD_DAYS, Cycle
+from wagwalsh.features.calendar import PERIOD_DAYS, Cycle
 from wagwalsh.features.parts import (
     MAX_ENTRIES,
     Bound,
@@ -23,7 +22,8 @@ from wagwalsh.features.words_fit import MIN_ROWS
 from wagwalsh.schema.categories import commonest_spelling
 from wagwalsh.schema.cells import fold
 from wagwalsh.schema.columns import Column
-from wagwalsh.schema.compound import split_choices, split_numbers
+from wagwalsh.schema.compound import is_in_utc, split_choices, split_numbers
+from wagwalsh.schema.times import DAY_SECONDS
 
 # Until a cycle has come round again it is the trend by another name, and would send the next
 # date back to the start.
@@ -34,7 +34,6 @@ MONTH_ENDS = 4
 MAX_PAIRED_DATES = 5
 MAX_CHOICES = 200
 RAGGED_ENTRIES = 8
-_UTC = re.compile(r"(?i)(?:z|utc|gmt|\+00:?0*)$")
 
 
 def choose_parts(source: Source) -> list[Part]:
@@ -52,7 +51,7 @@ def _own_part(source: Source, column: Column) -> Part | None:
         offsets = source.zone_offsets(name)[known]
         cycles = _cycles(source.values(name)[known] + offsets)
         zone = None if np.ptp(offsets) else float(offsets[0])
-        in_utc = zone == 0 and all(map(_UTC.search, filter(None, source.texts(name))))
+        in_utc = zone == 0 and all(map(is_in_utc, filter(None, source.texts(name))))
         return Cycles(column=name, cycles=cycles, zone=zone, in_utc=in_utc) if cycles else None
     if column.form == "time" and column.range:
         low, high = column.range

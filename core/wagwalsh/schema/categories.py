@@ -94,6 +94,11 @@ def commonest_spelling(spellings: Counter[str]) -> str:
     return min(spellings, key=lambda text: (-spellings[text], len(text), text))
 
 
+def _is_plainly_decimal(key: str) -> bool:
+    """Before three digits, the other mark would group thousands."""
+    return bool(_NUMBER.fullmatch(key)) and key[-4:-3] not in (".", ",")
+
+
 def _value(key: str) -> Decimal | None:
     return Decimal(key.replace(",", ".")) if _NUMBER.fullmatch(key) else None
 
@@ -111,7 +116,7 @@ class CategoryIndex:
             self._by_key |= {"false": false, "true": true}
             if pair[0] == "false":
                 self._by_key |= {"0": false, "1": true}
-        numbers = {key: code for key, code in self._by_key.items() if _NUMBER.fullmatch(key)}
+        numbers = {key: code for key, code in self._by_key.items() if _is_plainly_decimal(key)}
         self._by_key = {k.translate(_OTHER_MARK): c for k, c in numbers.items()} | self._by_key
         self._by_key |= {category_key(word): self.exact[text] for word, text in synonyms.items()}
 

@@ -20,6 +20,7 @@ choices: `a;f;k`. numbers: `[0.5, 1.2]`."""
 SEPARATORS = ";|,"
 
 _ZONE = re.compile(r":\d\d(?:[.,]\d+)?[ a-zA-Z.]*([-+])(\d\d):?(\d\d)?$")
+_UTC = re.compile(r"(?i)(?:z|utc|gmt|\+00:?0*)$")
 _BELOW, _ABOVE = "<≤≦⩽\N{FULLWIDTH LESS-THAN SIGN}", ">≥≧⩾\N{FULLWIDTH GREATER-THAN SIGN}"
 BOUND = f"^=?[{_BELOW}{_ABOVE}]=? ?"
 _BOUND = re.compile(BOUND)
@@ -33,6 +34,11 @@ def zone_offset(text: str) -> float:
     """How far a date's time as written is ahead of UTC, in days."""
     found = _ZONE.search(text)
     return int(found[1] + "1") * (int(found[2]) + int(found[3] or 0) / 60) / 24 if found else 0.0
+
+
+def is_in_utc(text: str) -> bool:
+    """Whether a time says that it is in UTC, which is seldom the clock on anyone's wall."""
+    return _UTC.search(text) is not None
 
 
 def bound_side(text: str) -> int:

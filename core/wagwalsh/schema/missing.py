@@ -23,7 +23,7 @@ MISSING_NUMBER = (
 
 
 def digest(text: str) -> int:
-    """Enough to know a marker again, and too little to get its text back."""
+    """Enough to know a marker again without storing it. A short one could still be guessed."""
     key = marker_key(text).encode(errors="surrogatepass")
     return int.from_bytes(blake2b(key, digest_size=5).digest())
 

@@ -8,7 +8,7 @@ DURATION = "s"
 """The unit of a column of durations, which may also be sent as a number of seconds."""
 LAP_TIME = "m:ss"
 """The unit of durations in which `59:30` is minutes and seconds, as it is beside `1:02:03`."""
-DAY = 86_400
+DAY_SECONDS = 86_400
 
 _AMOUNT = r"\d{1,12}(?:[.,]\d{1,9})?"
 _CLOCK = re.compile(
@@ -42,7 +42,7 @@ def read_time(text: str, unit: str | None = DURATION) -> float:
         if found["fraction"] and not found["third"] and unit != LAP_TIME:
             return math.nan  # `13:45.5` is minutes, where `13:45` would be hours.
         seconds = _clock_seconds(found, unit == LAP_TIME)
-        is_span = found["sign"] or found["days"] or seconds > DAY
+        is_span = found["sign"] or found["days"] or seconds > DAY_SECONDS
         return math.nan if is_span and not unit else seconds
     if not unit:
         if not (found := _HALF_DAY.fullmatch(lowered)):
@@ -69,7 +69,7 @@ def _clock_seconds(found: re.Match[str], in_minutes: bool) -> float:
         seconds = seconds * 60 + int(found["third"] or 0)
     exact = seconds + Decimal(found["fraction"].replace(",", ".")) if found["fraction"] else seconds
     if found["days"]:  # In Python's and pandas' `-1 days +23:00:00`, only the days are negative.
-        return float(int(found["sign"] + found["days"]) * DAY + exact)
+        return float(int(found["sign"] + found["days"]) * DAY_SECONDS + exact)
     return float(-exact if found["sign"] else exact)
 
 

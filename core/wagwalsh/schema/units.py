@@ -29,7 +29,7 @@ _MULTIPLIER = re.compile(
 # Units that only their case tells from another, which is what any careless spelling means.
 _CASED = re.compile(
     r"(?:M(?i:wh?|va?|a|j|nm?|ev|bq|sv|gy|Ω|ohms?)|M(?:g|bars?|mol)|P[WJ]"  # Mega and peta.
-    r"|m(?:Hz|Pa)|[mµμunp]?M|[mµμun]S|Cal"  # Milli; molar, siemens and the food calorie.
+    r"|m(?:Hz|Pa|T)|pA|Mm|[mµμunp]?M|[mµμun]S|Cal"  # Molar, siemens, food calories.
     r"|[KMGT]i?b|[kKMGT]Bps)(?=$|[/23²³])"  # Bits, and bytes a second.
 )
 

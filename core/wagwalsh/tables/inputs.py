@@ -30,7 +30,7 @@ from wagwalsh.tables.vectorised import plain_numbers, read_cells
 _CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
 _CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
 _CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
-_QUOTED_CELL = re.compile(r"""(such as|it has) ['"].*['"] at """)
+_QUOTED_CELL = re.compile(r"""(such as|has) ['"].*['"] at |, which was read as [-0-9T:Z]+""")
 
 
 def read_inputs(
@@ -136,6 +136,10 @@ def _combinations(groups: list[Counter[str]], separator: str) -> list[Counter[st
     return categories
 
 
+def _unquoted(found: re.Match[str]) -> str:
+    return f"{found[1]} the cell at " if found[1] else ""
+
+
 def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:
     profile = table.profile
     used = {*schema.names, schema.target}
@@ -147,7 +151,7 @@ def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) 
     skipped = {("merged_spellings", c.name) for c in schema.columns if c.kind == "text"}
     skipped.add(("unreadable_cells", schema.target or ""))
     return left_out + [
-        n.model_copy(update={"message": _QUOTED_CELL.sub(r"\1 the cell at ", n.message)})
+        n.model_copy(update={"message": _QUOTED_CELL.sub(_unquoted, n.message)})
         for n in carried
         if (n.code, n.column) not in skipped
     ]

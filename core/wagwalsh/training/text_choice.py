@@ -56,7 +56,7 @@ def choose_design(data: TrainingData, seed: int, n_jobs: int | None) -> Design:
         if not stack.gains(scores[name], MIN_OPTIONAL_GAIN if name in data.optional else MIN_GAIN):
             continue
         is_common = data.values[rows, data.schema.positions[name]] >= 0
-        if name not in data.optional or _needs_words(stack, scores[name], is_common):
+        if name not in data.optional - data.masked or _needs_words(stack, scores[name], is_common):
             worded.append(name)
         kept.append(name)
         stack = stack.plus(scores[name])

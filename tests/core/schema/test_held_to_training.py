@@ -40,6 +40,7 @@ def trained(read):
         ("{} ml", ["200 ML", "200 mL"], ["200 l"]),
         ("{} mbar", ["200 MBAR"], ["200 Mbar"]),
         ("{} mM", ["200mM"], ["200 mm"]),
+        ("{} Pa", ["200 PA"], ["200 pA"]),
         ("{} cal", ["200 CAL"], ["200 Cal"]),
         ("{} kg", ["200 KG", "200 Kg"], ["200 g", "200%", "$200 kg"]),
         ("${}", ["$200", "$ 200.00", "200$", 200], ["¥200", "\uffe5200", "€200", "200%", "R$200"]),
@@ -117,6 +118,7 @@ def test_a_profile_that_recorded_no_sign_gets_it_from_the_cells(read):
 def test_text_finds_no_category_by_its_value_or_in_another_unit(trained):
     decode = trained(["1", "1.1", "2.50", "5 mW"] * 4, kinds={"x": "categorical"})
     assert [decode(cell) for cell in ("1,000", "1.000", "1.10", "2.5", "5 MW")] == [-1] * 5
+    assert trained(["1.125", "1.5"] * 4, kinds={"x": "categorical"})("1,125") == -1
     assert [decode(cell, strict=True) for cell in (1.0, 1.1, 2.5, "5 mw")] == [0, 1, 2, 3]
 
 

@@ -90,16 +90,20 @@ def test_a_header_that_was_set_is_one_row(read):
         ",lead,zinc\nS0,<5,<5\n",
         "id,lead,zinc\n,<0.4,<1\n",
         "id,lead,zinc\n,,<1\n",
-        "id,lead,zinc\nS0,5 kg,7 cm\n",
         ",lead,zinc\nS0,12:30,12:30\n",
         "id,lead,zinc\nS0,1,2\n,,\nS9,<0.4,<1\n",
         "gene,0h,24h\nS0,1,2\n",
     ],
 )
-def test_bounds_units_and_times_below_the_names_are_data(read, start):
+def test_bounds_and_times_below_the_names_are_data(read, start):
     table = read(start + "S1,1.2,2.2\nS2,0.9,1.5\nS3,2.2,3.1\n")
     names, *rows = (line.split(",") for line in start.splitlines() if line != ",,")
     assert (table.profile.names[1:], table.profile.n_rows) == (names[1:], len(rows) + 3)
+
+
+def test_units_above_plain_numbers_could_be_names_or_data(read):
+    with pytest.raises(TableError, match="both look like column names"):
+        read("id,lead,zinc\nS0,5 kg,7 cm\nS1,1.2,2.2\nS2,0.9,1.5\nS3,2.2,3.1\n")
 
 
 @pytest.mark.parametrize(

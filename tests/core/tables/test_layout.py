@@ -176,6 +176,18 @@ def test_a_quoted_cell_keeps_its_text(read, cell):
     assert rows_of(read(HEADED + as_csv([[1, cell, "a"]])))[-1] == ["1", cell, "a"]
 
 
+def test_a_comma_in_a_title_does_not_choose_the_separator(read):
+    rows = "".join(f"n{row};{row},5;{'ab'[row % 2]}\n" for row in range(30))
+    assert read("Sales, 2024\nname;price, EUR;y\n" + rows).profile.names[-1] == "y"
+
+
+def test_a_number_with_a_unit_names_a_column_of_plain_numbers(read):
+    rows = "".join(f"s{row},0.{row},1.{row}\n" for row in range(30))
+    assert read("Study A,run 2,\nsample,400nm,500nm\n" + rows).profile.names[1] == "400nm"
+    with pytest.raises(TableError, match="Another table"):
+        read(f"sample,a,b\n{rows}\nsample,24h,48h\n{rows}")
+
+
 def test_quotes_may_be_escaped_with_a_backslash(read):
     assert rows_of(read(HEADED + '1,"say \\"hi\\"",a\n'))[-1] == ["1", 'say "hi"', "a"]
 

@@ -54,6 +54,13 @@ def test_the_hour_is_the_one_written_whatever_the_zone():
     assert [answer["label"] for answer in answers[:3]] == ["yes", "no", "yes"]
 
 
+def test_a_time_sent_in_utc_is_read_in_the_one_zone_of_training():
+    frame = by_rule(CYCLES["hour"], moments(400))
+    frame = frame.with_columns(pl.col("when").dt.replace_time_zone("Asia/Kolkata"))
+    model, in_utc = quickly(frame).model, pl.col("when").dt.convert_time_zone("UTC")
+    assert model.predict(frame.with_columns(in_utc)) == model.predict(frame)
+
+
 def test_the_time_between_two_dates_is_credited_to_both():
     ordered, waits = moments(500), np.random.default_rng(1).integers(20, size=500)
     sent = [when + timedelta(days=int(wait)) for when, wait in zip(ordered, waits, strict=True)]

@@ -7,10 +7,11 @@ import numpy as np
 
 from wagwalsh.common.messages import quoted
 from wagwalsh.ensembles.graph import DOUBLE, INTEGER, Graph
-from wagwalsh.features.calendar import DAY_SECONDS, table_of
+from wagwalsh.features.calendar import table_of
 from wagwalsh.features.inputs import Inputs
 from wagwalsh.features.parts import Bound, Choices, Cycles, Entries, Gap, Part
 from wagwalsh.schema.columns import Column
+from wagwalsh.schema.times import DAY_SECONDS
 
 _PADDING = r"""[\s'"\[\]]*"""
 

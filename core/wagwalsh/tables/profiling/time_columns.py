@@ -4,7 +4,7 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles
 from wagwalsh.schema.cells import clean
-from wagwalsh.schema.times import DAY, DURATION, LAP_TIME, is_time, read_time
+from wagwalsh.schema.times import DAY_SECONDS, DURATION, LAP_TIME, is_time, read_time
 from wagwalsh.schema.units import split_unit, unit_key
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 
@@ -31,7 +31,7 @@ def find_times(filled: ValueCounts) -> tuple[Doubles, str | None] | None:
         units = {split_unit(clean(text))[1] for text in filled.text.filter(readable)}
         if len({unit and unit_key(unit) for unit in units}) <= 1 and None not in units:
             return None  # `5 min` and `90 min` are numbers with a unit.
-    if is_clock.all() and seconds[readable].max() <= DAY:
+    if is_clock.all() and seconds[readable].max() <= DAY_SECONDS:
         return np.where(readable, seconds, np.nan), None
     return seconds, DURATION
 
@@ -51,5 +51,5 @@ def _are_lap_times(filled: ValueCounts, seconds: Doubles) -> bool:
         return False
     # As hours, the short ones would be far longer than any that has its hours written out.
     longest = seconds[is_short].max()
-    is_unlike_clock = longest > DAY or filled.matches("^[1-9]:")[is_long].all()
+    is_unlike_clock = longest > DAY_SECONDS or filled.matches("^[1-9]:")[is_long].all()
     return bool(is_unlike_clock and 2 * seconds[is_long].max() < longest < 60 * _HOUR)

@@ -27,6 +27,11 @@ def is_plain_value(text: str) -> bool:
     )
 
 
+def is_reading(text: str) -> bool:
+    """Whether text belongs among plain values, as `<5` and `12:30` do. There, `400nm` is a name."""
+    return is_plain_value(without_bound(text)) or (":" in text and is_time(text))
+
+
 def is_value(text: str) -> bool:
     """Whether text is a plain value, or one that could also name a column: `<5`, `5 kg`, `9:30`."""
     return is_plain_value(split_unit(without_bound(text))[0]) or is_time(text)

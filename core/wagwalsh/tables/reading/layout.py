@@ -18,6 +18,7 @@ from wagwalsh.tables.reading.headers import (
     are_question_ids,
     has_row_names,
     is_plain_value,
+    is_reading,
     is_value,
     is_word,
     stacked_header,
@@ -159,7 +160,7 @@ class _Body:
         cells = [(row[j], self._among_numbers[j]) for j in self.numeric if j < len(row)]
         # A word that keeps coming back, such as `5+`, is one of its column's values.
         rare = [cell for cell, counts in cells if is_word(cell) and counts[cell.casefold()] < 3]
-        return [*filterfalse(is_value, rare)], [cell for cell, _ in cells if is_value(cell)]
+        return [*filterfalse(is_reading, rare)], [cell for cell, _ in cells if is_reading(cell)]
 
     def n_recurring(self, row: list[str], at_least: int) -> int:
         return sum(

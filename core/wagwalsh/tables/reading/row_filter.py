@@ -12,7 +12,7 @@ from wagwalsh.schema.cells import clean, fold
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadLimits, ReadOptions
 from wagwalsh.tables.reading.grid import EMPTY_LINE, CellStore, Grid, Row
-from wagwalsh.tables.reading.headers import is_value, is_word
+from wagwalsh.tables.reading.headers import is_reading, is_value, is_word
 from wagwalsh.tables.reading.layout import Layout, extent, find_layout, is_row_count, n_filled
 from wagwalsh.tables.reading.tiles import SpareRows
 
@@ -235,7 +235,7 @@ class _RowFilter:
 
     def _refuse_another_table(self, line: int, texts: list[str]) -> None:
         over_numbers = [clean(texts[j]) for j in self._numeric if j < len(texts)]
-        if len(over_numbers) > 1 and all(is_word(t) and not is_value(t) for t in over_numbers):
+        if len(over_numbers) > 1 and all(is_word(t) and not is_reading(t) for t in over_numbers):
             raise TableError(
                 f"Another table seems to start at {self._reading.place(line)}. Remove it, or set "
                 "`start_line` to that line to read it instead."

@@ -137,7 +137,7 @@ def _duplicate_warning(duplicates: Duplicates, plan: Plan) -> Notice:
     if duplicates.groups is not None and plan.spec.group_column is None and plan.data.times is None:
         effect = (
             "Copies were held out together, so they do not flatter the metrics, but they weigh "
-            "more in the model."
+            "more in the model. The metrics are for new rows: one that comes again may do better."
         )
     return Notice(
         code="duplicate_rows",

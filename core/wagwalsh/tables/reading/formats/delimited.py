@@ -195,13 +195,8 @@ def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
     ]
     if given:
         return dialects[0]
-    if whole := [dialect for dialect in dialects if _splits_every_line_alike(sample, dialect)]:
-        # Then a separator that the first line lacks is inside cells, as in `a;b;c`.
-        dialects = [
-            d
-            for d in dialects
-            if d in whole or d.separator in sample[0] or d.separator == WHITESPACE
-        ]
+    for whole in [dialect for dialect in dialects if _splits_every_line_alike(sample, dialect)]:
+        dialects = [d for d in dialects if d == whole or not _is_inside_cells(sample, d, whole)]
     scores = [_dialect_score(sample, dialect) for dialect in dialects]
     best = dialects[scores.index(max(scores))]
     if max(scores) <= 0.3 or (best.separator == WHITESPACE and _is_one_column(sample, best)):
@@ -212,6 +207,15 @@ def _find_dialect(sample: list[str], options: ReadOptions) -> Dialect:
 def _splits_every_line_alike(sample: list[str], dialect: Dialect) -> bool:
     lengths = {len(cells) for cells in _split_sample(sample, dialect)}
     return dialect.separator != WHITESPACE and len(lengths) == 1 and lengths != {1}
+
+
+def _is_inside_cells(sample: list[str], inner: Dialect, whole: Dialect) -> bool:
+    """Whether a separator joins choices, as in `a;b;c`: the names lack it, and it leaves rows' ends
+    unsplit. Under a title with a comma, `1,5` is no such end."""
+    if inner.separator == WHITESPACE or inner.separator in sample[0]:
+        return False
+    cells = [cell for row in _split_sample(sample, inner)[-5:] for cell in row]
+    return any(whole.separator in c and not is_plain_value(c) and not _is_prose(c) for c in cells)
 
 
 def _is_one_column(sample: list[str], spaced: Dialect) -> bool:
