@@ -50,8 +50,10 @@ def test_real_tables(server, shared_data, table, job):
     frame = pl.read_csv(shared_data / table, infer_schema=False, null_values=["", "?", "NA"])
     training = frame.sample(min(600, len(frame) * 3 // 4), seed=0)
     dataset = server.upload(training.write_csv())
+    # A model that reads words is refused, as other tests show.
+    texts = [column["name"] for column in dataset["columns"] if column["kind"] == "text"]
 
-    model = server.train(dataset, frame.columns[-1], cv_folds=2, **JOBS[job])
+    model = server.train(dataset, frame.columns[-1], cv_folds=2, drop=texts, **JOBS[job])
 
     assert frame.null_count().sum_horizontal().item()
     check(server.client, model, frame)

@@ -49,7 +49,9 @@ def test_every_awkward_file_trains(server, raw, subtests):
                 if expected["kinds"].get(known) in ("numeric", "categorical")
                 and known not in expected["constant"]
             ]
-            assert model["features"] == usable
+            # Free text is an input only where its words help, as the Titanic's names do.
+            texts = {c["name"] for c in dataset["columns"] if c["left_out"] == "free_text"}
+            assert [name for name in model["features"] if name not in texts] == usable
 
 
 def test_the_titanic_test_file_scores_as_its_rows_would(server, raw):
