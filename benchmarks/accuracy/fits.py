@@ -1,6 +1,7 @@
 """One method on one split of one table, and what is measured of it."""
 
 import time
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -47,7 +48,8 @@ def fit_ours(method, data, train, test, conformal):
     if method != "auto":
         result["members"] = member_calibration(model.estimator.classifier_, values, labels)
     if method == "walsh_mlp":
-        plain = model.estimator.reweighted("maj").classifier_.probabilities(values)
+        plain = replace(model, estimator=model.estimator.reweighted("maj"))
+        plain = plain.probabilities(data.take(test))
         result["plain_log_loss"] = scores(labels, plain, 0)["log_loss"]
     if conformal:
         result["conformal"] = conformal_counts(plan, winner, labels, probabilities)
