@@ -103,10 +103,8 @@ def _toward_second_class(
     spec: TrainingSpec, data: TrainingData, decision: Decision
 ) -> dict[str, Direction]:
     """A job's directions are those of the positive class, and an estimator's of the second."""
-    names, is_second = (
-        match_names(list(spec.monotone), data.schema.names),
-        decision.positive_class == data.classes[1],
-    )
+    names = match_names(list(spec.monotone), data.schema.names)
+    is_second = decision.positive_class == data.classes[1]
     return {
         names[name]: "increasing" if (way == "increasing") == is_second else "decreasing"
         for name, way in spec.monotone.items()

@@ -82,9 +82,8 @@ def is_arbitrary(numbers: Doubles, labels: Indices) -> bool:
     """Whether numbers only name subjects: whole, evenly spread, and unrelated to the label."""
     distinct, firsts = np.unique(numbers[~np.isnan(numbers)], return_index=True)
     places = (distinct - distinct[0]) / np.ptp(distinct)
-    if (distinct % 1).any() or kstest(places, "uniform").statistic > 0.05 + 1.5 / len(
-        places
-    ) ** 0.5:
+    max_gap = 0.05 + 1.5 / len(places) ** 0.5
+    if (distinct % 1).any() or kstest(places, "uniform").statistic > max_gap:
         return False
     quarters = np.arange(len(places)) * 4 // len(places)
     counts = crosstab(quarters, labels[~np.isnan(numbers)][firsts]).count

@@ -53,8 +53,8 @@ def choose_inputs(
         for name in (exclude if columns is None else columns)
     }
     candidates = [c for c in profile.columns if (c.name in named) == (columns is not None)]
-    usable = [None, "free_text"] if with_text else [None]
-    usable += [] if columns is None else ["free_text", "identifier"]
+    by_default = (None, "free_text") if with_text else (None,)
+    usable = by_default if columns is None else (None, "free_text", "identifier")
     inputs = [column for column in candidates if column.left_out in usable]
     if not inputs:
         reasons = ", ".join(f"{quoted(c.name)} ({c.left_out})" for c in candidates[:10])

@@ -77,11 +77,8 @@ def is_worth_reading(texts: list[str], labels: Indices) -> bool:
         return True
     rng = np.random.default_rng(0)
     rows, _ = balanced_sample(labels, SAMPLE_ROWS, rng)
-    folds, corpus = (
-        assign_folds(labels[rows], None, TEXT_FOLDS, rng),
-        Corpus.of([texts[r] for r in rows]),
-    )
-    own = corpus.fit(np.arange(len(rows)), labels[rows], folds)
+    folds = assign_folds(labels[rows], None, TEXT_FOLDS, rng)
+    own = Corpus.of([texts[row] for row in rows]).fit(np.arange(len(rows)), labels[rows], folds)
     return bool(own and _Stack(labels[rows], None, None).gains(one_logit_each(own.out_of_fold), 0))
 
 
