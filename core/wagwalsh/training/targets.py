@@ -12,11 +12,12 @@ _FEW_CLASSES = 10
 
 
 def find_column(profile: TableProfile, name: str, role: str) -> ColumnProfile:
-    """The column that a job names as its `role`, such as "target"."""
+    """The column that a job names as its `role`, such as "target". It may be open to two meanings
+    only if it is to be dropped."""
     column = profile.find(name)
     if column is None:
         raise TrainingError(f"Check `{role}`: {no_such_column(name, profile.names)}")
-    profile.check_settled([column])
+    profile.check_settled([] if role == "drop" else [column])
     return column
 
 

@@ -167,3 +167,9 @@ def test_training_from_a_path_tells_what_reading_skipped_and_assumed(tmp_path):
     )
     codes = {warning.code for warning in quickly(path).model.info.warnings}
     assert codes >= {"skipped_lines", "date_order_assumed", "number_style_assumed"}
+
+
+def test_a_column_with_two_meanings_can_be_dropped():
+    days = [f"0{1 + row % 9}/0{1 + row % 7}/2024" for row in range(60)]
+    frame = numbers(np.arange(60.0)[:, None] % 7, np.arange(60) % 2, day=days)
+    assert quickly(frame, drop=["day"], cv_folds=2).model.info.features == ["x0"]
