@@ -18,8 +18,8 @@ import numpy as np
 import polars as pl
 import psutil
 
-from benchmarks.serving.report import print_table, verdict
-from benchmarks.serving.service import TABLE, wagwalsh
+from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.service import TABLE, wagwalsh
 
 LIMIT_MEGABYTES = 600
 BLOCK_CELLS = 500_000

@@ -5,10 +5,10 @@ from statistics import median
 import numpy as np
 import orjson
 
-from benchmarks.serving.load import Call
-from benchmarks.serving.peers import bare_fastapi, mlserver
-from benchmarks.serving.report import print_table, verdict
-from benchmarks.serving.service import TABLE, wagwalsh
+from benchmarks.speed.load import Call
+from benchmarks.speed.peers import bare_fastapi, mlserver
+from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.service import TABLE, wagwalsh
 
 BATCH_ROWS = 1000
 # What is measured, our call, the peer's call, and the least ratio that we aim for.
@@ -21,7 +21,8 @@ COMPARISONS = [
 ]
 
 
-def measure(folder, rounds, seconds):
+def measure(folder, options):
+    rounds, seconds = options.rounds, options.seconds
     with wagwalsh(folder) as ours, mlserver(folder) as peer, bare_fastapi(folder) as bare:
         calls = _calls(ours, peer, bare)
         _check_agreement(calls)

@@ -11,8 +11,8 @@ import orjson
 import polars as pl
 from sklearn.datasets import load_breast_cancer
 
-from benchmarks.serving.load import Call
-from benchmarks.serving.processes import Server, free_port, running
+from benchmarks.speed.load import Call
+from benchmarks.speed.processes import Server, free_port, running
 from wagwalsh import train
 
 # 569 rows of 30 numeric columns, the table that the peer's models are fitted to as well.

@@ -3,14 +3,15 @@
 import time
 from statistics import median
 
-from benchmarks.serving.report import print_table, verdict
-from benchmarks.serving.service import LABELLED, wagwalsh
+from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.service import LABELLED, wagwalsh
 
 JOB_ROWS = 200
 JOBS = 9
 
 
-def measure(folder, rounds):
+def measure(folder, options):
+    rounds = options.rounds
     ready, idle = [], []
     for number in range(rounds):
         (empty := folder / f"start-{number}").mkdir()

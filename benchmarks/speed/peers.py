@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from benchmarks.serving.processes import free_port, running
+from benchmarks.speed.processes import free_port, running
 from tests.environments import pinned_environment
 
 HERE = Path(__file__).resolve().parent

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from benchmarks.serving.processes import Server
+from benchmarks.speed.processes import Server
 
 SCRIPT = Path(__file__).with_name("load.lua")
 

@@ -6,9 +6,9 @@ import numpy as np
 import orjson
 import polars as pl
 
-from benchmarks.serving.load import Call
-from benchmarks.serving.report import print_table, verdict
-from benchmarks.serving.service import TABLE, wagwalsh
+from benchmarks.speed.load import Call
+from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.service import TABLE, wagwalsh
 from wagwalsh import train
 
 TEXT_LENGTH = 200
@@ -17,8 +17,9 @@ TARGET = 2
 NUMBERS = "30 numbers"
 
 
-def measure(folder, rounds, seconds, reviews):
-    """`reviews` is a CSV file with the columns `review` and `class`."""
+def measure(folder, options):
+    rounds, seconds = options.rounds, options.seconds
+    reviews = options.data / "text" / "fine_food_reviews.csv"
     with wagwalsh(folder, "--no-worker") as ours:
         calls = {name: _call(ours, table) for name, table in _tables(reviews).items()}
         for call in calls.values():

@@ -9,8 +9,8 @@ import polars as pl
 import psutil
 
 from benchmarks.fit_timing import SCALING_ROWS, synthetic_table
-from benchmarks.serving.report import print_table
-from benchmarks.serving.service import wagwalsh
+from benchmarks.speed.report import print_table
+from benchmarks.speed.service import wagwalsh
 
 ALGORITHMS = ("wagged_slp", "walsh_mlp")
 THREADED_ROWS = (1000, 10_000)
@@ -38,7 +38,7 @@ def two_threads(folder, rounds):
     )
 
 
-def growing_rows(folder):
+def growing_rows(folder, _options):
     rows = []
     with wagwalsh(folder) as ours:
         datasets = {n_rows: ours.upload(_table(n_rows)) for n_rows in SCALING_ROWS}

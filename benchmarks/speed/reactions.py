@@ -9,14 +9,15 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.serving.report import print_table, verdict
-from benchmarks.serving.service import LABELLED, TABLE, wagwalsh
+from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.service import LABELLED, TABLE, wagwalsh
 
 ENDLESS = {"cv_folds": 20, "params": {"n_members": 1000, "max_epochs": 20_000}}
 UPLOAD_MEGABYTES = 100
 
 
-def measure(folder, rounds):
+def measure(folder, options):
+    rounds = options.rounds
     with wagwalsh(folder) as ours:
         ours.publish("wagged_slp")
         ours.server.wait_until_quiet()

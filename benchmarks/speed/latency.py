@@ -7,8 +7,8 @@ from statistics import median
 import numpy as np
 import polars as pl
 
-from benchmarks.serving.report import print_table, verdict
-from benchmarks.serving.service import wagwalsh
+from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.service import wagwalsh
 from wagwalsh.common.cpus import available_cpus
 
 TARGET = 3
@@ -16,7 +16,8 @@ TARGET = 3
 TRAFFIC = {"Without a pause": 0, "With pauses of 2 ms": 2}
 
 
-def measure(folder, rounds, seconds):
+def measure(folder, options):
+    rounds, seconds = options.rounds, options.seconds
     idle, busy, left = ({name: [] for name in TRAFFIC} for _ in range(3))
     with wagwalsh(folder) as ours:
         ours.publish("wagged_slp")

@@ -1,14 +1,14 @@
 """Whether memory stays level over many requests, and over many models."""
 
-from benchmarks.serving.report import print_table
-from benchmarks.serving.service import LABELLED, wagwalsh
+from benchmarks.speed.report import print_table
+from benchmarks.speed.service import LABELLED, wagwalsh
 
 REQUESTS = 100_000
 CYCLES = 200
 WARM_UP_CYCLES = 10
 
 
-def measure(folder):
+def measure(folder, _options):
     with wagwalsh(folder) as ours:
         rows = [*_over_requests(ours), *_over_cycles(ours)]
     print_table("Resident memory", ["After", "API process", "All processes"], rows)

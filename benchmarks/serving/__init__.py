@@ -1,1 +1,0 @@
-"""Serving speed, latency and memory. Run `python -m benchmarks.serving --help`."""

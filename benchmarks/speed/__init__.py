@@ -1,0 +1,1 @@
+"""Serving speed, latency and memory. Run `python -m benchmarks.speed --help`."""

@@ -1,0 +1,49 @@
+"""Time each feature through each interface, beside its peer or floor, and print Markdown tables.
+
+DATA holds CSV files in modern/, papers/, wider/ and text/, each with its label in a column `class`.
+Parts that load a server need wrk. Run it on an idle machine.
+"""
+
+import argparse
+import platform
+import tempfile
+from pathlib import Path
+
+from benchmarks.speed import inputs, jobs, latency, memory, reactions, startup, throughput
+from benchmarks.speed.tables import MIXED
+from wagwalsh.common.cpus import available_cpus
+
+# Each takes an empty folder and the command's options.
+PARTS = {
+    "throughput": throughput.measure,
+    "inputs": inputs.measure,
+    "latency": latency.measure,
+    "memory": memory.measure,
+    "startup": startup.measure,
+    "reactions": reactions.measure,
+    "job-rows": jobs.growing_rows,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
+    parser.add_argument("data", type=lambda name: Path(name).resolve(), metavar="DATA")
+    parser.add_argument(
+        "--only", nargs="+", choices=PARTS, default=list(PARTS), help="parts to run"
+    )
+    parser.add_argument("--rounds", type=int, default=5, help="runs behind each median")
+    parser.add_argument("--seconds", type=int, default=2, help="length of each run of wrk")
+    parser.add_argument(
+        "--mixed", nargs="+", default=MIXED, metavar="NAME", help="tables of mixed columns"
+    )
+    options = parser.parse_args()
+    if not options.data.is_dir():
+        parser.error(f"There is no folder {options.data}.")
+    print(f"{available_cpus()} cores, {platform.machine()}, Python {platform.python_version()}")
+    for part in options.only:
+        with tempfile.TemporaryDirectory() as folder:
+            PARTS[part](Path(folder), options)
+
+
+if __name__ == "__main__":
+    main()

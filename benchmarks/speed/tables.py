@@ -1,0 +1,22 @@
+"""The real tables of mixed columns that bulk work is timed on, at any size."""
+
+import polars as pl
+
+TARGET = "class"
+MIXED = ["hotel_bookings", "adult", "weather_aus"]
+
+
+def mixed_tables(options):
+    """{name: path} of the tables that the command names."""
+    found = {path.stem: path for path in options.data.glob("*/*.csv")}
+    if unknown := set(options.mixed) - found.keys():
+        raise SystemExit(f"{options.data} has no table named {sorted(unknown)}.")
+    return {name: found[name] for name in options.mixed}
+
+
+def write_resampled(source, path, *, n_rows=None, megabytes=None):
+    """Write a CSV file of this many rows or megabytes, drawn from the rows of `source`."""
+    frame = pl.read_csv(source, infer_schema=False)
+    n_rows = n_rows or int(megabytes * 1e6 * len(frame) / source.stat().st_size)
+    frame.sample(n_rows, with_replacement=True, seed=0).write_csv(path)
+    return path
