@@ -1,15 +1,16 @@
 """Parallel work on threads, with results that do not depend on how many there are."""
 
 import os
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import pairwise
 from threading import Lock
 from typing import Any, TypeVar
 
-import scipy.linalg  # noqa: F401  (its BLAS must be loaded for threadpoolctl to find it)
 from threadpoolctl import ThreadpoolController
 
 from wagwalsh.common.cpus import available_cpus
@@ -35,22 +36,28 @@ def row_blocks(n_rows: int, width: int) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(cuts)]
 
 
+@cache
+def _loaded_libraries(has_scipy: bool) -> Any:
+    """SciPy brings a BLAS of its own, which a program that only predicts never loads."""
+    return ThreadpoolController()
+
+
 class _BlasLimit:
     """BLAS's thread count belongs to the process, so overlapping fits share one limit."""
 
     def __init__(self) -> None:
         self._lock = Lock()
         self._holders = 0
-        self._controller: Any = None
-        self._limit: Any = None
+        self._limited: Any = None
+        self._limits = ExitStack()
 
     @contextmanager
     def hold(self) -> Iterator[None]:
         with self._lock:
-            if self._controller is None:
-                self._controller = ThreadpoolController()
-            if not self._holders:
-                self._limit = self._controller.limit(limits=1, user_api="blas")
+            libraries = _loaded_libraries("scipy.linalg" in sys.modules)
+            if not self._holders or libraries is not self._limited:
+                self._limits.enter_context(libraries.limit(limits=1, user_api="blas"))
+                self._limited = libraries
             self._holders += 1
         try:
             yield
@@ -58,7 +65,7 @@ class _BlasLimit:
             with self._lock:
                 self._holders -= 1
                 if not self._holders:
-                    self._limit.restore_original_limits()
+                    self._limits.close()
 
 
 single_threaded_blas = _BlasLimit().hold

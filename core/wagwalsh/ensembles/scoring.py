@@ -11,7 +11,7 @@ from wagwalsh.ensembles.graph import Graph
 from wagwalsh.features.encoding import Encoding
 
 # Rows are scored in blocks of about this many features, which stay in the processor's cache.
-BLOCK_CELLS = 1 << 17
+BLOCK_CELLS = 1 << 19
 # Keeps log odds finite.
 MIN_PROBABILITY = 1e-9
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.scoring import Classifier, MemberVotes, member_hits, right_choices
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import RowError
@@ -32,6 +33,8 @@ INCLUDES: tuple[Include, ...] = get_args(Include)
 DEFAULT_COVERAGE = 0.9
 # Parsed JSON takes about this many times its size as Python objects.
 OBJECT_OVERHEAD = 8
+# A thread scores up to this many rows at a time.
+THREAD_ROWS = 4096
 
 Answer = dict[str, Any]
 
@@ -135,8 +138,14 @@ class Model:
             threshold=threshold,
         )
 
-    def probabilities(self, values: Doubles) -> Doubles:
-        """Shape (rows, classes), from the decoder's values."""
+    def probabilities(self, values: Doubles, n_jobs: int | None = None) -> Doubles:
+        """Shape (rows, classes), from the decoder's values. `n_jobs` threads share the rows."""
+        if n_jobs is None or len(values) <= THREAD_ROWS:
+            return self._probabilities(values)
+        blocks = np.array_split(values, -(-len(values) // THREAD_ROWS))
+        return np.concatenate([*parallel_map(self._probabilities, blocks, n_jobs)])
+
+    def _probabilities(self, values: Doubles) -> Doubles:
         scorer = (len(values) >= MIN_ROWS and self._segments) or self.classifier
         probabilities = scorer.probabilities(values)
         return self.memory.apply(probabilities, values) if self.memory else probabilities

@@ -53,11 +53,12 @@ class Networks:
 
     def _activate(self, sums: Singles) -> Singles:
         if self.activation == RELU:
-            return sums.clip(min=0)
+            return np.maximum(sums, 0)
         if self.activation == LOGISTIC:
             return np.asarray(0.5 + 0.5 * np.tanh(0.5 * sums))
         squares: Singles = sums * sums
-        squares /= np.sqrt(squares + 1)
+        roots = squares + 1
+        squares /= np.sqrt(roots, out=roots)
         squares += sums
         squares *= 0.5
         return squares

@@ -38,6 +38,14 @@ def test_a_pair_that_decides_the_label_is_found_and_named(model):
     assert min(effects["shop"], effects["price"]) > 5 * effects["noise"]
 
 
+def test_many_rows_on_threads_are_scored_as_few_are(model):
+    rows = shops_and_prices(9000, 2).with_columns(pl.col("price").round(1))
+    values = model.decoder.from_rows(rows.to_dicts()).values
+    few_at_a_time = np.vstack([model.probabilities(few) for few in np.array_split(values, 500)])
+    np.testing.assert_allclose(model.probabilities(values, 2), few_at_a_time, atol=1e-5)
+    np.testing.assert_array_equal(model.probabilities(values, 2), model.probabilities(values, 1))
+
+
 def test_crosses_are_exported(model):
     odd = pl.DataFrame(
         {"shop": [None, "new", "s1", "s1"], "price": [0.35, 0.35, None, 1e300], "noise": 0.5}
