@@ -75,7 +75,9 @@ def step(tables, repeats):
 
 def _our_step(inputs, signs, start):
     weights = start.copy()
-    train(inputs, np.empty((0, 0)), signs, weights, DAMPING, MIN_DAMPING, 1, True)
+    train(
+        inputs, np.empty((0, 0)), signs, np.ones(len(signs)), weights, DAMPING, MIN_DAMPING, 1, True
+    )
     return weights
 
 

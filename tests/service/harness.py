@@ -14,7 +14,6 @@ import psutil
 
 # Only a test that is about to fail waits this long.
 PATIENCE = 240
-NUMBA_CACHE = Path(__file__).resolve().parents[2] / ".numba_cache"
 
 
 def wait_until(condition, seconds=PATIENCE):
@@ -56,7 +55,6 @@ def environment(settings=(), extra=()):
     # At the default priority, jobs would hardly run on a busy machine.
     settings = {"job_priority": "normal", **dict(settings)}
     return {
-        "NUMBA_CACHE_DIR": str(NUMBA_CACHE),
         **inherited,
         **{f"WAGWALSH_{name.upper()}": str(value) for name, value in settings.items()},
         **dict(extra),

@@ -5,7 +5,7 @@ waiting for its own sum. Eight at once keep the processor busy. LLVM lowers the 
 the CPU has (AVX, SSE, NEON), and the order of every sum is fixed here, not by the optimiser.
 
 All matrices are C-ordered float32, with a width that is a multiple of `LANES` except in
-`add_scaled`. Nothing checks bounds. Clear numba's cache after a change, as it ignores this file.
+`add_scaled`. Nothing checks bounds.
 """
 
 from collections.abc import Callable, Sequence

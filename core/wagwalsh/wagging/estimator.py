@@ -167,6 +167,6 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
 
 
 def warm_up() -> None:
-    """Compile the kernels, or load them from numba's cache, ahead of the first real fit."""
+    """Compile the kernels, or load them from their cache, ahead of the first real fit."""
     labels = np.arange(16) % 2
     WaggedPerceptronClassifier(8, 1, random_state=0).fit(labels[:, None], labels)

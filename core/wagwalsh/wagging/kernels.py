@@ -6,14 +6,13 @@ rows of class 0 come negated, so that a positive product with the weights is alw
 `weights` is (vectors, width): one vector per member, or one per class for a lone member.
 """
 
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.compiled import Function, cached
+from wagwalsh.common.compiled import exact_kernel
 from wagwalsh.common.simd import (
     LANES,
     add_product,
@@ -39,8 +38,6 @@ MEAN_STRIDE = 32
 KEEP_LAST, KEEP_BEST, KEEP_MEAN = range(3)
 # Eq. 1 answers 0 on a tie, so a negated row of class 0 is wrong only below zero.
 JUST_BELOW_ZERO = -np.finfo(np.float32).tiny
-# Nothing here allocates, so the kernels can do without reference counts.
-_OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 
 class Rule(NamedTuple):
@@ -82,18 +79,7 @@ class State(NamedTuple):
     """Each weight's step, by member. With many classes: the steps, then their negatives."""
 
 
-def _kernel(function: Function) -> Function:
-    """Compile a part of `train`. Python never calls it, so it needs no wrapper of its own."""
-    inner = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
-    return cast(Function, inner(function))
-
-
-def _entry_point(function: Function) -> Function:
-    entry = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
-    return cast(Function, cached(entry(function)))
-
-
-@_kernel
+@exact_kernel
 def _shuffle(order: Order, member: int, stream: np.uint64) -> np.uint64:
     """Fisher-Yates on a member's rows, from the top bits of Knuth's MMIX generator."""
     for last in range(order.shape[1] - 1, 0, -1):
@@ -104,13 +90,13 @@ def _shuffle(order: Order, member: int, stream: np.uint64) -> np.uint64:
     return stream
 
 
-@_kernel
+@exact_kernel
 def _noise_start(streams: NDArray[np.uint64], step: int, per_step: int, period: int) -> int:
     """Where a step reads its noise. The place moves with every shuffle."""
     return (step + int(np.int64(streams[0] >> np.uint64(40)))) * per_step & (period - 1)
 
 
-@_kernel
+@exact_kernel
 def _learn_together(
     rows: Singles, labels: Indices, state: State, rule: Rule, running: int, start: int, stop: int
 ) -> None:
@@ -134,7 +120,7 @@ def _learn_together(
                 add_product(weights, lane, rows, row, state.rates, lane)
 
 
-@_kernel
+@exact_kernel
 def _learn_alone(
     rows: Singles, labels: Indices, state: State, rule: Rule, member: int, start: int, stop: int
 ) -> None:
@@ -149,7 +135,7 @@ def _learn_alone(
         at = (at + LANES) & (len(noise) - 1)
 
 
-@_kernel
+@exact_kernel
 def _highest(scores: Singles, n_classes: int) -> int:
     """The class with the highest score. The first wins a tie."""
     winner, highest = 0, scores[0]
@@ -159,7 +145,7 @@ def _highest(scores: Singles, n_classes: int) -> int:
     return winner
 
 
-@_kernel
+@exact_kernel
 def _learn_many_classes(
     rows: Singles, labels: Indices, state: State, rule: Rule, n_classes: int, start: int, stop: int
 ) -> None:
@@ -182,7 +168,7 @@ def _learn_many_classes(
             add_product(weights, winner, rows, row, state.rates, 1)
 
 
-@_kernel
+@exact_kernel
 def _count_errors(
     rows: Singles, labels: Indices, state: State, weights: Singles, n_classes: int
 ) -> None:
@@ -204,7 +190,7 @@ def _count_errors(
                 errors[0] += draws[row, 0]
 
 
-@_kernel
+@exact_kernel
 def _keep_signs(weights: Singles, rule: Rule) -> None:
     """Project two-class members onto their monotone constraints."""
     for member in range(LANES):
@@ -213,7 +199,7 @@ def _keep_signs(weights: Singles, rule: Rule) -> None:
                 weights[member, place] = 0
 
 
-@_kernel
+@exact_kernel
 def _run_epoch(
     rows: Singles, labels: Indices, n_classes: int, state: State, rule: Rule, running: int
 ) -> None:
@@ -243,7 +229,7 @@ def _run_epoch(
             add_scaled(state.local_mean, vector, state.weights, vector, share)
 
 
-@_kernel
+@exact_kernel
 def _close_epoch(state: State, rule: Rule, vector: int, epoch: int) -> None:
     """Smooth one vector, add it to the run's mean, and set it up for the next epoch."""
     weights, mean = state.weights[vector], state.local_mean[vector]
@@ -261,7 +247,7 @@ def _close_epoch(state: State, rule: Rule, vector: int, epoch: int) -> None:
         mean[place] = 0
 
 
-@_entry_point
+@exact_kernel
 def train(
     rows: Singles,
     labels: Indices,
@@ -313,7 +299,7 @@ def train(
                     path[epoch, vector, place] = candidate[vector, place]
 
 
-@_entry_point
+@exact_kernel
 def score_rows(rows: Singles, vectors: Singles, firsts: Indices, out: Doubles) -> None:
     """Each row's products with its own run of `vectors`, which starts at `firsts[row]`."""
     for row in range(len(rows)):
@@ -321,7 +307,7 @@ def score_rows(rows: Singles, vectors: Singles, firsts: Indices, out: Doubles) -
             out[row, output] = dot(rows, row, vectors, firsts[row] + output)
 
 
-@_entry_point
+@exact_kernel
 def count_draws(order: Order, n_members: int, draws: NDArray[np.int32]) -> None:
     """Add up how often each row is in each member's order."""
     for member in range(n_members):

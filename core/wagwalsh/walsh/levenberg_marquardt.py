@@ -17,7 +17,7 @@ import numpy as np
 
 from wagwalsh.common.arrays import Indices
 from wagwalsh.common.compiled import kernel
-from wagwalsh.common.lapack import Reals, gram, solve
+from wagwalsh.common.lapack import Reals, gram, multiply, solve
 
 DAMPING_FACTOR = 10.0
 MIN_DAMPING = 1e-20
@@ -38,29 +38,33 @@ def _tanh(x: float) -> float:
 
 
 @kernel
-def forward(inputs: Reals, hidden: Reals, output: Reals, logistic: bool) -> tuple[Reals, Reals]:
+def forward(inputs: Reals, weights: Reals, logistic: bool) -> tuple[Reals, Reals]:
     """The hidden outputs with their bias column, and the output node's sum, for each row."""
-    sums = inputs @ hidden.T
-    flat = sums.reshape(-1)
+    n_rows, n_inputs = inputs.shape
+    n_nodes = (len(weights) - 1) // (n_inputs + 1)
+    split = n_nodes * n_inputs
+    flat, sums = np.empty(n_rows * n_nodes, inputs.dtype), np.empty(n_rows, inputs.dtype)
+    multiply(inputs, weights[:split].reshape(n_nodes, n_inputs).T, flat)
     if logistic:
         for i in range(len(flat)):
             flat[i] = 0.5 + 0.5 * _tanh(0.5 * flat[i])
     else:
         for i in range(len(flat)):
             flat[i] = max(flat[i], 0)
-    n_rows, n_nodes = sums.shape
     nodes = np.empty((n_rows, n_nodes + 1), inputs.dtype)
     for row in range(n_rows):
+        own = flat[row * n_nodes :]
         for node in range(n_nodes):
-            nodes[row, node] = sums[row, node]
+            nodes[row, node] = own[node]
         nodes[row, n_nodes] = 1
-    return nodes, nodes @ output
+    multiply(nodes, weights[split:], sums)
+    return nodes, sums
 
 
 @kernel
 def _errors(sums: Reals, signs: Reals, roots: Reals, logistic: bool) -> tuple[Reals, Reals, float]:
     """Each row's error and the output's derivative there, and the sum of squared errors."""
-    errors, slopes = np.empty_like(sums), np.ones_like(sums)
+    errors, slopes = np.empty(len(sums), sums.dtype), np.empty(len(sums), sums.dtype)
     total = 0.0
     for row in range(len(sums)):
         if logistic:
@@ -68,7 +72,7 @@ def _errors(sums: Reals, signs: Reals, roots: Reals, logistic: bool) -> tuple[Re
             errors[row] = 0.5 * (signs[row] - answer)
             slopes[row] = 0.25 * (1 - answer * answer)
         else:
-            errors[row] = signs[row] - sums[row]
+            errors[row], slopes[row] = signs[row] - sums[row], 1
             if errors[row] * signs[row] <= 0:
                 errors[row] = slopes[row] = 0
         errors[row] *= roots[row]
@@ -136,16 +140,15 @@ def _weight_system(inputs: Reals, at_hidden: Reals, at_output: Reals) -> Reals:
 @kernel
 def _pull_back(inputs: Reals, at_hidden: Reals, at_output: Reals, vector: Reals) -> Reals:
     """J' times a vector with one entry for each row."""
-    scaled = np.empty_like(at_hidden)
-    for row in range(len(scaled)):
-        for node in range(scaled.shape[1]):
+    n_rows, n_nodes = at_hidden.shape
+    scaled = np.empty((n_rows, n_nodes), inputs.dtype)
+    for row in range(n_rows):
+        for node in range(n_nodes):
             scaled[row, node] = at_hidden[row, node] * vector[row]
-    first, second = (scaled.T @ inputs).reshape(-1), vector @ at_output
-    joined = np.empty(len(first) + len(second), inputs.dtype)
-    for i in range(len(first)):
-        joined[i] = first[i]
-    for i in range(len(second)):
-        joined[len(first) + i] = second[i]
+    split = n_nodes * inputs.shape[1]
+    joined = np.empty(split + n_nodes + 1, inputs.dtype)
+    multiply(scaled.T, inputs, joined)
+    multiply(at_output.T, vector, joined[split:])
     return joined
 
 
@@ -156,6 +159,18 @@ def _pick(matrix: Reals, rows: Indices) -> Reals:
         for j in range(matrix.shape[1]):
             picked[i, j] = matrix[row, j]
     return picked
+
+
+@kernel
+def _active_rows(errors: Reals, slopes: Reals) -> tuple[Indices, Reals]:
+    """The rows that have a derivative, and their errors. One past its target has neither."""
+    rows, kept = np.empty(len(errors), np.int64), np.empty(len(errors), errors.dtype)
+    count = 0
+    for row in range(len(errors)):
+        if slopes[row]:
+            rows[count], kept[count] = row, errors[row]
+            count += 1
+    return rows[:count], kept[:count]
 
 
 @kernel
@@ -174,39 +189,37 @@ def train(
     n_rows, n_inputs = inputs.shape
     n_nodes = (len(weights) - 1) // (n_inputs + 1)
     split = n_nodes * n_inputs
-    trial = weights.copy()
-    trial_hidden, trial_output = trial[:split].reshape(n_nodes, n_inputs), trial[split:]
-    nodes, sums = forward(inputs, trial_hidden, trial_output, logistic)
+    trial = np.empty(len(weights), weights.dtype)
+    nodes, sums = forward(inputs, weights, logistic)
     errors, slopes, loss = _errors(sums, signs, roots, logistic)
     for _ in range(epochs):
         if loss == 0 or damping > MAX_DAMPING:
             break
-        # A row past its target has no error and no derivative, so it drops out of the solve.
-        rows = np.flatnonzero(slopes)
+        rows, right_side = _active_rows(errors, slopes)
         if len(rows) == 0:
             break
         active = inputs if len(rows) == n_rows else _pick(inputs, rows)
         at_hidden, at_output = _derivatives(nodes, weights[split:], slopes, rows, logistic)
-        right_side = _pick(errors.reshape(-1, 1), rows).reshape(-1)
         in_row_space = len(rows) <= len(weights)
         if in_row_space:
             system = _row_system(active, input_gram, at_hidden, at_output)
         else:
             system = _weight_system(active, at_hidden, at_output)
             right_side = _pull_back(active, at_hidden, at_output, right_side)
-        damped = np.empty_like(system)
+        damped = np.empty(system.shape, system.dtype)
         while damping <= MAX_DAMPING:
+            step = np.empty(len(system), system.dtype)
             for i in range(len(system)):
                 for j in range(i + 1):
                     damped[i, j] = system[i, j]
                 damped[i, i] += damping
-            step = right_side.copy()
+                step[i] = right_side[i]
             if solve(damped, step):
                 if in_row_space:
                     step = _pull_back(active, at_hidden, at_output, step)
                 for i in range(len(step)):
                     trial[i] = weights[i] + step[i]
-                nodes, sums = forward(inputs, trial_hidden, trial_output, logistic)
+                nodes, sums = forward(inputs, trial, logistic)
                 errors, slopes, trial_loss = _errors(sums, signs, roots, logistic)
                 if trial_loss < loss:
                     loss = trial_loss

@@ -88,18 +88,16 @@ class LMNetwork:
         """The output node's sum on these of the shared rows, which are in order."""
         inputs = self._shared.inputs
         inputs = inputs if len(rows) == len(inputs) else inputs[rows]
-        margins: Singles = forward(inputs, *self._split(), self._shared.logistic)[1]
+        weights = self.weights.astype(np.float32)
+        margins: Singles = forward(inputs, weights, self._shared.logistic)[1]
         return margins
 
     def layers(self) -> list[Singles]:
         """Its part of `Networks.layers`."""
-        hidden, output = self._split()
+        weights, n_nodes = self.weights.astype(np.float32), self._shared.n_nodes
+        hidden, output = weights[: -n_nodes - 1].reshape(n_nodes, -1), weights[-n_nodes - 1 :]
         hidden[:, :-1] *= self._shared.scale
         return [hidden, output[None]]
-
-    def _split(self) -> tuple[Singles, Singles]:
-        weights, n_nodes = self.weights.astype(np.float32), self._shared.n_nodes
-        return weights[: -n_nodes - 1].reshape(n_nodes, -1), weights[-n_nodes - 1 :]
 
 
 def _draw(

@@ -19,6 +19,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, cast
 
+from wagwalsh.common import kernel_cache
 from wagwalsh.common.cpus import available_cpus
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.errors import WagwalshError
@@ -113,11 +114,12 @@ class Child:
 
 def _spawn(settings: Settings, priority: str) -> tuple[socket.socket, subprocess.Popen[bytes]]:
     environment = {
-        "NUMBA_CACHE_DIR": str(settings.data_dir / "numba"),
         **{name: value for name, value in os.environ.items() if not _is_secret(name)},
         # Each library would otherwise size its pool for the host, not for the container.
         **dict.fromkeys(THREAD_VARIABLES, str(child_threads(settings))),
     }
+    if kernel_cache.writable_folder() is None:
+        environment["NUMBA_CACHE_DIR"] = str(settings.data_dir / "numba")
     ours, theirs = socket.socketpair()
     runner = ["-P", "-m", "wagwalsh_service.children.runner"]
     with theirs:

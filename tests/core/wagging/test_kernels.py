@@ -233,17 +233,3 @@ def test_the_kernels_match_on_a_cpu_without_wide_vectors(tmp_path):
         text=True,
     )
     assert done.returncode == 0, done.stdout
-
-
-@pytest.mark.integration
-def test_a_second_process_loads_the_kernel_from_the_cache(tmp_path):
-    program = (
-        "from wagwalsh.wagging import estimator, kernels; estimator.warm_up();"
-        "print(len(kernels.train.stats.cache_hits))"
-    )
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    hits = [
-        int(subprocess.check_output([sys.executable, "-c", program], env=environment))
-        for _ in range(2)
-    ]
-    assert hits == [0, 1]
