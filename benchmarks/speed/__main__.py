@@ -9,13 +9,25 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import inputs, jobs, latency, memory, reactions, startup, throughput
+from benchmarks.speed import (
+    frames,
+    inputs,
+    jobs,
+    latency,
+    memory,
+    reactions,
+    serving_peer,
+    startup,
+    throughput,
+)
 from benchmarks.speed.tables import MIXED
 from wagwalsh.common.cpus import available_cpus
 
 # Each takes an empty folder and the command's options.
 PARTS = {
+    "frames": frames.measure,
     "throughput": throughput.measure,
+    "mlserver": serving_peer.measure,
     "inputs": inputs.measure,
     "latency": latency.measure,
     "memory": memory.measure,

@@ -6,14 +6,13 @@ import numpy as np
 import orjson
 import polars as pl
 
-from benchmarks.speed.load import Call
-from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.load import Call, take_turns
+from benchmarks.speed.report import print_table
 from benchmarks.speed.service import TABLE, wagwalsh
 from wagwalsh import train
 
 TEXT_LENGTH = 200
 N_SENT = 500
-TARGET = 2
 NUMBERS = "30 numbers"
 
 
@@ -22,20 +21,14 @@ def measure(folder, options):
     reviews = options.data / "text" / "fine_food_reviews.csv"
     with wagwalsh(folder, "--no-worker") as ours:
         calls = {name: _call(ours, table) for name, table in _tables(reviews).items()}
-        for call in calls.values():
-            call.repeat(1)
-        runs = [
-            {name: 1e6 / call.repeat(seconds).per_cpu_second for name, call in calls.items()}
-            for _ in range(rounds)
-        ]
+        runs = take_turns(calls, rounds, seconds)
     rows = []
     for name in calls:
         ratio = median(run[name] / run[NUMBERS] for run in runs)
-        result = verdict(f"at most {TARGET}x", ratio <= TARGET) if "text" in name else ""
-        rows.append([name, f"{median(run[name] for run in runs):,.0f} us", f"{ratio:.2f}x", result])
+        rows.append([name, f"{1e6 * median(run[name] for run in runs):,.0f} us", f"{ratio:.2f}x"])
     print_table(
         f"Server CPU for one row, wagged (medians of {rounds} alternating runs of {seconds} s)",
-        ["The row", "CPU", "Against numbers", "Target"],
+        ["The row", "CPU", "Against numbers"],
         rows,
     )
 
@@ -63,6 +56,6 @@ def _call(ours, table):
     model = train(table.slice(N_SENT), spec).model
     if "review" in sent.columns and not model.inputs.texts:
         raise RuntimeError("The model does not read the words.")
-    model_id = ours.call("POST", "/v1/models", files={"file": model.to_bytes()})["id"]
+    model_id = ours.add(model)
     first, *others = (orjson.dumps({"rows": [row]}) for row in sent.to_dicts())
     return Call(ours.server, f"/v1/models/{model_id}/predict", first, more_bodies=others)

@@ -5,12 +5,14 @@ import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 import httpx
 
 from benchmarks.speed.processes import Server
 
 SCRIPT = Path(__file__).with_name("load.lua")
+BATCH_ROWS = 1000
 
 
 @dataclass(frozen=True)
@@ -54,3 +56,20 @@ class Call:
         if counts.pop("failed"):
             raise RuntimeError(f"Requests to {self.path} failed:\n{output}")
         return Run(cpu_seconds=cpu_seconds, **counts)
+
+
+def take_turns(calls, rounds, seconds):
+    """For each round, {name: the server's CPU seconds for one request}."""
+    for call in calls.values():
+        call.send()
+    return [
+        {name: 1 / call.repeat(seconds).per_cpu_second for name, call in calls.items()}
+        for _ in range(rounds)
+    ]
+
+
+def rates(runs, ours, peer):
+    """A table's cells: the two calls' requests per CPU second, and the ratio of ours."""
+    times = [median(run[name] for run in runs) for name in (ours, peer)]
+    cells = [f"{1 / seconds:,.0f} ({1e6 * seconds:,.0f} us)" for seconds in times]
+    return [*cells, f"{median(run[peer] / run[ours] for run in runs):.2f}x"]

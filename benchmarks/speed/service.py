@@ -48,9 +48,13 @@ class Service:
             raise RuntimeError(f"The job did not succeed: {job}")
         return job["model_id"]
 
+    def add(self, model):
+        """Serve a model that was trained here, and give its id."""
+        return self.call("POST", "/v1/models", files={"file": model.to_bytes()})["id"]
+
     def publish(self, algorithm):
         """Serve a model at its defaults, under an alias that is the algorithm's name."""
-        model_id = self.call("POST", "/v1/models", files={"file": _model_file(algorithm)})["id"]
+        model_id = self.add(numeric_model(algorithm))
         self.call("PUT", f"/v1/aliases/{algorithm}", json={"model_id": model_id})
 
     def one_row(self, ref):
@@ -59,10 +63,8 @@ class Service:
 
 
 @cache
-def _model_file(algorithm):
-    return train(
-        LABELLED, {"target": "target", "algorithm": algorithm, "cv_folds": 2}
-    ).model.to_bytes()
+def numeric_model(algorithm):
+    return train(LABELLED, {"target": "target", "algorithm": algorithm, "cv_folds": 2}).model
 
 
 @contextmanager

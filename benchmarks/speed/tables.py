@@ -1,8 +1,13 @@
 """The real tables of mixed columns that bulk work is timed on, at any size."""
 
+from functools import cache
+
 import polars as pl
 
+from wagwalsh import train
+
 TARGET = "class"
+TRAINING_ROWS = 10_000
 MIXED = ["hotel_bookings", "adult", "weather_aus"]
 
 
@@ -20,3 +25,10 @@ def write_resampled(source, path, *, n_rows=None, megabytes=None):
     n_rows = n_rows or int(megabytes * 1e6 * len(frame) / source.stat().st_size)
     frame.sample(n_rows, with_replacement=True, seed=0).write_csv(path)
     return path
+
+
+@cache
+def mixed_model(path, algorithm):
+    """A model at its defaults, of the table's first rows. Fewer folds only shorten its report."""
+    frame = pl.read_csv(path, infer_schema_length=None).head(TRAINING_ROWS)
+    return train(frame, {"target": TARGET, "algorithm": algorithm, "cv_folds": 2}, n_jobs=-1).model

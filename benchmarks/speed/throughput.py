@@ -1,88 +1,85 @@
-"""Requests per second of the server's processor time, against MLServer and a bare route."""
+"""The server's processor time for a wagged model's predictions, against two floors.
 
+One row is set against a bare FastAPI route, and 1,000 rows against parsing their body alone.
+"""
+
+import time
 from statistics import median
 
-import numpy as np
 import orjson
+import polars as pl
 
-from benchmarks.speed.load import Call
-from benchmarks.speed.peers import bare_fastapi, mlserver
-from benchmarks.speed.report import print_table, verdict
-from benchmarks.speed.service import TABLE, wagwalsh
+from benchmarks.speed.load import BATCH_ROWS, Call, rates, take_turns
+from benchmarks.speed.peers import bare_fastapi
+from benchmarks.speed.report import print_table
+from benchmarks.speed.service import TABLE, numeric_model, wagwalsh
+from benchmarks.speed.tables import mixed_model, mixed_tables
+from benchmarks.speed.timing import alternate
 
-BATCH_ROWS = 1000
-# What is measured, our call, the peer's call, and the least ratio that we aim for.
-COMPARISONS = [
-    ("One row, wagged", "wagged", "MLServer, scaled logistic regression", 3),
-    ("One row, wagged", "wagged", "Bare FastAPI route", 0.5),
-    ("One row, Walsh", "walsh", "MLServer, random forest", 5),
-    ("1,000 rows, V2 JSON", "json", "MLServer, the same bytes", 1.2),
-    ("1,000 rows, V2 binary", "binary", "MLServer, the same bytes", 3),
-]
+NUMBERS = "30 numbers"
+ONE_ROW = {"One row": {}, "One row, with members": {"include": ["members"]}}
+N_PARSES = 50
 
 
 def measure(folder, options):
-    rounds, seconds = options.rounds, options.seconds
-    with wagwalsh(folder) as ours, mlserver(folder) as peer, bare_fastapi(folder) as bare:
-        calls = _calls(ours, peer, bare)
-        _check_agreement(calls)
-        for call in calls.values():
-            call.repeat(1)
-        runs = [
-            {name: call.repeat(seconds).per_cpu_second for name, call in calls.items()}
-            for _ in range(rounds)
-        ]
-    rows = []
-    for work, our_call, peer_call, target in COMPARISONS:
-        ratio = median(run[our_call] / run[peer_call] for run in runs)
-        rates = [median(run[name] for run in runs) for name in (our_call, peer_call)]
-        cells = [f"{rate:,.0f} ({1e6 / rate:,.0f} us)" for rate in rates]
-        peer_name = "MLServer, as JSON" if our_call == "binary" else peer_call
-        rows.append(
-            [work, peer_name, *cells, f"{ratio:.2f}x", verdict(f"{target}x", ratio >= target)]
-        )
+    # The calls are many, so each run is shorter than in other parts.
+    rounds, seconds = options.rounds, max(1, options.seconds // 2)
+    tables = {NUMBERS: (numeric_model("wagged_slp"), TABLE)}
+    for name, path in mixed_tables(options).items():
+        # The last rows, which a model of a long table has not seen.
+        rows = pl.read_csv(path, infer_schema_length=None).tail(BATCH_ROWS)
+        tables[name] = mixed_model(path, "wagged_slp"), rows
+    one_row, batches = [], []
+    with wagwalsh(folder, "--no-worker") as ours, bare_fastapi(folder) as bare:
+        for name, (model, table) in tables.items():
+            served = ours.server, ours.add(model), table.select(model.info.features)
+            one_row += [[name, *cells] for cells in _one_row(*served, bare, rounds, seconds)]
+            if name != NUMBERS:
+                batches += [[name, *cells] for cells in _batches(*served, rounds, seconds)]
+    method = f"medians of {rounds} alternating runs of {seconds} s"
     print_table(
-        f"Requests per CPU second (medians of {rounds} alternating runs of {seconds} s)",
-        ["Work", "Peer", "wagwalsh", "The peer", "Ratio", "Target"],
-        rows,
+        f"Requests per CPU second ({method})",
+        ["Table", "Request", "wagwalsh", "Bare FastAPI route", "Ratio"],
+        one_row,
+    )
+    print_table(
+        f"Server CPU for {BATCH_ROWS:,} rows ({method})",
+        ["Table", "Request", "Body", "wagwalsh", "orjson.loads", "Ratio"],
+        batches,
     )
 
 
-def _calls(ours, peer, bare):
-    """In the order that they run, so that each is next to what it is compared with."""
-    ours.publish("wagged_slp")
-    ours.publish("walsh_mlp")
-    batch = np.resize(TABLE.to_numpy(), (BATCH_ROWS, TABLE.width))
-    row_json, batch_json = (_request(rows, data=rows.ravel()) for rows in (batch[:1], batch))
-    header = _request(batch, parameters={"binary_data_size": batch.nbytes})
-    binary_headers = {"Inference-Header-Content-Length": str(len(header))}
-    infer = "/v2/models/{}/infer".format
-    wagged = ours.one_row("wagged_slp")
-    return {
-        "Bare FastAPI route": Call(bare, "/bare", wagged.body),
-        "wagged": wagged,
-        "MLServer, scaled logistic regression": Call(peer, infer("logistic"), row_json),
-        "walsh": ours.one_row("walsh_mlp"),
-        "MLServer, random forest": Call(peer, infer("forest"), row_json),
-        "json": Call(ours.server, infer("wagged_slp"), batch_json),
-        "MLServer, the same bytes": Call(peer, infer("logistic"), batch_json),
-        "binary": Call(ours.server, infer("wagged_slp"), header + batch.tobytes(), binary_headers),
+def _one_row(server, model_id, table, bare, rounds, seconds):
+    """The table's rows take turns, so that those with warnings count for their share."""
+    calls = {}
+    for name, more in ONE_ROW.items():
+        first, *others = (orjson.dumps({"rows": [row], **more}) for row in table.to_dicts())
+        calls[name] = Call(server, f"/v1/models/{model_id}/predict", first, more_bodies=others)
+    runs = take_turns(calls | {"bare": Call(bare, "/bare", first)}, rounds, seconds)
+    return [[name, *rates(runs, name, "bare")] for name in calls]
+
+
+def _batches(server, model_id, table, rounds, seconds):
+    predict, infer = f"/v1/models/{model_id}/predict", f"/v2/models/{model_id}/infer"
+    requests = {
+        "`/predict`, `rows`": (predict, {"rows": table.to_dicts()}),
+        "`/predict`, `data`": (predict, {"columns": table.columns, "data": table.rows()}),
+        "V2 JSON, a tensor for each column": (infer, {"inputs": [*map(_tensor, table)]}),
     }
+    for name, (path, message) in requests.items():
+        call = Call(server, path, orjson.dumps(message))
+        call.send()
+        runs = [(1 / call.repeat(seconds).per_cpu_second, _parsing(call)) for _ in range(rounds)]
+        times = [f"{1000 * median(each):.2f} ms" for each in zip(*runs, strict=True)]
+        ratio = median(ours / floor for ours, floor in runs)
+        yield [name, f"{len(call.body) / 1000:,.0f} kB", *times, f"{ratio:.1f}x"]
 
 
-def _request(rows, **contents):
-    message = {"inputs": [{"name": "rows", "shape": rows.shape, "datatype": "FP64", **contents}]}
-    if "data" not in contents:
-        message["parameters"] = {"binary_data_output": True}
-    return orjson.dumps(message, option=orjson.OPT_SERIALIZE_NUMPY)
+def _parsing(call):
+    return median(alternate([lambda: orjson.loads(call.body)], N_PARSES, time.process_time)[:, 0])
 
 
-def _check_agreement(calls):
-    """Both servers must be doing the work: their labels for the batch nearly all agree."""
-    ours, theirs = (
-        np.array(calls[name].send().json()["outputs"][0]["data"])
-        for name in ("json", "MLServer, the same bytes")
-    )
-    agreement = np.mean((ours == "benign") == (theirs == 1))
-    if agreement < 0.95:
-        raise RuntimeError(f"The servers agree on only {agreement:.0%} of the rows.")
+def _tensor(column):
+    datatype = {pl.Int64: "INT64", pl.Float64: "FP64"}.get(column.dtype, "BYTES")
+    shape = [len(column)]
+    return {"name": column.name, "shape": shape, "datatype": datatype, "data": column.to_list()}

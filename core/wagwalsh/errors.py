@@ -39,3 +39,7 @@ class MissingExtraError(WagwalshError):
 
 class TrainingWarning(UserWarning):
     """A model was trained, but its figures are in doubt."""
+
+
+class RowWarning(UserWarning):
+    """Rows were scored, but some have a missing, unseen or far-off value."""

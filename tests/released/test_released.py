@@ -67,6 +67,15 @@ def test_a_model_file_predicts_as_it_did(release):
         assert_predicts_as_then(answers, release, model)
 
 
+def test_a_model_file_scores_a_frame_with_labels_typed_by_their_spelling(release):
+    for model in release.models.values():
+        loaded = wagwalsh.load(release.data / "files" / "models" / f"{model}.safetensors")
+        frame = pl.DataFrame([loaded.schema.example()])
+        [label] = loaded.predict_frame(frame)["prediction"]
+        spelled = loaded.predict(frame)[0]["label"]
+        assert label == (int(spelled) if spelled.isdigit() else spelled)
+
+
 def test_a_model_file_can_be_saved_again(release, tmp_path):
     for model in release.models.values():
         old = wagwalsh.load(release.data / "files" / "models" / f"{model}.safetensors")

@@ -12,7 +12,7 @@ from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import RowError
 from wagwalsh.features.calendar import Cycle, Role, readings, table_of
-from wagwalsh.schema.cells import cell_text, clean, fold
+from wagwalsh.schema.cells import CodedCells, cell_text, clean, fold
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.compound import (
     bound_side,
@@ -69,8 +69,10 @@ class Source:
         cells = self.cells_of(self.schema.positions[name])
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
             return np.zeros(len(cells))
-        texts = (cell_text(cell).rstrip() for cell in cells)
-        return np.array([home if home and is_in_utc(t) else zone_offset(t) for t in texts])
+        distinct = cells.distinct if isinstance(cells, CodedCells) else cells
+        texts = (cell_text(cell).rstrip() for cell in distinct)
+        offsets = np.array([home if home and is_in_utc(t) else zone_offset(t) for t in texts])
+        return offsets[cells.codes] if isinstance(cells, CodedCells) else offsets
 
 
 class _Part(BaseModel):

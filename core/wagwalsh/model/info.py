@@ -10,6 +10,7 @@ from wagwalsh.ensembles.metrics import Metrics
 from wagwalsh.model.algorithms import Algorithm, Preset
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.report import Report
+from wagwalsh.schema.labels import LabelType
 
 
 class Provenance(Record):
@@ -29,6 +30,11 @@ class ModelDescription(Record):
     algorithm: Algorithm
     target: str = Field(description="The column that it predicts.")
     classes: list[str] = Field(min_length=2, description="Its labels, spelled as in the table.")
+    label_type: LabelType | None = Field(
+        default=None,
+        description="The type that the target had, which `classes` spell as text. "
+        "Null in a model of 0.1.0.",
+    )
     features: list[str] = Field(min_length=1, description="The columns that a row must have.")
     n_members: Count = Field(description="Members stored, after any pruning.")
     decision: Decision

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Any, Literal, TypeVar, get_args
+from warnings import warn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,7 @@ from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.scoring import Classifier, MemberVotes, member_hits, right_choices
 from wagwalsh.ensembles.spectrum import Spectrum
-from wagwalsh.errors import RowError
+from wagwalsh.errors import RowError, RowWarning
 from wagwalsh.features.inputs import Inputs
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.contributions import Explainer
@@ -23,10 +24,13 @@ from wagwalsh.model.file import Contents, pack
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.intervals import Intervals
 from wagwalsh.model.memory import Memory
+from wagwalsh.model.scored_columns import scored_frame
 from wagwalsh.model.segments import MIN_ROWS, Segments
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.decoder import Decoded, Decoder
 from wagwalsh.schema.frames import frame_cells, is_frame
+from wagwalsh.schema.labels import typed_labels
+from wagwalsh.schema.row_warnings import summaries
 
 Include = Literal["members", "agreement", "interval", "conformal", "contributions"]
 INCLUDES: tuple[Include, ...] = get_args(Include)
@@ -37,6 +41,7 @@ OBJECT_OVERHEAD = 8
 THREAD_ROWS = 4096
 
 Answer = dict[str, Any]
+Frame = TypeVar("Frame")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,6 +69,11 @@ class Model:
     @property
     def schema(self) -> Schema:
         return self.inputs.schema
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """`info.classes` in the target's own type, under scikit-learn's name."""
+        return typed_labels(self.info.classes, self.info.label_type)
 
     @cached_property
     def decoder(self) -> Decoder:
@@ -126,17 +136,55 @@ class Model:
         `include` adds any of `INCLUDES`. A conformal set holds the true class at `coverage`.
         With `strict`, a value that would draw a warning raises RowError instead.
         """
-        if is_frame(rows):
-            decoded = self.decoder.from_columns(frame_cells(rows, self.schema.names), strict=strict)
-        else:
-            decoded = self.decoder.from_rows(rows, strict=strict)
         return self.answer(
-            decoded,
+            self._decode(rows, strict),
             include=include,
             coverage=coverage,
             positive_class=positive_class,
             threshold=threshold,
         )
+
+    def predict_frame(
+        self,
+        frame: Frame,
+        *,
+        positive_class: str | None = None,
+        threshold: float | None = None,
+        strict: bool = False,
+        n_jobs: int | None = -1,
+    ) -> Frame:
+        """Score a pandas or Polars frame, and give one of the same kind, with the same index.
+
+        Its columns are those that a scored file gains: `prediction`, in the target's own type,
+        `confidence`, `probability_<class>` for each class, and `warnings`.
+        """
+        if not is_frame(frame):
+            raise RowError(
+                f"Expected a pandas or Polars DataFrame, but got {type(frame).__name__}. "
+                "For a list of rows, call predict."
+            )
+        decision, classes = self.decision(positive_class, threshold), self.info.classes
+        values, warnings = self._decode(frame, strict)
+        probabilities = self.probabilities(values, n_jobs)
+        labels = decision.apply(probabilities, classes)
+        scored: Frame = scored_frame(frame, classes, self.classes_, labels, probabilities, warnings)
+        return scored
+
+    def predict_proba(self, rows: Any, *, strict: bool = False, n_jobs: int | None = -1) -> Doubles:
+        """Shape (rows, classes), in the order of `classes_`. `rows` are as for `predict`.
+
+        An array has no room for the rows' warnings, so they are summed up in one `RowWarning`.
+        """
+        values, warnings = self._decode(rows, strict)
+        if warnings:
+            found = summaries(warnings.counts())
+            warn(" ".join(summary.message for summary in found), RowWarning, stacklevel=2)
+        return self.probabilities(values, n_jobs)
+
+    def _decode(self, rows: Any, strict: bool) -> Decoded:
+        if is_frame(rows):
+            return self.decoder.from_columns(frame_cells(rows, self.schema.names), strict)
+        return self.decoder.from_rows(rows, strict)
 
     def probabilities(self, values: Doubles, n_jobs: int | None = None) -> Doubles:
         """Shape (rows, classes), from the decoder's values. `n_jobs` threads share the rows."""
@@ -203,8 +251,10 @@ class Model:
             }
             for label, shares in zip(labels.tolist(), probabilities.tolist(), strict=True)
         ]
-        for row, warnings in decoded.warnings.items():
-            answers[row]["warnings"] = [warning.model_dump() for warning in warnings]
+        if len(lists := decoded.warnings.lists) > 1:
+            for answer, code in zip(answers, decoded.warnings.codes.tolist(), strict=True):
+                for warning in lists[code]:  # `model_dump` takes ten times as long.
+                    answer["warnings"].append(vars(warning).copy())
         if not decision.is_plain:
             for answer in answers:
                 answer["decision"] = decision.model_dump()

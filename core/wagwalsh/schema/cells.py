@@ -3,12 +3,15 @@
 import datetime as dt
 import json
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from wagwalsh.common.arrays import Indices
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\x1a\u200b\u200e\u200f\u2060\ufeff"))
 # East Asian keyboards type full-width forms of the ASCII letters, digits and signs.
@@ -23,6 +26,24 @@ Cells = Sequence[Any] | NDArray[Any]
 LISTS = (list, tuple, set, frozenset, np.ndarray)
 """The types of a cell that holds several values."""
 NOT_SINGLE = "is not a single number, text or date"
+
+
+@dataclass(frozen=True)
+class CodedCells(Sequence[Any]):
+    """A column in dictionary encoding, so that each distinct cell is read only once."""
+
+    distinct: Cells
+    codes: Indices
+    """Each row's place in `distinct`."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self.distinct[self.codes[row]]
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.distinct.__getitem__, self.codes.tolist())
 
 
 class Unreadable(ValueError):

@@ -3,16 +3,16 @@
 import math
 import re
 import struct
-from collections.abc import Sequence
-from contextlib import suppress
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles
 from wagwalsh.schema.categories import CategoryIndex, unique_codes
-from wagwalsh.schema.cells import LISTS, NOT_SINGLE, Cells, Unreadable, cell_text, clean
+from wagwalsh.schema.cells import LISTS, NOT_SINGLE, Cells, CodedCells, Unreadable, cell_text, clean
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.compound import SEPARATORS, choice_keys, split_numbers, without_bound
 from wagwalsh.schema.dates import read_date
@@ -55,6 +55,11 @@ class ColumnReader:
         self._choices = frozenset[str]().union(*self._sequences)
         # Longer text is neither a category nor a marker, which saves normalising a whole message.
         self._longest = 20 + 2 * max(map(len, [*column.categories, *column.missing]), default=0)
+
+    @cached_property
+    def known(self) -> dict[str | None, float]:
+        """The values of the cells that need no parsing."""
+        return {None: math.nan, **{text: float(code) for text, code in self.index.exact.items()}}
 
     def read(self, cell: object) -> float:
         """The cell's value, or raise `Unreadable`."""
@@ -145,20 +150,30 @@ class ColumnReader:
 
     def read_all(self, cells: Cells) -> Cells:
         """`read` for each cell, but faster. Infinite numbers pass, for the caller to refuse."""
+        if isinstance(cells, CodedCells):
+            return np.asarray(self.read_all(cells.distinct)).take(cells.codes)
         if isinstance(cells, np.ndarray):
-            if self.keeps_numbers and cells.dtype.kind in "fiu":
+            if cells.dtype.kind in ("fiub" if self.is_boolean else "fiu") and self.keeps_numbers:
                 return cells
+            if cells.dtype.kind in "fiub" and len(cells) > _SHORT_LIST:
+                distinct, codes = np.unique(cells, return_inverse=True)
+                return self.read_all(CodedCells(list(distinct), codes))
             cells = cells.tolist() if cells.dtype.kind in "iubO" else list(cells)
         if self.keeps_numbers and (numbers := as_numbers(cells, self.is_boolean)) is not None:
             return numbers
-        if exact := self.index.exact:
-            with suppress(KeyError):  # Most requests spell every category as training did.
-                return list(map(exact.__getitem__, cells))
-        # Parse each distinct cell once. `typed` keeps 1 and true apart.
-        read = lru_cache(maxsize=None, typed=True)(self.read) if len(cells) > 1 else self.read
         if self.keeps_numbers:
+            read = self._cached_read()
             return [cell if type(cell) is float else read(cell) for cell in cells]
-        return list(map(read, cells))
+        # Most requests spell every category as training did. Infinity marks the cells that do not.
+        values = np.fromiter(map(self.known.get, cells, repeat(math.inf)), np.float64, len(cells))
+        if others := np.flatnonzero(values == math.inf).tolist():
+            read = self._cached_read()
+            values[others] = [read(cells[row]) for row in others]
+        return values
+
+    def _cached_read(self) -> Callable[[Any], float]:
+        """Parses each distinct cell once. `typed` keeps 1 and true apart."""
+        return lru_cache(maxsize=None, typed=True)(self.read)
 
 
 def as_numbers(cells: Sequence[Any], allow_booleans: bool = False) -> Doubles | None:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles
+from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import LimitError, RowError
@@ -18,6 +18,7 @@ from wagwalsh.schema.cells import Cells, Unreadable
 from wagwalsh.schema.column_reader import UNSEEN, ColumnReader, as_numbers
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.names import describe_absent, match_names, nested_names, unnested
+from wagwalsh.schema.row_warnings import RowWarnings, first_alike, missing_warning, unusual_warning
 
 # Up to these sizes, a Python loop over the cells beats NumPy's fixed cost for a call or a column.
 _FEW_CELLS = 100
@@ -26,6 +27,8 @@ _DAYS_AHEAD = 50 * 365.25
 
 CellsOf = Callable[[int], Cells]
 """The cells of the schema's column at a position, as they were sent."""
+_Found = tuple[int, int, float]
+"""A cell's row, column and value."""
 
 
 class TooManyWarningsError(LimitError):
@@ -40,7 +43,7 @@ class Decoded(NamedTuple):
     """Values of shape (rows, columns and any derived inputs), and warnings by row number."""
 
     values: Doubles
-    warnings: dict[int, list[Notice]]
+    warnings: RowWarnings
 
 
 def _unextended(values: Doubles, _: CellsOf) -> Doubles:
@@ -74,7 +77,7 @@ class Decoder:
         self._readers = [ColumnReader(column) for column in schema.columns]
         self._ranges = [_usual_range(column) for column in schema.columns]
         self._low, self._high = np.array(self._ranges).T
-        self._missing_warnings = [_missing_warning(column) for column in schema.columns]
+        self._missing_warnings = [missing_warning(column) for column in schema.columns]
         self._keeps_numbers = all(reader.keeps_numbers for reader in self._readers)
         self._all_boolean = all(reader.is_boolean for reader in self._readers)
         # For each column, the range of numbers and the texts that need no parsing and no warning.
@@ -167,14 +170,16 @@ class Decoder:
     ) -> Decoded:
         """Warn of missing, unseen and outlying values."""
         usual = (values >= self._low) & (values <= self._high)
-        warnings: dict[int, list[Notice]] = {}
         if usual.all():
-            return Decoded(self._extend(values, cells_of), warnings)
+            return Decoded(self._extend(values, cells_of), RowWarnings.of({}, len(values)))
         if strict:
             usual[usual.all(axis=1).argmin() + 1 :] = True  # Only the first bad row matters.
         elif not self._warn:
             usual = ~np.isinf(values)
-        elif max_warnings is not None and (n := usual.size - int(usual.sum())) > max_warnings:
+        elif (
+            max_warnings is not None
+            and (n := usual.size - int(np.count_nonzero(usual))) > max_warnings
+        ):
             name = self._names[int(usual.sum(axis=0).argmin())]
             raise TooManyWarningsError(
                 f"The rows have {n:,} missing, unseen or far-off values, most of them in column "
@@ -182,8 +187,21 @@ class Decoder:
                 "order of the columns, or send fewer rows.",
                 count=n,
             )
-        rows, columns = np.nonzero(~usual)
-        unusual = zip(rows.tolist(), columns.tolist(), values[rows, columns].tolist(), strict=True)
+        columns = np.flatnonzero(~usual.all(axis=0))
+        unusual = ~usual[:, columns]
+        firsts = first_alike(unusual, unusual & np.isnan(values[:, columns]))
+        cells = _cells_at(values, unusual & (firsts == np.arange(len(values)))[:, None], columns)
+        warnings = RowWarnings.of(self._warnings(cells, cells_of, strict, place), len(values))
+        return Decoded(self._extend(values, cells_of), warnings.take(firsts))
+
+    def _warnings(
+        self,
+        unusual: Iterable[_Found],
+        cells_of: CellsOf,
+        strict: bool,
+        place: Callable[[int], str] = request_row,
+    ) -> dict[int, list[Notice]]:
+        warnings: dict[int, list[Notice]] = {}
         for row, j, value in unusual:
             column = self.schema.columns[j]
             if math.isinf(value):
@@ -191,13 +209,13 @@ class Decoder:
             if math.isnan(value):
                 warning = self._missing_warnings[j]
             else:
-                warning = _unusual_warning(column, value, cells_of(j)[row])
+                warning = unusual_warning(column, value, cells_of(j)[row])
             if strict:
                 raise RowError(
                     f"`strict` refuses {place(row)}. {warning.message}", fields=["strict"]
                 )
             warnings.setdefault(row, []).append(warning)
-        return Decoded(self._extend(values, cells_of), warnings)
+        return warnings
 
     def _match(self, sent: Iterable[str], subject: str) -> list[str]:
         matched = match_names(self._names, sent)
@@ -234,7 +252,7 @@ class Decoder:
     def _from_few_records(self, records: Cells, strict: bool, max_warnings: int | None) -> Decoded:
         """The hot path of one-row requests, where usual cells need no call at all."""
         flat: list[float] = []
-        all_usual = True
+        unusual: list[_Found] = []
         for record in records:
             for cell, (low, high, codes) in zip(record, self._usual, strict=True):
                 kind = type(cell)
@@ -244,21 +262,23 @@ class Decoder:
                     flat.append(codes[cell])
                 else:
                     row, j = divmod(len(flat), len(record))
-                    flat.append(value := self._read(row, j, cell))
-                    all_usual &= self._ranges[j][0] <= value <= self._ranges[j][1]
+                    flat.append(value := math.nan if cell is None else self._read(row, j, cell))
+                    if not self._ranges[j][0] <= value <= self._ranges[j][1]:
+                        unusual.append((row, j, value))
         values = np.array(flat, dtype=np.float64).reshape(-1, len(self._names))
 
         def cells_of(j: int) -> Cells:
             return [record[j] for record in records]
 
-        if all_usual:
-            return Decoded(self._extend(values, cells_of), {})
-        return self.check(values, cells_of, strict, max_warnings)
+        if not self._warn or (max_warnings is not None and len(unusual) > max_warnings):
+            return self.check(values, cells_of, strict, max_warnings)
+        warnings = RowWarnings.of(self._warnings(unusual, cells_of, strict), len(records))
+        return Decoded(self._extend(values, cells_of), warnings)
 
     def _from_columns(
         self, columns: Sequence[Cells], strict: bool, max_warnings: int | None
     ) -> Decoded:
-        values = np.empty((len(columns[0]), len(columns)))
+        values = np.empty((len(columns[0]), len(columns)), order="F")
         for j, cells in enumerate(columns):
             try:
                 values[:, j] = self._readers[j].read_all(cells)
@@ -275,6 +295,13 @@ class Decoder:
 
 def unreadable_cell(column: Column, place: str, cell: object, why: object) -> RowError:
     return RowError(f"Column {quoted(column.name)}, {place}: {quoted(cell)} {why}.")
+
+
+def _cells_at(values: Doubles, chosen: Mask, columns: Indices) -> Iterable[_Found]:
+    """Row by row. `chosen` is a mask over some `columns` of the values."""
+    rows, places = np.nonzero(chosen)
+    found = rows, columns[places]
+    return zip(found[0].tolist(), found[1].tolist(), values[found].tolist(), strict=True)
 
 
 def _flattened(records: Cells) -> list[Any]:
@@ -308,22 +335,3 @@ def _usual_range(column: Column) -> tuple[float, float]:
     # Rows to predict come after the rows that were trained on, so a later date is no surprise.
     ahead = max(margin, _DAYS_AHEAD) if column.kind == "date" else margin
     return max(low - margin, -largest), min(high + ahead, largest)
-
-
-def _missing_warning(column: Column) -> Notice:
-    ending = "" if column.had_missing else ", which never happened in training"
-    message = f"Column {quoted(column.name)} has no value{ending}."
-    return Notice(code="missing_value", message=message, column=column.name)
-
-
-def _unusual_warning(column: Column, value: float, cell: object) -> Notice:
-    name = quoted(column.name)
-    if column.range is None:
-        message = f"Column {name} has the category {quoted(cell)}, which training never saw."
-        return Notice(code="unseen_category", message=message, column=column.name)
-    low, high = map(column.show, column.range)
-    message = (
-        f"Column {name} has the value {column.show(value)}, "
-        f"far outside its training range of {low} to {high}."
-    )
-    return Notice(code="out_of_range", message=message, column=column.name)

@@ -5,14 +5,19 @@ Neither library is imported, since a loaded model needs only NumPy. Nor is pyarr
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wagwalsh.common.messages import quoted
 from wagwalsh.errors import RowError, TableError
-from wagwalsh.schema.cells import Cells
+from wagwalsh.schema.cells import Cells, CodedCells
 from wagwalsh.schema.names import match_names
+
+# A frame's library takes as long to start an operation as Python does to read this many cells.
+_MIN_CODED_ROWS = 2000
+_POLARS_CATEGORIES = ("String", "Categorical", "Enum", "Boolean")
 
 
 class FrameColumn(NamedTuple):
@@ -24,7 +29,7 @@ class FrameColumn(NamedTuple):
     def cells(self) -> Cells:
         """An array of numbers, or a list of cells that keep their types. None is missing."""
         series = self.series
-        if type(series).__module__.startswith("polars"):
+        if is_polars(series):
             series = simplified(series)
             cells: Cells = series.to_numpy() if series.dtype.is_float() else series.to_list()
             return cells
@@ -34,6 +39,46 @@ class FrameColumn(NamedTuple):
         if hasattr(series, "notna"):  # pandas has several markers of its own for an empty cell.
             series = series.astype(object).where(series.notna(), None).to_numpy()
         return list(series)
+
+    def compact_cells(self) -> Cells:
+        """`cells`, with no Python object for each row where the frame's library can avoid it."""
+        series = self.series
+        if len(series) < _MIN_CODED_ROWS:
+            return self.cells()
+        return _polars_cells(series) if is_polars(series) else _pandas_cells(series)
+
+
+def _polars_cells(series: Any) -> Cells:
+    dtype = series.dtype
+    name = dtype.base_type().__name__
+    if dtype.is_integer() and not name.endswith("128") and not series.has_nulls():
+        return np.asarray(series.to_numpy())
+    if not (dtype.is_integer() or dtype.is_temporal() or name in _POLARS_CATEGORIES):
+        return _cells(series)
+    distinct = series.unique()
+    codes = series.replace_strict(distinct, type(series)(np.arange(len(distinct))))
+    return CodedCells(_cells(distinct), codes.to_numpy())
+
+
+def _pandas_cells(series: Any) -> Cells:
+    dtype = getattr(series, "dtype", None)
+    is_plain = isinstance(dtype, np.dtype) and dtype.kind in "fiub"
+    if hasattr(series, "factorize") and not is_plain:
+        with suppress(TypeError, NotImplementedError, UnicodeError):  # Cells such as lists
+            codes, found = series.factorize()
+            distinct = _cells(found)
+            # Among other objects, hashing takes 1 for True.
+            if dtype != np.dtype(object) or set(map(type, distinct)) <= {str}:
+                return CodedCells([*distinct, None], codes)  # An empty cell has the code -1.
+    return _cells(series)
+
+
+def _cells(series: Any) -> Cells:
+    return FrameColumn("", series).cells()
+
+
+def is_polars(data: object) -> bool:
+    return any(kind.__module__.startswith("polars") for kind in type(data).__mro__)
 
 
 def is_frame(data: object) -> bool:
@@ -59,7 +104,7 @@ def frame_cells(frame: Any, wanted: Sequence[str]) -> dict[str, Cells]:
     used = set(match_names(wanted, counts).values())
     if repeated := [name for name in counts if name in used and counts[name] > 1]:
         raise RowError(f"The frame has more than one column named {quoted(repeated[0])}.")
-    return {column.name: column.cells() if column.name in used else [] for column in columns}
+    return {c.name: c.compact_cells() if c.name in used else [] for c in columns}
 
 
 def is_compound(dtype: Any) -> bool:

@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from wagwalsh.common.messages import counted, quoted
-from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.model.model import Model
+from wagwalsh.schema.row_warnings import summaries
 from wagwalsh.tables.reading.grid import BATCH_CELLS
 from wagwalsh.tables.scoring.batch_decoder import BatchDecoder
 from wagwalsh.tables.scoring.input_rows import InputRows
@@ -20,11 +19,6 @@ from wagwalsh.tables.scoring.scored_files import ScoredFiles
 from wagwalsh.tables.table import Table
 
 _MAX_BATCH_ROWS = 20_000
-_WARNING_PHRASES = {
-    "missing_value": "no value",
-    "unseen_category": "a category that training never saw",
-    "out_of_range": "a value far outside the training range",
-}
 
 
 def score_table(
@@ -69,7 +63,7 @@ def score_table(
             if known and target is not None:
                 known.add(texts[target], probabilities, labels)
             label_counts += np.bincount(labels, minlength=len(classes))
-            warned.update((n.code, n.column) for row in warnings.values() for n in row)
+            warned.update(warnings.counts())
             done, n_warned = done + batch.height, n_warned + len(warnings)
             progress("scoring", done, rows.n_rows)
         output.finish(Path(out_dir))
@@ -83,12 +77,7 @@ def score_table(
         decision=decision,
         metrics=known.metrics(positive) if known else None,
         warnings=rows.warnings
-        + [_summary(*key, n) for key, n in warned.items()]
+        + summaries(warned)
         + decoder.warnings
         + (known.warnings() if known else []),
     )
-
-
-def _summary(code: str, column: str | None, n_rows: int) -> Notice:
-    message = f"Column {quoted(column)} has {_WARNING_PHRASES[code]} in {counted(n_rows, 'row')}."
-    return Notice(code=code, message=message, column=column)

@@ -27,6 +27,7 @@ from wagwalsh.tables.table import Table, read_table
 from wagwalsh.training import stability
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.design import Design
+from wagwalsh.training.label_type import find_label_type
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.prepare import prepare
 from wagwalsh.training.reporting.held_out_table import held_out_frame
@@ -63,7 +64,7 @@ def train(
     Raises TrainingError if they cannot give a classifier. What puts the result in doubt, such as a
     leak, is a `TrainingWarning` as well as an entry of `model.info.warnings`.
     """
-    spec = _as_spec(spec)
+    spec, source = _as_spec(spec), table
     reading_warnings = []
     if isinstance(table, str | PathLike):
         table = read_table(table)
@@ -103,6 +104,7 @@ def train(
         algorithm=outcome.winner.algorithm,
         target=plan.target,
         classes=data.classes,
+        label_type=find_label_type(source, table, plan.target, data.classes),
         features=schema.names,
         n_members=len(classifier.scorer.member_indices),
         decision=decision,

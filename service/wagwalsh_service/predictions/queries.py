@@ -64,16 +64,22 @@ class Query(ABC):
     def count_warnings(self) -> int:
         """Decodes the rows, which `answer` then has to repeat only if the warnings are many."""
         try:
-            self._decoded = self._decode(min(FEW_WARNINGS, self._max_warnings))
+            self._decoded = self._decode_rows(min(FEW_WARNINGS, self._max_warnings))
         except TooManyWarningsError as error:
             return error.count
-        return sum(map(len, self._decoded.warnings.values()))
+        return self._warned.total()
 
     def answer(self) -> Reply:
-        decoded = self._decoded or self._decode(self._max_warnings)
+        decoded = self._decoded or self._decode_rows(self._max_warnings)
         chunks, headers = self._score(decoded)
-        codes = [warning.code for warnings in decoded.warnings.values() for warning in warnings]
-        return Reply(chunks, len(decoded.values), Counter(codes) if codes else {}, headers)
+        return Reply(chunks, len(decoded.values), self._warned, headers)
+
+    def _decode_rows(self, max_warnings: int) -> Decoded:
+        decoded = self._decode(max_warnings)
+        self._warned: Counter[str] = Counter()
+        for (code, _), n_rows in decoded.warnings.counts().items():
+            self._warned[code] += n_rows
+        return decoded
 
     def _within(self, setting: Limit, n_rows: int, per_row: int, noun: str) -> int:
         """Return `n_rows * per_row`, or refuse the request if that is past the setting."""

@@ -47,13 +47,12 @@ class RowsQuery(Query):
         return self._write_blocks(decoded), {}
 
     def _write_blocks(self, decoded: Decoded) -> Iterator[bytes]:
-        n_rows, warnings = len(decoded.values), decoded.warnings
+        n_rows = len(decoded.values)
         step = max(1, BLOCK_SIZE * n_rows // self.reply_size)
         yield self._opening()
         for start in range(0, n_rows, step):
-            rows = range(start, start + step)
-            in_block = {row - start: warnings[row] for row in rows if row in warnings}
-            block = Decoded(decoded.values[start : start + step], in_block)
+            rows = slice(start, start + step)
+            block = Decoded(decoded.values[rows], decoded.warnings.take(rows))
             yield (b"," if start else b"") + self._write(block)
         yield CLOSING
 

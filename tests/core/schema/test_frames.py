@@ -17,6 +17,8 @@ SPANS = [dt.timedelta(seconds=1.234), dt.timedelta(days=2), None]
 COLUMNS = {
     "polars float32": pl.Series([0.1, 1.234, None], dtype=pl.Float32),
     "polars large integers": pl.Series([2**60 + 1, 2**61, None]),
+    "polars integers": pl.Series([3, 4, None], dtype=pl.UInt8),
+    "polars text": pl.Series(["a", "b", None]),
     "polars booleans": pl.Series([True, False, None]),
     "polars decimals": pl.Series([Decimal("1.234"), Decimal("2.500"), None]),
     "polars dates": pl.Series(MOMENTS).dt.date(),
@@ -30,6 +32,11 @@ COLUMNS = {
     "polars objects": pl.Series([1.234, "1,5", None], dtype=pl.Object),
     "pandas float32": pd.Series([0.1, 1.234, None], dtype="float32"),
     "pandas nullable integers": pd.Series([3, 4, None], dtype="Int64"),
+    "pandas nullable float32": pd.Series([0.1, 1.234, None], dtype="Float32"),
+    "pandas nullable booleans": pd.Series([True, False, None], dtype="boolean"),
+    "pandas objects": pd.Series([True, False, None], dtype=object),
+    "pandas lists": pd.Series([[1, 2], [3], None]),
+    "pandas times": pd.Series(MOMENTS),
     "pandas text": pd.Series(["a", "b", None]),
     "pandas categories": pd.Series([1, 2, None], dtype="category"),
     "pandas zoned times": pd.Series(MOMENTS).dt.tz_localize("Europe/Oslo"),
@@ -59,6 +66,10 @@ def test_every_way_in_reads_a_column_alike(column, kinds):
     answers = model.predict(frame)[:3]
     assert [[w["code"] for w in a["warnings"]] for a in answers] == [[], [], ["missing_value"]]
     assert [answer["label"] for answer in answers[:2]] == ["a", "b"]
+
+    # A long column is read through its distinct cells.
+    long = (pl if isinstance(frame, pl.DataFrame) else pd).concat([frame] * 100)
+    np.testing.assert_array_equal(encoder.transform(long), np.tile(values, (100, 1)))
 
 
 def test_what_is_no_table_is_refused():

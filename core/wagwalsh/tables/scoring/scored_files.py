@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from wagwalsh.common.arrays import Doubles, Indices
-from wagwalsh.common.notices import Notice
+from wagwalsh.model.scored_columns import scored_names
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.names import unused_name
 from wagwalsh.schema.numerals import decimal_mark
+from wagwalsh.schema.row_warnings import RowWarnings
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.reading.grid import batch_rows
 from wagwalsh.tables.scoring.result import CSV_NAME, PARQUET_NAME
@@ -31,7 +32,7 @@ class ScoredFiles:
         self._inputs = [_as_numbers(table, j, used.get(j)) for j in range(len(inputs))]
         self._classes = pl.Series(classes, dtype=pl.String)
         taken = {column.name for column in inputs}
-        added = ["prediction", "confidence", *(f"probability_{c}" for c in classes), "warnings"]
+        added = scored_names(classes)
         self._names = [c.name for c in inputs] + [unused_name(name, taken) for name in added]
         self._parts: list[Path] = []
 
@@ -40,16 +41,13 @@ class ScoredFiles:
         texts: list[pl.Series],
         labels: Indices,
         probabilities: Doubles,
-        warnings: dict[int, list[Notice]],
+        warnings: RowWarnings,
     ) -> None:
-        messages: list[str | None] = [None] * len(labels)
-        for row, found in warnings.items():
-            messages[row] = " ".join(warning.message for warning in found)
         answers = [
             self._classes.gather(labels),
             pl.Series(probabilities[np.arange(len(labels)), labels]),
             *map(pl.Series, probabilities.T),
-            pl.Series(messages, dtype=pl.String),
+            pl.Series(warnings.texts(), dtype=pl.String).gather(warnings.codes),
         ]
         as_written = [text.replace("", None) for text in texts]
         with (self._folder / CSV_NAME).open("ab") as file:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import orjson
 from numpy.typing import NDArray
+from pydantic_core import to_json
 
 from wagwalsh.errors import RowError
 from wagwalsh.schema.cells import Cells
@@ -131,7 +132,8 @@ class TensorQuery(Query):
             texts = self._model.info.classes
             codes = self._decision.apply(probabilities, texts)
         else:
-            texts, codes = _warning_texts(decoded)
+            texts = [to_json(found).decode() for found in decoded.warnings.lists]
+            codes = decoded.warnings.codes
         choices = [pack_text(text) for text in texts] if as_binary else texts
         cells = np.array(choices, dtype=object)[codes].tolist()
         described = {"name": name, "shape": codes.shape, "datatype": "BYTES"}
@@ -144,7 +146,7 @@ class TensorQuery(Query):
             stated["positive_class"] = self._decision.positive_class
             stated["threshold"] = self._decision.threshold
         if decoded.warnings:
-            row = min(decoded.warnings)
+            row = next(iter(decoded.warnings))
             stated["rows_with_warnings"] = len(decoded.warnings)
             stated["first_warning"] = f"In {request_row(row)}: {decoded.warnings[row][0].message}"
         return stated
@@ -164,13 +166,3 @@ def _header_length(declared: str | None, body: bytes) -> int:
             f"the JSON at the start of the body, which has {len(body)} bytes in all."
         )
     return int(declared)
-
-
-def _warning_texts(decoded: Decoded) -> tuple[list[str], NDArray[np.int64]]:
-    """JSON lists of warnings, the empty one first, and which of them each row has."""
-    texts = ["[]"]
-    codes = np.zeros(len(decoded.values), np.int64)
-    for row, warnings in decoded.warnings.items():
-        codes[row] = len(texts)
-        texts.append(orjson.dumps([warning.model_dump() for warning in warnings]).decode())
-    return texts, codes

@@ -1,0 +1,40 @@
+"""Labels in their target's own type. A model stores each class as text."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+LabelType = Literal["text", "integer", "float", "boolean"]
+
+# `007` and `+1` are codes. So is a number too long for 64 bits.
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+_FLOAT = re.compile(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:e[-+]?[0-9]{1,2})?")
+
+
+def label_type(classes: Sequence[str], declared: LabelType | None = None) -> LabelType:
+    """The type that the classes are spelled as, unless the `declared` one fits them too."""
+    if declared == "text":
+        return declared
+    if sorted(map(str.lower, classes)) == ["false", "true"]:
+        return "boolean"
+    if declared != "float" and all(_INTEGER.fullmatch(c) and abs(int(c)) < 2**63 for c in classes):
+        return "integer"
+    # `1.1` beside `1.10` are codes.
+    if all(map(_FLOAT.fullmatch, classes)) and len(set(map(float, classes))) == len(classes):
+        return "float"
+    return "text"
+
+
+def typed_labels(classes: Sequence[str], declared: LabelType | None) -> NDArray[Any]:
+    match label_type(classes, declared):
+        case "boolean":
+            return np.array([label.lower() == "true" for label in classes])
+        case "integer":
+            return np.array([*map(int, classes)], np.int64)
+        case "float":
+            return np.array([*map(float, classes)])
+        case "text":
+            return np.array(classes, object)
