@@ -14,6 +14,7 @@ from wagwalsh.features.encoding import Encoding
 BLOCK_CELLS = 1 << 19
 # Keeps log odds finite.
 MIN_PROBABILITY = 1e-9
+_SIDES = np.array([[-0.5, 0.5]])
 
 
 class MemberVotes(NamedTuple):
@@ -27,7 +28,9 @@ class MemberVotes(NamedTuple):
     @classmethod
     def from_logits(cls, logits: Doubles) -> Self:
         """A tie goes to the first option."""
-        logits = one_logit_each(logits)
+        if logits.shape[-1] == 1:
+            margins = logits[..., 0]
+            return cls((margins > 0).astype(np.int64), sigmoid(np.abs(margins)))
         return cls(logits.argmax(axis=-1), softmax(logits).max(axis=-1))
 
 
@@ -98,14 +101,19 @@ class Classifier:
         return scored[0] if len(scored) == 1 else np.concatenate(scored)
 
     def member_votes(self, values: Doubles) -> MemberVotes:
-        votes = [
-            MemberVotes.from_logits(self.scorer.member_logits(self.encoding.transform(block)))
-            for block in self.blocks(values)
-        ]
+        votes = [self._votes(self.encoding.transform(block)) for block in self.blocks(values)]
         return MemberVotes(
             np.concatenate([vote.choice for vote in votes]),
             np.concatenate([vote.confidence for vote in votes]),
         )
+
+    def with_votes(self, few: Doubles) -> tuple[Doubles, MemberVotes]:
+        """`probabilities` and `member_votes` of one block of rows, which is encoded only once."""
+        features = self.encoding.transform(few)
+        return self.scorer.probabilities(features), self._votes(features)
+
+    def _votes(self, features: Singles) -> MemberVotes:
+        return MemberVotes.from_logits(self.scorer.member_logits(features))
 
     def member_spread(self, values: Doubles, labels: Indices, n_classes: int) -> Doubles:
         """(rows,) The weighted standard deviation of the members' log odds of each row's label."""
@@ -122,7 +130,9 @@ class Classifier:
 
     def blocks(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         step = max(64, BLOCK_CELLS // max(1, self.encoding.n_features))
-        return [values[start : start + step] for start in range(0, max(1, len(values)), step)]
+        if len(values) <= step:
+            return [values]
+        return [values[start : start + step] for start in range(0, len(values), step)]
 
 
 def right_choices(scorer: Scorer, n_classes: int) -> Indices:
@@ -167,8 +177,8 @@ def logits_to_probabilities(logits: Doubles) -> Doubles:
     """Probabilities from one logit per class, or from a single logit toward the second of two."""
     if logits.shape[1] > 1:
         return softmax(logits)
-    lean = 0.5 * np.tanh(0.5 * logits)
-    return np.concatenate([0.5 - lean, 0.5 + lean], axis=1)
+    shares: Doubles = np.tanh(0.5 * logits).dot(_SIDES) + 0.5
+    return shares
 
 
 def add_probabilities(graph: Graph, logits: str, n_classes: int) -> str:

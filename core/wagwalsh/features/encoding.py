@@ -106,26 +106,44 @@ class Encoding:
         # One feature to a row while we work: picking columns is then a plain copy.
         features = np.empty((self.n_features, len(values)), np.float32)
         ramps, flags, indicators, lookups = self.blocks
-        columns = values.T
+        columns, upright = values.T, self._upright
         if len(self.ramp_columns):
             held = features[ramps]
-            self.scores(values).T.take(self.ramp_columns, axis=0, out=held, mode="clip")
-            np.maximum(held, self.ramp_low[:, None], out=held)
-            np.minimum(held, self.ramp_high[:, None], out=held)
+            self.scores(values).T.take(self.ramp_columns, 0, held, "clip")
+            np.maximum(held, upright["ramp_low"], out=held)
+            np.minimum(held, upright["ramp_high"], out=held)
         if len(self.flag_columns):
-            features[flags] = np.isnan(columns[self.flag_columns])
+            features[flags] = np.isnan(columns.take(self.flag_columns, 0))
         if len(self.indicator_columns):
-            features[indicators] = columns[self.indicator_columns] == self.indicator_codes[:, None]
+            codes = columns.take(self.indicator_columns, 0)
+            features[indicators] = codes == upright["indicator_codes"]
         if len(self.lookup_columns):
-            codes = columns[self.lookup_columns]
-            known = (codes >= 0) & (codes < self.lookup_sizes[:, None])
-            places = np.where(known, codes, 0).astype(np.int64) + self.lookup_starts[:, None]
-            features[lookups] = self.lookup_table[places] * known
+            table, starts = self._padded_lookups
+            codes = np.fmax(columns.take(self.lookup_columns, 0), -1.0)  # NaN too becomes -1.
+            places = np.minimum(codes, upright["lookup_sizes"]) + starts
+            table.take(places.astype(np.int64), None, features[lookups], "clip")
         if self.crosses:
             features[lookups.stop :] = self.crosses.transform(values).T
-        features -= self.centre[:, None]
-        features *= self.scale[:, None]
+        features -= upright["centre"]
+        features *= upright["scale"]
         return features.T
+
+    @cached_property
+    def _upright(self) -> dict[str, NDArray[Any]]:
+        """Fields as column vectors. Reshaping and casting each time would slow a lone row."""
+        singles = ("ramp_low", "ramp_high", "centre", "scale")
+        doubles = ("indicator_codes", "lookup_sizes")
+        return {name: getattr(self, name)[:, None] for name in singles} | {
+            name: getattr(self, name)[:, None].astype(np.float64) for name in doubles
+        }
+
+    @cached_property
+    def _padded_lookups(self) -> tuple[Singles, Doubles]:
+        """Each lookup's rates between two zeros, for codes outside it, and where its first lies."""
+        spans = zip(self.lookup_starts, self.lookup_sizes, strict=True)
+        padded = [np.pad(self.lookup_table[start : start + size], 1) for start, size in spans]
+        starts = np.cumsum(self.lookup_sizes + 2) - self.lookup_sizes - 1
+        return np.concatenate(padded), starts[:, None].astype(np.float64)
 
     def select(self, features: Indices) -> Self:
         """The encoding of some of the ramps, and of all other features. `features` ascends."""
@@ -140,18 +158,20 @@ class Encoding:
         )
 
     @cached_property
-    def _value_limits(self) -> tuple[Doubles, Doubles]:
+    def _scaling(self) -> tuple[Doubles, ...]:
+        """As rows: the lowest and highest values that count, the origins and the units."""
         with np.errstate(over="ignore"):
             reach = SCORE_LIMIT * self.unit
-            return self.origin - reach, self.origin + reach
+            rows = [self.origin - reach, self.origin + reach, self.origin, self.unit]
+        return tuple(row[None] for row in rows)
 
     def scores(self, values: Doubles) -> Singles:
         """Shape (rows, columns). Standardised values, before the ramps clip them."""
-        lowest, highest = self._value_limits
+        lowest, highest, origin, unit = self._scaling
         scores = np.maximum(values, lowest)
         np.minimum(scores, highest, out=scores)
-        scores -= self.origin
-        scores /= self.unit
+        scores -= origin
+        scores /= unit
         scores[np.isnan(scores)] = 0.0
         return scores.astype(np.float32)
 
@@ -214,6 +234,7 @@ class Encoding:
         )
         if (encoding.unit <= 0).any():
             raise ModelFileError("The model file gives a column a unit that is not positive.")
-        if (encoding.lookup_starts + encoding.lookup_sizes > len(table)).any():
+        sizes = encoding.lookup_sizes
+        if (encoding.lookup_starts + sizes > len(table)).any() or sizes.sum() > len(table):
             raise ModelFileError("The model file's category rates run past the end of their table.")
         return encoding

@@ -39,7 +39,7 @@ class Input(NamedTuple):
     """A second column that it reads."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Source:
     """Some rows, as values and as the cells that those were read from."""
 
@@ -110,12 +110,15 @@ class Cycles(_Part):
         if source.column(self.column).kind == "date":
             offsets = 0 if self.in_utc else source.zone_offsets(self.column, self.zone)
             seconds = (seconds + offsets) * DAY_SECONDS
-        missing, found = np.isnan(seconds), []
-        seconds = np.where(missing, 0, seconds).round()
+        seconds, missing = np.rint(seconds), np.isnan(seconds)
+        seconds[missing] = 0
+        found = []
         for step, cycles in self.tables:
             table = table_of(cycles)
-            found.append(table[(seconds // step % len(table)).astype(np.int64)])
-        return np.where(missing[:, None], np.nan, np.concatenate(found, axis=1))
+            found.append(table.take((seconds // step % len(table)).astype(np.int64), 0))
+        joined = np.concatenate(found, axis=1)
+        joined[missing] = np.nan
+        return joined
 
 
 class Gap(_Part):

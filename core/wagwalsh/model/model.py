@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
+from operator import getitem
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeVar, get_args
@@ -183,7 +185,8 @@ class Model:
 
     def _decode(self, rows: Any, strict: bool) -> Decoded:
         if is_frame(rows):
-            return self.decoder.from_columns(frame_cells(rows, self.schema.names), strict)
+            dates = {column.name for column in self.schema.columns if column.takes_any_date}
+            return self.decoder.from_columns(frame_cells(rows, self.schema.names, dates), strict)
         return self.decoder.from_rows(rows, strict)
 
     def probabilities(self, values: Doubles, n_jobs: int | None = None) -> Doubles:
@@ -195,7 +198,15 @@ class Model:
 
     def _probabilities(self, values: Doubles) -> Doubles:
         scorer = (len(values) >= MIN_ROWS and self._segments) or self.classifier
-        probabilities = scorer.probabilities(values)
+        return self._remembered(scorer.probabilities(values), values)
+
+    def _with_votes(self, values: Doubles) -> tuple[Doubles, MemberVotes]:
+        if len(values) >= MIN_ROWS:
+            return self.probabilities(values), self.classifier.member_votes(values)
+        probabilities, votes = self.classifier.with_votes(values)
+        return self._remembered(probabilities, values), votes
+
+    def _remembered(self, probabilities: Doubles, values: Doubles) -> Doubles:
         return self.memory.apply(probabilities, values) if self.memory else probabilities
 
     def decision(
@@ -240,26 +251,31 @@ class Model:
     ) -> list[Answer]:
         """`predict` for rows that are already decoded. The answers hold plain JSON types."""
         decision, classes = self.decision(positive_class, threshold), self.info.classes
-        probabilities = self.probabilities(decoded.values)
-        labels = decision.apply(probabilities, classes)
+        values, votes = decoded.values, None
+        if include and ("members" in include or "agreement" in include):
+            probabilities, votes = self._with_votes(values)
+        else:
+            probabilities = self._probabilities(values)
+        labels, rows = decision.apply(probabilities, classes), probabilities.tolist()
+        by_class = map(dict, map(zip, repeat(classes), rows))
         answers: list[Answer] = [
             {
                 "label": classes[label],
                 "confidence": shares[label],
-                "probabilities": dict(zip(classes, shares, strict=True)),
+                "probabilities": named,
                 "warnings": [],
             }
-            for label, shares in zip(labels.tolist(), probabilities.tolist(), strict=True)
+            for label, shares, named in zip(labels.tolist(), rows, by_class, strict=True)
         ]
         if len(lists := decoded.warnings.lists) > 1:
             for answer, code in zip(answers, decoded.warnings.codes.tolist(), strict=True):
                 for warning in lists[code]:  # `model_dump` takes ten times as long.
-                    answer["warnings"].append(vars(warning).copy())
+                    answer["warnings"].append(warning.__dict__.copy())
         if not decision.is_plain:
             for answer in answers:
                 answer["decision"] = decision.model_dump()
         if include:
-            extras = self._extras(include, decoded.values, probabilities, labels, coverage)
+            extras = self._extras(include, values, probabilities, labels, votes, coverage)
             for name, by_row in extras.items():
                 for answer, extra in zip(answers, by_row, strict=True):
                     answer[name] = extra
@@ -271,17 +287,16 @@ class Model:
         values: Doubles,
         probabilities: Doubles,
         labels: Indices,
+        votes: MemberVotes | None,
         coverage: float,
     ) -> dict[str, Sequence[Any]]:
         if not set(include) <= set(INCLUDES):
             raise RowError(f"include must be a list drawn from {list(INCLUDES)}, not {include!r}.")
         extras: dict[str, Sequence[Any]] = {}
-        if "members" in include or "agreement" in include:
-            votes = self.classifier.member_votes(values)
-            if "members" in include:
-                extras["members"] = self._members(votes)
-            if "agreement" in include:
-                extras["agreement"] = self._agreement(votes, labels)
+        if votes and "members" in include:
+            extras["members"] = self._members(votes)
+        if votes and "agreement" in include:
+            extras["agreement"] = self._agreement(votes, labels)
         if "interval" in include:
             extras["interval"] = self._intervals(values, probabilities, labels)
         if "conformal" in include:
@@ -291,27 +306,31 @@ class Model:
             extras["contributions"] = [self._contributions(*row) for row in rows]
         return extras
 
-    def _members(self, votes: MemberVotes) -> list[list[Answer]]:
+    @cached_property
+    def _member_choices(self) -> list[list[tuple[int, list[str], float]]]:
+        """For each member and each answer that it can give: its index, the classes, its weight."""
         scorer, classes = self.classifier.scorer, self.info.classes
-        members = list(
-            zip(
-                scorer.member_indices.tolist(),
-                scorer.member_weights.tolist(),
-                scorer.member_options,
-                strict=True,
-            )
+        members = (
+            scorer.member_indices.tolist(),
+            scorer.member_options,
+            scorer.member_weights.tolist(),
         )
         return [
+            [(index, [classes[code] for code in option], weight) for option in options]
+            for index, options, weight in zip(*members, strict=True)
+        ]
+
+    def _members(self, votes: MemberVotes) -> list[list[Answer]]:
+        return [
             [
-                {
-                    "index": index,
-                    "classes": [classes[code] for code in options[choice]],
-                    "confidence": confidence,
-                    "weight": weight,
-                }
-                for (index, weight, options), choice, confidence in zip(members, *row, strict=True)
+                {"index": index, "classes": side[:], "confidence": confidence, "weight": weight}
+                for (index, side, weight), confidence in zip(
+                    map(getitem, self._member_choices, choices), confidences, strict=True
+                )
             ]
-            for row in zip(votes.choice.tolist(), votes.confidence.tolist(), strict=True)
+            for choices, confidences in zip(
+                votes.choice.tolist(), votes.confidence.tolist(), strict=True
+            )
         ]
 
     @cached_property

@@ -15,7 +15,7 @@ from wagwalsh.schema.categories import CategoryIndex, unique_codes
 from wagwalsh.schema.cells import LISTS, NOT_SINGLE, Cells, CodedCells, Unreadable, cell_text, clean
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.compound import SEPARATORS, choice_keys, split_numbers, without_bound
-from wagwalsh.schema.dates import read_date
+from wagwalsh.schema.dates import iso_days, read_date, typed_days
 from wagwalsh.schema.numerals import CURRENCIES, NumberStyle, read_number
 from wagwalsh.schema.times import DURATION, read_time
 from wagwalsh.schema.units import is_sign, split_unit, unit_key
@@ -46,6 +46,7 @@ class ColumnReader:
         has_markers = missing.numbers or missing.matches("inf") or missing.matches("-inf")
         self.keeps_numbers = column.takes_numbers and not has_markers and column.unit != "%"
         """Whether a cell that is an int or a float is its own value, and needs no parsing."""
+        self._takes_any_date = column.takes_any_date
         self._separator = column.separator or ","
         self._sequences = {
             choice_keys(text, self._separator): code
@@ -63,6 +64,8 @@ class ColumnReader:
 
     def read(self, cell: object) -> float:
         """The cell's value, or raise `Unreadable`."""
+        if self._takes_any_date and type(cell) is str and (days := iso_days(cell)) is not None:
+            return days
         column = self.column
         text = clean(cell_text(cell))
         if isinstance(cell, LISTS) and not column.holds_lists and text not in self.index.exact:
@@ -155,6 +158,9 @@ class ColumnReader:
         if isinstance(cells, np.ndarray):
             if cells.dtype.kind in ("fiub" if self.is_boolean else "fiu") and self.keeps_numbers:
                 return cells
+            is_dates = cells.dtype.kind == "M" and self._takes_any_date
+            if is_dates and (days := typed_days(cells)) is not None:
+                return days
             if cells.dtype.kind in "fiub" and len(cells) > _SHORT_LIST:
                 distinct, codes = np.unique(cells, return_inverse=True)
                 return self.read_all(CodedCells(list(distinct), codes))
@@ -189,7 +195,9 @@ def as_numbers(cells: Sequence[Any], allow_booleans: bool = False) -> Doubles | 
         return None
     if allow_booleans:
         return numbers
-    # It does take true for 1. In a long list, only the zeros and ones are worth checking.
+    # It does take true for 1. Where zeros and ones are few, only those are worth checking.
     if len(cells) > _SHORT_LIST:
-        cells = [cells[i] for i in np.flatnonzero((numbers == 0) | (numbers == 1)).tolist()]
+        [suspects] = ((numbers == 0) | (numbers == 1)).nonzero()
+        if 2 * len(suspects) < len(cells):
+            cells = [cells[i] for i in suspects.tolist()]
     return numbers if {bool, np.bool_}.isdisjoint(map(type, cells)) else None

@@ -97,6 +97,11 @@ class Column(BaseModel):
         return self.kind == "numeric" and (self.form != "time" or self.unit is not None)
 
     @property
+    def takes_any_date(self) -> bool:
+        """Whether every date is a value. A marker such as `1900-01-01` would be missing."""
+        return self.kind == "date" and not self.missing and not self.strays
+
+    @property
     def is_coded(self) -> bool:
         """Whether its values are category codes."""
         return self.kind in ("categorical", "text")

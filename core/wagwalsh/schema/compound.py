@@ -32,7 +32,7 @@ _LIST = re.compile(rf"\[[^\[\]]*\]|\([^()]*\)|\{{[^{{}}]*\}}|{_QUOTED_LIST.patte
 
 def zone_offset(text: str) -> float:
     """How far a date's time as written is ahead of UTC, in days."""
-    found = _ZONE.search(text)
+    found = ":" in text and _ZONE.search(text)
     return int(found[1] + "1") * (int(found[2]) + int(found[3] or 0) / 60) / 24 if found else 0.0
 
 

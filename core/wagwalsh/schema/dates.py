@@ -6,6 +6,10 @@ import re
 from functools import partial
 from typing import Literal
 
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.common.arrays import Doubles
 from wagwalsh.schema.cells import OtherConvention, Unreadable
 from wagwalsh.schema.numerals import NO_CANDIDATES, Candidates
 
@@ -15,6 +19,8 @@ FIRST_YEAR = 1940
 """Where two-digit years start if a column's own years say nothing, as in models of format 1."""
 
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_NAIVE_EPOCH = _EPOCH.replace(tzinfo=None)
+_MAX_LENGTH = 64
 _DAY = dt.timedelta(days=1)
 _SERIAL_OF_EPOCH = 25569
 _MONTH_NAMES = (
@@ -56,16 +62,10 @@ def date_candidates(
 
     The options concern only two-digit years, as in `24-01-31`, which count from `first_year`.
     """
-    if not 6 <= len(text) <= 64:
+    if not 6 <= len(text) <= _MAX_LENGTH:
         return NO_CANDIDATES
-    if _ISO.fullmatch(text):
-        try:
-            moment = dt.datetime.fromisoformat(text)
-        except ValueError:
-            pass
-        else:
-            days = (moment.replace(tzinfo=moment.tzinfo or dt.UTC) - _EPOCH) / _DAY
-            return days, days
+    if (days := iso_days(text)) is not None:
+        return days, days
 
     text = _WEEKDAY.sub("", text.lower())
     time = _TIME.search(text)
@@ -85,6 +85,27 @@ def date_candidates(
             days = to_days(found["year"], found["month"], found.groupdict().get("day", "1"))
             return days, days
     return NO_CANDIDATES
+
+
+def iso_days(text: str) -> float | None:
+    """None unless this is a date in ISO 8601, which has only one meaning."""
+    if len(text) > _MAX_LENGTH or not _ISO.fullmatch(text):
+        return None
+    try:
+        moment = dt.datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) / _DAY
+
+
+def typed_days(moments: NDArray[np.datetime64]) -> Doubles | None:
+    """`iso_days` for an array, with NaN for NaT. None if a year is not from 1 to 9999."""
+    dates = moments.astype("datetime64[D]")
+    if ((dates < np.datetime64(dt.date.min)) | (dates > np.datetime64(dt.date.max))).any():
+        return None
+    since_epoch = moments.astype("datetime64[us]") - np.datetime64(_NAIVE_EPOCH)
+    days: Doubles = since_epoch / np.timedelta64(_DAY)
+    return days
 
 
 def _days(year: str, month: str, day: str, time: re.Match[str] | None, first_year: int) -> float:

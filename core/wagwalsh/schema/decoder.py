@@ -94,7 +94,11 @@ class Decoder:
     ) -> Decoded:
         """Decode rows that map column names to cells."""
         records = []
-        pick = self._pick
+        exact = pick = self._pick
+        if type(rows) is list and len(rows) > _FEW_ROWS and type(rows[0]) is dict:
+            # Parsed rows share their keys, and a dict finds the very same object twice as fast.
+            own = {key: key for key in rows[0]}
+            exact = _picker([own.get(name, name) for name in self._names])
         for number, row in enumerate(rows):
             if type(row) is not dict and not isinstance(row, Mapping):
                 raise RowError(
@@ -102,7 +106,7 @@ class Decoder:
                     f"but got {quoted(row)}."
                 )
             try:
-                records.append(self._pick(row))
+                records.append(exact(row))
             except KeyError:
                 flat = unnested(row, self._nested) if self._nested else row
                 try:  # Try the names that matched the previous row.

@@ -3,8 +3,9 @@
 Neither library is imported, since a loaded model needs only NumPy. Nor is pyarrow needed.
 """
 
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ from wagwalsh.schema.names import match_names
 # A frame's library takes as long to start an operation as Python does to read this many cells.
 _MIN_CODED_ROWS = 2000
 _POLARS_CATEGORIES = ("String", "Categorical", "Enum", "Boolean")
+# The types of dates with no zone, in NumPy and in Polars.
+_NAIVE_DATES = re.compile(r"datetime64\[\w+\]|Date|Datetime\(.*time_zone=None\)")
 
 
 class FrameColumn(NamedTuple):
@@ -40,9 +43,11 @@ class FrameColumn(NamedTuple):
             series = series.astype(object).where(series.notna(), None).to_numpy()
         return list(series)
 
-    def compact_cells(self) -> Cells:
+    def compact_cells(self, as_dates: bool) -> Cells:
         """`cells`, with no Python object for each row where the frame's library can avoid it."""
         series = self.series
+        if as_dates and _NAIVE_DATES.fullmatch(str(getattr(series, "dtype", None))):
+            return np.asarray(series)
         if len(series) < _MIN_CODED_ROWS:
             return self.cells()
         return _polars_cells(series) if is_polars(series) else _pandas_cells(series)
@@ -97,14 +102,17 @@ def frame_columns(frame: Any) -> list[FrameColumn]:
     return [FrameColumn(str(name), series) for name, series in frame.items()]
 
 
-def frame_cells(frame: Any, wanted: Sequence[str]) -> dict[str, Cells]:
-    """The cells of the `wanted` columns. Others are left empty, and only serve error messages."""
+def frame_cells(frame: Any, wanted: Sequence[str], dates: Collection[str] = ()) -> dict[str, Cells]:
+    """The cells of the `wanted` columns. Others are left empty, and only serve error messages.
+
+    Those among `dates` may come as an array of datetime64.
+    """
     columns = frame_columns(frame)
     counts = Counter(column.name for column in columns)
-    used = set(match_names(wanted, counts).values())
+    used = {sent: name in dates for name, sent in match_names(wanted, counts).items()}
     if repeated := [name for name in counts if name in used and counts[name] > 1]:
         raise RowError(f"The frame has more than one column named {quoted(repeated[0])}.")
-    return {c.name: c.compact_cells() if c.name in used else [] for c in columns}
+    return {c.name: c.compact_cells(used[c.name]) if c.name in used else [] for c in columns}
 
 
 def is_compound(dtype: Any) -> bool:

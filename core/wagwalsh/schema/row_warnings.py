@@ -1,6 +1,5 @@
 """The warnings about rows: their words, and which row has which."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -20,7 +19,7 @@ _PHRASES = {
     "out_of_range": "a value far outside the training range",
 }
 
-Counts = Counter[tuple[str, str | None]]
+Counts = dict[tuple[str, str | None], int]
 """Rows, by a warning's code and column."""
 
 
@@ -59,10 +58,12 @@ class RowWarnings(Mapping[int, list[Notice]]):
         return [" ".join([warning.message for warning in found]) or None for found in self.lists]
 
     def counts(self) -> Counts:
-        counts: Counts = Counter()
-        for found, n_rows in zip(self.lists, np.bincount(self.codes).tolist(), strict=False):
+        counts: Counts = {}
+        sizes = np.bincount(self.codes).tolist() if len(self.lists) > 1 else []
+        for found, n_rows in zip(self.lists, sizes, strict=False):
             for warning in found:
-                counts[warning.code, warning.column] += n_rows
+                key = warning.code, warning.column
+                counts[key] = counts.get(key, 0) + n_rows
         return counts
 
 

@@ -54,7 +54,7 @@ class LinearScorer:
     def member_indices(self) -> Indices:
         return np.arange(len(self.members))
 
-    @property
+    @cached_property
     def member_weights(self) -> Doubles:
         return np.full(len(self.members), 1 / len(self.members))
 
@@ -64,7 +64,7 @@ class LinearScorer:
 
     def logits(self, features: Singles) -> Doubles:
         """Shape (rows, 1 or classes)."""
-        logits: Doubles = features @ self.weights[:-1] + self.weights[-1]
+        logits: Doubles = features.astype(np.float64) @ self.weights[:-1] + self.weights[-1]
         return logits
 
     def probabilities(self, features: Singles) -> Doubles:
@@ -76,8 +76,15 @@ class LinearScorer:
         return shares
 
     def member_logits(self, features: Singles) -> Doubles:
-        logits: Doubles = np.tensordot(features.astype(np.float64), self.members[:, :-1], (1, 1))
-        return logits + self.members[:, -1]
+        weights, bias = self._side_by_side
+        logits: Doubles = features.astype(np.float64) @ weights + bias
+        return logits.reshape(len(features), *self.members.shape[::2])
+
+    @cached_property
+    def _side_by_side(self) -> tuple[Doubles, Doubles]:
+        """All members' weights, of shape (features, members * outputs), and their biases."""
+        stacked = np.hstack([*self.members], dtype=np.float64)
+        return stacked[:-1], stacked[-1]
 
     def largest_sum(self, largest_features: Doubles) -> float:
         return 0.0  # It sums in double precision.

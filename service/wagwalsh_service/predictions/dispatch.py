@@ -39,7 +39,7 @@ class BodyLimits(NamedTuple):
 
 
 # Each of the loop's limits is a few milliseconds, for which a thread would hold the GIL too.
-PLAIN_BODY = BodyLimits(MEGABYTE // 2, 8 * MEGABYTE)
+PLAIN_BODY = BodyLimits(MEGABYTE, 8 * MEGABYTE)
 # Python takes words and lists apart one by one, which costs up to 100 times as much a byte.
 SPLIT_BODY = BodyLimits(4096, MEGABYTE)
 MAX_LOOP_REPLY_SIZE = 4000

@@ -4,12 +4,12 @@ Nothing here knows of HTTP, since large requests are answered in a child process
 """
 
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
+import numpy as np
 import orjson
 from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
@@ -18,6 +18,7 @@ from wagwalsh.errors import LimitError
 from wagwalsh.model.model import Model
 from wagwalsh.schema.decoder import Decoded, TooManyWarningsError
 from wagwalsh_service.errors import InvalidRequestError
+from wagwalsh_service.settings import MEGABYTE
 
 Message = TypeVar("Message", bound=BaseModel)
 Limit = Literal[
@@ -27,6 +28,9 @@ Limit = Literal[
 MAX_LISTED_FIELDS = 5
 # Up to this many warnings are built as soon as the rows are decoded. More are only counted.
 FEW_WARNINGS = 4000
+# The bodies that orjson is tried on. In a shorter one, looking for long integers would cost more
+# than it saves, and for a longer one it takes too much memory.
+ORJSON_BYTES = range(4096, 2 * MEGABYTE)
 
 
 class Context(NamedTuple):
@@ -58,27 +62,27 @@ class Query(ABC):
     def __init__(self, model: Model, body: bytes, context: Context) -> None:
         self._model, self._context = model, context
         self._decoded: Decoded | None = None
+        self._warned: dict[str, int] = {}
         self._max_warnings = context.limits["max_reply_warnings"]
         self._parse(body)
 
     def count_warnings(self) -> int:
         """Decodes the rows, which `answer` then has to repeat only if the warnings are many."""
         try:
-            self._decoded = self._decode_rows(min(FEW_WARNINGS, self._max_warnings))
+            self._decoded = self._decode_and_count(min(FEW_WARNINGS, self._max_warnings))
         except TooManyWarningsError as error:
             return error.count
-        return self._warned.total()
+        return sum(self._warned.values())
 
     def answer(self) -> Reply:
-        decoded = self._decoded or self._decode_rows(self._max_warnings)
+        decoded = self._decoded or self._decode_and_count(self._max_warnings)
         chunks, headers = self._score(decoded)
         return Reply(chunks, len(decoded.values), self._warned, headers)
 
-    def _decode_rows(self, max_warnings: int) -> Decoded:
+    def _decode_and_count(self, max_warnings: int) -> Decoded:
         decoded = self._decode(max_warnings)
-        self._warned: Counter[str] = Counter()
         for (code, _), n_rows in decoded.warnings.counts().items():
-            self._warned[code] += n_rows
+            self._warned[code] = self._warned.get(code, 0) + n_rows
         return decoded
 
     def _within(self, setting: Limit, n_rows: int, per_row: int, noun: str) -> int:
@@ -118,11 +122,17 @@ def parse(body: bytes, shape: type[Message], *, plain_numbers: bool = False) -> 
 
 
 def _document(body: bytes, plain_numbers: bool) -> object:
-    if plain_numbers:  # orjson takes a quarter off a request of 1,000 numeric rows.
+    if plain_numbers or (len(body) in ORJSON_BYTES and not _may_hold_long_integer(body)):
         with suppress(orjson.JSONDecodeError):
             return orjson.loads(body)
     try:
-        # Slower than orjson, but it keeps long integers exact, reads NaN, and stops at 200 levels.
+        # Half as fast as orjson, but it keeps long integers exact, and reads NaN.
         return from_json(body)
     except ValueError as error:
         raise InvalidRequestError(f"The body is not valid JSON: {error}.") from None
+
+
+def _may_hold_long_integer(body: bytes) -> bool:
+    """orjson would round one that is past 64 bits, and so has 19 digits or more."""
+    is_digit = np.frombuffer(body, np.uint8) - ord("0") < 10
+    return bytes([True] * 19) in is_digit.tobytes()

@@ -13,6 +13,8 @@ from wagwalsh.model.loading import loads
 KINDS = {
     "polars": lambda frame: frame,
     "polars categories": lambda frame: frame.cast({"plan": pl.Categorical}),
+    "polars times": lambda frame: frame.cast({"joined": pl.Datetime("ns")}),
+    "polars dates as text": lambda frame: frame.cast({"joined": pl.String}),
     "pandas": lambda frame: frame.to_pandas(),
     "pandas objects": lambda frame: frame.to_pandas().astype(object),
     "pandas categories": lambda frame: frame.to_pandas().astype("category"),

@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import math
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -263,3 +264,39 @@ def test_nested_rows_are_read_as_in_training(read):
 def test_true_is_no_age_however_many_rows_there_are(send, cell, n_rows):
     with pytest.raises(RowError, match="is not a number"):
         send(Decoder(Schema(columns=[AGE])), [{"age": cell}] * n_rows)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_each_of_many_wide_rows_gets_the_warnings_that_it_would_alone(seed):
+    rng = np.random.default_rng(seed)
+    columns = [
+        c.model_copy(update={"name": f"{c.name}{j}"}) for j in range(35) for c in (AGE, COLOUR)
+    ]
+    decoder = Decoder(Schema(columns=columns))
+    # Rows come from a few patterns, and then some differ in one cell.
+    cells = rng.choice(np.array([0, 1]), (5, 70), p=[0.6, 0.4])[rng.integers(5, size=200)]
+    cells[rng.integers(200, size=60), rng.integers(70, size=60)] = rng.integers(4, size=60)
+    choices = [[30, None, 1e6, 2e6], ["red", None, "pink", "teal"]]
+    data = [[choices[j % 2][kind] for j, kind in enumerate(row)] for row in cells]
+
+    together = decoder.from_matrix(decoder.schema.names, data).warnings
+
+    alone = [decoder.from_matrix(decoder.schema.names, [row]).warnings[0] for row in data]
+    assert [*together.values()] == alone
+    assert together.counts() == Counter((w.code, w.column) for found in alone for w in found)
+
+
+@pytest.mark.parametrize("unit", ["D", "s", "ns"])
+def test_an_array_of_dates_is_read_as_their_text_is(unit):
+    nanoseconds = np.random.default_rng(0).integers(-(2**62), 2**62, 200)
+    moments = nanoseconds.astype("datetime64[ns]").astype(f"datetime64[{unit}]")
+    moments[3] = np.datetime64("NaT", unit)
+    decoder = Decoder(Schema(columns=[JOINED]))
+    typed, as_text = (decoder.from_columns({"joined": c}) for c in (moments, moments.astype(str)))
+    np.testing.assert_array_equal(typed.values, as_text.values)
+    assert typed.warnings == as_text.warnings
+
+
+def test_a_date_that_marks_a_missing_one_stays_missing(send):
+    marked = Schema(columns=[JOINED.model_copy(update={"missing": ["1900-01-01"]})])
+    assert np.isnan(send(Decoder(marked), [{"joined": "1900-01-01"}] * 50).values).all()

@@ -127,6 +127,13 @@ def test_unreadable_value_names_its_row_and_column(post, cell):
     assert "row 1" in message
 
 
+@pytest.mark.parametrize("n_rows", [1, 200])
+@pytest.mark.parametrize("code", [2**64 + 1, -(2**63) - 1])
+def test_an_integer_past_64_bits_is_not_rounded(client, wagged, code, n_rows):
+    *_, answer = predictions(client, wagged, [ROW] * n_rows + [ROW | {"plan": code}])
+    assert str(code) in answer["warnings"][0]["message"]
+
+
 def test_bare_nan_as_python_writes_it_is_a_missing_value(client, wagged, post):
     reply = post(json.dumps({"rows": [ROW | {"age": float("nan")}]}))
     assert reply.json()["predictions"] == predictions(client, wagged, [ROW | {"age": None}])
