@@ -42,7 +42,7 @@ def create_app(services: Services) -> FastAPI:
         separate_input_output_schemas=False,
     )
     state = app.state
-    state.services, state.metrics = services, metrics.Metrics()
+    state.services, state.metrics = services, metrics.Metrics(services.shared)
     state.metrics.registry.register(JobCollector(services.database))
     state.models = ModelCache(services, state.metrics)
     state.dispatcher = Dispatcher(services, state.models, state.metrics)

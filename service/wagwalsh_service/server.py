@@ -1,80 +1,81 @@
-"""`wagwalsh serve`: the API, and a worker beside it."""
+"""`wagwalsh serve`: the API, in this process or in several others, and a worker beside it."""
 
 import asyncio
-import gc
 import logging
+import os
 import signal
 import socket
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
 
-import uvicorn
-
-from wagwalsh_service.app import create_app
+from wagwalsh.common.garbage import resume_collection
+from wagwalsh_service.children.supervisor import Supervisor
 from wagwalsh_service.errors import StartupError
 from wagwalsh_service.http.access.exposure import check_exposure
-from wagwalsh_service.observability.logs import configure_logging, flush_lines
-from wagwalsh_service.services import Services
+from wagwalsh_service.observability.logs import configure_logging
 from wagwalsh_service.settings import Settings
-from wagwalsh_service.worker.supervisor import Supervisor
 
 logger = logging.getLogger(__name__)
 
-# Longer than proxies keep an idle connection, so that they never send on one that is closing.
-KEEP_ALIVE_SECONDS = 75
+STOP_SECONDS = 10
 
 
 def serve(settings: Settings, with_worker: bool) -> None:
     check_exposure(settings)
     configure_logging(settings.log_level)
-    services = Services(settings)
     with ExitStack() as stack:
         listener = stack.enter_context(_bind(settings))
+        supervisors = []
+        if with_worker:
+            arguments = ["worker", "--supervised", "--data-dir", settings.data_dir]
+            supervisors.append(Supervisor(arguments, STOP_SECONDS))
+            stack.callback(supervisors[0].stop)
+        # Only now, so that the worker does its own imports meanwhile.
+        from wagwalsh_service.services import Services
+
+        services = Services(settings)
         services.open()
-        supervisor = Supervisor(settings.data_dir) if with_worker else None
-        if supervisor:
-            stack.callback(supervisor.stop)
-        # Having shut down, uvicorn raises the signal again, which would skip the cleanup.
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, _exit_cleanly)
-        _Server(services, supervisor).run([listener])
+        announce = partial(logger.info, "Serving on %s/", _url(listener) + settings.root_path)
+        if settings.processes == 1:
+            from wagwalsh_service.api_process import run_api
+
+            run_api(services, listener, announce, supervisors)
+            return
+        services.close()
+        shared = stack.enter_context(services.scratch.folder())
+        for _ in range(settings.processes):
+            supervisors.append(_api_process(settings, listener, shared))
+            stack.callback(supervisors[-1].stop)
+        # Connections are refused only once every process has closed the socket.
+        stack.callback(listener.close)
+        asyncio.run(_supervise(supervisors, announce))
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, services: Services, supervisor: Supervisor | None) -> None:
-        config = uvicorn.Config(
-            create_app(services),
-            log_config=None,
-            access_log=False,
-            proxy_headers=False,
-            server_header=False,
-            ws="none",
-            timeout_keep_alive=KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=services.settings.shutdown_seconds,
-        )
-        super().__init__(config)
-        self._services, self._supervisor = services, supervisor
-        self._background_tasks: list[asyncio.Task[None]] = []
+def _api_process(settings: Settings, listener: socket.socket, shared: Path) -> Supervisor:
+    from prometheus_client.multiprocess import mark_process_dead
 
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        assert sockets is not None
-        url = _url(sockets[0]) + self._services.settings.root_path
-        await super().startup(sockets)
-        self._background_tasks.append(asyncio.create_task(self._services.sweep_periodically()))
-        if self._supervisor:
-            self._background_tasks.append(asyncio.create_task(self._supervisor.supervise()))
-        # A full collection would otherwise walk every imported object, in the middle of a request.
-        gc.freeze()
-        logger.info("Serving on %s/", url)
+    return Supervisor(
+        ["api", listener.fileno(), shared, "--data-dir", settings.data_dir],
+        settings.shutdown_seconds + STOP_SECONDS,
+        on_death=partial(mark_process_dead, path=shared),
+        pass_fds=[listener.fileno()],
+        env=os.environ | {"PROMETHEUS_MULTIPROC_DIR": str(shared)},
+    )
 
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._services.stopping = True
-        for task in self._background_tasks:
-            task.cancel()
-        if self._supervisor:
-            self._supervisor.ask_to_stop()
-        await super().shutdown(sockets)
-        flush_lines()
-        self._services.close()
+
+async def _supervise(supervisors: list[Supervisor], announce: Callable[[], None]) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    tasks = [asyncio.create_task(supervisor.supervise()) for supervisor in supervisors]
+    resume_collection()
+    announce()
+    await stop.wait()
+    for task, supervisor in zip(tasks, supervisors, strict=True):
+        task.cancel()
+        supervisor.ask_to_stop()
 
 
 def _bind(settings: Settings) -> socket.socket:
@@ -92,7 +93,3 @@ def _bind(settings: Settings) -> socket.socket:
 def _url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-def _exit_cleanly(*_: object) -> None:
-    raise SystemExit(0)

@@ -4,6 +4,7 @@ import asyncio
 import errno
 import os
 from contextlib import suppress
+from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
@@ -13,6 +14,7 @@ from wagwalsh_service.settings import Settings
 from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.files import Files
 from wagwalsh_service.storage.migrations.upgrade import migrate
+from wagwalsh_service.storage.notices import Notices
 from wagwalsh_service.storage.queue import JobQueue
 from wagwalsh_service.storage.scratch import Scratch
 from wagwalsh_service.storage.store import Store
@@ -23,8 +25,9 @@ MAX_SWEEP_PAUSE_SECONDS = 30
 class Services:
     """Building it touches neither disk nor network: `open` does."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
+    def __init__(self, settings: Settings, shared: Path | None = None) -> None:
+        """`shared` is the folder of a server's API processes, if this is one of several."""
+        self.settings, self.shared = settings, shared
         self.database = Database(settings)
         self.store = Store(settings)
         self.files = Files(self.database, self.store)
@@ -33,6 +36,8 @@ class Services:
         self.parser_pool = ChildPool(settings)
         self.general_pool = ChildPool(settings)
         self.queue = JobQueue(self.database)
+        self.notices = Notices(self.database)
+        self.jobs_changed = asyncio.Event()
         self.upload_slots = asyncio.Semaphore(settings.max_concurrent_uploads)
         self.stopping = False
 
@@ -67,7 +72,13 @@ class Services:
                 await asyncio.to_thread(self.files.sweep, age)
             await asyncio.sleep(min(age, MAX_SWEEP_PAUSE_SECONDS))
 
+    def wake_waiters(self) -> None:
+        """Set `jobs_changed`, and put a new event in its place for the next change."""
+        self.jobs_changed.set()
+        self.jobs_changed = asyncio.Event()
+
     def close(self) -> None:
+        self.notices.close()
         self.parser_pool.close()
         self.general_pool.close()
         self.database.engine.dispose()

@@ -39,6 +39,7 @@ class Settings(BaseSettings):
     listen_host: str = "127.0.0.1"
     listen_port: int = Field(default=8000, ge=0, le=65535)
     root_path: Prefix = Field(default="", pattern=r"^(/[A-Za-z0-9._~-]+)*$")
+    processes: int = Field(default=1, ge=1)
     shutdown_seconds: int = Field(default=25, ge=1)
 
     api_key: Secret | None = None

@@ -14,3 +14,9 @@ def collection_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+def resume_collection() -> None:
+    """End a process's start. No collection will walk all that it imported, in the midst of work."""
+    gc.freeze()
+    gc.enable()

@@ -1,1 +1,1 @@
-"""Calls into a child process."""
+"""Child processes: calls into one, and keeping one running."""

@@ -72,7 +72,7 @@ class Child:
 
     @property
     def is_usable(self) -> bool:
-        """False once it has died, crashed or passed `RETIRE_ABOVE_BYTES`."""
+        """False once it has died or crashed, or a call has left it above `RETIRE_ABOVE_BYTES`."""
         return not self._retired and self._process.poll() is None
 
     async def run(self, task: Callable[P, Result], /, *args: P.args, **kwargs: P.kwargs) -> Result:
@@ -89,7 +89,7 @@ class Child:
         except BaseException:
             self.kill()
             raise
-        self._retired = "crash" in reply or reply["peak_memory_bytes"] > RETIRE_ABOVE_BYTES
+        self._retired = "crash" in reply or reply["memory_bytes"] > RETIRE_ABOVE_BYTES
         if "result" not in reply:
             raise _reported_error(reply)
         return cast(Result, result_adapter(task).validate_python(reply["result"]))

@@ -22,3 +22,10 @@ def exit_with_parent(signum: signal.Signals) -> None:
         os.kill(os.getpid(), signum)
 
     threading.Thread(target=watch, name="parent-watch", daemon=True).start()
+
+
+def follow_supervisor() -> None:
+    """Wait for the `Supervisor`'s word to start, and from then on stop when its process ends."""
+    if not os.read(0, 1):
+        sys.exit(0)
+    exit_with_parent(signal.SIGTERM)

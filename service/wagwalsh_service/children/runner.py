@@ -62,11 +62,10 @@ def run(requests: BinaryIO, connection: socket.socket) -> dict[str, Any]:
         return {"crash": kind.__name__, "trace": trace_without_text(error)}
 
 
-def peak_memory_bytes() -> int:
-    # Linux's ru_maxrss starts from the parent's peak, so a large server's children would all
-    # look oversized.
+def memory_bytes() -> int:
+    """What this process holds now. Without /proc, the most that it has held."""
     with suppress(OSError, IndexError):
-        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+        return int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) * 1024
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak if sys.platform == "darwin" else peak * 1024
 
@@ -80,7 +79,7 @@ def main(descriptor: int, priority: str) -> None:
     connection = socket.socket(fileno=descriptor)
     requests = connection.makefile("rb")
     while requests.peek():
-        send(connection, run(requests, connection) | {"peak_memory_bytes": peak_memory_bytes()})
+        send(connection, run(requests, connection) | {"memory_bytes": memory_bytes()})
 
 
 if __name__ == "__main__":

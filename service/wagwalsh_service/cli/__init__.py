@@ -47,6 +47,7 @@ def _before_any_command(
 
 app.command()(processes.serve)
 app.command()(processes.worker)
+app.command(hidden=True)(processes.api)
 add_commands(app, train=train, predict=predict)
 app.add_typer(datasets.app, name="datasets")
 app.add_typer(jobs.app, name="jobs")

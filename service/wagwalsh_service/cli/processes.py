@@ -1,5 +1,6 @@
 """The commands that run the service itself."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,9 +30,13 @@ def serve(
     ] = None,
     data_dir: DataDir = None,
     worker: Annotated[bool, typer.Option(help="Run jobs too.")] = True,
+    processes: Annotated[
+        int | None, typer.Option(min=1, help="Processes that answer requests.", show_default="1")
+    ] = None,
 ) -> None:
     """Start the API and one worker."""
-    with _starting(listen_host=host, listen_port=port, data_dir=data_dir) as settings:
+    options = {"listen_host": host, "listen_port": port, "processes": processes}
+    with _starting(data_dir=data_dir, **options) as settings:
         from wagwalsh_service.server import serve
 
         serve(settings, with_worker=worker)
@@ -48,9 +53,18 @@ def worker(
         work(settings, supervised)
 
 
+def api(descriptor: int, shared: Path, data_dir: DataDir = None) -> None:
+    """One of the processes of `serve --processes`, which starts them."""
+    with _starting(data_dir=data_dir) as settings:
+        from wagwalsh_service.api_process import run_one_of_several
+
+        run_one_of_several(settings, descriptor, shared)
+
+
 @contextmanager
 def _starting(**options: Any) -> Iterator["Settings"]:
     """Gives the settings. If the process cannot start, says why and exits."""
+    gc.disable()  # Until `resume_collection`.
     # Set before NumPy loads. Small requests gain nothing from threads. Children get their own.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     os.environ.setdefault("TOKIO_WORKER_THREADS", "2")

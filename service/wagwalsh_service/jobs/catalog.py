@@ -68,7 +68,8 @@ def cancel(services: Services, job_id: str) -> JobRecord:
         job = find_job(session, job_id, lock=True)
         if job.status in UNFINISHED:
             job.end("cancelled")
-        return job
+    services.notices.send()
+    return job
 
 
 def remove_job(services: Services, job_id: str) -> None:
@@ -129,4 +130,5 @@ def _enqueue(services: Services, job: JobRecord) -> JobRecord:
                 "Try again when some have started, or cancel some."
             )
         services.queue.add(session, job.id)
+    services.notices.send()
     return job

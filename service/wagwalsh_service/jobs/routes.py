@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import Path, Query, Request, Response
@@ -27,8 +28,7 @@ Absent = SkipJsonSchema[None]  # A query has no way to say null.
 JobId = Annotated[str, Path(description="The job's id.")]
 
 MEDIA_TYPES: dict[ResultFormat, str] = {"csv": "text/csv", "parquet": "application/octet-stream"}
-MIN_POLL_SECONDS = 0.03
-MAX_POLL_SECONDS = 0.25
+POLL_SECONDS = 1  # In case a notice is lost, or the client has gone.
 
 
 @router.post(
@@ -93,13 +93,15 @@ async def get_job(
     """A job's status and progress. `wait` is in seconds."""
     start = time.monotonic()
     while True:
+        changed = services.jobs_changed
         job = await run_in_threadpool(catalog.read_job, services, job_id)
         waited = time.monotonic() - start
         given_up = waited >= wait or services.stopping
         if given_up or job.status not in UNFINISHED or await request.is_disconnected():
             return Job.of(job)
-        pause = min(MIN_POLL_SECONDS + waited / 30, MAX_POLL_SECONDS)
-        await asyncio.sleep(min(pause, wait - waited))
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(POLL_SECONDS, wait - waited)):
+                await changed.wait()
 
 
 @router.post("/v1/jobs/{job_id}/cancel", responses=error_responses(404, 507))

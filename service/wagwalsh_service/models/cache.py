@@ -41,16 +41,15 @@ class ModelCache:
 
     def __init__(self, services: Services, metrics: Metrics) -> None:
         self._services = services
-        self.leases = Leases(services.database)
+        self.leases = Leases(services.database, services.shared)
         self._models: OrderedDict[str, Model] = OrderedDict()
         self._loading: dict[str, asyncio.Task[Model]] = {}
-        metrics.gauge("cached_models", "Models held in memory.", lambda: len(self._models))
-        metrics.gauge("cached_model_bytes", "The memory that they hold.", lambda: self.nbytes)
+        self._count = metrics.gauge("cached_models", "Models held in memory.")
+        self._bytes = metrics.gauge("cached_model_bytes", "The memory that they hold.")
 
     @property
     def nbytes(self) -> int:
-        """Safe to read from any thread."""
-        return sum(model.nbytes for model in list(self._models.values()))
+        return sum(model.nbytes for model in self._models.values())
 
     async def get(self, ref: str) -> tuple[str, Model]:
         """The id and the model that an id or alias stands for."""
@@ -77,6 +76,7 @@ class ModelCache:
     def forget(self, model_id: str) -> None:
         self._models.pop(model_id, None)
         self.leases.revoke()
+        self._set_gauges()
 
     async def _load_once(self, model_id: str) -> Model:
         if model_id not in self._loading:
@@ -94,7 +94,12 @@ class ModelCache:
         # The newest stays even if it alone is too large: each request would load it anyway.
         while len(self._models) > 1 and self.nbytes > self._services.settings.model_cache_bytes:
             self._models.popitem(last=False)
+        self._set_gauges()
         return model
+
+    def _set_gauges(self) -> None:
+        self._count.set(len(self._models))
+        self._bytes.set(self.nbytes)
 
     def _read(self, model_id: str, cached: set[str]) -> tuple[Model, set[str]]:
         """The model, and those of the cached ones that another replica has deleted."""

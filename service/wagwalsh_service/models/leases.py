@@ -1,7 +1,10 @@
 """Resolves ids and aliases to model ids, caching each answer for less than a second."""
 
 import asyncio
+import mmap
+import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
@@ -14,6 +17,7 @@ LEASE_SECONDS = 0.8
 # An answer older than this is refreshed in the background.
 RENEW_SECONDS = 0.5
 QUERY_SECONDS = 10
+TOKEN_BYTES = 8
 
 
 class Lease(NamedTuple):
@@ -24,14 +28,21 @@ class Lease(NamedTuple):
 class Leases:
     """Use it from the event loop only."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, shared: Path | None) -> None:
         self._database = database
         # Threads of its own, so that uploads and slow routes cannot hold up a renewal.
         self._threads = ThreadPoolExecutor(4, "lease")
         self._granted: dict[str, Lease] = {}
         self._pending: dict[str, Lease] = {}
+        # Leases hold only while this stays the same. All processes of a server see it.
+        self._token = _shared_bytes(shared / "lease-token") if shared else bytearray(TOKEN_BYTES)
+        self._seen = self._token[:]
 
     async def model_id(self, ref: str) -> str:
+        if (token := self._token[:]) != self._seen:
+            self._seen = token
+            self._granted.clear()
+            self._pending.clear()
         now = monotonic()
         lease = self._granted.get(ref)
         if lease is None or now - lease.asked_at >= LEASE_SECONDS:
@@ -41,9 +52,8 @@ class Leases:
         return lease.model_id.result()
 
     def revoke(self) -> None:
-        """Make a change that this process has just committed show in its very next request."""
-        self._granted.clear()
-        self._pending.clear()
+        """Make a change that has just been committed show in the server's very next request."""
+        self._token[:] = os.urandom(TOKEN_BYTES)
 
     async def current_model_id(self, ref: str) -> str:
         """Ask the database now, and leave the leases of other names alone."""
@@ -89,3 +99,9 @@ class Leases:
     def _find(self, ref: str) -> str:
         with self._database.read() as session:
             return find_model_id(session, ref)
+
+
+def _shared_bytes(path: Path) -> mmap.mmap:
+    with path.open("a+b") as file:
+        file.truncate(TOKEN_BYTES)
+        return mmap.mmap(file.fileno(), TOKEN_BYTES)

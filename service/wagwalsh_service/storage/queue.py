@@ -13,7 +13,8 @@ WORKFLOW = "run_job"
 # DBOS runs a workflow only on the version that queued it. Its default version is a hash of the
 # code, which would strand the queue at every upgrade.
 WORKFLOW_VERSION = "1"
-POLL_SECONDS = 0.1
+# Seldom, since notices and the rounds of recovery wake the queue.
+POLL_SECONDS = 30
 
 
 class JobQueue:

@@ -1,1 +1,1 @@
-"""Running jobs: the executor, recovery and supervision."""
+"""Running jobs: the executor, its child, and recovery."""

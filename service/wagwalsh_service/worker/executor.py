@@ -54,6 +54,7 @@ class Executor:
                 self._task = asyncio.create_task(self._run(job_id))
                 await asyncio.wait([self._task])
                 self.job_id = None
+                await asyncio.to_thread(self._services.notices.send)
             if self._services.stopping:
                 # Leave the workflow pending, so that another worker recovers it.
                 await asyncio.Event().wait()

@@ -12,23 +12,27 @@ from sqlalchemy import delete, select
 
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.services import Services
+from wagwalsh_service.storage.queue import QUEUE
 from wagwalsh_service.storage.scratch import Scratch
 from wagwalsh_service.storage.tables import WorkerRecord, unfinished_jobs
 
 logger = logging.getLogger(__name__)
 
 MAX_ROUND_SECONDS = 2
+MAX_IDLE_SECONDS = 6
 ROUNDS_TO_START = 5
 
 
 class Recovery:
-    """Every worker has one, and calls `run_round` every `round_seconds`. Its calls block."""
+    """Every worker has one, and calls `run_round` again and again. Its calls block."""
 
     def __init__(
         self, services: Services, worker_id: str, running: Callable[[], str | None]
     ) -> None:
         timeout = services.settings.worker_timeout_seconds
         self.round_seconds = min(MAX_ROUND_SECONDS, timeout / 5)
+        # With no job to recover, a round is only a heartbeat.
+        self.idle_seconds = min(MAX_IDLE_SECONDS, timeout / 5)
         self._services, self._database = services, services.database
         self._worker_id, self._running = worker_id, running
         # Missed heartbeats are counted in rounds that reached the database, not in seconds, so
@@ -52,7 +56,8 @@ class Recovery:
             self._remove_workers([self._worker_id])
             self._held.close()
 
-    def run_round(self) -> None:
+    def run_round(self, after_notice: bool) -> bool:
+        """Returns whether all jobs have ended. Their workflows are deleted `after_notice`."""
         if self._folder:
             with suppress(OSError):
                 os.utime(self._folder)  # The image's health check reads this time.
@@ -60,12 +65,18 @@ class Recovery:
             with self._busy, self._database.translate_errors():
                 self._heartbeat()
                 self._remove_workers(self._local_workers.sweep() + self._timed_out_workers())
-                self._requeue_orphans()
-                self._requeue_dropped()
+                with self._database.read() as session:
+                    job_ids = set(session.scalars(unfinished_jobs()))
+                if job_ids or after_notice:
+                    self._requeue_orphans()
+                    self._requeue_dropped(job_ids)
+                    DBOS.wake_queue(QUEUE)
         except Exception as error:
             self._missed_rounds.clear()
             known = isinstance(error, ServiceError)
             logger.warning("No heartbeat. %s", error if known else "", exc_info=not known)
+            return False
+        return not job_ids
 
     def _heartbeat(self) -> None:
         with self._database.write() as session:
@@ -107,12 +118,10 @@ class Recovery:
         }
         for workflow_id, rounds in self._unstarted.items():
             if rounds % ROUNDS_TO_START == 0:
-                DBOS.resume_workflow(workflow_id)
+                DBOS.resume_workflow(workflow_id, queue_name=QUEUE)
 
-    def _requeue_dropped(self) -> None:
+    def _requeue_dropped(self, job_ids: set[str]) -> None:
         """Delete ended workflows, and requeue jobs that outlived theirs, as on a full disk."""
-        with self._database.read() as session:
-            job_ids = set(session.scalars(unfinished_jobs()))
         flows = DBOS.list_workflows(load_input=False, load_output=False)
         live = {flow.workflow_id for flow in flows if flow.status in ("ENQUEUED", "PENDING")}
         if ended := [flow.workflow_id for flow in flows if flow.workflow_id not in live]:

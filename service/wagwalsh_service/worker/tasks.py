@@ -8,6 +8,7 @@ from typing import Any, get_args
 import numpy as np
 
 import wagwalsh
+from wagwalsh.common.garbage import collection_paused
 from wagwalsh.common.progress import Progress
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.tables.scoring.result import ScoringResult
@@ -16,11 +17,39 @@ from wagwalsh.walsh.params import Solver
 from wagwalsh_service.datasets.tasks import TableFile
 
 
+@collection_paused()
+def has_kernels() -> bool:
+    """The first step of a warm-up. False if the kernels must be compiled."""
+    from wagwalsh.common.compiled import is_cached
+    from wagwalsh.walsh.levenberg_marquardt import train
+
+    return is_cached(train)
+
+
+@collection_paused()
+def compile_ahead() -> None:
+    """For a second process: compile half of the kernels, in the order that `warm_up` needs them."""
+    from wagwalsh.ensembles.calibration import fit_calibration
+    from wagwalsh.walsh.lm_network import LMNetwork, SharedInputs
+    from wagwalsh.walsh.params import WalshParams
+
+    rows = np.arange(2)
+    fit_calibration(np.eye(2), rows)
+    inputs = SharedInputs(np.eye(2, dtype=np.float32), WalshParams(), 2)
+    network = LMNetwork(inputs, rows, 2.0 * rows - 1, None, np.random.default_rng(0))
+    network.train(1)
+    network.margins(rows)
+
+
 def warm_up() -> None:
     """Train tiny models, so that a job finds every module imported and every kernel loaded."""
-    import polars as pl
+    with collection_paused():
+        import polars as pl
 
-    import wagwalsh.tables.file_scoring
+        import wagwalsh.tables.file_scoring
+        import wagwalsh.training.train
+
+        gc.freeze()
 
     values = np.random.default_rng(0).normal(size=(40, 2))
     frame = pl.DataFrame({"a": values[:, 0], "b": values[:, 1], "y": values.sum(axis=1) > 0})

@@ -4,12 +4,12 @@ import asyncio
 import logging
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 
 from wagwalsh.common.progress import Progress
 from wagwalsh.errors import WagwalshError
-from wagwalsh_service.children.child import Child, P, Result
+from wagwalsh_service.children.child import Child, P, Result, child_threads
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.worker import tasks
@@ -17,7 +17,7 @@ from wagwalsh_service.worker.scheduling import StarvedError, abort_if_starved, r
 
 logger = logging.getLogger(__name__)
 
-CHECK_SECONDS = 0.2
+CHECK_SECONDS = 2
 RAISED_PRIORITY_SECONDS = 300
 
 
@@ -28,6 +28,7 @@ class WarmChild:
         self._settings, self._api_pid, self._progress = settings, api_pid, progress
         self._raised_until = 0.0
         self._in_use = asyncio.Lock()
+        self._call_ended = asyncio.Event()
         self._child: Child | None = None
         self._priority = self._wanted_priority()
         self._warming = asyncio.create_task(self._warm_up())
@@ -45,11 +46,14 @@ class WarmChild:
 
     async def run(self, task: Callable[P, Result], /, *args: P.args, **kwargs: P.kwargs) -> Result:
         """Cancelling the call kills the child."""
-        async with self._in_use:
-            while True:
-                await self.ready()
-                with suppress(StarvedError):
-                    return await self._run(task, *args, **kwargs)
+        try:
+            async with self._in_use:
+                while True:
+                    await self.ready()
+                    with suppress(StarvedError):
+                        return await self._run(task, *args, **kwargs)
+        finally:
+            self._call_ended.set()
 
     def close(self) -> None:
         self._monitor.cancel()
@@ -90,7 +94,8 @@ class WarmChild:
 
     async def _warm_up(self) -> bool:
         try:
-            await self._run(tasks.warm_up)
+            async with self._helped():
+                await self._run(tasks.warm_up)
         except StarvedError:
             self._discard()
             return await self._warm_up()
@@ -100,9 +105,32 @@ class WarmChild:
         logger.info("Ready for jobs", extra={"pid": self._started().pid})
         return True
 
+    @asynccontextmanager
+    async def _helped(self) -> AsyncIterator[None]:
+        """If the kernels must be compiled, do some on another core for as long as this lasts."""
+        if await self._run(tasks.has_kernels) or child_threads(self._settings) == 1:
+            yield
+            return
+        helper = asyncio.create_task(self._compile_ahead())
+        try:
+            yield
+        finally:
+            helper.cancel()
+
+    async def _compile_ahead(self) -> None:
+        with suppress(ServiceError, WagwalshError):  # The warm-up does whatever this leaves.
+            helper = Child(self._settings, self._priority)
+            try:
+                await helper.run(tasks.compile_ahead)
+            finally:
+                helper.kill()
+
     async def _keep_warm(self) -> None:
         while True:
-            await asyncio.sleep(CHECK_SECONDS)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(CHECK_SECONDS):
+                    await self._call_ended.wait()
+            self._call_ended.clear()
             # One that cannot even warm up is tried again only when a job comes.
             if not self._warming.done() or not self._warming.result() or self._in_use.locked():
                 continue
