@@ -26,7 +26,8 @@ FROM dependencies AS application
 COPY . /source
 RUN /opt/wagwalsh/bin/pip install --quiet --no-cache-dir --no-compile --no-deps \
         --no-warn-script-location --root /staged /source \
-    && install /source/deploy/healthcheck /staged/opt/wagwalsh/bin/ \
+    && cd /source/deploy \
+    && install compile-kernels for-this-cpu healthcheck /staged/opt/wagwalsh/bin/ \
     && python3 -m compileall -q --invalidation-mode unchecked-hash -s /staged -p / /staged
 
 
@@ -37,9 +38,10 @@ ENV PATH=/opt/wagwalsh/bin:$PATH \
     TMPDIR=/data \
     WAGWALSH_DATA_DIR=/data \
     WAGWALSH_LISTEN_HOST=0.0.0.0
+RUN TMPDIR=/tmp compile-kernels
 USER 10001:10001
 VOLUME /data
 EXPOSE 8000
 HEALTHCHECK --interval=15s --timeout=10s --start-period=30s CMD ["healthcheck", "api"]
-ENTRYPOINT ["wagwalsh"]
+ENTRYPOINT ["for-this-cpu", "wagwalsh"]
 CMD ["serve"]

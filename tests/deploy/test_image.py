@@ -1,7 +1,9 @@
 """The image, run as a user that it does not know, with a read-only root and no home."""
 
 import json
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -24,6 +26,8 @@ from tests.service.tables import QUICK
 
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(1800)]
 
+HAS_SHIPPED_LEVEL = sys.platform == "linux" and " avx2 " in Path("/proc/cpuinfo").read_text()
+
 LIST_UNCOMPILED_MODULES = """
 import os, sys, wagwalsh_service.app, wagwalsh_service.worker.tasks
 import wagwalsh.model.onnx.export, wagwalsh.tables.file_scoring, wagwalsh.training.train
@@ -43,7 +47,6 @@ def image():
 
 @pytest.fixture(scope="module")
 def volume(image, tmp_path_factory):
-    """One for all tests that run jobs, so that the kernels are compiled once."""
     path = image.new_volume(tmp_path_factory.mktemp("container") / "data")
     yield path
     as_root("rm", "-r", path)
@@ -84,6 +87,13 @@ def test_it_has_the_pinned_versions_and_no_test_tools(idle):
     assert not names & {"pytest", "hatchling", "pandas"}
 
 
+@pytest.mark.skipif(not HAS_SHIPPED_LEVEL, reason="needs x86-64 with AVX2")
+def test_it_has_kernels_for_a_cpu_without_avx_512(idle):
+    program = "from wagwalsh_service.worker.tasks import warm_up; warm_up()"
+    done = idle.run("KERNEL_LEVEL=x86-64-v3", "for-this-cpu", "python", "-c", program)
+    assert (done.returncode, idle.files("numba")) == (0, []), done.stderr
+
+
 def test_the_main_job(image, volume):
     _, *health_check = image.config["Healthcheck"]["Test"]
     with closing(ContainedServer(volume, api_key="container-key").within(image)) as server:
@@ -104,6 +114,7 @@ def test_the_main_job(image, volume):
         scoring = server.finish(client.post(f"/v1/models/{model}/score", json=body).json())
         assert len(client.get(f"/v1/jobs/{scoring['id']}/result").text.splitlines()) == 179
         assert all(client.get(page).is_success for page in ("/", "/docs"))
+        assert not HAS_SHIPPED_LEVEL or not server.files("numba"), "a kernel was compiled"
         assert server.stop() == 0
         assert {json.loads(line)["level"] for line in server.log.splitlines()} == {"info"}
 
