@@ -10,13 +10,16 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.speed import (
+    first_job,
     frames,
+    idle,
     inputs,
     jobs,
     latency,
     memory,
     reactions,
     serving_peer,
+    several_processes,
     startup,
     throughput,
 )
@@ -32,6 +35,9 @@ PARTS = {
     "latency": latency.measure,
     "memory": memory.measure,
     "startup": startup.measure,
+    "first-job": first_job.measure,
+    "idle": idle.measure,
+    "processes": several_processes.measure,
     "reactions": reactions.measure,
     "job-rows": jobs.growing_rows,
 }

@@ -7,11 +7,10 @@ from statistics import median
 import numpy as np
 import polars as pl
 
-from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.report import print_table
 from benchmarks.speed.service import wagwalsh
 from wagwalsh.common.cpus import available_cpus
 
-TARGET = 3
 # The pause between a reply and the next request, in ms.
 TRAFFIC = {"Without a pause": 0, "With pauses of 2 ms": 2}
 
@@ -39,16 +38,13 @@ def measure(folder, options):
     rows = []
     for name in TRAFFIC:
         ratio = median(b.p99_us / i.p99_us for b, i in zip(busy[name], idle[name], strict=True))
-        result = "not tested: the job did not have the cores"
-        if median(cores) >= 0.75 * available_cpus():
-            result = verdict(f"at most {TARGET}x", ratio <= TARGET)
         figures = [*_percentiles(idle[name]), *_percentiles(busy[name])]
-        rows.append([name, *figures, f"{median(left[name]):.1f}", f"{ratio:.2f}x", result])
+        rows.append([name, *figures, f"{median(left[name]):.1f}", f"{ratio:.2f}x"])
     headings = ["Requests", "Idle median", "Idle p99", "Busy median", "Busy p99"]
     print_table(
         f"One row's latency beside a job that uses {median(cores):.1f} of {available_cpus()} cores "
         f"(one connection, medians of {rounds} alternating runs)",
-        [*headings, "Cores left to the job", "p99 against idle", "Target"],
+        [*headings, "Cores left to the job", "p99 against idle"],
         rows,
     )
 

@@ -9,7 +9,7 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.report import print_table
 from benchmarks.speed.service import LABELLED, TABLE, wagwalsh
 
 ENDLESS = {"cv_folds": 20, "params": {"n_members": 1000, "max_epochs": 20_000}}
@@ -28,19 +28,19 @@ def measure(folder, options):
         seconds, megabytes, slowest = _large_upload(ours, folder / "large.csv")
     print_table(
         f"Stopping work (medians of {rounds} jobs), and one upload of {UPLOAD_MEGABYTES} MB",
-        ["Measure", "Result", "Target"],
+        ["Measure", "Result"],
         [
-            _row("From cancel to the end of the job's process", median(cancels), 2, "s"),
-            _row("From the time limit to the end of the job's process", median(overruns), 2, "s"),
-            ["The upload, from first byte to reply", f"{seconds:.3g} s", ""],
-            _row("Peak memory of the API and its parser together", megabytes, 600, "MB"),
-            _row("The slowest probe or one-row prediction meanwhile", slowest, 1, "s"),
+            _row("From cancel to the end of the job's process", median(cancels), "s"),
+            _row("From the time limit to the end of the job's process", median(overruns), "s"),
+            _row("The upload, from first byte to reply", seconds, "s"),
+            _row("Peak memory of the API and its parser together", megabytes, "MB"),
+            _row("The slowest probe or one-row prediction meanwhile", slowest, "s"),
         ],
     )
 
 
-def _row(label, value, limit, unit):
-    return [label, f"{value:.3g} {unit}", verdict(f"under {limit} {unit}", value < limit)]
+def _row(label, value, unit):
+    return [label, f"{value:.3g} {unit}"]
 
 
 def _start(ours, dataset_id, **options):

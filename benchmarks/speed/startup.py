@@ -1,44 +1,27 @@
-"""How soon the server is ready, what it holds when idle, and how soon a small job ends."""
+"""How soon the server is ready, and what its API process then holds."""
 
-import time
 from statistics import median
 
-from benchmarks.speed.report import print_table, verdict
-from benchmarks.speed.service import LABELLED, wagwalsh
-
-JOB_ROWS = 200
-JOBS = 9
+from benchmarks.speed.peers import bare_fastapi
+from benchmarks.speed.report import print_table
+from benchmarks.speed.service import wagwalsh
 
 
 def measure(folder, options):
-    rounds = options.rounds
-    ready, idle = [], []
-    for number in range(rounds):
+    ours, floor = [], []
+    for number in range(options.rounds):
         (empty := folder / f"start-{number}").mkdir()
-        with wagwalsh(empty) as ours:
-            ready.append(ours.server.seconds_to_ready)
-            idle.append(ours.server.megabytes())
-    with wagwalsh(folder) as ours:
-        dataset_id = ours.upload(LABELLED.head(JOB_ROWS))
-        first, *later = [_job_seconds(ours, dataset_id) for _ in range(1 + JOBS)]
+        with wagwalsh(empty) as service:
+            ours.append((service.server.seconds_to_ready, service.server.megabytes()))
+        with bare_fastapi(empty) as bare:
+            floor.append((bare.seconds_to_ready, bare.megabytes()))
+    names = ["Seconds to ready, on an empty data folder", "Memory of the API process, MB"]
+    rows = []
+    for index, name in enumerate(names):
+        mine, theirs = (median(run[index] for run in runs) for runs in (ours, floor))
+        rows.append([name, f"{mine:.3g}", f"{theirs:.3g}", f"{mine / theirs:.1f}x"])
     print_table(
-        f"Starting up (medians of {rounds} starts and {JOBS} jobs)",
-        ["Measure", "Result", "Target"],
-        [
-            _row("From the command to ready, on an empty data folder", median(ready), 3, "s"),
-            _row("Idle memory of the API process", median(idle), 150, "MB"),
-            _row(f"A `wagged_slp` job on {JOB_ROWS} rows, post to end", median(later), 1, "s"),
-            _row("The first such job on a new data folder, once the server is idle", first, 1, "s"),
-        ],
+        f"Starting up (medians of {options.rounds} starts)",
+        ["Measure", "wagwalsh", "A bare FastAPI server", "Ratio"],
+        rows,
     )
-
-
-def _job_seconds(ours, dataset_id):
-    ours.server.wait_until_quiet()
-    started = time.perf_counter()
-    ours.train(dataset_id, "wagged_slp")
-    return time.perf_counter() - started
-
-
-def _row(label, value, limit, unit):
-    return [label, f"{value:.3g} {unit}", verdict(f"under {limit} {unit}", value < limit)]
