@@ -20,9 +20,12 @@ TOLERANCE = 1e-5
 
 
 class SparseRows(NamedTuple):
-    """Compressed sparse rows. Feature f is `base[f]`, plus its entry and those chained after it."""
+    """Compressed sparse rows. Feature f is `base[f]`, plus its entry and those chained after it.
 
-    starts: Indices
+    Indices are unsigned, which spares kernels a check for negative ones.
+    """
+
+    starts: NDArray[np.uint64]
     places: Places
     entries: Singles
     base: Singles
@@ -45,7 +48,8 @@ class SparseRows(NamedTuple):
 
         blocks = parallel_map(compress, row_blocks(len(data.labels), len(base)), n_jobs)
         counts, places, entries = map(np.concatenate, zip(*blocks, strict=True))
-        return cls(np.append(0, counts.cumsum()), places, entries, base, chained)
+        starts = np.append(0, counts).cumsum(dtype=np.uint64)
+        return cls(starts, places, entries, base, chained)
 
 
 @kernel

@@ -1,5 +1,7 @@
 """The compiled minibatch kernels, against dense arithmetic and finite differences."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -53,17 +55,22 @@ def test_the_sparse_pass_equals_the_stored_network(n_classes, hidden, activation
 @each_shape
 def test_the_gradient_is_that_of_the_log_loss(n_classes, hidden, activation, style):
     data, members = start(n_classes, hidden, activation, style)
-    [flat], shape = members.weights, members._shape
+    [parameters], shape = members.weights, members._shape
     targets = np.c_[1 - shape.targets, shape.targets] if n_classes == 2 else shape.targets
-    found, saved = adam.gradient(flat, shape, members._sparse[0], data.labels, ROWS), flat.copy()
+    found, saved = np.zeros_like(parameters), parameters.copy()
+    adam.backpropagate(
+        parameters, shape, members._sparse[0], data.labels, ROWS, members._scratches[0], found
+    )
 
     def loss(step):
-        flat[:] = saved + step
+        parameters[:] = saved + step
         logs = log_softmax(one_logit_each(dense_logits(data, members)), axis=1)
         return -(logs * targets[data.labels]).sum(axis=1).mean()
 
     # Along a random direction within each part: the scales, and each layer's weights and biases.
-    for low, high in zip(shape.bounds[:-1], shape.bounds[1:], strict=True):
-        step = np.zeros(len(flat))
-        step[low:high] = 1e-4 * np.random.default_rng(low).normal(size=high - low)
-        assert (loss(step) - loss(-step)) / 2 == pytest.approx(found @ step, rel=0.03, abs=1e-7)
+    bounds = np.union1d(shape.starts, shape.starts[1 : len(hidden) + 1] - 1)
+    for low, high in pairwise(bounds):
+        step = np.zeros(parameters.shape)
+        step[low:high] = 1e-4 * np.random.default_rng(low).normal(size=step[low:high].shape)
+        expected = np.vdot(found, step)
+        assert (loss(step) - loss(-step)) / 2 == pytest.approx(expected, rel=0.03, abs=1e-7)

@@ -1,163 +1,255 @@
 """Minibatch AdamW on log loss, compiled. These functions only compute: members.py steers.
 
-A network's parameters are one flat vector, which `unpack` cuts into layers. Each column has a
-learned scale on its first-layer weights, which lets a network drop a whole column at once.
+A network's parameters are the rows of one matrix, as `Shape.starts` lays them out. Each column
+has a learned scale on its first-layer weights, which lets a network drop a whole column at once.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.common.compiled import kernel
-from wagwalsh.common.simd import add_scaled, aligned_zeros
+from wagwalsh.common.vectors import WIDTH, Vector, inverse_root, load, store, total, zeros
 from wagwalsh.features.sparse import SparseRows
 
-BETA1, BETA2 = np.float32(0.9), np.float32(0.98)
+BETA1, BETA2 = 0.9, 0.98
 WARM_UP_STEPS = 20
 # The running mean of the parameters is updated once in this many steps.
 AVERAGE_STRIDE = 4
-ZERO, HALF, ONE = np.float32(0), np.float32(0.5), np.float32(1)
+# Rows pass through the layers this many at a time, which keeps them in the fastest cache.
+BLOCK_ROWS = 32
+# Keeps subnormal numbers, which are slow, out of a softmax.
+LOWEST_LOGIT = np.float32(-20)
+ZERO = np.float32(0)
 
 
 class Shape(NamedTuple):
     """What the members of one kind have in common."""
 
     widths: Indices
-    """The nodes of each layer, and last the outputs."""
+    """The nodes of each hidden layer."""
+    alive: Singles
+    """(hidden layers, row length) 1 for a node, and 0 for the padding up to whole vectors."""
+    starts: Indices
+    """The first row of each hidden layer, which has a row for each input and then its biases.
+    Next, that of the outputs, with a row each; then those of their biases and of the scales."""
     scales: Singles
     """(features,) Fixed factors, beside the learned ones."""
     scale_of: Indices
-    """(features,) Which learned scale each feature has."""
-    bounds: Indices
-    """Where each part of the parameters starts, and where the last ends."""
+    """(features,) Where each one's learned scale is, among the flattened parameters."""
     rates: Singles
     decays: Singles
-    """Both by part: the learning rate, and the weight decay."""
+    """Both by row: the learning rate, and the weight decay."""
     targets: Singles
     """(classes, outputs) Each class's smoothed target."""
     relu: bool
 
 
-@kernel
-def unpack(flat: Singles, shape: Shape) -> tuple[Singles, list[Singles], list[Singles]]:
-    """Views of the column scales, and of each layer's weights (inputs, nodes) and biases."""
-    bounds, weights, biases = shape.bounds, [], []
-    for layer, width in enumerate(shape.widths):
-        start, middle, stop = bounds[2 * layer + 1], bounds[2 * layer + 2], bounds[2 * layer + 3]
-        weights.append(flat[start:middle].reshape((middle - start) // width, width))
-        biases.append(flat[middle:stop])
-    return flat[: bounds[1]], weights, biases
+class Scratch(NamedTuple):
+    """One member's working memory, so that no step allocates."""
+
+    table: Singles
+    """The first layer as sparse entries need it, with weights added up along chains of ramps."""
+    transposed: Singles
+    """(hidden layers, nodes, row length) The weights of each but the first, by node."""
+    outputs: Singles
+    slopes: Singles
+    """Both (hidden layers, `BLOCK_ROWS`, row length): activations, and their derivatives."""
+    logits: Singles
+    """(`BLOCK_ROWS`, outputs)"""
 
 
 @kernel
-def _first_layer(flat: Singles, shape: Shape, data: SparseRows) -> Singles:
-    """The weights of sparse entries, which add up along each chain of ramps, and then the bias."""
-    scales, weights, biases = unpack(flat, shape)
-    first, fixed, scale_of = weights[0], shape.scales, shape.scale_of
-    _, _, _, base, chained = data
-    table, last = aligned_zeros(len(first) + 1, first.shape[1]), len(first)
-    add_scaled(table, last, biases[0].reshape(1, -1), 0, ONE)
-    for place in range(last):
-        factor = fixed[place] * scales[scale_of[place]]
-        if chained[place]:
-            add_scaled(table, place, table, place - 1, ONE)
-        add_scaled(table, place, first, place, factor)
-        add_scaled(table, last, first, place, factor * base[place])
-    return table
+def _multiply(left: Singles, right: Singles, width: int, add: bool, out: Singles) -> None:
+    """Put `left @ right[:, :width]` in `out`, or `add` it to what is there.
+
+    BLAS spends longer on copying matrices this small than on multiplying them.
+    """
+    height, depth = left.shape
+    for column in range(0, width, WIDTH):
+        for i in range(0, height, 4):
+            # Four rows share each load from `right`. At the end, the last row is done again.
+            j, k, m = min(i + 1, height - 1), min(i + 2, height - 1), min(i + 3, height - 1)
+            a = b = c = d = zeros()
+            if add:
+                a, b = load(out, i, column), load(out, j, column)
+                c, d = load(out, k, column), load(out, m, column)
+            for place in range(depth):
+                factors = load(right, place, column)
+                a += left[i, place] * factors
+                b += left[j, place] * factors
+                c += left[k, place] * factors
+                d += left[m, place] * factors
+            store(out, i, column, a)
+            store(out, j, column, b)
+            store(out, k, column, c)
+            store(out, m, column, d)
+
+
+@kernel
+def _fill_table(parameters: Singles, shape: Shape, data: SparseRows, table: Singles) -> None:
+    """The table's last row is the first layer's sum for a row with no entries."""
+    flat, n_features = parameters.ravel(), len(shape.scales)
+    for column in range(0, shape.widths[0], WIDTH):
+        chain, empty = zeros(), load(parameters, n_features, column)
+        for place in range(n_features):
+            scale = shape.scales[place] * flat[shape.scale_of[place]]
+            weights = scale * load(parameters, place, column)
+            chain = chain + weights if data.chained[place] else weights
+            store(table, place, column, chain)
+            empty += data.base[place] * weights
+        store(table, n_features, column, empty)
 
 
 @kernel
 def _forward(
-    flat: Singles, shape: Shape, data: SparseRows, table: Singles, rows: Indices
-) -> tuple[list[Singles], list[Singles]]:
-    """Each layer's outputs, ending in the logits, and each hidden layer's derivatives."""
-    _, weights, biases = unpack(flat, shape)
-    starts, places, entries, _, _ = data
-    sums = aligned_zeros(len(rows), table.shape[1])
-    for i, row in enumerate(rows):
-        add_scaled(sums, i, table, len(table) - 1, ONE)
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            add_scaled(sums, i, table, places[entry], entries[entry])
-    outputs, derivatives = [sums], []
-    for layer in range(1, len(weights)):
-        derivatives.append(_activate(outputs[-1].reshape(-1), shape.relu))
-        sums, bias = outputs[-1] @ weights[layer], biases[layer].reshape(1, -1)
-        for i in range(len(rows)):
-            add_scaled(sums, i, bias, 0, ONE)
-        outputs.append(sums)
-    return outputs, derivatives
-
-
-@kernel
-def _activate(sums: Singles, relu: bool) -> Singles:
-    """`Networks._activate` in place. Returns the derivatives."""
-    derivatives = np.empty_like(sums)
-    for i in range(len(sums)):
-        x = sums[i]
-        root = ONE / np.sqrt(ONE + x * x)
-        gate = np.float32(x > 0) if relu else HALF + HALF * x * root
-        sums[i] = x * gate
-        derivatives[i] = gate if relu else gate + HALF * x * root * root * root
-    return derivatives
-
-
-@kernel
-def _to_errors(logits: Singles, labels: Indices, rows: Indices, targets: Singles) -> None:
-    """Turn logits into the mean log loss's gradient, in place. A lone logit competes with 0."""
-    n_rows, n_outputs = logits.shape
+    parameters: Singles, shape: Shape, data: SparseRows, rows: Indices, scratch: Scratch
+) -> None:
+    """Fill in the outputs, slopes and logits of at most `BLOCK_ROWS` rows."""
+    widths, starts, table, n_rows = shape.widths, shape.starts, scratch.table, len(rows)
+    sums = scratch.outputs[0]
     for i in range(n_rows):
-        highest = ZERO if n_outputs == 1 else logits[i, 0]
-        for code in range(n_outputs):
-            highest = max(highest, logits[i, code])
-        # The floor keeps out subnormal numbers, which are slow.
-        total = np.exp(max(-highest, np.float32(-20))) if n_outputs == 1 else ZERO
-        for code in range(n_outputs):
-            logits[i, code] = np.exp(max(logits[i, code] - highest, np.float32(-20)))
-            total += logits[i, code]
-        for code in range(n_outputs):
-            logits[i, code] = (logits[i, code] / total - targets[labels[rows[i]], code]) / n_rows
+        for column in range(0, widths[0], WIDTH):
+            gathered = zeros()
+            for entry in range(data.starts[rows[i]], data.starts[rows[i] + 1]):
+                gathered += data.entries[entry] * load(table, data.places[entry], column)
+            store(sums, i, column, gathered)
+
+    for layer in range(len(widths)):
+        if layer:
+            inputs, sums = sums[:n_rows, : widths[layer - 1]], scratch.outputs[layer]
+            _multiply(inputs, parameters[starts[layer] :], widths[layer], False, sums)
+        slopes = scratch.slopes[layer]
+        for column in range(0, widths[layer], WIDTH):
+            bias = load(parameters if layer else table, starts[layer + 1] - 1, column)
+            alive = load(shape.alive, layer, column)
+            for i in range(n_rows):
+                output, slope = _activate(load(sums, i, column) + bias, shape.relu)
+                store(sums, i, column, output * alive)
+                store(slopes, i, column, slope * alive)
+
+    first, biases = starts[len(widths)], parameters[starts[len(widths) + 1] :].ravel()
+    for i in range(n_rows):
+        for code in range(scratch.logits.shape[1]):
+            products = zeros()
+            for column in range(0, widths[-1], WIDTH):
+                products += load(sums, i, column) * load(parameters, first + code, column)
+            scratch.logits[i, code] = total(products) + biases[code]
 
 
 @kernel
-def gradient(
-    flat: Singles, shape: Shape, data: SparseRows, labels: Indices, rows: Indices
-) -> Singles:
-    """The gradient of these rows' mean log loss, by backpropagation."""
-    outputs, derivatives = _forward(flat, shape, data, _first_layer(flat, shape, data), rows)
-    scales, weights, _ = unpack(flat, shape)
-    out: Singles = aligned_zeros(1, len(flat))[0]
-    by_scale, by_weight, by_bias = unpack(out, shape)
-    errors = outputs[-1]
-    _to_errors(errors, labels, rows, shape.targets)
-    for layer in range(len(weights) - 1, -1, -1):
-        bias = by_bias[layer].reshape(1, -1)
-        for i in range(len(rows)):
-            add_scaled(bias, 0, errors, i, ONE)
-        if layer:
-            np.dot(outputs[layer - 1].T, errors, by_weight[layer])
-            errors = errors @ weights[layer].T
-            cells, slopes = errors.reshape(-1), derivatives[layer - 1]
-            for i in range(len(cells)):
-                cells[i] *= slopes[i]
+def _activate(x: Vector, relu: bool) -> tuple[Vector, Vector]:
+    """A node's output, as in `Networks`, and its derivative."""
+    if relu:
+        return x * (x > 0), x > 0
+    root = inverse_root(1 + x * x)
+    bend = 0.5 * x * root
+    return x * (0.5 + bend), 0.5 + bend + bend * root * root
 
-    # Back through the sparse entries, then through `_first_layer`.
-    starts, places, entries, base, chained = data
-    first, by_first, fixed, scale_of = weights[0], by_weight[0], shape.scales, shape.scale_of
-    by_table = aligned_zeros(len(first), first.shape[1])
-    for i, row in enumerate(rows):
-        for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-            add_scaled(by_table, places[entry], errors, i, entries[entry])
-    for place in range(len(first) - 1, -1, -1):
-        if chained[place]:
-            add_scaled(by_table, place - 1, by_table, place, ONE)
-        add_scaled(by_table, place, bias, 0, base[place])
-        add_scaled(by_first, place, by_table, place, fixed[place] * scales[scale_of[place]])
-        along = ZERO
-        for node in range(first.shape[1]):
-            along += by_table[place, node] * first[place, node]
-        by_scale[scale_of[place]] += fixed[place] * along
-    return out
+
+@kernel
+def _to_errors(logits: Singles, targets: Singles, share: float) -> None:
+    """Turn one row's logits into its `share` of the gradient. A lone logit competes with 0."""
+    highest = ZERO if len(logits) == 1 else logits[0]
+    for logit in logits:
+        highest = max(highest, logit)
+    summed = math.exp(max(-highest, LOWEST_LOGIT)) if len(logits) == 1 else ZERO
+    for code in range(len(logits)):
+        logits[code] = math.exp(max(logits[code] - highest, LOWEST_LOGIT))
+        summed += logits[code]
+    for code in range(len(logits)):
+        logits[code] = (logits[code] / summed - targets[code]) * share
+
+
+@kernel
+def _backward(
+    parameters: Singles,
+    shape: Shape,
+    data: SparseRows,
+    rows: Indices,
+    scratch: Scratch,
+    gradient: Singles,
+) -> None:
+    """Backpropagate the errors in `scratch.logits`. The first layer's go to the table's rows."""
+    widths, starts, n_rows, last = shape.widths, shape.starts, len(rows), len(shape.widths) - 1
+    errors, by_bias = scratch.logits[:n_rows, :], gradient[starts[last + 2] :].ravel()
+    for i in range(n_rows):
+        for code in range(errors.shape[1]):
+            by_bias[code] += errors[i, code]
+
+    for layer in range(last, -1, -1):
+        # A layer's outputs are last read here, and its errors then take their place.
+        own, slopes, after = scratch.outputs[layer], scratch.slopes[layer], starts[layer + 1]
+        if layer == last:
+            _multiply(errors.T, own, widths[layer], True, gradient[after:])
+            _multiply(errors, parameters[after:], widths[layer], False, own)
+        else:
+            inputs, later = own[:n_rows, : widths[layer]].T, scratch.outputs[layer + 1]
+            _multiply(inputs, later, widths[layer + 1], True, gradient[after:])
+            _multiply(errors, scratch.transposed[layer + 1], widths[layer], False, own)
+        for column in range(0, widths[layer], WIDTH):
+            summed = load(gradient, after - 1, column)
+            for i in range(n_rows):
+                error = load(own, i, column) * load(slopes, i, column)
+                store(own, i, column, error)
+                summed += error
+            store(gradient, after - 1, column, summed)
+        errors = own[:n_rows, : widths[layer]]
+
+    for i in range(n_rows):
+        for column in range(0, widths[0], WIDTH):
+            error = load(own, i, column)
+            for entry in range(data.starts[rows[i]], data.starts[rows[i] + 1]):
+                place = data.places[entry]
+                summed = load(gradient, place, column) + data.entries[entry] * error
+                store(gradient, place, column, summed)
+
+
+@kernel
+def _through_table(parameters: Singles, shape: Shape, data: SparseRows, gradient: Singles) -> None:
+    """Turn the gradient of the table into that of the first layer and the scales."""
+    flat, by_flat, n_features = parameters.ravel(), gradient.ravel(), len(shape.scales)
+    for column in range(0, shape.widths[0], WIDTH):
+        chain, along, by_bias = zeros(), zeros(), load(gradient, n_features, column)
+        for place in range(n_features - 1, -1, -1):
+            chain += load(gradient, place, column)
+            error = shape.scales[place] * (chain + data.base[place] * by_bias)
+            owner = shape.scale_of[place]
+            store(gradient, place, column, error * flat[owner])
+            along += error * load(parameters, place, column)
+            if not place or shape.scale_of[place - 1] != owner:
+                by_flat[owner] += total(along)
+                along = zeros()
+            if not data.chained[place]:
+                chain = zeros()
+
+
+@kernel
+def backpropagate(
+    parameters: Singles,
+    shape: Shape,
+    data: SparseRows,
+    labels: Indices,
+    rows: Indices,
+    scratch: Scratch,
+    gradient: Singles,
+) -> None:
+    """Put the gradient of these rows' mean log loss in `gradient`, which holds zeros."""
+    _fill_table(parameters, shape, data, scratch.table)
+    for layer in range(1, len(shape.widths)):
+        weights, transposed = parameters[shape.starts[layer] :], scratch.transposed[layer]
+        for node in range(shape.widths[layer]):
+            for place in range(shape.widths[layer - 1]):
+                transposed[node, place] = weights[place, node]
+    for start in range(0, len(rows), BLOCK_ROWS):
+        block = rows[start : start + BLOCK_ROWS]
+        _forward(parameters, shape, data, block, scratch)
+        for i in range(len(block)):
+            _to_errors(scratch.logits[i], shape.targets[labels[block[i]]], 1 / len(rows))
+        _backward(parameters, shape, data, block, scratch, gradient)
+    _through_table(parameters, shape, data, gradient)
 
 
 @kernel
@@ -169,51 +261,50 @@ def train_epoch(
     labels: Indices,
     batches: Indices,
     horizon: int,
+    scratch: Scratch,
 ) -> None:
     """A step for each row of `batches`, after `step` earlier ones.
 
-    The rows of `state` are the parameters, their running mean over about `horizon` steps, and
-    Adam's two moments. The mean is what the member keeps: wagging, along one run.
+    `state` has the parameters, their running mean over about `horizon` steps, Adam's two moments,
+    and zeros for the gradient. The mean is what the member keeps: wagging, along one run.
     """
-    flat, mean = state[0], state[1]
+    parameters, mean, moments, squares, gradient = state[0], state[1], state[2], state[3], state[4]
     for batch in range(len(batches)):
-        slopes = gradient(flat, shape, data, labels, batches[batch])
+        backpropagate(parameters, shape, data, labels, batches[batch], scratch, gradient)
         step += 1
-        unbiased = min(1, step / WARM_UP_STEPS) * np.sqrt(1 - BETA2**step) / (1 - BETA1**step)
-        for part in range(len(shape.rates)):
-            own = slice(shape.bounds[part], shape.bounds[part + 1])
-            rate = np.float32(unbiased * shape.rates[part])
-            _adamw(flat[own], slopes[own], state[2][own], state[3][own], rate, shape.decays[part])
-        if step % AVERAGE_STRIDE == 0:
-            share = np.float32(AVERAGE_STRIDE * max(1 / horizon, 2 / (step + AVERAGE_STRIDE)))
-            for place in range(len(flat)):
-                mean[place] += share * (flat[place] - mean[place])
+        unbiased = min(1, step / WARM_UP_STEPS) * math.sqrt(1 - BETA2**step) / (1 - BETA1**step)
+        share = AVERAGE_STRIDE * max(1 / horizon, 2 / (step + AVERAGE_STRIDE))
+        for row in range(len(parameters)):
+            rate, decay = np.float32(unbiased) * shape.rates[row], shape.decays[row]
+            for column in range(0, parameters.shape[1], WIDTH):
+                slope, weights = load(gradient, row, column), load(parameters, row, column)
+                # The small terms are Adam's epsilon, and keep the moments from becoming subnormal.
+                moment = BETA1 * load(moments, row, column) + (1 - BETA1) * slope + 1e-20
+                square = BETA2 * load(squares, row, column) + (1 - BETA2) * slope * slope + 1e-16
+                weights -= rate * (moment * inverse_root(square) + decay * weights)
+                store(parameters, row, column, weights)
+                store(moments, row, column, moment)
+                store(squares, row, column, square)
+                store(gradient, row, column, zeros())
+                if step % AVERAGE_STRIDE == 0:
+                    kept = load(mean, row, column)
+                    store(mean, row, column, kept + share * (weights - kept))
 
 
 @kernel
-def _adamw(
-    flat: Singles,
-    slopes: Singles,
-    first: Singles,
-    second: Singles,
-    rate: np.float32,
-    decay: np.float32,
+def predict(
+    parameters: Singles,
+    shape: Shape,
+    data: SparseRows,
+    rows: Indices,
+    scratch: Scratch,
+    logits: Singles,
 ) -> None:
-    # The small terms are Adam's epsilon, and keep both moments from becoming subnormal.
-    for i in range(len(flat)):
-        first[i] = BETA1 * first[i] + (ONE - BETA1) * slopes[i] + np.float32(1e-20)
-        second[i] = BETA2 * second[i] + (ONE - BETA2) * slopes[i] ** 2 + np.float32(1e-16)
-        flat[i] -= rate * (first[i] / np.sqrt(second[i]) + decay * flat[i])
-
-
-@kernel
-def predict(flat: Singles, shape: Shape, data: SparseRows, rows: Indices) -> Singles:
-    """(rows, outputs) Logits."""
-    table = _first_layer(flat, shape, data)
-    logits = np.empty((len(rows), shape.widths[-1]), np.float32)
-    for start in range(0, len(rows), 128):
-        block = _forward(flat, shape, data, table, rows[start : start + 128])[0][-1]
+    """Fill in `logits`, of shape (rows, outputs)."""
+    _fill_table(parameters, shape, data, scratch.table)
+    for start in range(0, len(rows), BLOCK_ROWS):
+        block = rows[start : start + BLOCK_ROWS]
+        _forward(parameters, shape, data, block, scratch)
         for i in range(len(block)):
-            for code in range(block.shape[1]):
-                logits[start + i, code] = block[i, code]
-    return logits
+            for code in range(logits.shape[1]):
+                logits[start + i, code] = scratch.logits[i, code]

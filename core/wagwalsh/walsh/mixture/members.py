@@ -6,6 +6,7 @@ their target encodings, are dealt to the members in turn.
 read, so writing an earlier copy back restores the members.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import cycle, islice
 
@@ -14,6 +15,8 @@ from scipy.linalg import block_diag
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.lapack import Reals
+from wagwalsh.common.simd import aligned_zeros
+from wagwalsh.common.vectors import WIDTH
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.row_weights import draw
 from wagwalsh.features.sparse import SparseRows
@@ -53,11 +56,12 @@ class AdamMembers:
         wanted = max(min(n_rows // 50, 256), min(n_rows // 500, 1024), 32)
         self._batch_rows = min(wanted, params.max_rows or wanted)
         self._rngs, self._steps = rng.spawn(len(rows)), [0] * len(rows)
-        self._states = np.zeros((len(rows), 4, self._shape.bounds[-1]), np.float32)
+        self._states = _aligned(len(rows), 5, self._shape.starts[-1], self._shape.alive.shape[1])
+        self._scratches = [_scratch(self._shape) for _ in rows]
         self.weights: Sequence[Reals] = list(self._states[:, 1])
-        for state, own in zip(self._states, self._rngs, strict=True):
-            scales, weights, biases = adam.unpack(state[0], self._shape)
-            scales[:] = 1
+        for parameters, own in zip(self._states[:, 0], self._rngs, strict=True):
+            parameters.flat[self._shape.scale_of] = 1
+            weights, biases = _unpack(parameters, self._shape)
             for layer in weights:
                 layer[:] = own.standard_normal(layer.shape, np.float32) / max(1, len(layer)) ** 0.5
             weights[0] *= kind.start
@@ -76,18 +80,22 @@ class AdamMembers:
         # The last batch is filled up from the first, so that no row is left over.
         batches = np.resize(order, (-(-len(order) // size), size))
         state, step, sparse = self._states[member], self._steps[member], self._sparse[member]
-        horizon = AVERAGED_EPOCHS * len(batches)
-        adam.train_epoch(state, step, self._shape, sparse, self._labels, batches, horizon)
+        horizon, scratch = AVERAGED_EPOCHS * len(batches), self._scratches[member]
+        adam.train_epoch(state, step, self._shape, sparse, self._labels, batches, horizon, scratch)
         self._steps[member] += len(batches)
 
     def logits(self, member: int, rows: Indices) -> Singles:
         """Shape (rows, 1 or classes)."""
-        return adam.predict(self._states[member, 1], self._shape, self._sparse[member], rows)
+        logits = np.empty((len(rows), self._shape.targets.shape[1]), np.float32)
+        sparse, scratch = self._sparse[member], self._scratches[member]
+        adam.predict(self.weights[member], self._shape, sparse, rows, scratch, logits)
+        return logits
 
     def layers(self, member: int) -> list[Singles]:
         """Its weights in the form of `Networks.layers`."""
-        scales, weights, biases = adam.unpack(self._states[member, 1], self._shape)
-        weights[0] = weights[0] * (self._shape.scales * scales[self._shape.scale_of])[:, None]
+        parameters, shape = self._states[member, 1], self._shape
+        weights, biases = _unpack(parameters, shape)
+        weights[0] = weights[0] * (shape.scales * parameters.take(shape.scale_of))[:, None]
         return [np.vstack(layer).T for layer in zip(weights, biases, strict=True)]
 
 
@@ -105,21 +113,52 @@ def _shape(data: TrainingSet, kind: Kind, priors: Doubles, relu: bool) -> adam.S
     owners = np.vstack([encoding.feature_columns, np.arange(len(scales)) >= lookups.stop])
     scale_of = np.unique(owners, axis=1, return_inverse=True)[1].ravel()
 
-    widths = np.array([*kind.hidden, n_outputs])
-    n_inputs = np.array([len(scales), *kind.hidden])
-    sizes = [scale_of.max(initial=-1) + 1, *np.column_stack([n_inputs * widths, widths]).ravel()]
+    widths = np.array(kind.hidden)
+    length = -(-widths.max() // WIDTH) * WIDTH
+    # Each part's rows, and the weight decay on them.
+    parts = [(len(scales), kind.input_decay), (1, 0.0)]
+    parts += [part for width in widths[:-1] for part in ((width, kind.decay), (1, 0.0))]
+    parts += [(n_outputs, kind.decay), (-(-n_outputs // length), 0.0)]
+    parts += [(scale_of.max(initial=0) // length + 1, kind.scale_decay)]
+    sizes, decays = zip(*parts, strict=True)
+    bounds = np.cumsum([0, *sizes])
     targets = (1 - kind.smoothing) * np.eye(len(priors)) + kind.smoothing / len(priors)
-    decays = [kind.scale_decay, kind.input_decay, 0, *[kind.decay, 0] * len(kind.hidden)]
     return adam.Shape(
         widths=widths,
+        alive=(np.arange(length) < widths[:, None]).astype(np.float32),
+        starts=np.append(bounds[:-3:2], bounds[-3:]),
         scales=scales,
-        scale_of=scale_of,
-        bounds=np.cumsum([0, *sizes]),
-        rates=np.array([kind.scale_rate, *[kind.rate] * 2 * len(widths)], np.float32),
-        decays=np.array(decays, np.float32),
+        scale_of=bounds[-2] * length + scale_of,
+        rates=np.repeat(np.float32([kind.rate, kind.scale_rate]), [bounds[-2], sizes[-1]]),
+        decays=np.repeat(np.float32(decays), sizes),
         targets=targets[:, -n_outputs:].astype(np.float32, order="C"),
         relu=relu,
     )
+
+
+def _unpack(parameters: Singles, shape: adam.Shape) -> tuple[list[Singles], list[Singles]]:
+    """Views of each layer's weights (inputs, nodes), and of its biases."""
+    *hidden, outputs, output_biases, _ = np.split(parameters, shape.starts[1:-1])
+    hidden = [layer[:, :width] for layer, width in zip(hidden, shape.widths, strict=True)]
+    return (
+        [*(layer[:-1] for layer in hidden), outputs[:, : shape.widths[-1]].T],
+        [*(layer[-1] for layer in hidden), output_biases.ravel()[: len(outputs)]],
+    )
+
+
+def _scratch(shape: adam.Shape) -> adam.Scratch:
+    n_layers, length = shape.alive.shape
+    return adam.Scratch(
+        table=_aligned(shape.starts[1], length),
+        transposed=_aligned(n_layers, length, length),
+        outputs=_aligned(n_layers, adam.BLOCK_ROWS, length),
+        slopes=_aligned(n_layers, adam.BLOCK_ROWS, length),
+        logits=_aligned(adam.BLOCK_ROWS, shape.targets.shape[1]),
+    )
+
+
+def _aligned(*sizes: int) -> Singles:
+    return aligned_zeros(math.prod(sizes[:-1]), sizes[-1]).reshape(sizes)
 
 
 class LMMembers:
