@@ -12,21 +12,29 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier, WeightVector
+from wagwalsh.ensembles.scoring import BLOCK_CELLS, Classifier, WeightVector, one_logit_each
 from wagwalsh.features.inputs import Inputs
 from wagwalsh.model.memory import Memory
+from wagwalsh.walsh.mixture.changes import member_paths
+from wagwalsh.walsh.mixture.scorer import MixtureScorer
 
 MIN_PROBABILITY = 1e-15
-MAX_ORDER_PAIRS = 8
+# Pairs of orders, for a vote as a whole, and over all members of a mixture.
+VOTE_PAIRS, MIXTURE_PAIRS = 8, 24
 # Wide tables get fewer orders, down to one pair, to stay near this many evaluations a row.
 EVALUATIONS = 1024
+# A mixture's paths take memory that grows with the square of the columns.
+MAX_COLUMNS = 512
+# Rows are explained together up to about this many evaluations.
+BLOCK_EVALUATIONS = 4096
 
 
 class Contributions(NamedTuple):
-    """For one row: `base + columns.sum()` is ln(P(label) / P(rival))."""
+    """For each row, `base + columns.sum(axis=1)` is ln(P(label) / P(rival))."""
 
-    base: float
+    base: Doubles
     columns: Doubles
+    """(rows, columns)"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +54,12 @@ class Explainer:
         vector = self.classifier.scorer.weight_vector
         return vector if vector and vector.gives_logits else None
 
+    @cached_property
+    def _mixture(self) -> MixtureScorer | None:
+        """Its logits are a sum over its members, so each member can take orders of its own."""
+        scorer, is_narrow = self.classifier.scorer, len(self.inputs.schema.columns) <= MAX_COLUMNS
+        return scorer if isinstance(scorer, MixtureScorer) and is_narrow else None
+
     @property
     def exact(self) -> bool:
         return self._linear is not None
@@ -53,60 +67,84 @@ class Explainer:
     @property
     def evaluations(self) -> int:
         """How many rows' worth of scoring it takes to explain one row."""
-        return 1 if self.exact else len(self._ranks) * (self._ranks.shape[1] + 1)
+        return 1 if self.exact else self._ranks.shape[1] * (self._ranks.shape[2] + 1)
 
-    def explain(self, values: Doubles, label: int, rival: int) -> Contributions:
-        """`values` is one row, as the decoder gives it."""
-        features = self.classifier.encoding.transform(values[None])[0]
-        if self._linear is not None:
-            found = self._from_weights(self._linear.weights, features, label, rival)
-        else:
-            found = self._from_orders(features, label, rival)
+    def explain(self, values: Doubles, labels: Indices, rivals: Indices) -> Contributions:
+        """`values` are rows as the decoder gives them."""
+        encoding, n_columns = self.classifier.encoding, len(self.inputs.schema.columns)
+        found = Contributions(np.empty(len(values)), np.empty((len(values), n_columns)))
+        width = max(encoding.n_features, self.evaluations * BLOCK_CELLS // BLOCK_EVALUATIONS)
+        step = max(1, BLOCK_CELLS // width)
+        for rows in (slice(start, start + step) for start in range(0, len(values), step)):
+            pairs = np.column_stack([labels[rows], rivals[rows]])
+            explain = self._from_weights if self.exact else self._from_orders
+            found.base[rows], found.columns[rows] = explain(encoding.transform(values[rows]), pairs)
         if self.memory:
-            [offsets] = self.memory.of(values[None])
-            moved = float(offsets[label]) - float(offsets[rival])
-            found.columns[self.memory.columns] += moved / len(self.memory.columns)
+            moved = _lead(self.memory.of(values), np.column_stack([labels, rivals]))
+            found.columns[:, self.memory.columns] += moved[:, None] / len(self.memory.columns)
         return found
 
-    def _from_weights(
-        self, weights: Doubles, features: Singles, label: int, rival: int
-    ) -> Contributions:
-        if weights.shape[1] == 1:
-            toward = weights[:, 0] * (label - rival)
-        else:
-            toward = weights[:, label] - weights[:, rival]
-        moves = (features.astype(np.float64) - self.reference) * toward[:-1]
+    def _from_weights(self, features: Singles, pairs: Indices) -> Contributions:
+        assert self._linear is not None
+        by_class = one_logit_each(self._linear.weights).T
+        toward = by_class[pairs[:, 0]] - by_class[pairs[:, 1]]
+        moves = (features.astype(np.float64) - self.reference) * toward[:, :-1]
         # The gap between two dates is half due to each.
         n_columns, read = len(self.inputs.schema.columns), self._columns_read
-        columns = np.bincount(read.ravel(), np.tile(moves / len(read), len(read)), n_columns)
-        base = float(self.reference @ toward[:-1] + toward[-1])
-        return Contributions(base, columns.astype(np.float64))
+        starts = n_columns * np.arange(len(moves))[:, None]
+        sums = sum(
+            np.bincount((starts + own).ravel(), moves.ravel(), len(moves) * n_columns)
+            for own in read
+        )
+        base = toward[:, :-1] @ self.reference + toward[:, -1]
+        return Contributions(base, np.reshape(sums, (-1, n_columns)) / len(read))
 
     @cached_property
     def _ranks(self) -> Indices:
-        """(orders, columns) When each column joins. Each order is also taken backward, which
-        makes the result exact where columns act alone or in pairs."""
-        n_columns = len(self.inputs.schema.columns)
-        n_pairs = min(MAX_ORDER_PAIRS, max(1, EVALUATIONS // (2 * n_columns)))
-        rng = np.random.default_rng(0)
-        forward = np.array([rng.permutation(n_columns) for _ in range(n_pairs)])
-        return np.concatenate([forward, n_columns - 1 - forward])
+        """(terms, orders, columns) When each column joins, in each term of the log odds.
 
-    def _from_orders(self, features: Singles, label: int, rival: int) -> Contributions:
-        n_orders, n_columns = self._ranks.shape
-        # A cross or a gap joins with the last of its columns.
-        feature_ranks = self._ranks[:, self._columns_read].max(axis=1)
-        orders, joined = np.divmod(np.arange(self.evaluations), n_columns + 1)
-        log_odds = np.empty(self.evaluations)
-        step = max(16, BLOCK_CELLS // max(1, len(features)))
-        for start in range(0, self.evaluations, step):
-            block = slice(start, start + step)
-            present = feature_ranks[orders[block]] < joined[block, None]
-            scored = self.classifier.scorer.probabilities(
-                np.where(present, features, self.reference)
+        Each order is also taken backward, which is exact where columns act alone or in pairs.
+        """
+        n_columns, n_terms, n_pairs = len(self.inputs.schema.columns), 1, VOTE_PAIRS
+        if self._mixture:
+            n_terms = len(self._mixture.member_indices)
+            n_pairs = -(-MIXTURE_PAIRS // n_terms)
+        n_pairs = min(n_pairs, max(1, EVALUATIONS // (2 * n_columns)))
+        rng = np.random.default_rng(0)
+        forward = np.array([rng.permutation(n_columns) for _ in range(n_terms * n_pairs)])
+        forward = forward.reshape(n_terms, n_pairs, n_columns)
+        return np.concatenate([forward, n_columns - 1 - forward], axis=1)
+
+    def _from_orders(self, features: Singles, pairs: Indices) -> Contributions:
+        """A cross or a gap joins with the last of its columns."""
+        if mixture := self._mixture:
+            logits = member_paths(
+                mixture, features, self.reference, self._ranks, self._columns_read
             )
-            logs = np.log(np.maximum(scored[:, [label, rival]], MIN_PROBABILITY))
-            log_odds[block] = logs[:, 0] - logs[:, 1]
-        paths = log_odds.reshape(n_orders, n_columns + 1)
-        moves = np.take_along_axis(np.diff(paths, axis=1), self._ranks, axis=1)
-        return Contributions(float(paths[:, 0].mean()), moves.mean(axis=0))
+            logits[:, 0] += mixture.offsets
+        else:
+            logits = np.array([[self._vote_paths(row)] for row in features])
+        paths = _lead(logits, pairs) / self._ranks.shape[1]
+        terms, orders, _ = np.indices(self._ranks.shape, sparse=True)
+        moves = np.diff(paths)[:, terms, orders, self._ranks]
+        return Contributions(paths[..., 0].sum(axis=(1, 2)), moves.sum(axis=(1, 2)))
+
+    def _vote_paths(self, features: Singles) -> Doubles:
+        """(orders, steps, classes) One row's log probabilities as its columns join."""
+        joins, n_steps = self._ranks[0][:, self._columns_read].max(axis=1), self._ranks.shape[2] + 1
+        orders, steps = np.divmod(np.arange(self.evaluations), n_steps)
+        scored = [
+            self.classifier.scorer.probabilities(
+                np.where(joins[order] < step[:, None], features, self.reference)
+            )
+            for order, step in zip(*map(self.classifier.blocks, (orders, steps)), strict=True)
+        ]
+        logs = np.log(np.maximum(np.concatenate(scored), MIN_PROBABILITY))
+        return logs.reshape(-1, n_steps, logs.shape[1])
+
+
+def _lead(logits: Doubles | Singles, pairs: Indices) -> Doubles:
+    """Each row's logits of the first class of its pair, less those of the second."""
+    classes = np.arange(max(2, logits.shape[-1]))[-logits.shape[-1] :]
+    signs = (classes == pairs[:, :1]).astype(np.float64) - (classes == pairs[:, 1:])
+    return np.asarray(np.einsum("r...c,rc->r...", logits, signs))

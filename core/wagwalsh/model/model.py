@@ -302,8 +302,7 @@ class Model:
         if "conformal" in include:
             extras["conformal"] = self._conformal_sets(probabilities, labels, coverage)
         if "contributions" in include:
-            rows = zip(values, probabilities, labels.tolist(), strict=True)
-            extras["contributions"] = [self._contributions(*row) for row in rows]
+            extras["contributions"] = self._contributions(values, probabilities, labels)
         return extras
 
     @cached_property
@@ -366,16 +365,24 @@ class Model:
             for kept, order in zip(inside, likeliest_first, strict=True)
         ]
 
-    def _contributions(self, values: Doubles, probabilities: Doubles, label: int) -> Answer:
-        first, second = np.argsort(-probabilities, kind="stable")[:2].tolist()
-        rival = second if first == label else first
-        base, columns = self.explainer.explain(values, label, rival)
-        return {
-            "against": self.info.classes[rival],
-            "base": base,
-            "exact": self.explainer.exact,
-            "columns": [
-                {"column": self.info.features[column], "contribution": float(columns[column])}
-                for column in np.argsort(-np.abs(columns), kind="stable").tolist()
-            ],
-        }
+    def _contributions(
+        self, values: Doubles, probabilities: Doubles, labels: Indices
+    ) -> list[Answer]:
+        first, second = np.argsort(-probabilities, axis=1, kind="stable")[:, :2].T
+        rivals = np.where(first == labels, second, first)
+        bases, columns = self.explainer.explain(values, labels, rivals)
+        largest_first = np.argsort(-np.abs(columns), axis=1, kind="stable")
+        names, exact = self.info.features, self.explainer.exact
+        return [
+            {
+                "against": self.info.classes[rival],
+                "base": base,
+                "exact": exact,
+                "columns": [
+                    {"column": names[place], "contribution": own[place]} for place in order
+                ],
+            }
+            for rival, base, own, order in zip(
+                *(part.tolist() for part in (rivals, bases, columns, largest_first)), strict=True
+            )
+        ]

@@ -33,23 +33,35 @@ class Networks:
     def __len__(self) -> int:
         return len(self.layers[0])
 
-    def select(self, members: Indices) -> Self:
+    def select(self, members: Indices | slice) -> Self:
         return replace(self, layers=[layer[members] for layer in self.layers])
 
     def logits(self, features: Singles | Doubles) -> Doubles:
         """Shape (rows, members, outputs), worked out in the precision of `features`."""
-        first, *others = self.layers
+        logits = np.empty((len(features), *self.layers[-1].shape[:2]))
+        step = max(64, BLOCK_CELLS // self.layers[0][..., 0].size)
+        for rows in (slice(start, start + step) for start in range(0, len(features), step)):
+            logits[rows] = self.outputs(self.first_sums(features[rows])).transpose(2, 0, 1)
+        return logits
+
+    def first_sums(self, features: Singles | Doubles) -> Singles:
+        """(members, nodes, rows) What the first layer gives, before its activation."""
         inputs = np.ones((len(self.inputs) + 1, len(features)), features.dtype)
         features.T.take(self.inputs, axis=0, out=inputs[:-1], mode="clip")
-        logits = np.empty((len(features), *self.layers[-1].shape[:2]))
-        step = max(64, BLOCK_CELLS // first[..., 0].size)
-        for rows in (slice(start, start + step) for start in range(0, len(features), step)):
-            sums = (first.reshape(-1, len(inputs)) @ inputs[:, rows]).reshape(*first.shape[:2], -1)
-            for layer in others:
-                sums = layer[..., :-1] @ self._activate(sums)
-                sums += layer[..., -1:]
-            logits[rows] = sums.transpose(2, 0, 1)
-        return logits
+        return self.moved(slice(None), inputs)
+
+    def moved(self, inputs: slice | Indices, changes: Singles) -> Singles:
+        """How `first_sums` move when these of the `inputs` do, by `changes` (inputs, rows)."""
+        first = self.layers[0]
+        sums: Singles = first.reshape(-1, first.shape[-1])[:, inputs] @ changes
+        return sums.reshape(*first.shape[:2], -1)
+
+    def outputs(self, sums: Singles) -> Singles:
+        """(members, outputs, rows) From `first_sums`."""
+        for layer in self.layers[1:]:
+            sums = layer[..., :-1] @ self._activate(sums)
+            sums += layer[..., -1:]
+        return sums
 
     def _activate(self, sums: Singles) -> Singles:
         if self.activation == RELU:

@@ -59,3 +59,19 @@ def test_perceptrons_that_vote_are_explained_by_their_vote():
     for answer in model.predict(new_rows(), include=["contributions"]):
         assert not answer["contributions"]["exact"]
         assert_additive(answer)
+
+
+@pytest.mark.parametrize("params", [{"n_members": 20}, {"n_members": 3, "votes": "hard"}])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_row_is_explained_alike_alone_and_among_many(params, n_classes):
+    model = quickly(customers(200, n_classes), "walsh_mlp", params=params, cv_folds=2).model
+    rows = new_rows(400)
+    together = model.predict(rows, include=["contributions"])
+    for row, answer in zip(rows[::57], together[::57], strict=True):
+        [alone] = model.predict([row], include=["contributions"])
+        own, among = (
+            {entry["column"]: entry["contribution"] for entry in each["contributions"]["columns"]}
+            for each in (alone, answer)
+        )
+        assert own == pytest.approx(among, abs=1e-4)
+        assert_additive(answer)

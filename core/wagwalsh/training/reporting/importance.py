@@ -1,19 +1,22 @@
 """Permutation importance: the rise in held-out log loss when a column comes from other rows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.metrics import log_losses
+from wagwalsh.ensembles.scoring import Scorer
 from wagwalsh.features.sampling import balanced_sample
 from wagwalsh.model.report import ColumnImportance
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.fitting import Fitter, FoldModel
 from wagwalsh.training.folds import Split
+from wagwalsh.walsh.mixture.changes import swapped_probabilities
+from wagwalsh.walsh.mixture.scorer import MixtureScorer
 
 # About this many (row, column) swaps are scored, whatever the table's size.
 SWAPS = 40_000
@@ -64,18 +67,28 @@ def _rises(data: TrainingData, names: Sequence[str], swaps: _Swaps) -> Doubles:
     own, donated = (
         encoding.transform(model.design.values(data.take(part))) for part in (rows, donors)
     )
-    mixed, labels = own.copy(order="K"), data.labels[rows]
-
-    def losses() -> Doubles:
-        return log_losses(labels, model.widen(scorer.probabilities(mixed)), MIN_PROBABILITY)
-
-    intact, inputs = losses(), model.design.inputs
+    inputs = model.design.inputs
     read = inputs.columns_read(encoding)
-    for column, name in enumerate(names):
-        features = np.flatnonzero((read == inputs.schema.positions.get(name, -1)).any(axis=0))
-        if not len(features):
-            continue
-        mixed[:, features] = donated[:, features]
-        rises[column] = (losses() - intact).reshape(-1, repeats).mean(axis=1)
-        mixed[:, features] = own[:, features]
+    swapped = [(read == inputs.schema.positions.get(name, -1)).any(axis=0) for name in names]
+    used = np.flatnonzero(np.any(swapped, axis=1))
+    # The first swap is of nothing, so that rounding is the same with and without one.
+    masks = [np.zeros(encoding.n_features, bool), *(swapped[column] for column in used)]
+    if isinstance(scorer, MixtureScorer):
+        scored = swapped_probabilities(scorer, own, donated, masks)
+    else:
+        scored = _scored_again(scorer, own, donated, masks)
+    losses = np.array(
+        [log_losses(data.labels[rows], model.widen(each), MIN_PROBABILITY) for each in scored]
+    )
+    rises[used] = (losses[1:] - losses[0]).reshape(len(used), len(swaps.rows), repeats).mean(axis=2)
     return rises
+
+
+def _scored_again(
+    scorer: Scorer, own: Singles, donated: Singles, swaps: Sequence[Mask]
+) -> Iterator[Doubles]:
+    mixed = own.copy(order="K")
+    for features in swaps:
+        mixed[:, features] = donated[:, features]
+        yield scorer.probabilities(mixed)
+        mixed[:, features] = own[:, features]
