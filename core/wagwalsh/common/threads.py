@@ -94,9 +94,15 @@ def _own_pool(size: int) -> Iterator[ThreadPoolExecutor]:
 
 
 def parallel_map(
-    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    cancel: Callable[[], None] = lambda: None,
 ) -> Iterator[Result]:
-    """Yield `work(item)` for each item, in order, computed on up to `n_jobs` threads."""
+    """Yield `work(item)` for each item, in order, computed on up to `n_jobs` threads.
+
+    An error or an interrupt waits for the items under way, which `cancel` may cut short.
+    """
     threads = thread_count(n_jobs)
     with single_threaded_blas():
         if min(threads, len(items)) <= 1:
@@ -104,4 +110,8 @@ def parallel_map(
             return
         # joblib's dispatcher polls every 10 ms, which is longer than many whole fits.
         with _own_pool(threads) as pool:
-            yield from pool.map(work, items)
+            try:
+                yield from pool.map(work, items)
+            except BaseException:
+                cancel()
+                raise

@@ -78,7 +78,8 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
     def report_fields(
         self,
         folds: Sequence[tuple[Self, Doubles, Indices]],
-        weights: Sequence[Doubles] | None = None,
+        weights: Sequence[Doubles] | None,
+        n_jobs: int | None,
     ) -> dict[str, Any]:
         """This algorithm's own parts of a report.
 

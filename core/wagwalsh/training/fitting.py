@@ -1,22 +1,31 @@
 """Fitting candidates to some of a table's rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.threads import parallel_map, thread_count
 from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.model.algorithms import Algorithm, Preset
 from wagwalsh.model.memory import MAX_COLUMNS, Memory
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.design import Design
 from wagwalsh.training.text_choice import choose_design
+from wagwalsh.training.tracker import Tracker, Watch
 from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
 from wagwalsh.wagging.monotone import Direction
 from wagwalsh.walsh.estimator import WalshEnsembleClassifier
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Fits run side by side while they hold this many cells in all. A row costs at least so many.
+MAX_CELLS_AT_ONCE, MIN_ROW_CELLS = 5_000_000, 20
 
 ESTIMATORS: dict[Algorithm, type[WaggedPerceptronClassifier | WalshEnsembleClassifier]] = {
     "wagged_slp": WaggedPerceptronClassifier,
@@ -77,6 +86,16 @@ class Fitter:
     seed: int = 0
     n_jobs: int | None = None
 
+    def side_by_side(
+        self, work: Callable[["Fitter", Item], Result], items: Sequence[Item], tracker: Tracker
+    ) -> list[Result]:
+        """Share the threads among whole fits, which wait for each other less than members do."""
+        threads = thread_count(self.n_jobs)
+        cells = len(self.data.labels) * max(len(self.data.columns), MIN_ROW_CELLS)
+        at_once = max(1, min(threads, len(items), MAX_CELLS_AT_ONCE // cells))
+        own = replace(self, n_jobs=-(-threads // at_once))
+        return list(parallel_map(partial(work, own), items, at_once, tracker.cancel))
+
     def estimator(self, candidate: Candidate, design: Design) -> EnsembleClassifier[Any]:
         """The candidate, not yet fitted."""
         kind, options = ESTIMATORS[candidate.algorithm], candidate.params | design.options
@@ -92,7 +111,7 @@ class Fitter:
         return self.fit_each([candidate], rows, lambda: progress)[0]
 
     def fit_each(
-        self, candidates: Sequence[Candidate], rows: Indices | slice, watch: Callable[[], Progress]
+        self, candidates: Sequence[Candidate], rows: Indices | slice, watch: Watch
     ) -> list[FoldModel]:
         """A model of each candidate, all on the same inputs."""
         data = self.data.take(rows)

@@ -1,31 +1,37 @@
 """Two models from disjoint halves of a table, which show how far probabilities move."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles
-from wagwalsh.common.progress import Progress
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.scoring import logit
 from wagwalsh.features.sampling import assign_folds
 from wagwalsh.model.intervals import Intervals
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.fitting import Candidate, Fitter, FoldModel
+from wagwalsh.training.tracker import Tracker
 
 N_FITS = 2
 MAX_COMPARED_ROWS = 2000
 
 
-def fit_intervals(fitter: Fitter, candidate: Candidate, watch: Callable[[], Progress]) -> Intervals:
+def fit_intervals(fitter: Fitter, candidate: Candidate, tracker: Tracker) -> Intervals:
     """Each model learns from two fifths of the rows, and they are compared on the last fifth."""
     rng = np.random.default_rng([fitter.seed, 2])
     parts = assign_folds(fitter.data.labels, fitter.data.groups, 5, rng)
     compared = fitter.data.take(rng.permutation(np.flatnonzero(parts == 2))[:MAX_COMPARED_ROWS])
-    halves = [np.flatnonzero(np.isin(parts, own)) for own in ((0, 3), (1, 4))]
-    models = [fitter.fit(candidate, rows, watch()) for rows in halves]
+
+    def fit(own: Fitter, half: int) -> FoldModel:
+        with tracker.stage(f"intervals {half + 1} of {N_FITS}", 1) as watch:
+            return own.fit(candidate, np.flatnonzero(parts % 3 == half), watch())
+
+    models = fitter.side_by_side(fit, range(N_FITS), tracker)
     if not len(compared.labels) or not all(model.estimator for model in models):
         return Intervals.fit(np.empty(0), np.empty(0))
-    spreads, gaps = np.hstack([_compare(models[j], models[1 - j], compared) for j in (0, 1)])
+    both_ways = parallel_map(
+        lambda j: _compare(models[j], models[1 - j], compared), (0, 1), fitter.n_jobs
+    )
+    spreads, gaps = np.hstack([*both_ways])
     return Intervals.fit(spreads, gaps)
 
 

@@ -1,11 +1,16 @@
-"""One progress count for a job of many fits."""
+"""One progress count for a job of many fits, some of which run side by side."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from threading import Lock
 
 from wagwalsh.common.progress import Progress
 
 STEPS_PER_FIT = 100
+
+Watch = Callable[[], Progress]
+"""Gives the callback for a stage's next piece of work."""
 
 
 class Tracker:
@@ -17,28 +22,40 @@ class Tracker:
     def __init__(self, progress: Progress, n_fits: int) -> None:
         self._progress = progress
         self._total = n_fits * STEPS_PER_FIT
-        self._stage = ""
-        self._done = self._stage_end = 0
+        self._done: dict[str, int] = {}
+        self._lock = Lock()
+        self._is_cancelled = False
 
     @contextmanager
-    def stage(self, name: str, n_fits: int) -> Iterator[None]:
-        """Work that was allowed `n_fits`. What it does not need counts as done when it ends."""
-        self._stage, self._stage_end = name, self._done + n_fits * STEPS_PER_FIT
-        self._report(name, self._done)
-        yield
-        self._report(name, self._stage_end)
+    def stage(self, name: str, n_fits: int, n_pieces: int | None = None) -> Iterator[Watch]:
+        """Work that was allowed `n_fits`, in equal pieces that are by default a fit each.
 
-    def watch(self, n_fits: int = 1) -> Progress:
-        """The callback for the next piece of work in this stage."""
-        start = self._done
+        What it does not need counts as done when it ends.
+        """
+        steps = n_fits * STEPS_PER_FIT
+        piece = steps // (n_pieces or n_fits)
 
-        def report(counted: str, done: int, total: int) -> None:
-            share = n_fits * STEPS_PER_FIT * done // max(1, total)
-            unit = "steps" if counted == self._stage else counted
-            self._report(f"{self._stage}: {done} of {total} {unit}", start + share)
+        def watch() -> Progress:
+            start = self._done[name]
 
-        return report
+            def report(counted: str, done: int, total: int) -> None:
+                unit = "steps" if counted == name else counted
+                reached = min(steps, start + piece * done // max(1, total))
+                self._report(name, f"{name}: {done} of {total} {unit}", reached)
 
-    def _report(self, stage: str, done: int) -> None:
-        self._done = max(self._done, min(done, self._stage_end))
-        self._progress(stage, self._done, self._total)
+            return report
+
+        self._report(name, name, 0)
+        yield watch
+        self._report(name, name, steps)
+
+    def cancel(self) -> None:
+        """Make the fits on other threads stop at their next report."""
+        self._is_cancelled = True
+
+    def _report(self, name: str, stage: str, done: int) -> None:
+        with self._lock:
+            if self._is_cancelled:
+                raise CancelledError
+            self._done[name] = max(self._done.get(name, 0), done)
+            self._progress(stage, sum(self._done.values()), self._total)

@@ -93,8 +93,7 @@ def train(
 
     with single_threaded_blas():
         outcome = plan.validation.run(tracker)
-        with tracker.stage("intervals", stability.N_FITS):
-            intervals = stability.fit_intervals(plan.fitter, outcome.winner, tracker.watch)
+        intervals = stability.fit_intervals(plan.fitter, outcome.winner, tracker)
         metrics = reporter.metrics(outcome.held_out.rows, outcome.held_out.probabilities)
         report = reporter.report(outcome, tracker)
 

@@ -1,20 +1,20 @@
 """Held-out predictions for a whole procedure: the fit of each candidate, and the choice of one."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, pick
-from wagwalsh.common.progress import Progress
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.model.report import Comparison
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.fitting import Candidate, Fitter, FoldModel
 from wagwalsh.training.folds import Split
 from wagwalsh.training.selection import Selection
-from wagwalsh.training.tracker import Tracker
+from wagwalsh.training.tracker import Tracker, Watch
 
 Fold = tuple[Split, FoldModel]
 
@@ -28,12 +28,15 @@ class HeldOut:
     probabilities: Doubles
 
     @classmethod
-    def of(cls, folds: Sequence[Fold], data: TrainingData) -> "HeldOut":
+    def of(cls, folds: Sequence[Fold], data: TrainingData, n_jobs: int | None = None) -> "HeldOut":
+        def predict(fold: Fold) -> Doubles:
+            return fold[1].probabilities(data.take(fold[0].test))
+
         tests = [split.test for split, _ in folds]
         return cls(
             np.concatenate(tests),
             np.repeat(np.arange(len(tests)), [len(test) for test in tests]),
-            np.concatenate([model.probabilities(data.take(split.test)) for split, model in folds]),
+            np.concatenate([*parallel_map(predict, folds, n_jobs)]),
         )
 
 
@@ -76,7 +79,7 @@ class CrossValidation:
     def n_fits(self) -> int:
         return (len(self.splits) + 1) * len(self.candidates)
 
-    def fit(self, rows: Indices | slice, watch: Callable[[], Progress]) -> Fits:
+    def fit(self, rows: Indices | slice, watch: Watch) -> Fits:
         models = self.fitter.fit_each(self.candidates, rows, watch)
         fits = [
             fit for model in models if model.estimator and (fit := model.estimator.out_of_fold_)
@@ -91,12 +94,15 @@ class CrossValidation:
         )
 
     def run(self, tracker: Tracker) -> Outcome:
-        by_fold = []
+        stages: dict[str, Indices | slice] = {"final fit": slice(None)}
         for number, split in enumerate(self.splits, 1):
-            with tracker.stage(f"fold {number} of {len(self.splits)}", len(self.candidates)):
-                by_fold.append(self.fit(split.train, tracker.watch))
-        with tracker.stage("final fit", len(self.candidates)):
-            final = self.fit(slice(None), tracker.watch)
+            stages[f"fold {number} of {len(self.splits)}"] = split.train
+
+        def fit(fitter: Fitter, stage: str) -> Fits:
+            with tracker.stage(stage, len(self.candidates)) as watch:
+                return replace(self, fitter=fitter).fit(stages[stage], watch)
+
+        final, *by_fold = self.fitter.side_by_side(fit, list(stages), tracker)
 
         def folds(choices: list[int]) -> list[Fold]:
             chosen = (fits.models[choice] for fits, choice in zip(by_fold, choices, strict=True))
@@ -106,9 +112,9 @@ class CrossValidation:
             [fits.choice for fits in by_fold],
             folds([final.choice] * len(by_fold)),
         )
-        held_out = winner_held_out = HeldOut.of(winner_folds, self.fitter.data)
+        held_out = winner_held_out = HeldOut.of(winner_folds, self.fitter.data, self.fitter.n_jobs)
         if set(choices) != {final.choice}:
-            held_out = HeldOut.of(folds(choices), self.fitter.data)
+            held_out = HeldOut.of(folds(choices), self.fitter.data, self.fitter.n_jobs)
         comparison = final.selection.comparison(choices) if final.selection else None
         winner, model = self.candidates[final.choice], final.models[final.choice]
         return Outcome(winner, model, winner_folds, winner_held_out, held_out, comparison)

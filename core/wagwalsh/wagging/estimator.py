@@ -125,7 +125,8 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
     def report_fields(
         self,
         folds: Sequence[tuple[Self, Doubles, Indices]],
-        weights: Sequence[Doubles] | None = None,
+        weights: Sequence[Doubles] | None,
+        n_jobs: int | None,
     ) -> dict[str, Any]:
         return {"history": self.history_}
 

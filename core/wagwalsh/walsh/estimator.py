@@ -137,7 +137,8 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
     def report_fields(
         self,
         folds: Sequence[tuple[Self, Doubles, Indices]],
-        weights: Sequence[Doubles] | None = None,
+        weights: Sequence[Doubles] | None,
+        n_jobs: int | None,
     ) -> dict[str, Any]:
         by_fold = [np.ones(len(labels)) for _, _, labels in folds] if weights is None else weights
 
@@ -148,7 +149,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
 
         if not folds:
             return {}
-        measured = parallel_map(measure, range(len(folds)), self.n_jobs)
+        measured = parallel_map(measure, range(len(folds)), n_jobs)
         errors, losses, counted = zip(*measured, strict=True)
         row_weights, effect = np.concatenate(counted), None
         if row_weights.any():

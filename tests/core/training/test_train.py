@@ -77,14 +77,29 @@ def test_one_seed_gives_one_file_on_any_number_of_threads(algorithm):
 
 
 @each_algorithm
-def test_progress_counts_folds_and_members_and_only_rises(algorithm):
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_progress_counts_folds_and_members_and_only_rises(algorithm, n_jobs):
     calls = []
     spec = {"target": "churn", "algorithm": algorithm, "params": QUICK[algorithm], "cv_folds": 3}
-    train(customers(100), spec, progress=lambda *call: calls.append(call))
+    train(customers(100), spec, n_jobs=n_jobs, progress=lambda *call: calls.append(call))
     stages, done, totals = zip(*calls, strict=True)
     assert all(earlier <= later for earlier, later in pairwise(done))
     assert (done[0], set(totals)) == (0, {done[-1]})
     assert any(stage.startswith("fold 2 of 3: ") and "members" in stage for stage in stages)
+
+
+def test_an_error_in_one_fit_stops_those_beside_it():
+    stages = []
+
+    def progress(stage, done, total):
+        stages.append(stage)
+        if stage.startswith("final fit: ") and any("fold 1 of 5: " in seen for seen in stages):
+            raise KeyboardInterrupt
+
+    spec = {"target": "churn", "algorithm": "wagged_slp", "params": {"n_members": 1000}}
+    with pytest.raises(KeyboardInterrupt):
+        train(customers(3000), spec, n_jobs=2, progress=progress)
+    assert "fold 1 of 5: 1000 of 1000 members" not in stages
 
 
 def test_groups_stop_a_model_being_credited_for_recognising_them():

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.threads import parallel_map
 from wagwalsh.ensembles.estimator import EnsembleClassifier
 from wagwalsh.ensembles.scoring import member_hits, right_choices
 from wagwalsh.features.sampling import sample_held_out
@@ -14,20 +15,25 @@ from wagwalsh.training.data import TrainingData
 from wagwalsh.training.validation import Fold
 
 
-def member_accuracy(data: TrainingData, folds: Sequence[Fold]) -> MemberAccuracy | None:
+def member_accuracy(
+    data: TrainingData, folds: Sequence[Fold], n_jobs: int | None
+) -> MemberAccuracy | None:
     """As in Table 3 of Andersen and Martinez: each fold's high, low and mean, averaged."""
-    by_fold = []
-    for (_, model), rows in zip(folds, _held_out_rows(folds), strict=True):
+    held_out = _held_out_rows(folds)
+
+    def accuracies(fold: int) -> Doubles:
+        model, rows = folds[fold][1], held_out[fold]
         if model.estimator is None:
-            continue
+            return np.empty(0)
         classifier = model.estimator.classifier_
         right = np.full((len(data.classes), len(classifier.scorer.member_indices)), -1)
         right[model.present] = right_choices(classifier.scorer, len(model.present))
         votes = classifier.member_votes(model.design.values(data.take(rows)))
         hits, asked = (cells.sum(axis=0) for cells in member_hits(votes, right, data.labels[rows]))
-        if asked.any():
-            accuracy: Doubles = hits[asked > 0] / asked[asked > 0]
-            by_fold.append([accuracy.max(), accuracy.min(), accuracy.mean()])
+        return np.asarray(hits[asked > 0] / asked[asked > 0])
+
+    measured = parallel_map(accuracies, range(len(folds)), n_jobs)
+    by_fold = [[own.max(), own.min(), own.mean()] for own in measured if len(own)]
     if not by_fold:
         return None
     high, low, mean = np.mean(by_fold, axis=0).tolist()

@@ -44,15 +44,15 @@ class Reporter:
     def report(self, outcome: Outcome, tracker: Tracker) -> Report:
         data, held_out, folds = self.plan.data, outcome.held_out, outcome.winner_folds
         experiments = self._experiments(outcome, tracker)
-        rows, others = held_out.rows, self._other_rows
+        rows, others, n_jobs = held_out.rows, self._other_rows, self.plan.fitter.n_jobs
         scored = data.labels[rows], held_out.probabilities, data.classes, self._positive
-        with tracker.stage("report", 1 + others.has_subjects + others.has_dates):
+        with tracker.stage("report", 1 + others.has_subjects + others.has_dates) as watch:
             names = outcome.final.design.inputs.schema.names
             importance, seen, latest = column_importance(self.plan.fitter, folds, names), None, None
             if others.has_subjects:
-                seen = others.seen(outcome.winner, tracker.watch())
+                seen = others.seen(outcome.winner, watch())
             if others.has_dates:
-                latest = others.latest(outcome.winner, importance, tracker.watch())
+                latest = others.latest(outcome.winner, importance, watch())
             return Report(
                 validation=self._validation(
                     held_out, seen, others.unseen(folds, importance), latest
@@ -60,9 +60,9 @@ class Reporter:
                 roc=roc_curves(*scored, pick(data.weights, rows)),
                 calibration=calibration_curve(*scored, pick(data.weights, rows)),
                 importance=importance,
-                members=member_accuracy(data, folds),
+                members=member_accuracy(data, folds, n_jobs),
                 auto=outcome.comparison,
-                **outcome.estimator.report_fields(*held_out_fits(data, folds)),
+                **outcome.estimator.report_fields(*held_out_fits(data, folds), n_jobs),
                 **experiments,
             )
 
@@ -96,13 +96,11 @@ class Reporter:
         inputs = estimator, design.training_values(data), data.labels, splits
         rows: dict[str, Any] = {"sample_weight": data.weights, "groups": data.groups}
         if spec.sweep:
-            with tracker.stage("sweep", fits["sweep"]):
-                watch = tracker.watch(fits["sweep"])
-                results["sweep"] = sweep(*inputs, spec.sweep, **rows, progress=watch)
+            with tracker.stage("sweep", fits["sweep"], 1) as watch:
+                results["sweep"] = sweep(*inputs, spec.sweep, **rows, progress=watch())
         if spec.bias_variance:
-            with tracker.stage("bias and variance", fits["bias and variance"]):
-                watch = tracker.watch(fits["bias and variance"])
-                results["bias_variance"] = bias_variance(*inputs, **rows, progress=watch)
+            with tracker.stage("bias and variance", fits["bias and variance"], 1) as watch:
+                results["bias_variance"] = bias_variance(*inputs, **rows, progress=watch())
         return results
 
     def _validation(
