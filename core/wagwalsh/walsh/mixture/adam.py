@@ -150,17 +150,18 @@ def _activate(x: Vector, relu: bool) -> tuple[Vector, Vector]:
 
 
 @kernel
-def _to_errors(logits: Singles, targets: Singles, share: float) -> None:
-    """Turn one row's logits into its `share` of the gradient. A lone logit competes with 0."""
-    highest = ZERO if len(logits) == 1 else logits[0]
-    for logit in logits:
-        highest = max(highest, logit)
-    summed = math.exp(max(-highest, LOWEST_LOGIT)) if len(logits) == 1 else ZERO
-    for code in range(len(logits)):
-        logits[code] = math.exp(max(logits[code] - highest, LOWEST_LOGIT))
-        summed += logits[code]
-    for code in range(len(logits)):
-        logits[code] = (logits[code] / summed - targets[code]) * share
+def _to_errors(logits: Singles, i: int, targets: Singles, label: int, share: float) -> None:
+    """Turn row i's logits into its `share` of the gradient. A lone logit competes with 0."""
+    n_outputs = logits.shape[1]
+    highest = ZERO if n_outputs == 1 else logits[i, 0]
+    for code in range(n_outputs):
+        highest = max(highest, logits[i, code])
+    summed = math.exp(max(-highest, LOWEST_LOGIT)) if n_outputs == 1 else ZERO
+    for code in range(n_outputs):
+        logits[i, code] = math.exp(max(logits[i, code] - highest, LOWEST_LOGIT))
+        summed += logits[i, code]
+    for code in range(n_outputs):
+        logits[i, code] = (logits[i, code] / summed - targets[label, code]) * np.float32(share)
 
 
 @kernel
@@ -247,7 +248,7 @@ def backpropagate(
         block = rows[start : start + BLOCK_ROWS]
         _forward(parameters, shape, data, block, scratch)
         for i in range(len(block)):
-            _to_errors(scratch.logits[i], shape.targets[labels[block[i]]], 1 / len(rows))
+            _to_errors(scratch.logits, i, shape.targets, labels[block[i]], 1 / len(rows))
         _backward(parameters, shape, data, block, scratch, gradient)
     _through_table(parameters, shape, data, gradient)
 

@@ -72,13 +72,13 @@ class AdamMembers:
         size = min(self._batch_rows, len(rows))
         if weights is None:
             n_passes = -(-MIN_EPOCH_STEPS * size // len(rows))
-            order = np.concatenate([rng.permutation(rows) for _ in range(n_passes)])
+            order = rng.permuted(rows[None].repeat(n_passes, axis=0), axis=1).ravel()
         else:
             # As many draws as effective rows, or heavy rows would be learnt by heart in one epoch.
             n_draws = max(round(weights.sum()), MIN_EPOCH_STEPS * size)
             order = rng.permutation(rows[draw(weights, n_draws, rng)])
         # The last batch is filled up from the first, so that no row is left over.
-        batches = np.resize(order, (-(-len(order) // size), size))
+        batches = np.concatenate([order, order[: -len(order) % size]]).reshape(-1, size)
         state, step, sparse = self._states[member], self._steps[member], self._sparse[member]
         horizon, scratch = AVERAGED_EPOCHS * len(batches), self._scratches[member]
         adam.train_epoch(state, step, self._shape, sparse, self._labels, batches, horizon, scratch)
