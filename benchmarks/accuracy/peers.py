@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 PEERS = ["logistic", "forest", "lightgbm", "catboost"]
 
 
-def make_peer(method):
+def make_peer(method, n_threads=1):
     if method == "logistic":
         return LogisticRegression(max_iter=1000)
     if method == "forest":
@@ -20,10 +20,10 @@ def make_peer(method):
     if method == "lightgbm":
         from lightgbm import LGBMClassifier
 
-        return LGBMClassifier(random_state=0, n_jobs=1, verbose=-1)
+        return LGBMClassifier(random_state=0, n_jobs=n_threads, verbose=-1)
     from catboost import CatBoostClassifier
 
-    return CatBoostClassifier(random_seed=0, thread_count=1, verbose=0, allow_writing_files=False)
+    return CatBoostClassifier(random_seed=0, thread_count=n_threads, verbose=0, allow_writing_files=False)
 
 
 def fit_peer(method, frame, labels, train, test):

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.speed import (
+    contributions,
     first_job,
     frames,
     idle,
@@ -39,6 +40,9 @@ PARTS = {
     "idle": idle.measure,
     "processes": several_processes.measure,
     "reactions": reactions.measure,
+    "contributions": contributions.measure,
+    "jobs": jobs.beside_catboost,
+    "job-interfaces": jobs.by_interface,
     "job-rows": jobs.growing_rows,
 }
 
@@ -54,6 +58,7 @@ def main():
     parser.add_argument(
         "--mixed", nargs="+", default=MIXED, metavar="NAME", help="tables of mixed columns"
     )
+    parser.add_argument("--tables", nargs="+", metavar="NAME", help="for `jobs`, in place of all")
     options = parser.parse_args()
     if not options.data.is_dir():
         parser.error(f"There is no folder {options.data}.")

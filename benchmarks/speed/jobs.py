@@ -1,77 +1,127 @@
-"""Whole training jobs, from post to end: on two threads, and as rows grow."""
+"""Whole default jobs, report included: beside one CatBoost fit, and as rows grow."""
 
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from statistics import median
+from functools import partial
+from pathlib import Path
 
+import numpy as np
 import polars as pl
 import psutil
+from sklearn.metrics import log_loss
 
-from benchmarks.fit_timing import SCALING_ROWS, synthetic_table
+from benchmarks.accuracy.peers import make_peer
+from benchmarks.accuracy.tables import SUITES, find_tables, read_frame
 from benchmarks.speed.report import print_table
 from benchmarks.speed.service import wagwalsh
+from benchmarks.speed.tables import GROWING_ROWS, TARGET, synthetic_table
+from benchmarks.speed.timing import alternate, geometric_mean
+from wagwalsh import load, train
 
-ALGORITHMS = ("wagged_slp", "walsh_mlp")
-THREADED_ROWS = (1000, 10_000)
+TEST_ROWS = 100_000
 
 
-def two_threads(folder, rounds):
-    rows = []
-    for name in ("one", "two"):
-        (folder / name).mkdir()
-    with (
-        wagwalsh(folder / "one", job_threads=1) as one,
-        wagwalsh(folder / "two", job_threads=2) as two,
-    ):
-        for n_rows in THREADED_ROWS:
-            datasets = [(ours, ours.upload(_table(n_rows))) for ours in (one, two)]
-            for algorithm in ALGORITHMS:
-                runs = [[_job(*pair, algorithm)[0] for pair in datasets] for _ in range(rounds)]
-                seconds = [f"{median(column):.2f}" for column in zip(*runs, strict=True)]
-                speed_up = median(slow / fast for slow, fast in runs)
-                rows.append([algorithm, f"{n_rows:,}", *seconds, f"{speed_up:.2f}x"])
+def beside_catboost(folder, options):
+    """One run of each on every table, since there are many tables and they take long."""
+    rows, ratios = [], {suite: [] for suite in SUITES}
+    with wagwalsh(folder) as ours:
+        ours.server.wait_until_quiet()
+        for name, (suite, path) in find_tables(options.data).items():
+            if name not in (options.tables or [name]):
+                continue
+            job = partial(ours.train, _upload(ours, path), "auto", target=TARGET)
+            [[seconds, peer]] = alternate([job, _catboost_fit(path)], 1)
+            ratios[suite].append(seconds / peer)
+            cells = (f"{figure:.2f}" for figure in (seconds, peer, seconds / peer))
+            rows.append([name, f"{len(read_frame(path)[1]):,}", *cells])
+    ratios["all"] = [ratio for own in ratios.values() for ratio in own]
+    for suite, own in ratios.items():
+        if own:
+            rows.append([f"Geometric mean, {suite}", "", "", "", f"{geometric_mean(own):.2f}"])
     print_table(
-        f"A default job on two threads (medians of {rounds} alternating runs)",
-        ["Algorithm", "Rows", "One thread, s", "Two threads, s", "Speed-up"],
+        "A default job, post to end, by the clock",
+        ["Table", "Rows", "The job, s", "One CatBoost fit, s", "Ratio"],
+        rows,
+    )
+
+
+def by_interface(folder, options):
+    """From the file, so each includes reading it, and the command includes its own start."""
+    rows, tables = [], find_tables(options.data)
+    paths = [path for _, path in tables.values()]
+    with wagwalsh(folder) as ours:
+        ours.server.wait_until_quiet()
+        command = [Path(sys.executable).with_name("wagwalsh"), "train", "--url", ours.server.url]
+        train(paths[0], TARGET)
+        for path in (paths[len(paths) // 4], paths[3 * len(paths) // 4]):
+            jobs = [
+                lambda path=path: ours.train(_upload(ours, path), "auto", target=TARGET),
+                partial(_run, [*command, path, "--target", TARGET]),
+                partial(train, path, TARGET, n_jobs=-1),
+                _catboost_fit(path),
+            ]
+            *own, peer = np.median(alternate(jobs, 3), axis=0)
+            cells = [f"{seconds:.2f} s ({seconds / peer:.2f}x)" for seconds in own]
+            rows.append([path.stem, f"{len(read_frame(path)[1]):,}", *cells, f"{peer:.2f} s"])
+    print_table(
+        "A file to a model, by the clock (medians of 3 alternating runs)",
+        ["Table", "Rows", "HTTP", "Command line", "Library", "One CatBoost fit"],
         rows,
     )
 
 
 def growing_rows(folder, _options):
+    values, labels = synthetic_table(max(GROWING_ROWS) + TEST_ROWS)
+    frame = pl.DataFrame(values.round(3))
+    test, truth = frame.tail(TEST_ROWS), labels[-TEST_ROWS:]
     rows = []
     with wagwalsh(folder) as ours:
-        datasets = {n_rows: ours.upload(_table(n_rows)) for n_rows in SCALING_ROWS}
-        last = {}
-        for n_rows, dataset_id in datasets.items():
-            for algorithm in ALGORITHMS:
-                figures = _job(ours, dataset_id, algorithm)
-                cells = [f"{figures[0]:.1f}", f"{figures[1]:.0f}"]
-                for index, before in enumerate(last.get(algorithm, ())):
-                    cells[index] += f" ({figures[index] / before:.1f}x)"
-                last[algorithm] = figures
-                rows.append([algorithm, f"{n_rows:,}", *cells])
+        for n_rows in GROWING_ROWS:
+            dataset_id = ours.upload(frame.head(n_rows).with_columns(target=labels[:n_rows]))
+            model_id, seconds, megabytes = _watched_job(ours, dataset_id)
+            (folder / "model").write_bytes(ours.client.get(f"/v1/models/{model_id}/file").content)
+            peer = make_peer("lightgbm").fit(frame.head(n_rows).to_numpy(), labels[:n_rows])
+            losses = (
+                log_loss(truth, load(folder / "model").predict_proba(test)),
+                log_loss(truth, peer.booster_.predict(test.to_numpy())),
+            )
+            cells = [f"{seconds:.1f}", f"{1e6 * seconds / n_rows:.0f}", f"{megabytes:,.0f}"]
+            rows.append([f"{n_rows:,}", *cells, *(f"{loss:.4f}" for loss in losses)])
     print_table(
         "A default job as rows grow",
-        ["Algorithm", "Rows", "Seconds", "Peak memory of the job's process, MB"],
-        sorted(rows, key=lambda row: row[0]),
+        ["Rows", "Seconds", "us a row", "Peak MB of its process", "Log loss", "LightGBM's"],
+        rows,
     )
 
 
-def _table(n_rows):
-    values, labels = synthetic_table(n_rows)
-    return pl.DataFrame(values.round(3)).with_columns(target=labels)
+def _upload(ours, path):
+    with path.open("rb") as file:
+        return ours.call("POST", "/v1/datasets", files={"file": file})["id"]
 
 
-def _job(ours, dataset_id, algorithm):
-    """Seconds by the wall clock, and the peak resident megabytes of the worker's child."""
+def _run(command):
+    subprocess.run(command, check=True, capture_output=True)
+
+
+def _catboost_fit(path):
+    """On all cores, with the table read and its blanks filled before the clock starts."""
+    frame, labels = read_frame(path)
+    texts = list(frame.select_dtypes(exclude="number"))
+    frame = frame.fillna(dict.fromkeys(texts, "")).astype(dict.fromkeys(texts, str))
+    peer = partial(make_peer, "catboost", n_threads=-1)
+    return lambda: peer().fit(frame, labels, cat_features=texts)
+
+
+def _watched_job(ours, dataset_id):
+    """The model's id, seconds by the clock, and the peak resident megabytes of the job's process."""
     ours.server.wait_until_quiet(patience=600)
-    (child,) = ours.server.worker().children()
-    peak, started = 0, time.perf_counter()
+    worker, peak, started = ours.server.worker(), 0, time.perf_counter()
     with ThreadPoolExecutor(1) as pool:
-        job = pool.submit(ours.train, dataset_id, algorithm)
+        job = pool.submit(ours.train, dataset_id, "auto")
         while wait([job], timeout=0.05).not_done:
             with suppress(psutil.NoSuchProcess):
-                peak = max(peak, child.memory_info().rss)
-    job.result()
-    return time.perf_counter() - started, peak / 1e6
+                peak = max([peak, *(child.memory_info().rss for child in worker.children())])
+    return job.result(), time.perf_counter() - started, peak / 1e6

@@ -37,11 +37,11 @@ class Service:
         return self.call("POST", "/v1/datasets", files={"file": file})["id"]
 
     def submit(self, dataset_id, algorithm, **spec):
-        spec |= {"dataset_id": dataset_id, "target": "target", "algorithm": algorithm}
+        spec = {"dataset_id": dataset_id, "target": "target", "algorithm": algorithm, **spec}
         return self.call("POST", "/v1/jobs", json=spec)["id"]
 
-    def train(self, dataset_id, algorithm):
-        path = f"/v1/jobs/{self.submit(dataset_id, algorithm)}?wait=60"
+    def train(self, dataset_id, algorithm, **spec):
+        path = f"/v1/jobs/{self.submit(dataset_id, algorithm, **spec)}?wait=60"
         while (job := self.call("GET", path))["status"] in ("queued", "running"):
             pass
         if job["status"] != "succeeded":

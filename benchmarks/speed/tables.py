@@ -2,12 +2,14 @@
 
 from functools import cache
 
+import numpy as np
 import polars as pl
 
 from wagwalsh import train
 
 TARGET = "class"
 TRAINING_ROWS = 10_000
+GROWING_ROWS = (10_000, 100_000, 1_000_000)
 MIXED = ["hotel_bookings", "adult", "weather_aus"]
 
 
@@ -32,3 +34,12 @@ def mixed_model(path, algorithm):
     """A model at its defaults, of the table's first rows. Fewer folds only shorten its report."""
     frame = pl.read_csv(path, infer_schema_length=None).head(TRAINING_ROWS)
     return train(frame, {"target": TARGET, "algorithm": algorithm, "cv_folds": 2}, n_jobs=-1).model
+
+
+def synthetic_table(n_rows, n_columns=20):
+    """Two overlapping classes, from slopes, a curve, a product, and a step such as trees find."""
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(n_rows, n_columns))
+    a, b, c, d, e = values.T[:5]
+    scores = values @ np.linspace(-0.5, 0.5, n_columns) + a**2 + b * c + 2 * ((d > 0.3) & (e < 0))
+    return values, (scores + rng.logistic(size=n_rows) > 1.4).astype(int)
