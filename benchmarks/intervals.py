@@ -17,7 +17,8 @@ from benchmarks.accuracy.tables import find_tables, read_as_a_job_does
 from benchmarks.fit_timing import watched
 from wagwalsh.common.progress import silent
 from wagwalsh.features.sampling import assign_folds
-from wagwalsh.training.stability import fit_intervals
+from wagwalsh.training.stability import N_FITS, fit_intervals
+from wagwalsh.training.tracker import Tracker
 
 METHODS = ["wagged_slp", "walsh_mlp"]
 SIZES = {"Under 500": 500, "500 to 4,000": 4000, "Over 4,000": np.inf}
@@ -33,9 +34,8 @@ def coverage(method, data):
     values = first.design.values(test)
     cells = np.arange(len(values)), own.argmax(axis=1)
     spreads = first.estimator.classifier_.member_spread(values, cells[1], len(data.classes))
-    low, high = fit_intervals(plans[0].fitter, candidate, lambda: silent).bounds(
-        own[cells], spreads
-    )
+    intervals = fit_intervals(plans[0].fitter, candidate, Tracker(silent, N_FITS))
+    low, high = intervals.bounds(own[cells], spreads)
     inside = (low <= other[cells]) & (other[cells] <= high)
     return {
         "inside": inside.mean(),

@@ -23,7 +23,9 @@ def make_peer(method, n_threads=1):
         return LGBMClassifier(random_state=0, n_jobs=n_threads, verbose=-1)
     from catboost import CatBoostClassifier
 
-    return CatBoostClassifier(random_seed=0, thread_count=n_threads, verbose=0, allow_writing_files=False)
+    return CatBoostClassifier(
+        random_seed=0, thread_count=n_threads, verbose=0, allow_writing_files=False
+    )
 
 
 def fit_peer(method, frame, labels, train, test):

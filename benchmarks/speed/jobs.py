@@ -116,7 +116,7 @@ def _catboost_fit(path):
 
 
 def _watched_job(ours, dataset_id):
-    """The model's id, seconds by the clock, and the peak resident megabytes of the job's process."""
+    """The model's id, seconds by the clock, and the peak resident MB of the job's process."""
     ours.server.wait_until_quiet(patience=600)
     worker, peak, started = ours.server.worker(), 0, time.perf_counter()
     with ThreadPoolExecutor(1) as pool:

@@ -56,9 +56,11 @@ def _define(symbols: Sequence[Any], emit: Callable[[Any, Any, Any], Any]) -> Non
             extending.lower_builtin(symbol, *kinds)(lower)
 
 
-_define([operator.add, operator.iadd], lambda builder, a, b: builder.fadd(a, b))
-_define([operator.sub, operator.isub], lambda builder, a, b: builder.fsub(a, b))
-_define([operator.mul, operator.imul], lambda builder, a, b: builder.fmul(a, b))
+# A product and a sum may become one instruction.
+_FUSED = ("contract",)
+_define([operator.add, operator.iadd], lambda builder, a, b: builder.fadd(a, b, flags=_FUSED))
+_define([operator.sub, operator.isub], lambda builder, a, b: builder.fsub(a, b, flags=_FUSED))
+_define([operator.mul, operator.imul], lambda builder, a, b: builder.fmul(a, b, flags=_FUSED))
 # 1 where it holds, and 0 where not.
 _define([operator.gt], lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _LLVM))
 

@@ -19,7 +19,7 @@ from wagwalsh.training.text_choice import choose_design
 from wagwalsh.training.tracker import Tracker, Watch
 from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
 from wagwalsh.wagging.monotone import Direction
-from wagwalsh.walsh.estimator import WalshEnsembleClassifier
+from wagwalsh.walsh.estimator import HalfWalshEnsemble, WalshEnsembleClassifier
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,6 +31,7 @@ ESTIMATORS: dict[Algorithm, type[WaggedPerceptronClassifier | WalshEnsembleClass
     "wagged_slp": WaggedPerceptronClassifier,
     "walsh_mlp": WalshEnsembleClassifier,
 }
+STAND_INS = ESTIMATORS | {"walsh_mlp": HalfWalshEnsemble}
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +97,12 @@ class Fitter:
         own = replace(self, n_jobs=-(-threads // at_once))
         return list(parallel_map(partial(work, own), items, at_once, tracker.cancel))
 
-    def estimator(self, candidate: Candidate, design: Design) -> EnsembleClassifier[Any]:
+    def estimator(
+        self, candidate: Candidate, design: Design, stand_in: bool = False
+    ) -> EnsembleClassifier[Any]:
         """The candidate, not yet fitted."""
-        kind, options = ESTIMATORS[candidate.algorithm], candidate.params | design.options
+        kind = (STAND_INS if stand_in else ESTIMATORS)[candidate.algorithm]
+        options = candidate.params | design.options
         if candidate.monotone:
             place = design.inputs.schema.positions
             options["monotone"] = {place[name]: way for name, way in candidate.monotone.items()}
@@ -113,7 +117,10 @@ class Fitter:
     def fit_each(
         self, candidates: Sequence[Candidate], rows: Indices | slice, watch: Watch
     ) -> list[FoldModel]:
-        """A model of each candidate, all on the same inputs."""
+        """A model of each candidate, all on the same inputs.
+
+        The slice of all rows gives the final models. Any other fit serves only the report.
+        """
         data = self.data.take(rows)
         design = choose_design(data, self.seed, self.n_jobs)
         class_rows = np.bincount(data.labels, minlength=len(data.classes))
@@ -121,7 +128,7 @@ class Fitter:
             return [FoldModel(design, None, class_rows) for _ in candidates]
         values, models = design.training_values(data), []
         for candidate in candidates:
-            estimator = self.estimator(candidate, design)
+            estimator = self.estimator(candidate, design, stand_in=not isinstance(rows, slice))
             estimator.fit(values, data.labels, data.weights, data.groups, watch())
             models.append(
                 FoldModel(design, estimator, class_rows, _memory(data, design, estimator))

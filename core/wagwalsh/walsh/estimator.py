@@ -19,7 +19,7 @@ from wagwalsh.ensembles.scoring import Classifier, right_choices
 from wagwalsh.errors import TrainingError
 from wagwalsh.features.encoding_fit import EncodingStyle, affordable_pieces
 from wagwalsh.walsh.comparison import Poll, pool_votes, weighting_effect
-from wagwalsh.walsh.mixture.kinds import choose_kinds, ramp_sets
+from wagwalsh.walsh.mixture.kinds import N_FOLDS, choose_kinds, ramp_sets
 from wagwalsh.walsh.mixture.trainer import MixtureTrainer
 from wagwalsh.walsh.mixture.weighing import MixtureMembers
 from wagwalsh.walsh.params import PAPER_SETTINGS, Activation, Solver, WalshParams
@@ -42,6 +42,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
 
     params_type = WalshParams
     paper_settings = PAPER_SETTINGS
+    _default_folds = N_FOLDS
 
     def __init__(
         self,
@@ -169,7 +170,8 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         max_pieces = affordable_pieces(n_numeric) if params.encoding == "piecewise" else 1
         kinds = choose_kinds(params, examples.effective_rows, max_pieces)
         data = self._encode(examples, seed, params.encoding, pieces=ramp_sets(kinds))
-        return MixtureTrainer(data, kinds, params, seed, self.n_jobs)
+        n_folds = N_FOLDS if params.n_members else self._default_folds
+        return MixtureTrainer(data, kinds, params, n_folds, seed, self.n_jobs)
 
     def _changed(self, **changes: Any) -> Self:
         other: Self = copy(self).set_params(**changes)
@@ -194,3 +196,12 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
                 "n_members, or under the solver lm, max_rows."
             )
             self.warnings_.append(Notice(code="unused_rows", message=message))
+
+
+class HalfWalshEnsemble(WalshEnsembleClassifier):
+    """Stands in for the default ensemble in the fits behind a report, at about half the cost.
+
+    Each kind has four members, on four folds. It scores a little worse, so a report errs low.
+    """
+
+    _default_folds = N_FOLDS // 2

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.common.arrays import Indices, Singles
-from wagwalsh.common.compiled import kernel
+from wagwalsh.common.compiled import exact_kernel
 from wagwalsh.common.vectors import WIDTH, Vector, inverse_root, load, store, total, zeros
 from wagwalsh.features.sparse import SparseRows
 
@@ -61,7 +61,7 @@ class Scratch(NamedTuple):
     """(`BLOCK_ROWS`, outputs)"""
 
 
-@kernel
+@exact_kernel
 def _multiply(left: Singles, right: Singles, width: int, add: bool, out: Singles) -> None:
     """Put `left @ right[:, :width]` in `out`, or `add` it to what is there.
 
@@ -88,10 +88,10 @@ def _multiply(left: Singles, right: Singles, width: int, add: bool, out: Singles
             store(out, m, column, d)
 
 
-@kernel
+@exact_kernel
 def _fill_table(parameters: Singles, shape: Shape, data: SparseRows, table: Singles) -> None:
     """The table's last row is the first layer's sum for a row with no entries."""
-    flat, n_features = parameters.ravel(), len(shape.scales)
+    flat, n_features = parameters.flat, len(shape.scales)
     for column in range(0, shape.widths[0], WIDTH):
         chain, empty = zeros(), load(parameters, n_features, column)
         for place in range(n_features):
@@ -103,7 +103,7 @@ def _fill_table(parameters: Singles, shape: Shape, data: SparseRows, table: Sing
         store(table, n_features, column, empty)
 
 
-@kernel
+@exact_kernel
 def _forward(
     parameters: Singles, shape: Shape, data: SparseRows, rows: Indices, scratch: Scratch
 ) -> None:
@@ -130,7 +130,7 @@ def _forward(
                 store(sums, i, column, output * alive)
                 store(slopes, i, column, slope * alive)
 
-    first, biases = starts[len(widths)], parameters[starts[len(widths) + 1] :].ravel()
+    first, biases = starts[len(widths)], parameters[starts[len(widths) + 1] :].flat
     for i in range(n_rows):
         for code in range(scratch.logits.shape[1]):
             products = zeros()
@@ -139,7 +139,7 @@ def _forward(
             scratch.logits[i, code] = total(products) + biases[code]
 
 
-@kernel
+@exact_kernel
 def _activate(x: Vector, relu: bool) -> tuple[Vector, Vector]:
     """A node's output, as in `Networks`, and its derivative."""
     if relu:
@@ -149,7 +149,7 @@ def _activate(x: Vector, relu: bool) -> tuple[Vector, Vector]:
     return x * (0.5 + bend), 0.5 + bend + bend * root * root
 
 
-@kernel
+@exact_kernel
 def _to_errors(logits: Singles, i: int, targets: Singles, label: int, share: float) -> None:
     """Turn row i's logits into its `share` of the gradient. A lone logit competes with 0."""
     n_outputs = logits.shape[1]
@@ -164,7 +164,7 @@ def _to_errors(logits: Singles, i: int, targets: Singles, label: int, share: flo
         logits[i, code] = (logits[i, code] / summed - targets[label, code]) * np.float32(share)
 
 
-@kernel
+@exact_kernel
 def _backward(
     parameters: Singles,
     shape: Shape,
@@ -175,7 +175,7 @@ def _backward(
 ) -> None:
     """Backpropagate the errors in `scratch.logits`. The first layer's go to the table's rows."""
     widths, starts, n_rows, last = shape.widths, shape.starts, len(rows), len(shape.widths) - 1
-    errors, by_bias = scratch.logits[:n_rows, :], gradient[starts[last + 2] :].ravel()
+    errors, by_bias = scratch.logits[:n_rows, :], gradient[starts[last + 2] :].flat
     for i in range(n_rows):
         for code in range(errors.shape[1]):
             by_bias[code] += errors[i, code]
@@ -208,10 +208,10 @@ def _backward(
                 store(gradient, place, column, summed)
 
 
-@kernel
+@exact_kernel
 def _through_table(parameters: Singles, shape: Shape, data: SparseRows, gradient: Singles) -> None:
     """Turn the gradient of the table into that of the first layer and the scales."""
-    flat, by_flat, n_features = parameters.ravel(), gradient.ravel(), len(shape.scales)
+    flat, by_flat, n_features = parameters.flat, gradient.flat, len(shape.scales)
     for column in range(0, shape.widths[0], WIDTH):
         chain, along, by_bias = zeros(), zeros(), load(gradient, n_features, column)
         for place in range(n_features - 1, -1, -1):
@@ -227,7 +227,7 @@ def _through_table(parameters: Singles, shape: Shape, data: SparseRows, gradient
                 chain = zeros()
 
 
-@kernel
+@exact_kernel
 def backpropagate(
     parameters: Singles,
     shape: Shape,
@@ -253,7 +253,7 @@ def backpropagate(
     _through_table(parameters, shape, data, gradient)
 
 
-@kernel
+@exact_kernel
 def train_epoch(
     state: Singles,
     step: int,
@@ -292,7 +292,7 @@ def train_epoch(
                     store(mean, row, column, kept + share * (weights - kept))
 
 
-@kernel
+@exact_kernel
 def predict(
     parameters: Singles,
     shape: Shape,

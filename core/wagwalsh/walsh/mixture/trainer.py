@@ -9,7 +9,7 @@ from wagwalsh.ensembles.scoring import logits_to_probabilities
 from wagwalsh.features.crosses_fit import add_crosses
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.sampling import assign_member_folds, weights_by_fold
-from wagwalsh.walsh.mixture.kinds import N_FOLDS, Kind, ramp_sets
+from wagwalsh.walsh.mixture.kinds import Kind, ramp_sets
 from wagwalsh.walsh.mixture.members import AdamMembers, LMMembers, Members
 from wagwalsh.walsh.mixture.weighing import MixtureMembers, Rows, TrainedKind
 from wagwalsh.walsh.networks import Networks
@@ -25,26 +25,27 @@ SPECTRUM_VOTES = 1 << 20
 
 
 class MixtureTrainer:
-    """Member i of a kind leaves out fold i % 8. Each call of `train` starts afresh."""
+    """Member i of a kind leaves out fold i % `n_folds`. Each call of `train` starts afresh."""
 
     def __init__(
         self,
         data: TrainingSet,
         kinds: list[Kind],
         params: WalshParams,
+        n_folds: int,
         seed: int,
         n_jobs: int | None,
     ) -> None:
         """`data` is encoded with `ramp_sets(kinds)`."""
         self._data, self._kinds, self._params = data, kinds, params
-        self._seed, self._n_jobs = seed, n_jobs
-        self._n_members = n_members = params.n_members or N_FOLDS * len(self._kinds)
-        folds = assign_member_folds(data.labels, data.groups, N_FOLDS, np.random.default_rng(seed))
+        self._n_folds, self._seed, self._n_jobs = n_folds, seed, n_jobs
+        self._n_members = n_members = params.n_members or n_folds * len(self._kinds)
+        folds = assign_member_folds(data.labels, data.groups, n_folds, np.random.default_rng(seed))
         stride = -(-len(folds) * n_members * data.n_classes // SPECTRUM_VOTES)
         # With fewer members than folds, some rows are out of fold for none of them.
         scored, sample = np.flatnonzero(folds < n_members), np.arange(0, len(folds), stride)
         self._rows = Rows(data.labels, data.weights, folds, scored, sample)
-        self._weights = weights_by_fold(data.learning_weights, data.labels, folds, N_FOLDS)
+        self._weights = weights_by_fold(data.learning_weights, data.labels, folds, n_folds)
         self._uncrossed_versions = self._versions(data)
 
     def train(self, epochs: int, progress: Progress) -> MixtureMembers:
@@ -75,11 +76,12 @@ class MixtureTrainer:
         """One for each fold's members, or one for all."""
         if not data.rate_makers:
             return [data]
-        return [data.blind_to(self._rows.folds == fold) for fold in range(N_FOLDS)]
+        return [data.blind_to(self._rows.folds == fold) for fold in range(self._n_folds)]
 
     def _training_rows(self, member: int) -> tuple[Indices, Doubles | None]:
-        rows = np.flatnonzero(self._rows.folds != member % N_FOLDS)
-        return rows, None if self._weights is None else self._weights[rows, member % N_FOLDS]
+        fold = member % self._n_folds
+        rows = np.flatnonzero(self._rows.folds != fold)
+        return rows, None if self._weights is None else self._weights[rows, fold]
 
     def _train_kind(
         self,
@@ -92,7 +94,8 @@ class MixtureTrainer:
     ) -> TrainedKind:
         (_, _, folds, scored, sample), everyone = self._rows, range(n_members)
         # Rows that are never held out are scored by every member, as nothing better can be had.
-        held = [np.flatnonzero((folds == member % N_FOLDS) | (folds < 0)) for member in everyone]
+        left_out = np.arange(n_members) % self._n_folds
+        held = [np.flatnonzero((folds == fold) | (folds < 0)) for fold in left_out]
         n_scorers = np.bincount(np.concatenate(held))[scored, None]
 
         def advance(member: int) -> Singles:
@@ -126,4 +129,4 @@ class MixtureTrainer:
             lambda member: members.logits(member, sample), everyone, self._n_jobs
         )
         votes = self._rows.over_priors(slope * np.stack(list(on_sample), axis=1) + offsets) > 0
-        return TrainedKind(kind, networks, epochs, logits, lowest, votes)
+        return TrainedKind(kind, networks, left_out, epochs, logits, lowest, votes)

@@ -19,7 +19,7 @@ from wagwalsh.ensembles.scoring import (
 from wagwalsh.ensembles.spectrum import Spectrum, analyse, one_vs_rest
 from wagwalsh.features.encoding import Encoding
 from wagwalsh.features.sampling import NEVER_HELD_OUT
-from wagwalsh.walsh.mixture.kinds import N_FOLDS, Kind
+from wagwalsh.walsh.mixture.kinds import Kind
 from wagwalsh.walsh.mixture.scorer import MixtureScorer, cast_votes
 from wagwalsh.walsh.networks import Networks
 from wagwalsh.walsh.results import KindWeight, Weighting
@@ -66,6 +66,8 @@ class Rows(NamedTuple):
 class TrainedKind(NamedTuple):
     kind: Kind
     networks: Networks
+    left_out: Indices
+    """Each member's fold."""
     epochs: int
     logits: Doubles
     """(scored rows, 1 or classes) Each from the members that did not see it."""
@@ -142,7 +144,7 @@ class MixtureMembers:
         labels, _, folds, _, sample = self.rows
         sides, n_members = self.rows.sides, len(weighing.weights)
         indices = np.arange(n_members).repeat(len(sides))
-        left_out = np.concatenate([np.arange(len(kind.networks)) % N_FOLDS for kind in self.kinds])
+        left_out = np.concatenate([kind.left_out for kind in self.kinds])
         return analyse(
             np.hstack([kind.votes for kind in self.kinds]).reshape(len(sample), -1),
             labels[sample],
