@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -81,12 +81,20 @@ class TrainingSet:
 
     def features(self, rows: Indices | slice = slice(None)) -> Singles:
         """Row-major features of these training rows."""
-        encoding = self.encoding
-        features = np.ascontiguousarray(encoding.transform(self.values[rows]))
+        encoding, rates = self.encoding, self.out_of_fold_rates[rows]
+        features = np.empty((len(rates), encoding.n_features), np.float32)
+        features[:, : encoding.blocks[3].stop] = self._without_crosses.transform(self.values[rows])
         encoded = slice(encoding.blocks[3].start, None)
-        rates = self.out_of_fold_rates[rows]
         features[:, encoded] = (rates - encoding.centre[encoded]) * encoding.scale[encoded]
         return features
+
+    @cached_property
+    def _without_crosses(self) -> Encoding:
+        """Training rows have their crosses already, and need not look them up."""
+        encoding, kept = self.encoding, slice(self.encoding.blocks[3].stop)
+        return replace(
+            encoding, crosses=None, centre=encoding.centre[kept], scale=encoding.scale[kept]
+        )
 
     def features_of_set(self, ramp_set: int) -> Indices:
         """One set of ramps, and every feature that is not a ramp."""

@@ -34,7 +34,7 @@ def start(n_classes, hidden, activation, style):
     values[::7, 1] = np.nan
     data = fit_encoding(values, ROWS % n_classes, categorical=[3, 4], style=style, pieces=[6])
     kind, params = KINDS[0]._replace(hidden=hidden), WalshParams(activation=activation)
-    members = AdamMembers([data], kind, params, [ROWS], [None], rng, None)
+    members = AdamMembers([data], kind, params, [ROWS], [None], rng)
     members.train_epoch(0)
     return data, members
 

@@ -2,7 +2,7 @@
 
 `rows` and `row_weights` have an entry for each member. `versions` of the data, which differ only in
 their target encodings, are dealt to the members in turn.
-`used` holds the rows that some member learns from. `weights` is all that `logits` and `layers`
+`used` holds the rows that each network learns from. `weights` is all that `logits` and `layers`
 read, so writing an earlier copy back restores the members.
 """
 
@@ -43,11 +43,10 @@ class AdamMembers:
         rows: Sequence[Indices],
         row_weights: Sequence[Doubles | None],
         rng: np.random.Generator,
-        n_jobs: int | None,
     ) -> None:
         self.activation = RELU if params.activation else SWISH
-        self._rows, self.used = rows, np.concatenate(rows)
-        data, encoded = versions[0], [SparseRows.encode(each, n_jobs) for each in versions]
+        self._rows = self.used = rows
+        data, encoded = versions[0], [SparseRows.encode(each) for each in versions]
         self._labels, self._sparse = data.labels, list(islice(cycle(encoded), len(rows)))
         self._row_weights = row_weights
         sizes = np.bincount(data.labels, data.learning_weights)
@@ -172,7 +171,6 @@ class LMMembers:
         rows: Sequence[Indices],
         row_weights: Sequence[Doubles | None],
         rng: np.random.Generator,
-        n_jobs: int | None,
     ) -> None:
         inputs = [SharedInputs(each.features(), params, kind.hidden[0]) for each in versions]
         data, self.activation = versions[0], inputs[0].activation
@@ -185,7 +183,7 @@ class LMMembers:
             for own, weights, shared in zip(rows, row_weights, cycle(inputs))
         ]
         networks = [network for own in self._networks for network in own]
-        self.used = np.concatenate([network.rows for network in networks])
+        self.used: Sequence[Indices] = [network.rows for network in networks]
         self.weights: Sequence[Reals] = [network.weights for network in networks]
 
     def train_epoch(self, member: int) -> None:

@@ -65,10 +65,12 @@ class MixtureTrainer:
             seen, weights = zip(*map(self._training_rows, range(len(own))), strict=True)
             solver = LMMembers if kind.solver == "lm" else AdamMembers
             selected = [version.select(inputs) for version in versions]
-            members: Members = solver(selected, kind, params, seen, weights, rng, self._n_jobs)
-            used[members.used] = True
+            members: Members = solver(selected, kind, params, seen, weights, rng)
+            for rows in members.used:
+                used[rows] = True
             leader = min((earlier.log_loss for earlier in trained), default=np.inf)
             trained.append(self._train_kind(kind, inputs, members, len(own), epochs, leader))
+            del members  # Its encoded rows would stay in memory beside the next kind's.
             progress("members", int(own[-1]) + 1, self._n_members)
         return MixtureMembers(data.encoding, trained, self._rows, int(np.count_nonzero(~used)))
 
