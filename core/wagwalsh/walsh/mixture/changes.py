@@ -44,11 +44,10 @@ def member_paths(
     n_steps = ranks.shape[2] + 1
     for stack in scorer.stacks:
         for start in range(0, len(stack), GROUP_MEMBERS):
-            group, done = stack.select(slice(start, start + GROUP_MEMBERS)), sum(map(len, by_group))
+            group, done = stack.select(slice(start, start + GROUP_MEMBERS)), sum(own.shape[1] for own in by_group)
             joins = ranks[done : done + len(group)][..., read[:, stack.inputs]].max(axis=2)
             by_group.append(_paths(group, features, reference, joins, n_steps))
-    logits = np.concatenate(by_group)
-    votes = cast_votes(logits.transpose(2, 0, 3, 1), scorer.thresholds)
+    votes = cast_votes(np.hstack(by_group).swapaxes(2, 3), scorer.thresholds)
     votes = votes * (scorer.slope * scorer.member_weights[:, None, None])
     return votes.reshape(len(features), *ranks.shape[:2], n_steps, -1)
 
@@ -56,23 +55,24 @@ def member_paths(
 def _paths(
     stack: Networks, features: Singles, reference: Singles, joins: Indices, n_steps: int
 ) -> Singles:
-    """(members, outputs, rows, orders * steps) `joins` is (members, orders, inputs)."""
+    """(rows, members, outputs, orders * steps) `joins` is (members, orders, inputs).
+
+    Each row has matrix products of its own, so that other rows cannot change how it is rounded.
+    """
     # What each run of inputs that join together adds to the first sums, then the reference's own.
     starts = np.flatnonzero(np.diff(joins, prepend=-1).any(axis=(0, 1)))
-    changes, n_rows = (features - reference).T[stack.inputs], len(features)
-    parts = np.empty((len(starts) + 1, *stack.layers[0].shape[:2], n_rows), np.float32)
-    for run, (start, stop) in enumerate(pairwise([*starts, len(changes)])):
-        parts[run] = stack.moved(slice(start, stop), changes[start:stop])
-    parts[-1] = stack.first_sums(reference[None])
+    changes = np.ascontiguousarray((features - reference)[:, None, stack.inputs])
+    first = stack.layers[0].reshape(-1, len(stack.inputs) + 1)
+    parts = np.empty((len(features), len(starts) + 1, len(first)), np.float32)
+    for run, (start, stop) in enumerate(pairwise([*starts, len(stack.inputs)])):
+        weights = np.ascontiguousarray(first[:, start:stop].T)
+        np.matmul(changes[..., start:stop], weights, out=parts[:, run, None])
+    parts[:, -1] = stack.first_sums(reference[None]).ravel()
 
-    has_joined = np.ones((len(stack), len(parts), joins.shape[1], n_steps), np.float32)
+    has_joined = np.ones((len(stack), len(starts) + 1, joins.shape[1], n_steps), np.float32)
     has_joined[:, :-1] = joins[..., starts].transpose(0, 2, 1)[..., None] < np.arange(n_steps)
-    has_joined = has_joined.reshape(len(stack), len(parts), -1)
-    parts = parts.reshape(len(parts), len(stack), -1).transpose(1, 2, 0)
-    n_nodes, width = stack.layers[0].shape[1], n_rows * has_joined.shape[-1]
-    step = max(1, BLOCK_CELLS // (n_nodes * width))
-    logits = [
-        stack.select(own).outputs((parts[own] @ has_joined[own]).reshape(-1, n_nodes, width))
-        for own in (slice(start, start + step) for start in range(0, len(stack), step))
-    ]
-    return np.concatenate(logits).reshape(len(stack), -1, n_rows, has_joined.shape[-1])
+    has_joined = has_joined.reshape(*has_joined.shape[:2], -1)
+    parts = parts.reshape(*parts.shape[:2], len(stack), -1).transpose(0, 2, 3, 1)
+    step = max(1, BLOCK_CELLS // 2 // (len(first) * has_joined.shape[-1]))
+    blocks = (parts[start : start + step] for start in range(0, len(parts), step))
+    return np.concatenate([stack.outputs(block @ has_joined) for block in blocks])
