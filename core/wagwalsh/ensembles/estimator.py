@@ -64,11 +64,19 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator, ABC, Generic[Params]): 
     out_of_fold_: OutOfFold | None
     params_: Params
     spectrum_: Spectrum
+    _is_stand_in = False
 
     @classmethod
     def from_paper(cls, **overrides: Any) -> Self:
         """An estimator with its paper's settings, apart from `overrides`."""
         return cls(**{**cls.paper_settings, **overrides})
+
+    def make_stand_in(self) -> None:
+        """Train half the default members, for a fit that serves only to measure the full one.
+
+        That scores a little worse, so figures from it err on the safe side.
+        """
+        self._is_stand_in = True
 
     @abstractmethod
     def _fit(self, examples: Examples, seed: int, progress: Progress) -> None:

@@ -19,7 +19,7 @@ from wagwalsh.training.text_choice import choose_design
 from wagwalsh.training.tracker import Tracker, Watch
 from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
 from wagwalsh.wagging.monotone import Direction
-from wagwalsh.walsh.estimator import HalfWalshEnsemble, WalshEnsembleClassifier
+from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,7 +31,6 @@ ESTIMATORS: dict[Algorithm, type[WaggedPerceptronClassifier | WalshEnsembleClass
     "wagged_slp": WaggedPerceptronClassifier,
     "walsh_mlp": WalshEnsembleClassifier,
 }
-STAND_INS = ESTIMATORS | {"walsh_mlp": HalfWalshEnsemble}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +96,9 @@ class Fitter:
         own = replace(self, n_jobs=-(-threads // at_once))
         return list(parallel_map(partial(work, own), items, at_once, tracker.cancel))
 
-    def estimator(
-        self, candidate: Candidate, design: Design, stand_in: bool = False
-    ) -> EnsembleClassifier[Any]:
+    def estimator(self, candidate: Candidate, design: Design) -> EnsembleClassifier[Any]:
         """The candidate, not yet fitted."""
-        kind = (STAND_INS if stand_in else ESTIMATORS)[candidate.algorithm]
-        options = candidate.params | design.options
+        kind, options = ESTIMATORS[candidate.algorithm], candidate.params | design.options
         if candidate.monotone:
             place = design.inputs.schema.positions
             options["monotone"] = {place[name]: way for name, way in candidate.monotone.items()}
@@ -128,7 +124,9 @@ class Fitter:
             return [FoldModel(design, None, class_rows) for _ in candidates]
         values, models = design.training_values(data), []
         for candidate in candidates:
-            estimator = self.estimator(candidate, design, stand_in=not isinstance(rows, slice))
+            estimator = self.estimator(candidate, design)
+            if not isinstance(rows, slice):
+                estimator.make_stand_in()
             estimator.fit(values, data.labels, data.weights, data.groups, watch())
             models.append(
                 FoldModel(design, estimator, class_rows, _memory(data, design, estimator))

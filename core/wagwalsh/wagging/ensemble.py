@@ -39,15 +39,16 @@ class Ensemble:
         signs: Singles,
         seed: int,
         n_jobs: int | None,
+        is_stand_in: bool = False,
     ) -> None:
-        """`signs` is as from `weight_signs`."""
+        """`signs` is as from `weight_signs`. A stand-in has fewer members, and no history."""
         self._training, self._seed, self._n_jobs = training, seed, n_jobs
         rng = np.random.default_rng(seed)
         labels, n_classes = training.labels, training.n_classes
         folds = assign_member_folds(labels, training.groups, N_FOLDS, rng)
 
         n_shards = count_shards(training) if params.sampling == "folds" else 1
-        n_members = params.n_members or _default_members(n_shards, n_classes)
+        n_members = params.n_members or _default_members(n_shards, n_classes, is_stand_in)
         # Every shard gets a batch, so that every row is learnt from.
         n_shards = min(n_shards, len(form_batches(n_members, n_classes)))
         weights = training.learning_weights if params.calibrate else training.weights
@@ -63,7 +64,9 @@ class Ensemble:
         resolved = {"n_members": n_members, "max_epochs": n_epochs, "learning_rate": rate}
         self.params = params.model_copy(update=resolved)
         self._n_members, self._signs = n_members, signs
-        self._config = MemberConfig(self.params, n_epochs, shares * np.float32(rate), signs=signs)
+        self._config = MemberConfig(
+            self.params, n_epochs, shares * np.float32(rate), not is_stand_in, signs
+        )
 
     @property
     def _packed(self) -> PackedRows:
@@ -156,10 +159,9 @@ class Ensemble:
         return vectors, *rough
 
 
-def _default_members(n_shards: int, n_classes: int) -> int:
-    if n_classes == 2:
-        return min(1000, N_FOLDS * max(4, n_shards))
-    return min(1000, N_FOLDS * max(2, -(-n_shards // N_FOLDS)))
+def _default_members(n_shards: int, n_classes: int, is_stand_in: bool) -> int:
+    by_fold, for_shards = (4, n_shards) if n_classes == 2 else (2, -(-n_shards // N_FOLDS))
+    return min(1000, N_FOLDS * max(by_fold // 2 if is_stand_in else by_fold, for_shards))
 
 
 def _default_epochs(n_rows: int) -> int:

@@ -140,9 +140,10 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         self.spectrum_ = ensemble.spectrum(self.scorer_.members)
         self.vectors_ = np.array([member.kept for member in members])
         self.last_vectors_ = np.array([member.last for member in members])
-        self.history_ = TrainingHistory.from_errors(
-            [member.errors for member in members], [member.n_rows for member in members]
-        )
+        if not self._is_stand_in:
+            self.history_ = TrainingHistory.from_errors(
+                [member.errors for member in members], [member.n_rows for member in members]
+            )
 
     def _named_columns(self) -> list[int]:
         named, categorical = super()._named_columns(), self._columns("categorical_features")
@@ -164,7 +165,7 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         monotone = self.monotone or {}
         by_place = dict(zip(self._places(monotone), monotone.values(), strict=True))
         signs = weight_signs(by_place, training.encoding)
-        return training, Ensemble(training, params, signs, seed, self.n_jobs)
+        return training, Ensemble(training, params, signs, seed, self.n_jobs, self._is_stand_in)
 
 
 def warm_up() -> None:

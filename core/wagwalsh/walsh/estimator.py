@@ -42,7 +42,6 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
 
     params_type = WalshParams
     paper_settings = PAPER_SETTINGS
-    _default_folds = N_FOLDS
 
     def __init__(
         self,
@@ -170,7 +169,7 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
         max_pieces = affordable_pieces(n_numeric) if params.encoding == "piecewise" else 1
         kinds = choose_kinds(params, examples.effective_rows, max_pieces)
         data = self._encode(examples, seed, params.encoding, pieces=ramp_sets(kinds))
-        n_folds = N_FOLDS if params.n_members else self._default_folds
+        n_folds = N_FOLDS // 2 if self._is_stand_in and not params.n_members else N_FOLDS
         return MixtureTrainer(data, kinds, params, n_folds, seed, self.n_jobs)
 
     def _changed(self, **changes: Any) -> Self:
@@ -196,12 +195,3 @@ class WalshEnsembleClassifier(EnsembleClassifier[WalshParams]):
                 "n_members, or under the solver lm, max_rows."
             )
             self.warnings_.append(Notice(code="unused_rows", message=message))
-
-
-class HalfWalshEnsemble(WalshEnsembleClassifier):
-    """Stands in for the default ensemble in the fits behind a report, at about half the cost.
-
-    Each kind has four members, on four folds. It scores a little worse, so a report errs low.
-    """
-
-    _default_folds = N_FOLDS // 2

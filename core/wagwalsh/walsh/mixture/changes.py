@@ -44,7 +44,10 @@ def member_paths(
     n_steps = ranks.shape[2] + 1
     for stack in scorer.stacks:
         for start in range(0, len(stack), GROUP_MEMBERS):
-            group, done = stack.select(slice(start, start + GROUP_MEMBERS)), sum(own.shape[1] for own in by_group)
+            group, done = (
+                stack.select(slice(start, start + GROUP_MEMBERS)),
+                sum(own.shape[1] for own in by_group),
+            )
             joins = ranks[done : done + len(group)][..., read[:, stack.inputs]].max(axis=2)
             by_group.append(_paths(group, features, reference, joins, n_steps))
     votes = cast_votes(np.hstack(by_group).swapaxes(2, 3), scorer.thresholds)
