@@ -5,7 +5,7 @@ which leaves two entries for a column, and a reader sums its weights along the r
 That needs all ramps of a chain to rise alike, as `fit_encoding` makes them.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,7 +80,7 @@ def _append(
 ) -> None:
     """Add rows, from their columns' scores and their features that are not ramps."""
     low, high, n_ramps = chains.low, chains.high, len(chains.low)
-    end = np.int64(sparse.starts[first_row])
+    end: Any = np.int64(sparse.starts[first_row])
     for row in range(len(scores)):
         for chain in range(len(chains.firsts) - 1):
             first, ramp = chains.firsts[chain], chains.firsts[chain]

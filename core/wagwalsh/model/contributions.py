@@ -125,8 +125,7 @@ class Explainer:
         else:
             logits = np.array([[self._vote_paths(row)] for row in features])
         paths = _lead(logits, pairs) / self._ranks.shape[1]
-        terms, orders, _ = np.indices(self._ranks.shape, sparse=True)
-        moves = np.diff(paths)[:, terms, orders, self._ranks]
+        moves = np.take_along_axis(np.diff(paths), self._ranks[None], axis=-1)
         return Contributions(paths[..., 0].sum(axis=(1, 2)), moves.sum(axis=(1, 2)))
 
     def _vote_paths(self, features: Singles) -> Doubles:

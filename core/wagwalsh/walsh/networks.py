@@ -50,7 +50,7 @@ class Networks:
         features.T.take(self.inputs, axis=0, out=inputs[:-1], mode="clip")
         return self.moved(slice(None), inputs)
 
-    def moved(self, inputs: slice | Indices, changes: Singles) -> Singles:
+    def moved(self, inputs: slice | Indices, changes: NDArray[Any]) -> Singles:
         """How `first_sums` move when these of the `inputs` do, by `changes` (inputs, rows)."""
         first = self.layers[0]
         sums: Singles = first.reshape(-1, first.shape[-1])[:, inputs] @ changes

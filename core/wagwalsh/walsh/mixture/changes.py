@@ -29,7 +29,7 @@ def swapped_probabilities(
             inputs = np.flatnonzero(swap[stack.inputs])
             moved = stack.moved(inputs, changes[stack.inputs[inputs]])
             logits.append(stack.outputs(np.add(moved, sums, out=moved)))
-        yield scorer.combine(np.concatenate(logits).transpose(2, 0, 1))
+        yield scorer.combine(np.concatenate(logits, dtype=np.float64).transpose(2, 0, 1))
 
 
 def member_paths(
@@ -50,7 +50,7 @@ def member_paths(
             )
             joins = ranks[done : done + len(group)][..., read[:, stack.inputs]].max(axis=2)
             by_group.append(_paths(group, features, reference, joins, n_steps))
-    votes = cast_votes(np.hstack(by_group).swapaxes(2, 3), scorer.thresholds)
+    votes = cast_votes(np.hstack(by_group, dtype=np.float64).swapaxes(2, 3), scorer.thresholds)
     votes = votes * (scorer.slope * scorer.member_weights[:, None, None])
     return votes.reshape(len(features), *ranks.shape[:2], n_steps, -1)
 
@@ -74,8 +74,8 @@ def _paths(
 
     has_joined = np.ones((len(stack), len(starts) + 1, joins.shape[1], n_steps), np.float32)
     has_joined[:, :-1] = joins[..., starts].transpose(0, 2, 1)[..., None] < np.arange(n_steps)
-    has_joined = has_joined.reshape(*has_joined.shape[:2], -1)
-    parts = parts.reshape(*parts.shape[:2], len(stack), -1).transpose(0, 2, 3, 1)
-    step = max(1, BLOCK_CELLS // 2 // (len(first) * has_joined.shape[-1]))
-    blocks = (parts[start : start + step] for start in range(0, len(parts), step))
-    return np.concatenate([stack.outputs(block @ has_joined) for block in blocks])
+    masks = has_joined.reshape(*has_joined.shape[:2], -1)
+    by_member = parts.reshape(*parts.shape[:2], len(stack), -1).transpose(0, 2, 3, 1)
+    step = max(1, BLOCK_CELLS // 2 // (len(first) * masks.shape[-1]))
+    blocks = (by_member[start : start + step] for start in range(0, len(parts), step))
+    return np.concatenate([stack.outputs(block @ masks) for block in blocks])

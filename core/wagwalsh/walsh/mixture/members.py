@@ -128,8 +128,8 @@ def _shape(data: TrainingSet, kind: Kind, priors: Doubles, relu: bool) -> adam.S
         starts=np.append(bounds[:-3:2], bounds[-3:]),
         scales=scales,
         scale_of=bounds[-2] * length + scale_of,
-        rates=np.repeat(np.float32([kind.rate, kind.scale_rate]), [bounds[-2], sizes[-1]]),
-        decays=np.repeat(np.float32(decays), sizes),
+        rates=np.repeat([kind.rate, kind.scale_rate], [bounds[-2], sizes[-1]]).astype(np.float32),
+        decays=np.repeat(decays, sizes).astype(np.float32),
         targets=targets[:, -n_outputs:].astype(np.float32, order="C"),
         relu=relu,
     )
