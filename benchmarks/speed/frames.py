@@ -54,7 +54,8 @@ def _readings(path, folder, rounds):
     texts = list(training.select_dtypes(exclude="number"))
     # CatBoost refuses an empty category, so its frames are filled before the clock starts.
     blanks = dict.fromkeys(texts, "")
-    peer = make_peer("catboost").fit(training.fillna(blanks), labels, cat_features=texts)
+    peer = make_peer("catboost").set_params(thread_count=-1)
+    peer = peer.fit(training.fillna(blanks), labels, cat_features=texts)
     for n_rows in SIZES:
         file = write_resampled(path, folder / "rows.csv", n_rows=n_rows)
         frame = pd.read_csv(file, usecols=list(training), dtype=dict.fromkeys(texts, str))

@@ -39,8 +39,8 @@ INCLUDES: tuple[Include, ...] = get_args(Include)
 DEFAULT_COVERAGE = 0.9
 # Parsed JSON takes about this many times its size as Python objects.
 OBJECT_OVERHEAD = 8
-# A thread scores up to this many rows at a time.
-THREAD_ROWS = 4096
+# A thread scores up to this many rows at a time. Segments are so quick that they need more.
+THREAD_ROWS, SEGMENT_THREAD_ROWS = 2048, 16_384
 
 Answer = dict[str, Any]
 Frame = TypeVar("Frame")
@@ -193,7 +193,8 @@ class Model:
         """Shape (rows, classes), from the decoder's values. `n_jobs` threads share the rows."""
         if n_jobs is None or len(values) <= THREAD_ROWS:
             return self._probabilities(values)
-        blocks = np.array_split(values, -(-len(values) // THREAD_ROWS))
+        step = SEGMENT_THREAD_ROWS if self._segments else THREAD_ROWS
+        blocks = np.array_split(values, -(-len(values) // step))
         return np.concatenate([*parallel_map(self._probabilities, blocks, n_jobs)])
 
     def _probabilities(self, values: Doubles) -> Doubles:

@@ -40,7 +40,7 @@ class FrameColumn(NamedTuple):
         if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
             return np.asarray(series)
         if hasattr(series, "notna"):  # pandas has several markers of its own for an empty cell.
-            series = series.astype(object).where(series.notna(), None).to_numpy()
+            series = np.where(series.array.isna(), None, series.array.astype(object))
         return list(series)
 
     def compact_cells(self, as_dates: bool) -> Cells:

@@ -68,18 +68,20 @@ class RowWarnings(Mapping[int, list[Notice]]):
 
 
 def first_alike(unusual: Mask, missing: Mask) -> Indices:
-    """For each row, the first that has the same warnings. Both masks are (rows, columns).
+    """For each row with warnings, the first that has the same. Both masks are (rows, columns).
 
     Only missing values are compared. Any other warning quotes its cell, so its row stands alone.
     """
-    keys = np.arange(1, len(unusual) + 1) * (unusual > missing).any(axis=1)
+    warned = np.flatnonzero(unusual.any(axis=1))
+    keys = (warned + 1) * (unusual > missing).any(axis=1)[warned]
     for start in range(0, missing.shape[1], _KEY_BITS):
         for column in missing.T[start : start + _KEY_BITS]:
-            keys = 2 * keys + column
+            keys = 2 * keys + column[warned]
         keys = np.unique(keys, return_inverse=True)[1]
-    firsts = np.full(len(keys), len(keys))
-    np.minimum.at(firsts, keys, np.arange(len(keys)))
-    return firsts[keys]
+    by_key, firsts = np.full(len(keys), len(unusual)), np.arange(len(unusual))
+    np.minimum.at(by_key, keys, warned)
+    firsts[warned] = by_key[keys]
+    return firsts
 
 
 def missing_warning(column: Column) -> Notice:
