@@ -1,6 +1,6 @@
 """BLAS and LAPACK for kernels. numba lacks most of these, and takes seconds to compile its `@`.
 
-Arrays are row-major, of singles or doubles. Symmetric matrices are held in their lower triangle.
+Arrays are row-major, of singles or doubles. Symmetric matrices are held in their upper triangle.
 Nothing checks shapes.
 """
 
@@ -18,8 +18,9 @@ from wagwalsh.common.compiled import kernel
 
 Reals = NDArray[np.floating[Any]]
 
-# Fortran reads a row-major array as its transpose, so its upper triangle is our lower one.
-_UPPER, _PLAIN, _TRANSPOSED = (np.uint8(ord(letter)) for letter in "UNT")
+# Fortran reads a row-major array as its transpose, so our upper triangle is its lower one,
+# which OpenBLAS factorises a fifth faster.
+_LOWER, _PLAIN, _TRANSPOSED = (np.uint8(ord(letter)) for letter in "LNT")
 
 
 def _routine(library: str, name: str) -> Any:
@@ -94,11 +95,11 @@ def gram(matrix: Reals, of_rows: bool, add: bool, out: Reals) -> None:
     """Put M M' (`of_rows`) or M' M in `out`, or `add` it to what is there."""
     n_rows, n_columns = matrix.shape
     how, depth = (_TRANSPOSED, n_columns) if of_rows else (_PLAIN, n_rows)
-    _syrk(_UPPER, how, len(out), depth, 1.0, matrix, n_columns, 1.0 * add, out, len(out))
+    _syrk(_LOWER, how, len(out), depth, 1.0, matrix, n_columns, 1.0 * add, out, len(out))
 
 
 @kernel
 def solve(matrix: Reals, vector: Reals) -> bool:
     """Solve by Cholesky into `vector`, overwriting `matrix`. False unless positive definite."""
     size = len(matrix)
-    return not _posv(_UPPER, size, 1, matrix, size, vector, size, 0)
+    return not _posv(_LOWER, size, 1, matrix, size, vector, size, 0)

@@ -147,7 +147,7 @@ def _minimum(problem: _Problem) -> tuple[Doubles, float]:
 
 @kernel
 def _evaluate(problem: _Problem, point: Doubles) -> tuple[float, float, Doubles, Doubles]:
-    """The objective, the true labels' log loss, the gradient and the Hessian's lower triangle."""
+    """The objective, the true labels' log loss, the gradient and the Hessian's upper triangle."""
     scores, labels, weights, smoothing, prior = problem
     n_rows, n_classes = scores.shape
     objective = loss = 0.0
@@ -175,7 +175,7 @@ def _evaluate(problem: _Problem, point: Doubles) -> tuple[float, float, Doubles,
             gradient[code] += weight * (share - target)
             gradient[n_classes] += weight * (share - target) * scores[row, code]
             hessian[code, code] += weight * share
-            hessian[n_classes, code] += weight * share * centred
+            hessian[code, n_classes] += weight * share * centred
             hessian[n_classes, n_classes] += weight * share * centred * centred
             shares[slot, code] = share * math.sqrt(weight)
         if slot == BLOCK_ROWS - 1 or row == n_rows - 1:
@@ -187,6 +187,6 @@ def _evaluate(problem: _Problem, point: Doubles) -> tuple[float, float, Doubles,
         gradient[place] += precision * distance
         hessian[place, place] += precision
     for first in range(n_classes):
-        for second in range(first + 1):
+        for second in range(first, n_classes):
             hessian[first, second] -= products[first, second]
     return objective, loss, gradient, hessian

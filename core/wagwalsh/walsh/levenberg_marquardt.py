@@ -110,7 +110,7 @@ def _row_system(inputs: Reals, input_gram: Reals, at_hidden: Reals, at_output: R
     system = np.empty((n_rows, n_rows), inputs.dtype)
     gram(at_hidden, True, False, system)
     for i in range(n_rows):
-        for j in range(i + 1):
+        for j in range(np.uint64(i), np.uint64(n_rows)):  # Unsigned, so that it vectorises.
             system[i, j] *= input_gram[i, j]
     gram(at_output, True, True, system)
     return system
@@ -210,7 +210,7 @@ def train(
         while damping <= MAX_DAMPING:
             step = np.empty(len(system), system.dtype)
             for i in range(len(system)):
-                for j in range(i + 1):
+                for j in range(np.uint64(i), np.uint64(len(system))):
                     damped[i, j] = system[i, j]
                 damped[i, i] += damping
                 step[i] = right_side[i]

@@ -56,11 +56,12 @@ class LMNetwork:
         limit = shared.params.max_rows or len(rows)
         if len(rows) > limit:
             drawn, row_weights = _draw(signs, row_weights, limit, rng)
+            rows, signs = rows[drawn], signs[drawn]
+        self.rows, self._signs = rows, signs.astype(shared.dtype)
+        if row_weights is None:
+            self._roots = np.ones(len(rows), shared.dtype)
         else:
-            drawn = np.arange(len(rows))
-        self.rows, self._signs = rows[drawn], signs[drawn].astype(shared.dtype)
-        squares = np.ones(len(drawn)) if row_weights is None else in_effective_rows(row_weights)
-        self._roots = np.sqrt(squares).astype(shared.dtype)
+            self._roots = np.sqrt(in_effective_rows(row_weights)).astype(shared.dtype)
         if min(len(self.rows), shared.n_weights) > MAX_SYSTEM:
             raise TrainingError(
                 f"A network of {shared.n_weights:,} weights cannot train on all {len(rows):,} "
