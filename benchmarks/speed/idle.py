@@ -26,7 +26,7 @@ def measure(folder, _options):
             (folder / name).mkdir()
             with wagwalsh(folder / name, **settings) as ours:
                 dataset_id = ours.upload(LABELLED.head(JOB_ROWS))
-                ours.server.wait_until_quiet()
+                ours.train(dataset_id, "wagged_slp")  # Waits out the warm-up.
                 jobs.append(
                     [name, *_start_delays(ours, dataset_id), *_job(ours, dataset_id, table)]
                 )
