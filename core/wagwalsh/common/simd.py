@@ -233,10 +233,13 @@ def add_product(
 
 
 @_operation(types.void)
-def prefetch(simd: _Emitter, rows: Any, row: Any) -> None:
-    """Start loading `rows[row]` into the cache."""
-    builder, start = simd.builder, simd.pointer(rows, row)
-    floats_per_line = _I64(16)
-    with cgutils.for_range_slice(builder, _I64(0), simd.width(rows), floats_per_line) as loop:
-        address = builder.bitcast(builder.gep(start, [loop[0]]), cgutils.voidptr_t)
+def prefetch(simd: _Emitter, array: Any, start: Any, stop: Any) -> None:
+    """Start loading `array[start:stop]` into the cache."""
+    builder = simd.builder
+    first, end = (
+        builder.bitcast(simd.pointer(array, at), cgutils.voidptr_t) for at in (start, stop)
+    )
+    size = builder.sub(builder.ptrtoint(end, _I64), builder.ptrtoint(first, _I64))
+    with cgutils.for_range_slice(builder, _I64(0), size, _I64(CACHE_LINE)) as (offset, _):
+        address = builder.gep(first, [offset])
         simd.call("llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))

@@ -107,7 +107,8 @@ def _learn_together(
     for step in range(start, stop):
         if step < fetch_until:
             for member in range(LANES):
-                prefetch(rows, order[member, step + LOOKAHEAD])
+                ahead = order[member, step + LOOKAHEAD]
+                prefetch(rows, ahead, ahead + 1)
         dots_with_own_rows(rows, order, step, weights, scores)
         learners = at_most(scores, noise, at) & running
         at = (at + LANES) & (len(noise) - 1)
@@ -154,7 +155,8 @@ def _learn_many_classes(
     fetch_until = order.shape[1] - LOOKAHEAD if rows.size > CACHED_CELLS else 0
     for step in range(start, stop):
         if step < fetch_until:
-            prefetch(rows, order[0, step + LOOKAHEAD])
+            ahead = order[0, step + LOOKAHEAD]
+            prefetch(rows, ahead, ahead + 1)
         row = order[0, step]
         for first in range(0, n_classes, LANES):
             dots_with_one_row(rows, row, weights, first, scores, first)

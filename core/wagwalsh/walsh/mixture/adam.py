@@ -11,6 +11,7 @@ import numpy as np
 
 from wagwalsh.common.arrays import Indices, Singles
 from wagwalsh.common.compiled import exact_kernel
+from wagwalsh.common.simd import prefetch
 from wagwalsh.common.vectors import WIDTH, Vector, inverse_root, load, store, total, zeros
 from wagwalsh.features.sparse import SparseRows
 
@@ -247,6 +248,11 @@ def backpropagate(
     for start in range(0, len(rows), BLOCK_ROWS):
         block = rows[start : start + BLOCK_ROWS]
         _forward(parameters, shape, data, block, scratch)
+        # A large table's rows come from main memory, which can fetch them in the meantime.
+        for row in rows[start + BLOCK_ROWS : start + 2 * BLOCK_ROWS]:
+            prefetch(data.places, data.starts[row], data.starts[row + 1])
+            prefetch(data.entries, data.starts[row], data.starts[row + 1])
+            prefetch(labels, row, row + 1)
         for i in range(len(block)):
             _to_errors(scratch.logits, i, shape.targets, labels[block[i]], 1 / len(rows))
         _backward(parameters, shape, data, block, scratch, gradient)
