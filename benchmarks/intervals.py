@@ -10,11 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from rich.console import Console
+from rich.progress import track
 
 from benchmarks.accuracy.fits import plan_job
 from benchmarks.accuracy.report import print_table
 from benchmarks.accuracy.tables import find_tables, read_as_a_job_does
-from benchmarks.fit_timing import watched
 from wagwalsh.common.progress import silent
 from wagwalsh.features.sampling import assign_folds
 from wagwalsh.training.stability import N_FITS, fit_intervals
@@ -52,7 +53,7 @@ def main():
     found = find_tables(options.data)
     results = pd.DataFrame(
         {"method": method, **coverage(method, read_as_a_job_does(found[name][1]))}
-        for name in watched(options.tables or list(found), "Fitting")
+        for name in track(options.tables or list(found), "Fitting", console=Console(stderr=True))
         for method in METHODS
     )
     results["size"] = pd.cut(results.rows, [0, *SIZES.values()], labels=list(SIZES))

@@ -16,7 +16,7 @@ def make_peer(method, n_threads=1):
     if method == "logistic":
         return LogisticRegression(max_iter=1000)
     if method == "forest":
-        return RandomForestClassifier(random_state=0)
+        return RandomForestClassifier(random_state=0, n_jobs=n_threads)
     if method == "lightgbm":
         from lightgbm import LGBMClassifier
 
