@@ -166,9 +166,3 @@ class WaggedPerceptronClassifier(EnsembleClassifier[WaggedParams]):
         by_place = dict(zip(self._places(monotone), monotone.values(), strict=True))
         signs = weight_signs(by_place, training.encoding)
         return training, Ensemble(training, params, signs, seed, self.n_jobs, self._is_stand_in)
-
-
-def warm_up() -> None:
-    """Compile the kernels, or load them from their cache, ahead of the first real fit."""
-    labels = np.arange(16) % 2
-    WaggedPerceptronClassifier(8, 1, random_state=0).fit(labels[:, None], labels)
