@@ -73,7 +73,7 @@ def first_alike(unusual: Mask, missing: Mask) -> Indices:
     Only missing values are compared. Any other warning quotes its cell, so its row stands alone.
     """
     warned = np.flatnonzero(unusual.any(axis=1))
-    keys = (warned + 1) * (unusual > missing).any(axis=1)[warned]
+    keys = (warned + 1) * (unusual > missing).any(axis=1).take(warned)
     for start in range(0, missing.shape[1], _KEY_BITS):
         for column in missing.T[start : start + _KEY_BITS]:
             keys = 2 * keys + column[warned]

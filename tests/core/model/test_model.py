@@ -117,7 +117,8 @@ def test_a_saved_model_predicts_with_numpy_alone(tmp_path):
 import sys, wagwalsh, wagwalsh.model.views, wagwalsh.ensembles.metrics
 model = wagwalsh.load(sys.argv[1])
 model.predict([model.schema.example()], include=wagwalsh.model.model.INCLUDES)
-print(sorted({"numba", "sklearn", "scipy", "polars", "pandas"} & set(sys.modules)))
+model.predict_proba([model.schema.example()] * 5000, n_jobs=2)
+print(sorted({"numba", "sklearn", "scipy", "polars", "pandas", "pyarrow"} & set(sys.modules)))
 """
     command = [sys.executable, "-c", program, tmp_path / "model"]
     assert subprocess.check_output(command, text=True) == "[]\n"
