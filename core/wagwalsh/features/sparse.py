@@ -2,18 +2,18 @@
 
 A value fills every ramp below it, and part of its own. So each ramp is stored less the next one,
 which leaves two entries for a column, and a reader sums its weights along the ramps to match.
-That needs all ramps of a chain to rise alike, as `fit_encoding` makes them.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Indices, Mask, Singles
+from wagwalsh.common.arrays import Doubles, Indices, Mask, Singles
 from wagwalsh.common.compiled import exact_kernel
 from wagwalsh.common.threads import row_blocks
-from wagwalsh.features.encoding_fit import TrainingSet
+from wagwalsh.features.encoding import Encoding
 
 Places = NDArray[np.uint32]
 # Smaller entries are what rounding leaves of a zero.
@@ -32,23 +32,30 @@ class SparseRows(NamedTuple):
     base: Singles
     """(features,) Each one's value at the low end of a chained ramp, or else at a raw 0."""
     chained: Mask
-    """(features,) Whether it is a ramp that starts where the one before it ends."""
+    """(features,) Whether it is a ramp that starts where the one before ends, and rises as far."""
 
     @classmethod
-    def encode(cls, data: TrainingSet) -> Self:
-        encoding, n_rows = data.encoding, len(data.labels)
-        ramps, _, indicators, _ = encoding.blocks
+    def encode(
+        cls, encoding: Encoding, values: Doubles, others: Callable[[slice], Singles]
+    ) -> Self:
+        """`others` gives some rows' features that are not ramps."""
+        ramps, n_rows = encoding.blocks[0], len(values)
         low, high = encoding.ramp_low, encoding.ramp_high
+        is_whole = (low < high) & (np.abs((high - low) * encoding.scale[ramps] - 1) < TOLERANCE)
         chained = np.zeros(encoding.n_features, np.bool_)
         chained[ramps][1:] = (low[1:] == high[:-1]) & (np.diff(encoding.ramp_columns) == 0)
+        chained[ramps][1:] &= is_whole[1:] & is_whole[:-1]
         raw = np.zeros(encoding.n_features, np.float32)
         raw[ramps] = low * (chained | np.roll(chained, -1))[ramps]
         firsts = np.append(np.flatnonzero(~chained[ramps]), len(low))
-        chains = _Chains(firsts, encoding.ramp_columns, low, high, raw, encoding.scale)
+        # Copies, since a loaded model's arrays may be read-only, which would be another kernel.
+        parts = firsts, encoding.ramp_columns, low, high, raw, encoding.scale
+        chains = _Chains(*map(np.array, parts))
 
         # A row's most entries: two for a chain, one for a category, and one for any other feature.
-        width = np.minimum(np.diff(firsts), 2).sum() + len(np.unique(encoding.indicator_columns))
-        width += encoding.n_features - len(low) - (indicators.stop - indicators.start)
+        n_others, columns = encoding.n_features - len(low), encoding.indicator_columns.tolist()
+        n_values = len({*zip(columns, encoding.indicator_codes.astype(float), strict=True)})
+        width = np.minimum(np.diff(firsts), 2).sum() + n_others - n_values + len({*columns})
         sparse = cls(
             starts=np.zeros(n_rows + 1, np.uint64),
             places=np.empty(n_rows * width, np.uint32),
@@ -56,10 +63,9 @@ class SparseRows(NamedTuple):
             base=(raw - encoding.centre) * encoding.scale,
             chained=chained,
         )
-        others = data.select(np.arange(len(low), encoding.n_features))
-        for rows in row_blocks(n_rows, encoding.n_columns + others.encoding.n_features):
-            scores = np.ascontiguousarray(encoding.scores(data.values[rows]))
-            _append(sparse, rows.start, scores, chains, others.features(rows))
+        for rows in row_blocks(n_rows, encoding.n_columns + n_others):
+            scores = np.ascontiguousarray(encoding.scores(values[rows]))
+            _append(sparse, rows.start, scores, chains, others(rows))
         return sparse
 
 
@@ -90,8 +96,7 @@ def _append(
                 n_left -= n_left // 2
             rise = (min(max(score, low[ramp]), high[ramp]) - chains.raw[ramp]) * chains.scale[ramp]
             if ramp > first:
-                full = (high[ramp - 1] - low[ramp - 1]) * chains.scale[ramp - 1]
-                end = _put(sparse, end, ramp - 1, full - rise)
+                end = _put(sparse, end, ramp - 1, np.float32(1) - rise)
             end = _put(sparse, end, ramp, rise)
         for other in range(others.shape[1]):
             end = _put(

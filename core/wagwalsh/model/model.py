@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import repeat
 from operator import getitem
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 from warnings import warn
 
 import numpy as np
@@ -33,6 +33,10 @@ from wagwalsh.schema.decoder import Decoded, Decoder
 from wagwalsh.schema.frames import frame_cells, is_frame
 from wagwalsh.schema.labels import typed_labels
 from wagwalsh.schema.row_warnings import summaries
+from wagwalsh.walsh.mixture.scorer import MixtureScorer
+
+if TYPE_CHECKING:
+    from wagwalsh.walsh.mixture.compiled_scorer import CompiledMixture
 
 Include = Literal["members", "agreement", "interval", "conformal", "contributions"]
 INCLUDES: tuple[Include, ...] = get_args(Include)
@@ -41,6 +45,8 @@ DEFAULT_COVERAGE = 0.9
 OBJECT_OVERHEAD = 8
 # A thread scores up to this many rows at a time. Segments are so quick that they need more.
 THREAD_ROWS, SEGMENT_THREAD_ROWS = 2048, 16_384
+# From this many rows, compiled networks soon repay the half second that loading numba takes.
+COMPILED_ROWS = 20_000
 
 Answer = dict[str, Any]
 Frame = TypeVar("Frame")
@@ -88,6 +94,14 @@ class Model:
     @cached_property
     def _segments(self) -> Segments | None:
         return Segments.of(self.classifier)
+
+    @cached_property
+    def _compiled(self) -> "CompiledMixture | None":
+        if not isinstance(scorer := self.classifier.scorer, MixtureScorer):
+            return None
+        from wagwalsh.walsh.mixture.compiled_scorer import CompiledMixture
+
+        return CompiledMixture.of(self.classifier.encoding, scorer)
 
     @property
     def n_members(self) -> int:
@@ -167,7 +181,7 @@ class Model:
             )
         decision, classes = self.decision(positive_class, threshold), self.info.classes
         values, warnings = self._decode(frame, strict)
-        probabilities = self.probabilities(values, n_jobs)
+        probabilities = self.probabilities(values, n_jobs, len(values))
         labels = decision.apply(probabilities, classes)
         scored: Frame = scored_frame(frame, classes, self.classes_, labels, probabilities, warnings)
         return scored
@@ -181,7 +195,7 @@ class Model:
         if warnings:
             found = summaries(warnings.counts())
             warn(" ".join(summary.message for summary in found), RowWarning, stacklevel=2)
-        return self.probabilities(values, n_jobs)
+        return self.probabilities(values, n_jobs, len(values))
 
     def _decode(self, rows: Any, strict: bool) -> Decoded:
         if is_frame(rows):
@@ -189,16 +203,24 @@ class Model:
             return self.decoder.from_columns(frame_cells(rows, self.schema.names, dates), strict)
         return self.decoder.from_rows(rows, strict)
 
-    def probabilities(self, values: Doubles, n_jobs: int | None = None) -> Doubles:
-        """Shape (rows, classes), from the decoder's values. `n_jobs` threads share the rows."""
+    def probabilities(self, values: Doubles, n_jobs: int | None = None, n_rows: int = 0) -> Doubles:
+        """Shape (rows, classes), from the decoder's values. `n_jobs` threads share the rows.
+
+        `n_rows` is how many the caller will score in all, if it can afford to load kernels.
+        """
+        score = partial(self._probabilities, n_rows=n_rows)
         if n_jobs is None or len(values) <= THREAD_ROWS:
-            return self._probabilities(values)
+            return score(values)
         step = SEGMENT_THREAD_ROWS if self._segments else THREAD_ROWS
         blocks = np.array_split(values, -(-len(values) // step))
-        return np.concatenate([*parallel_map(self._probabilities, blocks, n_jobs)])
+        return np.concatenate([*parallel_map(score, blocks, n_jobs)])
 
-    def _probabilities(self, values: Doubles) -> Doubles:
-        scorer = (len(values) >= MIN_ROWS and self._segments) or self.classifier
+    def _probabilities(self, values: Doubles, n_rows: int = 0) -> Doubles:
+        scorer = (
+            (n_rows >= COMPILED_ROWS and self._compiled)
+            or (len(values) >= MIN_ROWS and self._segments)
+            or self.classifier
+        )
         return self._remembered(scorer.probabilities(values), values)
 
     def _with_votes(self, values: Doubles) -> tuple[Doubles, MemberVotes]:

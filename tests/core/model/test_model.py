@@ -9,8 +9,10 @@ import pytest
 
 from tests.core.model.trained import each_kind, new_rows, trained
 from tests.core.training.samples import customers, quickly
+from wagwalsh import train
 from wagwalsh.errors import RowError
-from wagwalsh.model.model import INCLUDES
+from wagwalsh.model.loading import loads
+from wagwalsh.model.model import COMPILED_ROWS, INCLUDES
 from wagwalsh.model.prediction import Prediction
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.table import Table
@@ -122,6 +124,26 @@ print(sorted({"numba", "sklearn", "scipy", "polars", "pandas", "pyarrow"} & set(
 """
     command = [sys.executable, "-c", program, tmp_path / "model"]
     assert subprocess.check_output(command, text=True) == "[]\n"
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(
+    "params",
+    [
+        {},
+        {"n_hidden": 5, "votes": "hard"},
+        {"encoding": "standard", "activation": "relu"},
+        {"activation": "logistic"},
+    ],
+)
+def test_very_many_rows_get_the_answers_that_a_few_do(params, n_classes):
+    spec = {"target": "churn", "algorithm": "walsh_mlp", "cv_folds": 2, "params": params}
+    model = loads(train(customers(200, n_classes), spec).model.to_bytes())
+    odd = [{"spend": None, "plan": "new"}, {"spend": 1e30}, {"spend": -1e30, "plan": None}]
+    rows = [row | change for row in new_rows(100) for change in [{}, *odd]]
+    few = model.probabilities(values := model.decoder.from_rows(rows).values)
+    many = model.probabilities(values, n_rows=COMPILED_ROWS)
+    np.testing.assert_allclose(many, few, atol=1e-5)
 
 
 def test_a_frame_that_trained_a_model_is_read_alike_by_it():

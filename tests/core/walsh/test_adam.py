@@ -56,10 +56,11 @@ def test_the_sparse_pass_equals_the_stored_network(n_classes, hidden, activation
 def test_the_gradient_is_that_of_the_log_loss(n_classes, hidden, activation, style):
     data, members = start(n_classes, hidden, activation, style)
     [parameters], shape = members.weights, members._shape
-    targets = np.c_[1 - shape.targets, shape.targets] if n_classes == 2 else shape.targets
+    rule = members._rule
+    targets = np.c_[1 - rule.targets, rule.targets] if n_classes == 2 else rule.targets
     found, saved = np.zeros_like(parameters), parameters.copy()
     adam.backpropagate(
-        parameters, shape, members._sparse[0], data.labels, ROWS, members._scratches[0], found
+        parameters, shape, rule, members._sparse[0], data.labels, ROWS, members._scratches[0], found
     )
 
     def loss(step):

@@ -40,12 +40,15 @@ class Shape(NamedTuple):
     """(features,) Fixed factors, beside the learned ones."""
     scale_of: Indices
     """(features,) Where each one's learned scale is, among the flattened parameters."""
+    relu: bool
+
+
+class Rule(NamedTuple):
     rates: Singles
     decays: Singles
-    """Both by row: the learning rate, and the weight decay."""
+    """Both by row of the parameters: the learning rate, and the weight decay."""
     targets: Singles
     """(classes, outputs) Each class's smoothed target."""
-    relu: bool
 
 
 class Scratch(NamedTuple):
@@ -232,6 +235,7 @@ def _through_table(parameters: Singles, shape: Shape, data: SparseRows, gradient
 def backpropagate(
     parameters: Singles,
     shape: Shape,
+    rule: Rule,
     data: SparseRows,
     labels: Indices,
     rows: Indices,
@@ -254,7 +258,7 @@ def backpropagate(
             prefetch(data.entries, data.starts[row], data.starts[row + 1])
             prefetch(labels, row, row + 1)
         for i in range(len(block)):
-            _to_errors(scratch.logits, i, shape.targets, labels[block[i]], 1 / len(rows))
+            _to_errors(scratch.logits, i, rule.targets, labels[block[i]], 1 / len(rows))
         _backward(parameters, shape, data, block, scratch, gradient)
     _through_table(parameters, shape, data, gradient)
 
@@ -264,6 +268,7 @@ def train_epoch(
     state: Singles,
     step: int,
     shape: Shape,
+    rule: Rule,
     data: SparseRows,
     labels: Indices,
     batches: Indices,
@@ -277,12 +282,12 @@ def train_epoch(
     """
     parameters, mean, moments, squares, gradient = state[0], state[1], state[2], state[3], state[4]
     for batch in range(len(batches)):
-        backpropagate(parameters, shape, data, labels, batches[batch], scratch, gradient)
+        backpropagate(parameters, shape, rule, data, labels, batches[batch], scratch, gradient)
         step += 1
         unbiased = min(1, step / WARM_UP_STEPS) * math.sqrt(1 - BETA2**step) / (1 - BETA1**step)
         share = AVERAGE_STRIDE * max(1 / horizon, 2 / (step + AVERAGE_STRIDE))
         for row in range(len(parameters)):
-            rate, decay = np.float32(unbiased) * shape.rates[row], shape.decays[row]
+            rate, decay = np.float32(unbiased) * rule.rates[row], rule.decays[row]
             for column in range(0, parameters.shape[1], WIDTH):
                 slope, weights = load(gradient, row, column), load(parameters, row, column)
                 # The small terms are Adam's epsilon, and keep the moments from becoming subnormal.

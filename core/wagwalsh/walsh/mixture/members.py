@@ -6,7 +6,6 @@ their target encodings, are dealt to the members in turn.
 read, so writing an earlier copy back restores the members.
 """
 
-import math
 from collections.abc import Sequence
 from itertools import cycle, islice
 
@@ -15,14 +14,13 @@ from scipy.linalg import block_diag
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.lapack import Reals
-from wagwalsh.common.simd import aligned_zeros
-from wagwalsh.common.vectors import WIDTH
 from wagwalsh.features.encoding_fit import TrainingSet
 from wagwalsh.features.row_weights import draw
 from wagwalsh.features.sparse import SparseRows
 from wagwalsh.walsh.lm_network import LMNetwork, SharedInputs
 from wagwalsh.walsh.mixture import adam
 from wagwalsh.walsh.mixture.kinds import Kind
+from wagwalsh.walsh.mixture.layout import lay_out, new_parameters, new_scratch, unpack
 from wagwalsh.walsh.networks import RELU, SWISH
 from wagwalsh.walsh.params import WalshParams
 
@@ -46,21 +44,21 @@ class AdamMembers:
     ) -> None:
         self.activation = RELU if params.activation else SWISH
         self._rows = self.used = rows
-        data, encoded = versions[0], [SparseRows.encode(each) for each in versions]
+        data, encoded = versions[0], [*map(_sparse_rows, versions)]
         self._labels, self._sparse = data.labels, list(islice(cycle(encoded), len(rows)))
         self._row_weights = row_weights
         sizes = np.bincount(data.labels, data.learning_weights)
         priors, n_rows = sizes / sizes.sum(), round(sizes.sum())
-        self._shape = _shape(data, kind, priors, self.activation == RELU)
+        self._shape, self._rule = _set_up(data, kind, priors, self.activation == RELU)
         wanted = max(min(n_rows // 50, 256), min(n_rows // 500, 1024), 32)
         self._batch_rows = min(wanted, params.max_rows or wanted)
         self._rngs, self._steps = rng.spawn(len(rows)), [0] * len(rows)
-        self._states = _aligned(len(rows), 5, self._shape.starts[-1], self._shape.alive.shape[1])
-        self._scratches = [_scratch(self._shape) for _ in rows]
+        self._states = new_parameters(self._shape, len(rows), 5)
+        self._scratches = [new_scratch(self._shape) for _ in rows]
         self.weights: Sequence[Reals] = list(self._states[:, 1])
         for parameters, own in zip(self._states[:, 0], self._rngs, strict=True):
             parameters.flat[self._shape.scale_of] = 1
-            weights, biases = _unpack(parameters, self._shape)
+            weights, biases = unpack(parameters, self._shape)
             for layer in weights:
                 layer[:] = own.standard_normal(layer.shape, np.float32) / max(1, len(layer)) ** 0.5
             weights[0] *= kind.start
@@ -78,14 +76,22 @@ class AdamMembers:
             order = rng.permutation(rows[draw(weights, n_draws, rng)])
         # The last batch is filled up from the first, so that no row is left over.
         batches = np.concatenate([order, order[: -len(order) % size]]).reshape(-1, size)
-        state, step, sparse = self._states[member], self._steps[member], self._sparse[member]
-        horizon, scratch = AVERAGED_EPOCHS * len(batches), self._scratches[member]
-        adam.train_epoch(state, step, self._shape, sparse, self._labels, batches, horizon, scratch)
+        adam.train_epoch(
+            self._states[member],
+            self._steps[member],
+            self._shape,
+            self._rule,
+            self._sparse[member],
+            self._labels,
+            batches,
+            AVERAGED_EPOCHS * len(batches),
+            self._scratches[member],
+        )
         self._steps[member] += len(batches)
 
     def logits(self, member: int, rows: Indices) -> Singles:
         """Shape (rows, 1 or classes)."""
-        logits = np.empty((len(rows), self._shape.targets.shape[1]), np.float32)
+        logits = np.empty((len(rows), self._rule.targets.shape[1]), np.float32)
         sparse, scratch = self._sparse[member], self._scratches[member]
         adam.predict(self.weights[member], self._shape, sparse, rows, scratch, logits)
         return logits
@@ -93,12 +99,14 @@ class AdamMembers:
     def layers(self, member: int) -> list[Singles]:
         """Its weights in the form of `Networks.layers`."""
         parameters, shape = self._states[member, 1], self._shape
-        weights, biases = _unpack(parameters, shape)
+        weights, biases = unpack(parameters, shape)
         weights[0] = weights[0] * (shape.scales * parameters.take(shape.scale_of))[:, None]
         return [np.vstack(layer).T for layer in zip(weights, biases, strict=True)]
 
 
-def _shape(data: TrainingSet, kind: Kind, priors: Doubles, relu: bool) -> adam.Shape:
+def _set_up(
+    data: TrainingSet, kind: Kind, priors: Doubles, relu: bool
+) -> tuple[adam.Shape, adam.Rule]:
     encoding, n_outputs = data.encoding, len(priors) if len(priors) > 2 else 1
     ramps, _, _, lookups = encoding.blocks
     n_ramps = np.bincount(encoding.ramp_columns)[encoding.ramp_columns]
@@ -112,52 +120,20 @@ def _shape(data: TrainingSet, kind: Kind, priors: Doubles, relu: bool) -> adam.S
     owners = np.vstack([encoding.feature_columns, np.arange(len(scales)) >= lookups.stop])
     scale_of = np.unique(owners, axis=1, return_inverse=True)[1].ravel()
 
-    widths = np.array(kind.hidden)
-    length = -(-widths.max() // WIDTH) * WIDTH
-    # Each part's rows, and the weight decay on them.
-    parts = [(len(scales), kind.input_decay), (1, 0.0)]
-    parts += [part for width in widths[:-1] for part in ((width, kind.decay), (1, 0.0))]
-    parts += [(n_outputs, kind.decay), (-(-n_outputs // length), 0.0)]
-    parts += [(scale_of.max(initial=0) // length + 1, kind.scale_decay)]
-    sizes, decays = zip(*parts, strict=True)
-    bounds = np.cumsum([0, *sizes])
+    shape = lay_out(kind.hidden, n_outputs, scales, scale_of, relu)
+    # Each layer's last row is its biases, which do not decay.
+    *hidden, outputs, output_biases, learned_scales, end = shape.starts
+    rates, decays = np.full(end, kind.rate, np.float32), np.full(end, kind.decay, np.float32)
+    decays[: shape.starts[1]], decays[output_biases:] = kind.input_decay, 0
+    decays[np.array([*hidden[1:], outputs]) - 1] = 0
+    rates[learned_scales:], decays[learned_scales:] = kind.scale_rate, kind.scale_decay
     targets = (1 - kind.smoothing) * np.eye(len(priors)) + kind.smoothing / len(priors)
-    return adam.Shape(
-        widths=widths,
-        alive=(np.arange(length) < widths[:, None]).astype(np.float32),
-        starts=np.append(bounds[:-3:2], bounds[-3:]),
-        scales=scales,
-        scale_of=bounds[-2] * length + scale_of,
-        rates=np.repeat([kind.rate, kind.scale_rate], [bounds[-2], sizes[-1]]).astype(np.float32),
-        decays=np.repeat(decays, sizes).astype(np.float32),
-        targets=targets[:, -n_outputs:].astype(np.float32, order="C"),
-        relu=relu,
-    )
+    return shape, adam.Rule(rates, decays, targets[:, -n_outputs:].astype(np.float32, order="C"))
 
 
-def _unpack(parameters: Singles, shape: adam.Shape) -> tuple[list[Singles], list[Singles]]:
-    """Views of each layer's weights (inputs, nodes), and of its biases."""
-    *hidden, outputs, output_biases, _ = np.split(parameters, shape.starts[1:-1])
-    hidden = [layer[:, :width] for layer, width in zip(hidden, shape.widths, strict=True)]
-    return (
-        [*(layer[:-1] for layer in hidden), outputs[:, : shape.widths[-1]].T],
-        [*(layer[-1] for layer in hidden), output_biases.ravel()[: len(outputs)]],
-    )
-
-
-def _scratch(shape: adam.Shape) -> adam.Scratch:
-    n_layers, length = shape.alive.shape
-    return adam.Scratch(
-        table=_aligned(shape.starts[1], length),
-        transposed=_aligned(n_layers, length, length),
-        outputs=_aligned(n_layers, adam.BLOCK_ROWS, length),
-        slopes=_aligned(n_layers, adam.BLOCK_ROWS, length),
-        logits=_aligned(adam.BLOCK_ROWS, shape.targets.shape[1]),
-    )
-
-
-def _aligned(*sizes: int) -> Singles:
-    return aligned_zeros(math.prod(sizes[:-1]), sizes[-1]).reshape(sizes)
+def _sparse_rows(data: TrainingSet) -> SparseRows:
+    others = data.select(np.arange(len(data.ramp_sets), data.encoding.n_features))
+    return SparseRows.encode(data.encoding, data.values, others.features)
 
 
 class LMMembers:
