@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -26,7 +27,7 @@ def serve(settings: Settings, with_worker: bool) -> None:
     check_exposure(settings)
     configure_logging(settings.log_level)
     with ExitStack() as stack:
-        listener = stack.enter_context(_bind(settings))
+        listener = stack.enter_context(_bind(settings.listen_host, settings.listen_port))
         supervisors = []
         if with_worker:
             arguments = ["worker", "--supervised", "--data-dir", settings.data_dir]
@@ -45,11 +46,13 @@ def serve(settings: Settings, with_worker: bool) -> None:
             return
         services.close()
         shared = stack.enter_context(services.scratch.folder())
-        for _ in range(settings.processes):
-            supervisors.append(_api_process(settings, listener, shared))
+        listeners = _spread(listener, settings)
+        for own in listeners:
+            supervisors.append(_api_process(settings, own, shared))
             stack.callback(supervisors[-1].stop)
-        # Connections are refused only once every process has closed the socket.
-        stack.callback(listener.close)
+        # Closed first: connections are refused only once every process has closed the socket.
+        for own in listeners:
+            stack.enter_context(own)
         asyncio.run(_supervise(supervisors, announce))
 
 
@@ -78,11 +81,21 @@ async def _supervise(supervisors: list[Supervisor], announce: Callable[[], None]
         supervisor.ask_to_stop()
 
 
-def _bind(settings: Settings) -> socket.socket:
-    host, port = settings.listen_host, settings.listen_port
+def _spread(listener: socket.socket, settings: Settings) -> list[socket.socket]:
+    """A socket for each process. From one, the first to wake takes a whole burst of connections."""
+    if sys.platform != "linux":  # Others do not deal connections among a port's sockets.
+        return [listener] * settings.processes
+    port = listener.getsockname()[1]
+    listener.close()  # It has shown that no other server has the port.
+    return [_bind(settings.listen_host, port, reuse_port=True) for _ in range(settings.processes)]
+
+
+def _bind(host: str, port: int, reuse_port: bool = False) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+        return socket.create_server(
+            (host, port), family=family, dualstack_ipv6=host == "::", reuse_port=reuse_port
+        )
     except OSError as error:
         raise StartupError(
             f"It cannot listen on {host}, port {port}: {error.strerror}. "

@@ -1,4 +1,4 @@
-"""`serve --processes 2`. A connection is tied to one process by suspending the other."""
+"""`serve --processes 2`."""
 
 import socket
 from contextlib import ExitStack
@@ -30,16 +30,23 @@ def clients_of():
     with ExitStack() as stack:
 
         def connect(server, processes):
-            for other in reversed(processes):
-                limits = httpx.Limits(keepalive_expiry=None)
+            by_pid, limits = {}, httpx.Limits(keepalive_expiry=None)
+
+            def has_reached_all():
                 client = httpx.Client(
                     base_url=server.url, timeout=PATIENCE, limits=limits, trust_env=False
                 )
-                other.suspend()
-                wait_until(lambda other=other: other.status() == psutil.STATUS_STOPPED)
-                stack.enter_context(client).get("/health/live")
-                other.resume()
-                yield client
+                stream = (
+                    stack.enter_context(client).get("/health/live").extensions["network_stream"]
+                )
+                for process in processes:
+                    peers = [one.raddr for one in process.net_connections()]
+                    if stream.get_extra_info("client_addr") in peers:
+                        by_pid[process.pid] = client
+                return len(by_pid) == len(processes)
+
+            wait_until(has_reached_all)
+            return [by_pid[process.pid] for process in processes]
 
         yield connect
 
