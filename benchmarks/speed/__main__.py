@@ -13,6 +13,7 @@ from benchmarks.speed import (
     contributions,
     first_job,
     fits,
+    file_scoring,
     frames,
     idle,
     inputs,
@@ -25,6 +26,8 @@ from benchmarks.speed import (
     several_processes,
     startup,
     throughput,
+    upload_memory,
+    uploads,
 )
 from benchmarks.speed.tables import MIXED
 from wagwalsh.common.cpus import available_cpus
@@ -47,6 +50,9 @@ PARTS = {
     "fits": fits.measure,
     "jobs": jobs.beside_catboost,
     "job-interfaces": jobs.by_interface,
+    "uploads": uploads.measure,
+    "upload-memory": upload_memory.measure,
+    "file-scoring": file_scoring.measure,
     "job-rows": jobs.growing_rows,
 }
 

@@ -1,5 +1,6 @@
 """Our own server at its default settings, and the calls that put models on it."""
 
+import subprocess
 import sys
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from benchmarks.speed.load import Call
 from benchmarks.speed.processes import Server, free_port, running
 from wagwalsh import train
 
+COMMAND = Path(sys.executable).with_name("wagwalsh")
 # 569 rows of 30 numeric columns, the table that the peer's models are fitted to as well.
 _CANCER = load_breast_cancer()
 TABLE = pl.DataFrame(_CANCER.data, [name.replace(" ", "_") for name in _CANCER.feature_names])
@@ -35,6 +37,15 @@ class Service:
     def upload(self, frame):
         file = ("table.csv", frame.write_csv().encode())
         return self.call("POST", "/v1/datasets", files={"file": file})["id"]
+
+    def upload_file(self, path):
+        with path.open("rb") as file:
+            return self.call("POST", "/v1/datasets", files={"file": file})
+
+    def command(self, *arguments):
+        """Run the `wagwalsh` command against this server."""
+        command = [COMMAND, "--url", self.server.url, *arguments]
+        subprocess.run(command, check=True, capture_output=True)
 
     def submit(self, dataset_id, algorithm, **spec):
         spec = {"dataset_id": dataset_id, "target": "target", "algorithm": algorithm, **spec}
@@ -70,7 +81,7 @@ def numeric_model(algorithm):
 @contextmanager
 def wagwalsh(folder, *flags, **settings):
     port = free_port()
-    command = [Path(sys.executable).with_name("wagwalsh"), "serve", "--port", str(port)]
+    command = [COMMAND, "serve", "--port", str(port)]
     command += ["--data-dir", folder / "data", *flags]
     with (
         running(command, port, "/health/ready", folder, **settings) as server,

@@ -11,6 +11,7 @@ TARGET = "class"
 TRAINING_ROWS = 10_000
 GROWING_ROWS = (10_000, 100_000, 1_000_000)
 MIXED = ["hotel_bookings", "adult", "weather_aus"]
+FILE_SIZES = {"1,000 rows": {"n_rows": 1000}, "55 MB": {"megabytes": 55}}
 
 
 def mixed_tables(options):

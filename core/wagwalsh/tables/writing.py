@@ -7,9 +7,10 @@ from typing import IO, Any, cast
 
 import polars as pl
 
+FORMULA_START = r"(?:[\s\x00]*[=+\-@＝＋－＠]|[\t\r])"  # noqa: RUF001
 # A sign alone is a common label, and a signed number is a number. Neither is a formula.
 # Text that only looks escaped gets one more apostrophe, so that `unescaped` gives it back.
-_FORMULA = r"^'*(?:[\s\x00]*[=+\-@＝＋－＠]|[\t\r])"  # noqa: RUF001
+_FORMULA = f"^'*{FORMULA_START}"
 _STARTS_FORMULA = re.compile(_FORMULA)
 _HARMLESS = r"^[-+](?:[0-9]*[.,]?[0-9]+(?:[.,][0-9]+)*(?:[eE][-+]?[0-9]+)?%?)?$"
 

@@ -47,9 +47,9 @@ def scan_column(
             found = read_cells(filled.text, reader)[0]
             bad = filled.where(np.isnan(found))
             n_unparseable += bad.n_cells
-            room = max(MAX_UNPARSEABLE - len(first_lines), 0)
-            new = dict(zip(bad.text.head(room), map(int, bad.line), strict=False))
-            first_lines = new | first_lines
+            for text, line in zip(bad.text.head(MAX_UNPARSEABLE), bad.line, strict=False):
+                if len(first_lines) < MAX_UNPARSEABLE:
+                    first_lines.setdefault(text, int(line))
             filled, found = filled.where(~np.isnan(found)), found[~np.isnan(found)]
         column.is_integer = column.is_integer and bool(filled.matches(PLAIN_INTEGER).all())
         keys[n_keys : n_keys + len(found)] = found
@@ -71,6 +71,6 @@ def scan_column(
     column.unreadable = [*map(truncated, first_lines)]
     if not first_lines:
         return []
-    first = min(first_lines, key=lambda text: first_lines[text])
-    example = f"{quoted(first)} at {reading.place(first_lines[first])}"
+    text, line = next(iter(first_lines.items()))
+    example = f"{quoted(text)} at {reading.place(line)}"
     return [unparseable_warning(column, n_unparseable, example)]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Mask
 from wagwalsh.common.messages import quoted
+from wagwalsh.common.prefetch import map_ahead
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.reading.grid import CellStore
 
@@ -52,13 +54,15 @@ class ValueCounts:
 
 
 def count_columns(cells: CellStore, indices: Sequence[int]) -> Iterator[tuple[int, ValueCounts]]:
-    for group in cells.column_groups(indices):
+    """Later columns are counted on other threads, while the caller profiles the earlier ones."""
+
+    def count(group: list[int]) -> list[tuple[int, ValueCounts]]:
         if len(group) == 1:
-            yield group[0], _full_counts(cells, group[0]) or _sampled_counts(cells, group[0])
-        else:
-            *columns, line = pl.concat(cells.batches(group)).get_columns()
-            for j, text in zip(group, columns, strict=True):
-                yield j, _merged([_uncounted(text, line)])
+            return [(group[0], _full_counts(cells, group[0]) or _sampled_counts(cells, group[0]))]
+        *columns, line = pl.concat(cells.batches(group)).get_columns()
+        return [(j, _merged([_uncounted(t, line)])) for j, t in zip(group, columns, strict=True)]
+
+    return chain.from_iterable(map_ahead(count, cells.column_groups(indices)))
 
 
 def count_batches(cells: CellStore, index: int) -> Iterator[ValueCounts]:
@@ -92,10 +96,10 @@ def _uncounted(text: pl.Series, line: pl.Series) -> ValueCounts:
 
 
 def _merged(parts: list[ValueCounts]) -> ValueCounts:
-    """Join equal texts by their 64-bit hashes, which takes less memory than Polars' grouping."""
-    text = pl.concat([part.text for part in parts], rechunk=True)
-    _, first, codes = np.unique(text.hash().to_numpy(), return_index=True, return_inverse=True)
-    rows = np.bincount(codes, np.concatenate([part.rows for part in parts])).astype(np.uint32)
-    order = first.argsort()
+    """Join equal texts."""
+    text = pl.concat([part.text for part in parts])
+    rows = np.concatenate([part.rows for part in parts])
     line = np.concatenate([part.line for part in parts])
-    return ValueCounts(text.gather(first[order]), rows[order], line[first[order]])
+    texts = pl.LazyFrame({"text": text, "rows": rows}).with_row_index("first").group_by("text")
+    counts = texts.agg(pl.min("first"), pl.sum("rows")).sort("first").collect(engine="streaming")
+    return ValueCounts(counts["text"], counts["rows"].to_numpy(), line[counts["first"].to_numpy()])

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import groupby
 
 import numpy as np
 import polars as pl
@@ -10,7 +10,7 @@ import polars as pl
 from wagwalsh.common.notices import Notice
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import Kind
-from wagwalsh.tables.reading.tiles import Tiles
+from wagwalsh.tables.reading.tiles import Cells, Tiles
 
 Row = tuple[int, list[str]]
 """A row's line in the file, from 1, and its cells."""
@@ -44,33 +44,21 @@ class CellStore:
     @classmethod
     def from_frames(cls, frames: Iterable[pl.DataFrame], width: int) -> "CellStore":
         """Store frames that have `width` text columns, then `LINE`."""
-        tiles = Tiles([0] * width)
-        for frame in frames if width else ():
-            n_runs = 1 + int(frame.estimated_size()) // (4 * BATCH_BYTES)
-            for run in frame.iter_slices(frame.height // n_runs + 1):
-                *columns, lines = run.get_columns()
-                tiles.append(pl.concat(columns), lines)
-        return cls(tiles)
+
+        def runs() -> Iterator[Cells]:
+            for frame in frames if width else ():
+                n_runs = 1 + int(frame.estimated_size()) // (4 * BATCH_BYTES)
+                yield from map(_by_column, frame.iter_slices(frame.height // n_runs + 1))
+
+        return cls(Tiles.of_runs(runs(), width))
 
     @classmethod
-    def from_rows(cls, rows: Iterable[Row], width: int) -> "CellStore":
-        """Store rows of exactly `width` cells, stripping whitespace."""
-        tiles, max_rows = Tiles([0] * width), _run_rows(width)
-        rows = iter(rows)  # Each pass of the loop takes the next run from it.
-        while True:
-            lines: list[int] = []
-            by_row: list[str] = []
-            n_characters = 0
-            for line, cells in islice(rows, max_rows):
-                lines.append(line)
-                by_row += cells
-                if (n_characters := n_characters + len("".join(cells))) >= BATCH_BYTES:
-                    break
-            if not lines:
-                return cls(tiles)
-            order = np.arange(len(by_row), dtype=np.uint32).reshape(len(lines), width).T.ravel()
-            by_column = pl.Series(by_row, dtype=pl.String).str.strip_chars().gather(order)
-            tiles.append(by_column, pl.Series(lines, dtype=pl.UInt32))
+    def from_rows(cls, rows: Iterable[Row | pl.DataFrame], width: int) -> "CellStore":
+        """Store rows of exactly `width` cells, stripping whitespace.
+
+        Among them may be frames of stripped rows, with the columns that `from_frames` takes.
+        """
+        return cls(Tiles.of_runs(_runs(rows, width), width))
 
     @classmethod
     def from_columns(cls, columns: Iterable[pl.Series], n_rows: int, width: int) -> "CellStore":
@@ -92,11 +80,13 @@ class CellStore:
         max_bytes = max(BATCH_BYTES, _MIN_COLUMN_BYTES * len(indices))
         runs: list[pl.DataFrame] = []
         n_rows, n_bytes = 0, 0.0
-        for number, run in enumerate(self.tiles.runs):
+        keys = [*map(column_key, range(len(indices))), LINE]
+        unpacked = self.tiles.columns([self.positions[j] for j in indices])
+        for run in self.tiles.runs:
             if runs and (n_rows + run.n_rows > max_rows or n_bytes >= max_bytes):
                 yield from _joined(runs).iter_slices(max_rows)
                 n_rows, n_bytes = 0, 0.0
-            runs.append(self._run(number, indices))
+            runs.append(pl.DataFrame(dict(zip(keys, next(unpacked), strict=True))))
             n_rows, n_bytes = n_rows + run.n_rows, n_bytes + runs[-1].estimated_size()
         if runs:
             yield from _joined(runs).iter_slices(max_rows)
@@ -111,11 +101,6 @@ class CellStore:
             group_of.append(group)
             filled += share
         return (list(js) for _, js in groupby(indices, lambda j: group_of[self.positions[j]]))
-
-    def _run(self, number: int, indices: Sequence[int]) -> pl.DataFrame:
-        columns = self.tiles.columns(number, [self.positions[j] for j in indices])
-        named = {column_key(k): text for k, text in enumerate(columns)}
-        return pl.DataFrame(named | {LINE: self.tiles.lines(number)})
 
 
 @dataclass
@@ -137,6 +122,71 @@ def batch_rows(width: int) -> int:
 
 def _run_rows(width: int) -> int:
     return max(BATCH_CELLS // (width + 1), 1)
+
+
+def _runs(rows: Iterable[Row | pl.DataFrame], width: int) -> Iterator[Cells]:
+    max_rows = _run_rows(width)
+    run = _RunBuilder(width)
+    for item in rows:
+        if isinstance(item, tuple):
+            run.add_row(*item)
+        else:
+            while item.height > (room := max_rows - run.n_rows):
+                run.add_frame(item[:room])
+                yield run.take()
+                item = item[room:]
+            run.add_frame(item)
+        if run.n_rows == max_rows or run.size >= BATCH_BYTES:
+            yield run.take()
+    if run.n_rows:
+        yield run.take()
+
+
+class _RunBuilder:
+    """Collects single rows and frames. `size` is about that of their text."""
+
+    def __init__(self, width: int) -> None:
+        self.n_rows = self.size = 0
+        self._keys = [*map(column_key, range(width))]
+        self._frames: list[pl.DataFrame] = []
+        self._lines: list[int] = []
+        self._by_row: list[str] = []
+
+    def add_row(self, line: int, cells: list[str]) -> None:
+        self._lines.append(line)
+        self._by_row += cells
+        self.n_rows += 1
+        self.size += len("".join(cells))
+
+    def add_frame(self, frame: pl.DataFrame) -> None:
+        self._frame_rows()
+        self._frames.append(frame)
+        self.n_rows += frame.height
+        self.size += int(frame.estimated_size())
+
+    def take(self) -> Cells:
+        self.n_rows = self.size = 0
+        if not self._frames:
+            return self._take_rows()
+        self._frame_rows()
+        return _by_column(_joined(self._frames))
+
+    def _take_rows(self) -> Cells:
+        lines, by_row, self._lines, self._by_row = self._lines, self._by_row, [], []
+        order = np.arange(len(by_row), dtype=np.uint32).reshape(len(lines), -1).T.ravel()
+        text = pl.Series(by_row, dtype=pl.String).str.strip_chars().gather(order)
+        return Cells(text, pl.Series(lines, dtype=pl.UInt32))
+
+    def _frame_rows(self) -> None:
+        if n_rows := len(self._lines):
+            text, lines = self._take_rows()
+            columns = {key: text.slice(j * n_rows, n_rows) for j, key in enumerate(self._keys)}
+            self._frames.append(pl.DataFrame(columns | {LINE: lines}))
+
+
+def _by_column(frame: pl.DataFrame) -> Cells:
+    *columns, lines = frame.get_columns()
+    return Cells(pl.concat(columns), lines)
 
 
 def _joined(frames: list[pl.DataFrame]) -> pl.DataFrame:

@@ -2,9 +2,13 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile
 
+import numpy as np
+import polars as pl
+
+from wagwalsh.common.arrays import Mask
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import TableError
@@ -37,7 +41,9 @@ def grid_from_rows(
     options: ReadOptions,
     limits: ReadLimits,
     quotes_names: bool = False,
+    read_rest: Callable[["RowFilter"], Iterator[Row | pl.DataFrame]] | None = None,
 ) -> Grid:
+    """`read_rest` is a quicker way to the rows below the sample, with ordinary ones in frames."""
     rest = dropwhile(lambda row: row[0] < (options.start_line or 1), rows)
     sample = _take_sample(rest, limits)
     if not sample:
@@ -47,12 +53,13 @@ def grid_from_rows(
             else "The file is empty."
         )
     layout = find_layout(sample, reading.separator, options, quotes_names)
-    row_filter = _RowFilter(layout, sample, reading, options)
+    row_filter = RowFilter(layout, sample, reading, options)
     limits.check_columns(row_filter.n_named)
     # With nothing above the data, a text file's first rows may be blank ones. A sheet has margins.
     has_top = layout.header or layout.skipped or reading.format == "xlsx"
     first_line = layout.first_data_line if has_top else 0
-    body = dropwhile(lambda row: row[0] < first_line, chain(sample, rest))
+    below = (row for row in sample if row[0] >= first_line)
+    body = chain(below, read_rest(row_filter) if read_rest else rest)
     cells = CellStore.from_rows(row_filter.data_rows(body), row_filter.width)
     cells.tiles.set_aside(row_filter.blank_lines, row_filter.spare)
     reading.header, reading.start_line = layout.header is not None, layout.start_line
@@ -97,13 +104,14 @@ class _RowLog:
         return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
 
-class _RowFilter:
+class RowFilter:
     """Separates data from repeated headers, section titles, totals, footnotes and ragged rows."""
 
     def __init__(
         self, layout: Layout, sample: list[Row], reading: Reading, options: ReadOptions
     ) -> None:
         self._reading, self._ragged = reading, options.ragged
+        self.last_sampled = sample[-1][0]
         header = layout.header
         self.width = layout.n_fields if header is None else len(header)
         self.n_named = (
@@ -128,8 +136,27 @@ class _RowFilter:
         self.blank_lines = array("I")
         self.spare = SpareRows()
 
-    def data_rows(self, rows: Iterable[Row]) -> Iterator[Row]:
-        """Yield each row of data with exactly `width` cells."""
+    def are_ordinary(self, rows: pl.DataFrame) -> Mask:
+        """Which rows of `width` stripped cells are data, whatever is above or below them.
+
+        It is safe to miss some: `data_rows` then looks at them one by one.
+        """
+        first, n_cells = rows.to_series(), np.zeros(rows.height, np.uint32)
+        for column in rows.iter_columns():
+            first = first.zip_with(first != "", column)
+            n_cells += (column != "").to_numpy()
+            if n_cells.min() > 1:
+                break
+        special, texts = {"", *self._header_words, *_TOTALS}, first.unique()
+        is_special = texts.str.to_lowercase().is_in(list(special))
+        is_special |= texts.str.contains(r"^\([0-9]+(?: row|$)")
+        # For other text than this, `fold` does more than lower the case.
+        unusual = texts.filter(~texts.str.contains("^[!-~]+(?: [!-~]+)*$")).to_list()
+        found = [*texts.filter(is_special), *(text for text in unusual if fold(text) in special)]
+        return ~first.is_in(found).to_numpy() & (n_cells > 1) & (self._n_fields == self.width)
+
+    def data_rows(self, rows: Iterable[Row | pl.DataFrame]) -> Iterator[Row | pl.DataFrame]:
+        """Yield each row of data with exactly `width` cells. Frames hold ordinary rows."""
         width, n_fields, last = self.width, self._n_fields, self.n_named - 1
         special_starts = {"", *self._header_words, *self._totals}
         # Rows that depend on what follows: before a header they are titles, and before data they
@@ -138,6 +165,9 @@ class _RowFilter:
         after_gap, empty_lines = False, array("I")
         averages: Counter[str] = Counter()
         for row in rows:
+            if not isinstance(row, tuple):
+                yield row
+                continue
             cells = row[1]
             if (  # The fast path: an ordinary row needs none of the checks below.
                 len(cells) == n_fields == width

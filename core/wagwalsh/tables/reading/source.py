@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
@@ -18,6 +18,7 @@ from wagwalsh.tables.reading.encodings import GARBLED, WESTERN, detect_encoding
 ZIP = b"PK\x03\x04"
 ZIP_ERRORS = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError
 """What zipfile and gzip raise for bad offsets, names, checksums, methods and passwords."""
+BOM = "\ufeff"
 _BLOCK = 2**18
 _MAX_LINE = 2**23
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -75,7 +76,7 @@ class Source:
         return encoding, in_doubt
 
     def non_ascii_words(self, encoding: str) -> list[str]:
-        text = self._sample.decode(encoding, errors="ignore").lstrip("\ufeff")
+        text = self._sample.decode(encoding, errors="ignore").lstrip(BOM)
         words = (word[:40] for word in re.split(r'[\s,;|"]+', text) if not word.isascii())
         return list(dict.fromkeys(words))[:5]
 
@@ -87,28 +88,41 @@ class Source:
                 while line := text.readline(_MAX_LINE):
                     number += 1
                     if len(line) == _MAX_LINE:
-                        raise LimitError(
-                            f"Line {number} is longer than the limit of {_MAX_LINE:,} characters."
-                        )
+                        raise _too_long(number)
                     if not line.isascii():
                         self._check_decoded(line, number, encoding)
-                        line = line.lstrip("\ufeff")  # Concatenated files repeat their BOM.
+                        line = line.lstrip(BOM)  # Concatenated files repeat their BOM.
                     yield line
         except UnicodeError:
             raise _undecodable(number + 1, encoding) from None
 
     def blocks(self, encoding: str) -> Iterator[str]:
         """The text in pieces, however long its lines are."""
+        pieces = (text for _, text in self._pieces(encoding, lambda file: file.read(_BLOCK)))
+        if first := next(pieces, "").lstrip(BOM):
+            yield first
+            yield from pieces
+
+    def whole_lines(self, encoding: str, size: int) -> Iterator[tuple[int, str]]:
+        """The text in pieces of about `size` that end with a line, and where each one starts."""
+
+        def read(file: IO[str]) -> str:
+            return file.read(size) + file.readline(_MAX_LINE)
+
+        for line, text in self._pieces(encoding, read):
+            if len(text) - text.rfind("\n", 0, -1) > _MAX_LINE:
+                raise _too_long(line + text.count("\n", 0, -1))
+            yield line, text
+
+    def _pieces(self, encoding: str, read: Callable[[IO[str]], str]) -> Iterator[tuple[int, str]]:
         line = 1
         try:
             with io.TextIOWrapper(self.open(), encoding, errors="surrogateescape") as file:
-                text = file.read(_BLOCK).lstrip("\ufeff")
-                while text:
+                while text := read(file):
                     if not text.isascii():
                         self._check_decoded(text, line, encoding)
+                    yield line, text
                     line += text.count("\n")
-                    yield text
-                    text = file.read(_BLOCK)
         except UnicodeError:
             raise _undecodable(line, encoding) from None
 
@@ -139,6 +153,10 @@ def _only_table(path: Path) -> str | None:
     if tables[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise TableError("The zip archive has an unusual compression. Unpack it, or use gzip.")
     return tables[0].filename
+
+
+def _too_long(line: int) -> LimitError:
+    return LimitError(f"Line {line} is longer than the limit of {_MAX_LINE:,} characters.")
 
 
 def _undecodable(line: int, encoding: str) -> TableError:

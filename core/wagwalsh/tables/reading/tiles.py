@@ -6,21 +6,33 @@ Parquet file would cost Polars kilobytes for each column of each row group: too 
 
 import io
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from pydantic import BaseModel
 
 from wagwalsh.common.notices import Notice
+from wagwalsh.common.prefetch import map_ahead
 from wagwalsh.errors import TableError
 
 _TILE_CELLS = 32_000
+# Tiles are unpacked several at a time, which is far quicker, up to this much memory.
+_UNPACKED_BYTES = 12_000_000
+_VIEW_BYTES = 16  # What Polars needs for a cell besides its text.
 _INDEX, DESCRIPTION, _BLANK_LINES = "tiles.json", "table.json", "blank.parquet"
+
+
+class Cells(NamedTuple):
+    """Consecutive rows: all cells of the first column, then of the second, and so on."""
+
+    text: pl.Series
+    lines: pl.Series
 
 
 class Run(BaseModel):
@@ -28,6 +40,8 @@ class Run(BaseModel):
 
     n_rows: int
     band: int
+    tile_bytes: int = _UNPACKED_BYTES
+    """The most memory that one of its tiles takes once it is unpacked."""
 
 
 class SpareRows(BaseModel):
@@ -40,6 +54,14 @@ class SpareRows(BaseModel):
     """The table's warning about the closing rows."""
     n_empty_lines: int = 0
     """Lines among the rows that lack even separators, and so are no rows."""
+
+
+class _Part(NamedTuple):
+    """A file to unpack, and the memory that it will take."""
+
+    name: str
+    n_cells: int
+    n_bytes: int
 
 
 class _Index(BaseModel):
@@ -74,17 +96,15 @@ class Tiles:
                 parts[_name(number, tile)] = _packed(cells)
         return cls(column_bytes, runs, parts)
 
-    def append(self, by_column: pl.Series, lines: pl.Series) -> None:
-        """Add a run, given as all cells of the first column, then of the second, and so on."""
-        assert isinstance(self._parts, dict)
-        number, n_rows = len(self.runs), len(lines)
-        run = Run(n_rows=n_rows, band=max(_TILE_CELLS // n_rows, 1))
-        self._parts[_name(number, "lines")] = _packed_lines(lines)
-        for tile, start in enumerate(range(0, len(by_column), run.band * n_rows)):
-            self._parts[_name(number, tile)] = _packed(by_column.slice(start, run.band * n_rows))
-        sizes = by_column.str.len_bytes().to_numpy().reshape(-1, n_rows).sum(axis=1, dtype=np.int64)
-        self.column_bytes = (sizes + self.column_bytes).tolist()
-        self.runs.append(run)
+    @classmethod
+    def of_runs(cls, runs: Iterable[Cells], width: int) -> Self:
+        """Tile the runs on other threads, while the next is being read."""
+        column_bytes, described, parts = np.zeros(width, np.int64), [], {}
+        for number, (run, sizes, files) in enumerate(map_ahead(_tiled, runs)):
+            column_bytes += sizes
+            described.append(run)
+            parts |= {_name(number, tile): file for tile, file in files.items()}
+        return cls(column_bytes.tolist(), described, parts)
 
     def set_aside(self, blank_lines: Sequence[int], spare: SpareRows) -> None:
         assert isinstance(self._parts, dict)
@@ -98,26 +118,32 @@ class Tiles:
         """The lines of the rows whose cells are all empty."""
         if not self.spare.n_blank:
             return pl.Series(dtype=pl.UInt32)
-        return self._unpacked(_BLANK_LINES).cum_sum()
+        return _lines(pl.read_parquet(self._read(_BLANK_LINES)).to_series())
 
-    def lines(self, number: int) -> pl.Series:
-        return self._unpacked(_name(number, "lines")).cum_sum()
-
-    def columns(self, number: int, positions: Sequence[int]) -> Iterator[pl.Series]:
-        """These columns of a run, in the order asked for."""
-        n_rows, band = self.runs[number].n_rows, self.runs[number].band
-        wanted: dict[int, list[int]] = {}
-        for position in sorted(set(positions)):
-            wanted.setdefault(position // band, []).append(position)
-        found: dict[int, pl.Series] = {}
-        for tile, members in wanted.items():
-            cells = self._unpacked(_name(number, tile))
-            if len(members) * n_rows < len(cells):
-                starts = np.array(members) % band * n_rows
-                # `+ ""` forces a copy. A view would keep the whole tile in memory.
-                cells = cells.gather((starts[:, None] + np.arange(n_rows)).ravel()) + ""
-            found |= {p: cells.slice(k * n_rows, n_rows) for k, p in enumerate(members)}
-        return (found[position] for position in positions)
+    def columns(self, positions: Sequence[int]) -> Iterator[list[pl.Series]]:
+        """For each run, these columns in the order asked for, and then its lines."""
+        width = len(self.column_bytes)
+        wanted = {band: _by_tile(positions, band) for band in {run.band for run in self.runs}}
+        tiles = self._unpacked(
+            _Part(
+                _name(n, tile), run.n_rows * min(run.band, width - tile * run.band), run.tile_bytes
+            )
+            for n, run in enumerate(self.runs)
+            for tile in wanted[run.band]
+        )
+        steps = self._unpacked(
+            _Part(_name(n, "lines"), run.n_rows, _VIEW_BYTES * run.n_rows)
+            for n, run in enumerate(self.runs)
+        )
+        for run in self.runs:
+            n_rows, found = run.n_rows, {}
+            for members, cells in zip(wanted[run.band].values(), tiles, strict=False):
+                if len(members) * n_rows < len(cells):
+                    starts = np.array(members) % run.band * n_rows
+                    # `+ ""` forces a copy. A view would keep the whole tile in memory.
+                    cells = cells.gather((starts[:, None] + np.arange(n_rows)).ravel()) + ""
+                found |= {p: cells.slice(k * n_rows, n_rows) for k, p in enumerate(members)}
+            yield [*(found[position] for position in positions), _lines(next(steps))]
 
     def save(self, path: Path, description: str) -> None:
         opened_from = None if isinstance(self._parts, dict) else self._parts.filename
@@ -143,8 +169,41 @@ class Tiles:
         except zipfile.BadZipFile:
             raise TableError("The saved table is damaged.") from None
 
-    def _unpacked(self, name: str) -> pl.Series:
-        return pl.read_parquet(self._read(name)).to_series()
+    def _unpacked(self, parts: Iterable[_Part]) -> Iterator[pl.Series]:
+        for group in _within_memory(parts):
+            cells, start = pl.read_parquet([self._read(p.name) for p in group]).to_series(), 0
+            for part in group:
+                yield cells.slice(start, part.n_cells)
+                start += part.n_cells
+
+
+def _by_tile(positions: Sequence[int], band: int) -> dict[int, list[int]]:
+    return {tile: [*ps] for tile, ps in groupby(sorted(set(positions)), lambda p: p // band)}
+
+
+def _within_memory(parts: Iterable[_Part]) -> Iterator[list[_Part]]:
+    group: list[_Part] = []
+    n_bytes = 0
+    for part in parts:
+        if group and n_bytes + part.n_bytes > _UNPACKED_BYTES:
+            yield group
+            group, n_bytes = [], 0
+        group.append(part)
+        n_bytes += part.n_bytes
+    if group:
+        yield group
+
+
+def _tiled(cells: Cells) -> tuple[Run, NDArray[np.int64], dict[int | str, bytes]]:
+    """A run's description, the size of each column's text, and its files."""
+    n_rows = len(cells.lines)
+    band = max(_TILE_CELLS // n_rows, 1)
+    files: dict[int | str, bytes] = {"lines": _packed_lines(cells.lines)}
+    for tile, start in enumerate(range(0, len(cells.text), band * n_rows)):
+        files[tile] = _packed(cells.text.slice(start, band * n_rows))
+    sizes = cells.text.str.len_bytes().to_numpy().reshape(-1, n_rows).sum(axis=1, dtype=np.int64)
+    in_memory = np.add.reduceat(sizes + _VIEW_BYTES * n_rows, range(0, len(sizes), band))
+    return Run(n_rows=n_rows, band=band, tile_bytes=int(in_memory.max())), sizes, files
 
 
 def _name(run: int, tile: int | str) -> str:
@@ -154,6 +213,10 @@ def _name(run: int, tile: int | str) -> str:
 def _packed_lines(lines: pl.Series) -> bytes:
     """Delta-encode line numbers: the differences are nearly all 1, and compress very well."""
     return _packed(pl.Series(np.diff(lines.to_numpy(), prepend=np.uint32(0))))
+
+
+def _lines(steps: pl.Series) -> pl.Series:
+    return pl.Series(steps.to_numpy().cumsum(dtype=np.uint32))
 
 
 def _packed(cells: pl.Series) -> bytes:

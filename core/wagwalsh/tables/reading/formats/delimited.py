@@ -7,7 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import dropwhile, islice
+
+import polars as pl
 
 from wagwalsh.common.messages import quoted
 from wagwalsh.errors import TableError
@@ -15,10 +17,11 @@ from wagwalsh.schema.cells import clean
 from wagwalsh.schema.dates import date_candidates
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import WHITESPACE, ReadLimits, ReadOptions
+from wagwalsh.tables.reading.formats.regular_lines import BulkReader
 from wagwalsh.tables.reading.grid import EMPTY_LINE, Grid, Row
 from wagwalsh.tables.reading.headers import is_plain_value
 from wagwalsh.tables.reading.layout import is_row_count
-from wagwalsh.tables.reading.row_filter import grid_from_rows
+from wagwalsh.tables.reading.row_filter import RowFilter, grid_from_rows
 from wagwalsh.tables.reading.source import Source
 from wagwalsh.tables.writing import unescaped
 
@@ -43,6 +46,12 @@ class Dialect:
     escape: str | None = None
     quoted_rows: bool = False
 
+    @property
+    def is_standard(self) -> bool:
+        """Whether Polars can split it."""
+        is_one_byte = len(self.separator.encode()) == 1
+        return is_one_byte and not self.escape and not self.quoted_rows
+
 
 def read_delimited(
     source: Source, encoding: str, reading: Reading, options: ReadOptions, limits: ReadLimits
@@ -58,25 +67,41 @@ def read_delimited(
     dialect = _of_quoted_rows(sample, options) or _find_dialect(sample, options)
     reading.separator = dialect.separator
     quotes_names = 2 * sum(line.startswith('"') for line in sample) > len(sample)
+
+    def split(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
+        return split_rows(lines, dialect, options.start_line or 1, options.quote is None)
+
+    def read_in_bulk(row_filter: RowFilter) -> Iterator[Row | pl.DataFrame]:
+        reader = BulkReader(dialect.separator, dialect.quote, row_filter)
+        with closing(reader.numbered(source, encoding)) as lines:
+            rows = dropwhile(lambda row: row[0] <= row_filter.last_sampled, split(lines))
+            yield from reader.fill_in(rows)
+
     with closing(source.lines(encoding)) as lines:
-        rows = split_rows(lines, dialect, options.start_line or 1, options.quote is None)
-        return grid_from_rows(rows, reading, options, limits, quotes_names)
+        read_rest = read_in_bulk if dialect.is_standard else None
+        rows = split(enumerate(lines, 1))
+        return grid_from_rows(rows, reading, options, limits, quotes_names, read_rest)
 
 
 def split_rows(
-    lines: Iterable[str], dialect: Dialect, start_line: int = 1, check_quotes: bool = False
+    lines: Iterable[tuple[int, str]],
+    dialect: Dialect,
+    start_line: int = 1,
+    check_quotes: bool = False,
 ) -> Iterator[Row]:
-    """Split lines into cells. A row is numbered by the line on which it starts."""
-    line, may_be_escaped, is_border = start_line, False, False
+    """Split numbered lines into cells. A row has the number of the line on which it starts."""
+    line = number = 0  # The row's first line, or 0 between rows, and the line that was read last.
+    may_be_escaped = is_border = False
     quote, separator = dialect.quote or "\n\n", re.escape(dialect.separator)
     in_quotes = rf"{quote}(?:[^{quote}]|{quote}{quote})*+{quote}"
     padded_quote = re.compile(rf"({in_quotes})(?: +(?={separator}|$))?")
 
     def prepared() -> Iterator[str]:
         """The lines as `csv` accepts them. It asks for one only when it has read the last."""
-        nonlocal may_be_escaped, is_border
+        nonlocal line, number, may_be_escaped, is_border
         before_padding = quote + " "
-        for number, text in enumerate(islice(lines, start_line - 1, None), start_line):
+        for number, text in islice(lines, start_line - 1, None):
+            line = line or number
             may_be_escaped |= "'" in text
             if number == line:  # Otherwise the line continues a quoted cell.
                 is_border = text[:1] in "`|+-:" and _is_border(text)
@@ -103,21 +128,20 @@ def split_rows(
     )
     try:
         for cells in reader:
-            following = start_line + reader.line_num
-            if following > line + 1 and check_quotes and _spans_whole_rows(cells, dialect):
+            if number > line and check_quotes and _spans_whole_rows(cells, dialect):
                 raise TableError(
-                    f"A quote opens at line {line} and closes at line {following - 1}, but each of "
+                    f"A quote opens at line {line} and closes at line {number}, but each of "
                     "those lines looks like a row. Remove the stray quotes, or set `quote` to "
                     "`none` to read quotes as text or to `double` if this is one cell."
                 )
             if may_be_escaped:
                 cells = [*map(unescaped, cells)]
             yield line, cells if cells or is_border else EMPTY_LINE
-            line, may_be_escaped = following, False
+            line, may_be_escaped = 0, False
     except csv.Error as error:
         fault = "is never closed"
         if "expected after" in str(error):
-            fault = f"is not closed at the end of a cell (line {start_line + reader.line_num - 1})"
+            fault = f"is not closed at the end of a cell (line {number})"
         raise TableError(
             f"A quote that opens at line {line} {fault}. Close it and double any quotes inside "
             "the cell, or set `quote` to `none` to read quotes as text."
@@ -262,7 +286,7 @@ def _split_sample(sample: list[str], dialect: Dialect) -> list[list[str]]:
     """The rows up to the first faulty quote, which may only be where the sample was cut."""
     rows = []
     try:
-        for _, cells in split_rows(sample, dialect):
+        for _, cells in split_rows(enumerate(sample, 1), dialect):
             rows.append(cells)
     except TableError:
         pass

@@ -1,27 +1,20 @@
-"""The memory that a 100 MB CSV upload takes, beside pandas, while predictions are answered.
+"""The memory that a large CSV upload takes, beside pandas, while predictions are answered."""
 
-Run as `python -m benchmarks.upload_memory`. Takes about four minutes.
-"""
-
-import argparse
 import subprocess
 import sys
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from string import ascii_lowercase
 
-import httpx
 import numpy as np
 import polars as pl
 import psutil
 
-from benchmarks.speed.report import print_table, verdict
+from benchmarks.speed.report import print_table
 from benchmarks.speed.service import TABLE, wagwalsh
 
-LIMIT_MEGABYTES = 600
+MEGABYTES = 100
 BLOCK_CELLS = 500_000
 BLOCK_BYTES = 10_000_000
 _LETTERS = np.random.default_rng(0).choice(list(ascii_lowercase), (5000, 9))
@@ -89,22 +82,14 @@ def resident(processes):
     return total / 1e6
 
 
-def upload(url, path):
-    with path.open("rb") as file:
-        reply = httpx.post(f"{url}/v1/datasets", files={"file": file}, timeout=None)
-    return reply.raise_for_status().json()
-
-
 def measure_upload(service, path):
-    """Sample every process but the job worker's, predicting one row between samples."""
-    api, body = service.server.process, {"rows": [TABLE.row(0, named=True)]}
-    worker = service.server.worker()
-    workers = {worker, *worker.children(recursive=True)}
+    """Sample the server's processes, predicting one row between samples."""
+    body = {"rows": [TABLE.row(0, named=True)]}
     peak, waits, started = 0.0, [], time.perf_counter()
     with ThreadPoolExecutor(1) as pool:
-        uploading = pool.submit(upload, service.server.url, path)
+        uploading = pool.submit(service.upload_file, path)
         while not uploading.done():
-            peak = max(peak, resident([api, *set(api.children(recursive=True)) - workers]))
+            peak = max(peak, resident(service.server.family()))
             sent = time.perf_counter()
             service.call("POST", "/v1/models/wagged_slp/predict", json=body)
             waits.append(time.perf_counter() - sent)
@@ -123,36 +108,16 @@ def measure_pandas(path):
     return peak
 
 
-def main():
-    parser = argparse.ArgumentParser("python -m benchmarks.upload_memory", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=SHAPES, default=list(SHAPES))
-    parser.add_argument("--megabytes", type=float, default=100, help="size of each file")
-    options = parser.parse_args()
-    rows = []
-    with tempfile.TemporaryDirectory() as folder, wagwalsh(Path(folder)) as service:
+def measure(folder, _options):
+    rows, path = [], folder / "table.csv"
+    with wagwalsh(folder, "--no-worker") as service:
         service.publish("wagged_slp")
-        service.server.wait_until_quiet(patience=600)
-        path = Path(folder) / "table.csv"
-        for name in options.only:
-            write_table(path, SHAPES[name], options.megabytes)
+        for name, shape in SHAPES.items():
+            write_table(path, shape, MEGABYTES)
             dataset, peak, seconds, slowest = measure_upload(service, path)
             peer = measure_pandas(path)
-            rows.append(
-                [
-                    name,
-                    f"{dataset['n_rows']:,} x {len(dataset['columns']):,}",
-                    f"{peak:.0f}",
-                    f"{peer:.0f}",
-                    f"{peak / peer:.2f}",
-                    f"{seconds:.0f}",
-                    f"{1000 * slowest:.0f}",
-                    verdict(f"under {LIMIT_MEGABYTES} MB", peak < LIMIT_MEGABYTES),
-                ]
-            )
+            size = f"{dataset['n_rows']:,} x {len(dataset['columns']):,}"
+            memory = [f"{peak:.0f}", f"{peer:.0f}", f"{peak / peer:.2f}"]
+            rows.append([name, size, *memory, f"{seconds:.1f}", f"{1000 * slowest:.0f}"])
     headings = ["Table", "Shape", "API and parser, MB", "pandas, MB", "Ratio", "Seconds"]
-    headings += ["Slowest prediction, ms", "Target"]
-    print_table(f"Uploading a {options.megabytes:g} MB CSV file", headings, rows)
-
-
-if __name__ == "__main__":
-    main()
+    print_table(f"Uploading a {MEGABYTES} MB CSV file", [*headings, "Slowest prediction, ms"], rows)

@@ -1,0 +1,26 @@
+"""Work that runs ahead on other threads. Unlike `threads.py`, it loads no numerical library."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def map_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], n_threads: int = 2
+) -> Iterator[Result]:
+    """`map`, with `work` on other threads while this one makes items and uses results.
+
+    At most `n_threads` results wait for their turn, which bounds the memory.
+    """
+    waiting: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(n_threads, "wagwalsh") as pool:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > n_threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
