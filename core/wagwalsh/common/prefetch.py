@@ -1,7 +1,7 @@
 """Work that runs ahead on other threads. Unlike `threads.py`, it loads no numerical library."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 
 def map_ahead(
     work: Callable[[Item], Result], items: Iterable[Item], n_threads: int = 2
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """`map`, with `work` on other threads while this one makes items and uses results.
 
     At most `n_threads` results wait for their turn, which bounds the memory.

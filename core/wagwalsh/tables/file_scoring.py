@@ -1,24 +1,38 @@
 """Score a whole table, one batch of rows at a time."""
 
-import tempfile
 from collections import Counter
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
+from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.prefetch import map_ahead
 from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.threads import single_threaded_blas
 from wagwalsh.model.model import Model
-from wagwalsh.schema.row_warnings import summaries
+from wagwalsh.schema.row_warnings import RowWarnings, summaries
 from wagwalsh.tables.reading.grid import BATCH_CELLS
 from wagwalsh.tables.scoring.batch_decoder import BatchDecoder
 from wagwalsh.tables.scoring.input_rows import InputRows
 from wagwalsh.tables.scoring.known_labels import KnownLabels
 from wagwalsh.tables.scoring.result import ScoringResult, check_scorable
-from wagwalsh.tables.scoring.scored_files import ScoredFiles
+from wagwalsh.tables.scoring.scored_files import ScoredFiles, ScoredRows
 from wagwalsh.tables.table import Table
 
 _MAX_BATCH_ROWS = 20_000
+_MAX_THREADS = 4  # Each holds a batch in memory.
+
+
+class _Scored(NamedTuple):
+    texts: list[pl.Series]
+    labels: Indices
+    probabilities: Doubles
+    warnings: RowWarnings
+    output: ScoredRows
 
 
 def score_table(
@@ -49,24 +63,28 @@ def score_table(
     warned: Counter[tuple[str, str | None]] = Counter()
     done = n_warned = 0
 
-    Path(out_dir).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=out_dir) as scratch:
-        output = ScoredFiles(Path(scratch), table, decoder.columns, classes)
-        max_rows = min(_MAX_BATCH_ROWS, BATCH_CELLS // len(classes))
+    files = ScoredFiles(table, decoder.columns, classes)
+
+    def score(batch: pl.DataFrame) -> _Scored:
+        *texts, lines = batch.get_columns()
+        values, warnings = decoder.decode(texts, lines, strict)
+        probabilities = model.probabilities(values)
+        labels = decision.apply(probabilities, classes)
+        output = files.rows(texts, labels, probabilities, warnings)
+        return _Scored(texts, labels, probabilities, warnings, output)
+
+    batches = rows.batches(min(_MAX_BATCH_ROWS, BATCH_CELLS // len(classes)))
+    scored = map_ahead(score, batches, min(pl.thread_pool_size(), _MAX_THREADS))
+    with files.writing(Path(out_dir)) as append, single_threaded_blas(), closing(scored):
         progress("scoring", 0, rows.n_rows)
-        for batch in rows.batches(max_rows):
-            *texts, lines = batch.get_columns()
-            values, warnings = decoder.decode(texts, lines, strict)
-            probabilities = model.probabilities(values)
-            labels = decision.apply(probabilities, classes)
-            output.append(texts, labels, probabilities, warnings)
+        for texts, labels, probabilities, warnings, output in scored:
+            append(output)
             if known and target is not None:
                 known.add(texts[target], probabilities, labels)
             label_counts += np.bincount(labels, minlength=len(classes))
             warned.update(warnings.counts())
-            done, n_warned = done + batch.height, n_warned + len(warnings)
+            done, n_warned = done + len(labels), n_warned + len(warnings)
             progress("scoring", done, rows.n_rows)
-        output.finish(Path(out_dir))
 
     # With none named, it is the class that the model's report describes, not this file's rarer one.
     positive = decision.positive_class or model.info.report.calibration.label

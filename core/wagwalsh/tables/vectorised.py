@@ -16,13 +16,8 @@ from wagwalsh.schema.units import split_unit
 _TEXT = pl.col("text")
 _COULD_BE_DEFAULT_MARKER = r"^[^0-9]{0,12}$|^#DIV/0!$"
 _POINTED = r"^[-+]?(?:[0-9]{1,99}\.?[0-9]{0,99}|\.[0-9]{1,99})(?:[eE][-+]?[0-9]{1,2})?$"
-_NUMBER_PARTS = {
-    "value": _TEXT.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False),
-    "pointed": _TEXT.str.contains(_POINTED),
-    "with_comma": _TEXT.str.contains(r"^[-+]?[0-9]{1,99},[0-9]{1,99}$"),
-    "has_point": _TEXT.str.contains(".", literal=True),
-    "ambiguous": _TEXT.str.contains(r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"),
-}
+_WITH_COMMA = r"^[-+]?[0-9]{1,99},[0-9]{1,99}$"
+_AMBIGUOUS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _ISO_SECONDS = pl.when(
     _TEXT.str.contains(r"^[12][0-9]{3}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9]Z?$")
 ).then(
@@ -83,8 +78,12 @@ class ParsedColumn(NamedTuple):
 
 def plain_numbers(text: pl.Series) -> ParsedColumn:
     """`number_candidates` for a whole column, covering digits with at most one point or comma."""
-    parts = text.to_frame("text").select(**_NUMBER_PARTS)
-    value, pointed, with_comma, has_point, ambiguous = (s.to_numpy() for s in parts.get_columns())
+    value = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).to_numpy()
+    # One call each: a query of them all would compile its patterns anew, which takes far longer.
+    pointed, with_comma, has_point, ambiguous = (
+        text.str.contains(pattern).to_numpy()
+        for pattern in (_POINTED, _WITH_COMMA, r"\.", _AMBIGUOUS)
+    )
     point = np.where(pointed, value, np.nan)
     comma = np.where(with_comma | (pointed & ~has_point), value, np.nan)
     for reading, grouped in ((point, ambiguous & with_comma), (comma, ambiguous & pointed)):
@@ -125,6 +124,14 @@ def find_missing(text: pl.Series, rule: MissingRule) -> Mask:
 
 def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str, Unreadable]]:
     """What `reader.read` gives for each cell, and the texts that it refuses, which become NaN."""
+    distinct = text.unique(maintain_order=True)
+    values, refused = _read_distinct(distinct, reader)
+    if len(distinct) < len(text):
+        values = values[text.cast(pl.Enum(distinct)).to_physical().to_numpy()]
+    return values, refused
+
+
+def _read_distinct(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str, Unreadable]]:
     column = reader.column
     values = np.full(len(text), np.nan)
     if column.kind == "date":
@@ -156,8 +163,5 @@ def read_cells(text: pl.Series, reader: ColumnReader) -> tuple[Doubles, dict[str
 
     rest = np.isnan(values)
     if rest.any():
-        others = text.filter(rest)
-        distinct = others.unique(maintain_order=True)
-        meanings = pl.Series(np.fromiter(map(read, distinct), np.float64))
-        values[rest] = others.replace_strict(distinct, meanings).to_numpy()
+        values[rest] = [*map(read, text.filter(rest).to_list())]
     return values, refused

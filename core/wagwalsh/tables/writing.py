@@ -1,9 +1,8 @@
-"""Writing files: CSV that is safe to open in a spreadsheet, and Parquet."""
+"""CSV that is safe to open in a spreadsheet."""
 
 import io
 import re
-from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO
 
 import polars as pl
 
@@ -22,44 +21,23 @@ def write_csv(frame: pl.DataFrame, file: IO[bytes], header: bool = True) -> None
         write_csv(pl.DataFrame(names), file, header=False)
     by_position = pl.DataFrame({str(j): series for j, series in enumerate(frame.get_columns())})
     text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
-    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
-    safe = by_position.with_columns(
-        pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
-    )
+    # Few columns have a formula, and their different cells show it sooner than all of them.
+    found = by_position.select(_is_formula(text.unique()).any())
+    if keys := [column.name for column in found if column.item()]:
+        text = pl.col(keys).cast(pl.String)
+        escaped = pl.when(_is_formula(text)).then(text.str.replace("^", "'")).otherwise(text)
+        by_position = by_position.with_columns(escaped)
     # Through Python, so that a full disk raises OSError and not a Polars error.
-    for rows in safe.iter_slices(10_000):
-        file.write(rows.write_csv(include_header=False).encode())
+    for rows in by_position.iter_slices(20_000):
+        rows.write_csv(written := io.BytesIO(), include_header=False)
+        file.write(written.getbuffer())
+
+
+def _is_formula(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
 
 
 def unescaped(cell: str) -> str:
     """A cell of a CSV file, without the apostrophe that `write_csv` and other programs add."""
     is_escaped = cell.startswith("'") and not cell.endswith("'") and _STARTS_FORMULA.match(cell)
     return cell[1:] if is_escaped else cell
-
-
-def write_parquet(frame: pl.LazyFrame, path: Path, row_group_size: int) -> None:
-    """Stream a frame to a file. A full disk raises `OSError`, not a Parquet error."""
-    with path.open("wb") as file:
-        watched = _WatchedFile(file)
-        try:
-            frame.sink_parquet(
-                cast(IO[bytes], watched), statistics=False, row_group_size=row_group_size
-            )
-        finally:
-            if watched.failure:
-                raise watched.failure
-
-
-class _WatchedFile(io.RawIOBase):
-    """Remembers why a write failed, which Polars does not pass on."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self.failure: OSError | None = None
-
-    def write(self, data: Any) -> int:
-        try:
-            return self._file.write(data)
-        except OSError as error:
-            self.failure = error
-            raise

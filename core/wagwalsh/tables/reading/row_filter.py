@@ -153,7 +153,8 @@ class RowFilter:
         # For other text than this, `fold` does more than lower the case.
         unusual = texts.filter(~texts.str.contains("^[!-~]+(?: [!-~]+)*$")).to_list()
         found = [*texts.filter(is_special), *(text for text in unusual if fold(text) in special)]
-        return ~first.is_in(found).to_numpy() & (n_cells > 1) & (self._n_fields == self.width)
+        is_ordinary: Mask = ~first.is_in(found).to_numpy() & (n_cells > 1)
+        return is_ordinary & (self._n_fields == self.width)
 
     def data_rows(self, rows: Iterable[Row | pl.DataFrame]) -> Iterator[Row | pl.DataFrame]:
         """Yield each row of data with exactly `width` cells. Frames hold ordinary rows."""

@@ -99,7 +99,8 @@ class Tiles:
     @classmethod
     def of_runs(cls, runs: Iterable[Cells], width: int) -> Self:
         """Tile the runs on other threads, while the next is being read."""
-        column_bytes, described, parts = np.zeros(width, np.int64), [], {}
+        column_bytes, described = np.zeros(width, np.int64), []
+        parts: dict[str, bytes] = {}
         for number, (run, sizes, files) in enumerate(map_ahead(_tiled, runs)):
             column_bytes += sizes
             described.append(run)
@@ -136,7 +137,8 @@ class Tiles:
             for n, run in enumerate(self.runs)
         )
         for run in self.runs:
-            n_rows, found = run.n_rows, {}
+            n_rows = run.n_rows
+            found: dict[int, pl.Series] = {}
             for members, cells in zip(wanted[run.band].values(), tiles, strict=False):
                 if len(members) * n_rows < len(cells):
                     starts = np.array(members) % run.band * n_rows
@@ -203,7 +205,7 @@ def _tiled(cells: Cells) -> tuple[Run, NDArray[np.int64], dict[int | str, bytes]
         files[tile] = _packed(cells.text.slice(start, band * n_rows))
     sizes = cells.text.str.len_bytes().to_numpy().reshape(-1, n_rows).sum(axis=1, dtype=np.int64)
     in_memory = np.add.reduceat(sizes + _VIEW_BYTES * n_rows, range(0, len(sizes), band))
-    return Run(n_rows=n_rows, band=band, tile_bytes=int(in_memory.max())), sizes, files
+    return Run(n_rows=n_rows, band=band, tile_bytes=int(in_memory.max(initial=0))), sizes, files
 
 
 def _name(run: int, tile: int | str) -> str:

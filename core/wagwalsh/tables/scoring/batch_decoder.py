@@ -49,7 +49,7 @@ class BatchDecoder:
         def place(row: int) -> str:
             return self._table.profile.reading.place(lines[row])
 
-        values = np.empty((len(lines), len(self._readers)))
+        values = np.empty((len(lines), len(self._readers)), order="F")
         for j, reader in enumerate(self._readers):
             text = texts[self._positions[j]]
             values[:, j], refused = read_cells(text, reader)

@@ -1,10 +1,16 @@
 """The CSV and Parquet files of a scored table."""
 
-from collections.abc import Mapping
+import io
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.model.scored_columns import scored_names
@@ -14,53 +20,81 @@ from wagwalsh.schema.names import unused_name
 from wagwalsh.schema.numerals import decimal_mark
 from wagwalsh.schema.row_warnings import RowWarnings
 from wagwalsh.tables.profile import ColumnProfile
-from wagwalsh.tables.reading.grid import batch_rows
 from wagwalsh.tables.scoring.result import CSV_NAME, PARQUET_NAME
 from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
-from wagwalsh.tables.writing import write_csv, write_parquet
+from wagwalsh.tables.writing import write_csv
+
+# Without Arrow's own schema, readers get plain strings and not the views that Polars holds.
+_PARQUET_OPTIONS = {"compression": "zstd", "write_statistics": False, "store_schema": False}
+
+
+class ScoredRows(NamedTuple):
+    """A batch as each file takes it."""
+
+    csv: bytes
+    typed: pl.DataFrame
 
 
 class ScoredFiles:
-    """Writes the result files by batch. Parquet cannot be appended to, so its parts are joined."""
+    """Puts batches into the files' form, on any thread, and writes them."""
 
-    def __init__(
-        self, folder: Path, table: Table, used: Mapping[int, Column], classes: list[str]
-    ) -> None:
+    def __init__(self, table: Table, used: Mapping[int, Column], classes: list[str]) -> None:
         """`used` has the model's columns as they were read, by their place in the table."""
-        self._folder, inputs = folder, table.profile.columns
+        inputs = table.profile.columns
         self._inputs = [_as_numbers(table, j, used.get(j)) for j in range(len(inputs))]
         self._classes = pl.Series(classes, dtype=pl.String)
         taken = {column.name for column in inputs}
         added = scored_names(classes)
         self._names = [c.name for c in inputs] + [unused_name(name, taken) for name in added]
-        self._parts: list[Path] = []
 
-    def append(
+    def rows(
         self,
         texts: list[pl.Series],
         labels: Indices,
         probabilities: Doubles,
         warnings: RowWarnings,
-    ) -> None:
+    ) -> ScoredRows:
         answers = [
             self._classes.gather(labels),
             pl.Series(probabilities[np.arange(len(labels)), labels]),
             *map(pl.Series, probabilities.T),
             pl.Series(warnings.texts(), dtype=pl.String).gather(warnings.codes),
         ]
-        as_written = [text.replace("", None) for text in texts]
-        with (self._folder / CSV_NAME).open("ab") as file:
-            write_csv(self._frame(as_written + answers), file, header=not self._parts)
-        typed = [_typed(*pair) for pair in zip(self._inputs, texts, strict=True)]
-        self._parts.append(self._folder / f"{len(self._parts)}.parquet")
-        write_parquet(self._frame(typed + answers).lazy(), self._parts[-1], len(labels))
+        cells = pl.DataFrame({str(j): text for j, text in enumerate(texts)})
+        as_written = cells.select(pl.when(pl.all() != "").then(pl.all())).get_columns()
+        write_csv(self._frame(as_written + answers), csv := io.BytesIO(), header=False)
+        typed = [
+            written if column is None else _typed(column, text)
+            for column, text, written in zip(self._inputs, texts, as_written, strict=True)
+        ]
+        return ScoredRows(csv.getvalue(), self._frame(typed + answers))
 
-    def finish(self, out_dir: Path) -> None:
-        parts = pl.scan_parquet(self._parts, glob=False, hive_partitioning=False)
-        write_parquet(parts, self._folder / PARQUET_NAME, batch_rows(len(self._names)))
-        for name in (CSV_NAME, PARQUET_NAME):
-            (self._folder / name).replace(out_dir / name)
+    @contextmanager
+    def writing(self, out_dir: Path) -> Iterator[Callable[[ScoredRows], None]]:
+        """Gives a function that appends rows. The files appear only if the block ends well."""
+        out_dir.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=out_dir) as scratch:
+            with ExitStack() as files:
+                csv, parquet = (
+                    files.enter_context(Path(scratch, name).open("wb"))
+                    for name in (CSV_NAME, PARQUET_NAME)
+                )
+                write_csv(pl.DataFrame(schema=self._names), csv)
+                writer = None  # Polars cannot append to a Parquet file.
+
+                def append(rows: ScoredRows) -> None:
+                    nonlocal writer
+                    csv.write(rows.csv)
+                    typed = pa.RecordBatchReader.from_stream(rows.typed).read_all()
+                    writer = writer or files.enter_context(
+                        pq.ParquetWriter(parquet, typed.schema, **_PARQUET_OPTIONS)
+                    )
+                    writer.write_table(typed)
+
+                yield append
+            for name in (CSV_NAME, PARQUET_NAME):
+                Path(scratch, name).replace(out_dir / name)
 
     def _frame(self, columns: list[pl.Series]) -> pl.DataFrame:
         return pl.DataFrame(dict(zip(self._names, columns, strict=True)))
@@ -88,10 +122,10 @@ def _as_numbers(table: Table, index: int, used: Column | None) -> ColumnProfile 
     return found.model_copy(update={"number_style": used.number_style})
 
 
-def _typed(column: ColumnProfile | None, text: pl.Series) -> pl.Series:
-    if column is None:
-        return text.replace("", None)
+def _typed(column: ColumnProfile, text: pl.Series) -> pl.Series:
     if column.is_integer:
-        return text.replace(["", *column.missing_markers], None).cast(pl.Int64, strict=False)
+        if column.missing_markers:  # One may be a number, such as -999.
+            text = text.replace(list(column.missing_markers), None)
+        return text.cast(pl.Int64, strict=False)
     as_read = column.as_values(list(column.missing_markers))
     return pl.Series(read_cells(text, ColumnReader(as_read))[0], nan_to_null=True)
