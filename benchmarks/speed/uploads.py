@@ -41,7 +41,7 @@ def _ways(ours, csv):
         """As after an idle minute, when the server has stopped its parser."""
         for child in ours.server.process.children():
             child.kill()
-            while child.status() != "zombie":
+            while child.status() != "zombie" or child.num_threads() > 1:
                 pass
         ours.upload_file(csv)
 
