@@ -1,6 +1,9 @@
 """Add, find, correct and delete datasets."""
 
+import asyncio
 import secrets
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
 
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy.orm import Session, undefer
@@ -29,6 +32,16 @@ def find_dataset(session: Session, dataset_id: str, *, lock: bool = False) -> Da
 def read_dataset(services: Services, dataset_id: str) -> DatasetRecord:
     with services.database.read() as session:
         return find_dataset(session, dataset_id)
+
+
+@contextmanager
+def starting_parser(services: Services) -> Iterator[Awaitable[None]]:
+    """Get a child ready while a file arrives. Await it before parsing, or a second would start."""
+    started = asyncio.create_task(services.parser_pool.run(tasks.load_reader))
+    try:
+        yield started
+    finally:
+        started.cancel()
 
 
 async def add_dataset(

@@ -41,8 +41,11 @@ async def upload_dataset(
     request: Request, response: Response, services: ServicesDep, key: IdempotencyKey = None
 ) -> Dataset:
     """Upload a table. The reply says how it was read and profiles each column."""
-    async with receive_upload(request, services, "max_upload_bytes") as upload:
-        record = await catalog.add_dataset(services, upload, read_options(upload.fields), key)
+    with catalog.starting_parser(services) as started:
+        async with receive_upload(request, services, "max_upload_bytes") as upload:
+            options = read_options(upload.fields)
+            await started
+            record = await catalog.add_dataset(services, upload, options, key)
     response.headers["Location"] = link(services, f"/v1/datasets/{record.id}")
     return await run_in_threadpool(Dataset.of, record)
 

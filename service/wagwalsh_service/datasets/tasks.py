@@ -28,6 +28,11 @@ class TableFile(NamedTuple):
         return wagwalsh.Table.open(self.path)
 
 
+def load_reader() -> None:
+    """Import what `parse` needs, which takes longer than reading most tables."""
+    import wagwalsh.tables.table  # noqa: F401
+
+
 def parse(
     source: Path, name: str, options: ReadOptions, limits: ReadLimits, out: Path
 ) -> tuple[TableFile, TableProfile]:
