@@ -14,13 +14,13 @@ def map_ahead(
 ) -> Generator[Result, None, None]:
     """`map`, with `work` on other threads while this one makes items and uses results.
 
-    At most `n_threads` results wait for their turn, which bounds the memory.
+    At most `n_threads` items are under way or waiting, which bounds the memory.
     """
     waiting: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(n_threads, "wagwalsh") as pool:
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > n_threads:
+            if len(waiting) >= n_threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

@@ -60,7 +60,7 @@ def test_odd_lines_among_regular_ones_are_read_the_same(read, lines, separator, 
         patch.setattr(source, "_BLOCK", 8)
         patch.setattr(row_filter, "_SAMPLE_ROWS", 8)
         patch.setattr(regular_lines, "_MIN_ROWS", 1)
-        patch.setattr(regular_lines, "BATCH_BYTES", block)
+        patch.setattr(regular_lines, "_BLOCK", block)
         patch.setattr(grid, "BATCH_CELLS", 50)
         assert outcome(read, content, **options) == by_python(read, content, **options)
 

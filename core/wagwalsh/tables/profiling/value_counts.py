@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Mask
+from wagwalsh.common.arrays import Indices, Mask
 from wagwalsh.common.messages import quoted
 from wagwalsh.common.prefetch import map_ahead
 from wagwalsh.tables.file_profile import Reading
@@ -18,6 +18,9 @@ MAX_DISTINCT = 300_000
 """A column with more different texts than this is profiled from a sample of its rows."""
 MAX_DISTINCT_BYTES = 12_000_000
 """So is one whose different texts total more bytes than this."""
+_MIN_QUERY_ROWS, _PROBE_ROWS = 30_000, 1000
+
+Counts = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class ValueCounts:
     """Each different text in order of appearance, with its number of rows and its first line."""
 
     text: pl.Series
-    rows: NDArray[np.uint32]
+    rows: Counts
     line: NDArray[np.uint32]
     is_sample: bool = False
 
@@ -100,6 +103,24 @@ def _merged(parts: list[ValueCounts]) -> ValueCounts:
     text = pl.concat([part.text for part in parts])
     rows = np.concatenate([part.rows for part in parts])
     line = np.concatenate([part.line for part in parts])
+    first, rows = (_group_by_hash if _is_short_or_varied(text) else _group_by_query)(text, rows)
+    return ValueCounts(text.gather(first), rows, line[first])
+
+
+def _is_short_or_varied(text: pl.Series) -> bool:
+    """A query is the quicker way only for many repeats. Otherwise it just takes more memory."""
+    return len(text) < _MIN_QUERY_ROWS or text.head(_PROBE_ROWS).n_unique() > 0.9 * _PROBE_ROWS
+
+
+def _group_by_hash(text: pl.Series, rows: Counts) -> tuple[Indices, Counts]:
+    """Where each different text comes first, in order, and its total of `rows`."""
+    _, first, codes = np.unique(text.hash().to_numpy(), return_index=True, return_inverse=True)
+    order = first.argsort()
+    return first[order], np.bincount(codes, rows).astype(np.uint32)[order]
+
+
+def _group_by_query(text: pl.Series, rows: Counts) -> tuple[Indices, Counts]:
     texts = pl.LazyFrame({"text": text, "rows": rows}).with_row_index("first").group_by("text")
-    counts = texts.agg(pl.min("first"), pl.sum("rows")).sort("first").collect(engine="streaming")
-    return ValueCounts(counts["text"], counts["rows"].to_numpy(), line[counts["first"].to_numpy()])
+    groups = texts.agg(pl.min("first"), pl.sum("rows")).drop("text").sort("first")
+    first, totals = groups.collect(engine="streaming")
+    return first.to_numpy(), totals.to_numpy()

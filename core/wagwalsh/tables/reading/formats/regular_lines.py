@@ -15,11 +15,12 @@ from numpy.typing import NDArray
 from wagwalsh.common.arrays import Mask
 from wagwalsh.common.prefetch import map_ahead
 from wagwalsh.errors import WagwalshError
-from wagwalsh.tables.reading.grid import BATCH_BYTES, LINE, Row, column_key
+from wagwalsh.tables.reading.grid import LINE, Row, column_key
 from wagwalsh.tables.reading.row_filter import RowFilter
 from wagwalsh.tables.reading.source import BOM, Source
 from wagwalsh.tables.writing import FORMULA_START
 
+_BLOCK = 2_000_000
 # Polars has a fixed cost for each column, so Python is quicker for fewer rows than these.
 _MIN_ROWS = 400
 _CONTROLS = r"\x00-\x08\x0a-\x1f"
@@ -48,7 +49,7 @@ class BulkReader:
     def numbered(self, source: Source, encoding: str) -> Generator[tuple[int, str], None, None]:
         line = 1
         try:
-            for block in map_ahead(self._parse, source.whole_lines(encoding, BATCH_BYTES), 1):
+            for block in map_ahead(self._parse, source.whole_lines(encoding, _BLOCK)):
                 for above, stretch in block.stretches.items():
                     self._offered = {above: stretch}
                     yield from block.numbered(line, above + 1)
