@@ -14,6 +14,7 @@ from benchmarks.speed import (
     first_job,
     fits,
     file_scoring,
+    first_job,
     frames,
     idle,
     inputs,
