@@ -11,10 +11,9 @@ from pathlib import Path
 
 from benchmarks.speed import (
     contributions,
-    first_job,
-    fits,
     file_scoring,
     first_job,
+    fits,
     frames,
     idle,
     inputs,

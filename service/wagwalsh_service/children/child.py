@@ -64,6 +64,7 @@ class Child:
                 f"The server cannot start a process for the work. {cause}"
             ) from error
         self._socket.setblocking(False)
+        self.memory_bytes = 0
         self._progress, self._unread, self._retired = progress, bytearray(), False
 
     @property
@@ -89,7 +90,8 @@ class Child:
         except BaseException:
             self.kill()
             raise
-        self._retired = "crash" in reply or reply["memory_bytes"] > RETIRE_ABOVE_BYTES
+        self.memory_bytes = reply["memory_bytes"]
+        self._retired = "crash" in reply or self.memory_bytes > RETIRE_ABOVE_BYTES
         if "result" not in reply:
             raise _reported_error(reply)
         return cast(Result, result_adapter(task).validate_python(reply["result"]))

@@ -1,19 +1,22 @@
 """The API's children."""
 
 import asyncio
+import math
 from collections.abc import Callable
 
 from wagwalsh_service.children.child import Child, ChildFailedError, P, Result
-from wagwalsh_service.settings import Settings
+from wagwalsh_service.settings import MEGABYTE, Settings
 
 IDLE_SECONDS = 60
+# Threads keep much of what they free, so a parser that was used again would grow with each file.
+PARSER_RETIRE_ABOVE_BYTES = 210 * MEGABYTE
 
 
 class ChildPool:
     """At most `max_children` processes, started on demand and stopped when they fall idle."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, retire_above_bytes: float = math.inf) -> None:
+        self._settings, self._retire_above_bytes = settings, retire_above_bytes
         self._slots = asyncio.Semaphore(settings.max_children)
         self._idle: dict[Child, asyncio.TimerHandle] = {}
 
@@ -30,7 +33,7 @@ class ChildPool:
                     "Send less at a time."
                 ) from None
             finally:
-                if child.is_usable:
+                if child.is_usable and child.memory_bytes <= self._retire_above_bytes:
                     loop = asyncio.get_running_loop()
                     self._idle[child] = loop.call_later(IDLE_SECONDS, self._retire, child)
                 else:
