@@ -19,4 +19,6 @@ def collection_paused() -> Iterator[None]:
 def resume_collection() -> None:
     """End a process's start. No collection will walk all that it imported, in the midst of work."""
     gc.freeze()
+    # At the usual 700, a request of 1,000 rows has its own objects walked a dozen times.
+    gc.set_threshold(20_000)
     gc.enable()

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -70,8 +70,15 @@ class Source:
         if isinstance(cells, np.ndarray) and cells.dtype.kind == "M":
             return np.zeros(len(cells))
         distinct = cells.distinct if isinstance(cells, CodedCells) else cells
-        texts = (cell_text(cell).rstrip() for cell in distinct)
-        offsets = np.array([home if home and is_in_utc(t) else zone_offset(t) for t in texts])
+
+        def offset(cell: object) -> float:
+            text = cell_text(cell).rstrip()
+            return home if home and is_in_utc(text) else zone_offset(text)
+
+        # Ten characters leave no room for a zone beside a date.
+        offsets = np.array(
+            [0.0 if type(c) is str and len(c) <= 10 else offset(c) for c in distinct]
+        )
         return offsets[cells.codes] if isinstance(cells, CodedCells) else offsets
 
 
@@ -110,15 +117,18 @@ class Cycles(_Part):
         if source.column(self.column).kind == "date":
             offsets = 0 if self.in_utc else source.zone_offsets(self.column, self.zone)
             seconds = (seconds + offsets) * DAY_SECONDS
-        seconds, missing = np.rint(seconds), np.isnan(seconds)
-        seconds[missing] = 0
-        found = []
+        seconds, found = np.rint(seconds), []
         for step, cycles in self.tables:
-            table = table_of(cycles)
-            found.append(table.take((seconds // step % len(table)).astype(np.int64), 0))
-        joined = np.concatenate(found, axis=1)
-        joined[missing] = np.nan
-        return joined
+            table = _with_empty_row(cycles)
+            last = len(table) - 1.0
+            found.append(table.take(np.fmin(seconds // step % last, last).astype(np.int64), 0))
+        return found[0] if len(found) == 1 else np.concatenate(found, axis=1)
+
+
+@cache
+def _with_empty_row(cycles: tuple[Cycle, ...]) -> Doubles:
+    """The last row is for a missing cell, which `fmin` sends there."""
+    return np.pad(table_of(cycles), ((0, 1), (0, 0)), constant_values=np.nan)
 
 
 class Gap(_Part):

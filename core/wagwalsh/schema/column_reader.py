@@ -15,7 +15,7 @@ from wagwalsh.schema.categories import CategoryIndex, unique_codes
 from wagwalsh.schema.cells import LISTS, NOT_SINGLE, Cells, CodedCells, Unreadable, cell_text, clean
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.compound import SEPARATORS, choice_keys, split_numbers, without_bound
-from wagwalsh.schema.dates import iso_days, read_date, typed_days
+from wagwalsh.schema.dates import iso_days, plain_iso_days, read_date, typed_days
 from wagwalsh.schema.numerals import CURRENCIES, NumberStyle, read_number
 from wagwalsh.schema.times import DURATION, read_time
 from wagwalsh.schema.units import is_sign, split_unit, unit_key
@@ -167,6 +167,8 @@ class ColumnReader:
             cells = cells.tolist() if cells.dtype.kind in "iubO" else list(cells)
         if self.keeps_numbers and (numbers := as_numbers(cells, self.is_boolean)) is not None:
             return numbers
+        if self._takes_any_date and (days := plain_iso_days(cells)) is not None:
+            return days
         if self.keeps_numbers:
             read = self._cached_read()
             return [cell if type(cell) is float else read(cell) for cell in cells]

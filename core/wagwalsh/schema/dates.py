@@ -3,8 +3,9 @@
 import datetime as dt
 import math
 import re
+from collections.abc import Sequence
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +33,7 @@ _MONTHS = {"sept": 9} | {
     for spelling in (name, name[:3])
 }
 
+_PLAIN_ISO_DATES = re.compile(r"(?:[0-9]{4}-[0-9]{2}-[0-9]{2},)*+")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?|(?:19|20)\d{6}(?:T\d{4}.*)?", re.ASCII)
 _TIME = re.compile(
     r"(?:,? (?:at )?|t)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
@@ -96,6 +98,16 @@ def iso_days(text: str) -> float | None:
     except ValueError:
         return None
     return (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) / _DAY
+
+
+def plain_iso_days(cells: Sequence[Any]) -> Doubles | None:
+    """`iso_days` for a whole column at once. None unless every cell is like `2024-03-31`."""
+    try:
+        text = ",".join([*cells, ""])
+        is_plain = len(text) == 11 * len(cells) and _PLAIN_ISO_DATES.fullmatch(text)
+        return typed_days(np.array(cells, "datetime64[D]")) if is_plain else None
+    except (TypeError, ValueError):  # A cell is not text, or there is no such day.
+        return None
 
 
 def typed_days(moments: NDArray[np.datetime64]) -> Doubles | None:

@@ -300,3 +300,17 @@ def test_an_array_of_dates_is_read_as_their_text_is(unit):
 def test_a_date_that_marks_a_missing_one_stays_missing(send):
     marked = Schema(columns=[JOINED.model_copy(update={"missing": ["1900-01-01"]})])
     assert np.isnan(send(Decoder(marked), [{"joined": "1900-01-01"}] * 50).values).all()
+
+
+@pytest.mark.parametrize("odd", ["2024-02-29", "1 Feb 2024", None, "", "2024-01-31T06:00"])
+def test_a_long_column_of_dates_is_read_as_each_is_alone(send, odd):
+    dates = [*map(str, np.datetime64("1969-12-01") + 400 * np.arange(60)), odd]
+    rows, decoder = [ROW | {"joined": date} for date in dates], Decoder(SCHEMA)
+    alone = np.vstack([decoder.from_rows([row]).values for row in rows])
+    np.testing.assert_array_equal(send(decoder, rows).values, alone)
+
+
+@pytest.mark.parametrize("bad", ["2023-02-29", "0000-01-01", "2024-13-01"])
+def test_a_day_that_does_not_exist_is_refused_among_many_that_do(send, bad):
+    with pytest.raises(RowError, match="row 60"):
+        send(Decoder(SCHEMA), [ROW] * 60 + [ROW | {"joined": bad}])
