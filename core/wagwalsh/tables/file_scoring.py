@@ -68,7 +68,7 @@ def score_table(
     def score(batch: pl.DataFrame) -> _Scored:
         *texts, lines = batch.get_columns()
         values, warnings = decoder.decode(texts, lines, strict)
-        probabilities = model.probabilities(values)
+        probabilities = model.probabilities(values, n_rows=rows.n_rows)
         labels = decision.apply(probabilities, classes)
         output = files.rows(texts, labels, probabilities, warnings)
         return _Scored(texts, labels, probabilities, warnings, output)
