@@ -15,7 +15,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -54,9 +54,15 @@ def child_threads(settings: Settings) -> int:
 class Child:
     """One process, which runs one call at a time. Cancelling a call kills it."""
 
-    def __init__(self, settings: Settings, priority: str, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        priority: str,
+        progress: Progress = silent,
+        allocator: Mapping[str, str] | None = None,
+    ) -> None:
         try:
-            self._socket, self._process = _spawn(settings, priority)
+            self._socket, self._process = _spawn(settings, priority, allocator or {})
         except OSError as error:
             cause = errors.shortage(error) or f"The system says: {error.strerror}."
             logger.error("A child process did not start. %s", cause)
@@ -114,8 +120,11 @@ class Child:
         return json.loads(line)
 
 
-def _spawn(settings: Settings, priority: str) -> tuple[socket.socket, subprocess.Popen[bytes]]:
+def _spawn(
+    settings: Settings, priority: str, allocator: Mapping[str, str]
+) -> tuple[socket.socket, subprocess.Popen[bytes]]:
     environment = {
+        **allocator,
         **{name: value for name, value in os.environ.items() if not _is_secret(name)},
         # Each library would otherwise size its pool for the host, not for the container.
         **dict.fromkeys(THREAD_VARIABLES, str(child_threads(settings))),

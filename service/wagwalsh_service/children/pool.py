@@ -9,7 +9,9 @@ from wagwalsh_service.settings import MEGABYTE, Settings
 
 IDLE_SECONDS = 60
 # Threads keep much of what they free, so a parser that was used again would grow with each file.
-PARSER_RETIRE_ABOVE_BYTES = 210 * MEGABYTE
+PARSER_RETIRE_ABOVE_BYTES = 190 * MEGABYTE
+# They keep less if they share an arena.
+ONE_ARENA = {"MALLOC_ARENA_MAX": "1", "_RJEM_MALLOC_CONF": "narenas:1"}  # glibc's, and Polars'.
 
 
 class ChildPool:
@@ -51,7 +53,8 @@ class ChildPool:
                 return child
             child.kill()
         # A client is waiting, so this work yields to predictions but is never starved by jobs.
-        return Child(self._settings, "normal" if self._settings.job_priority == "normal" else "low")
+        priority = "normal" if self._settings.job_priority == "normal" else "low"
+        return Child(self._settings, priority, allocator=ONE_ARENA)
 
     def _retire(self, child: Child) -> None:
         self._idle.pop(child).cancel()
