@@ -135,6 +135,6 @@ def _document(body: bytes, plain_numbers: bool) -> object:
 def _may_hold_long_integer(body: bytes) -> bool:
     """orjson would round one that is past 64 bits, and so has 19 digits or more."""
     is_digit = np.frombuffer(body, np.uint8) - ord("0") < 10
-    # Such a run fills at least one aligned word, which most bodies do not, and that is quick to see.
+    # Such a run fills an aligned word, which is quick to rule out.
     words = is_digit[: len(body) // 8 * 8].view(np.uint64)
     return bool((words == 0x0101010101010101).any()) and bytes([True] * 19) in is_digit.tobytes()
