@@ -37,7 +37,7 @@ def aligned_zeros(height: int, width: int) -> Singles:
     return buffer[start : start + height * width].reshape(height, width)
 
 
-class _Emitter:
+class Emitter:
     """Emits vector instructions at a builder's position. Values and pointers are LLVM's."""
 
     def __init__(self, context: Any, builder: Any) -> None:
@@ -62,10 +62,10 @@ class _Emitter:
         first = self.builder.insert_element(_VECTOR(None), scalar, _I32(0))
         return self._pick(first, first, [0] * lanes)
 
-    def call(self, name: str, returns: Any, *args: Any) -> Any:
+    def call(self, name: str, returns: Any, *args: Any, fastmath: Sequence[str] = ()) -> Any:
         signature = ir.FunctionType(returns, [arg.type for arg in args])
         function = cgutils.get_or_insert_function(self.builder.module, signature, name)
-        return self.builder.call(function, args)
+        return self.builder.call(function, args, fastmath=fastmath)
 
     def multiply_add(self, left: Any, right: Any, addend: Any) -> Any:
         return self.call(f"llvm.fmuladd.v{left.type.count}f32", left.type, left, right, addend)
@@ -112,7 +112,7 @@ class _Emitter:
         return self.builder.shuffle_vector(left, right, ir.VectorType(_I32, len(places))(places))
 
 
-def _operation(returns: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def operation(returns: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Make `emit(simd, *arguments)` an intrinsic, which kernels call without `simd`."""
 
     def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -123,7 +123,7 @@ def _operation(returns: Any) -> Callable[[Callable[..., Any]], Callable[..., Any
                 else value
                 for kind, value in zip(signature.args, values, strict=True)
             ]
-            result = emit(_Emitter(context, builder), *unpacked)
+            result = emit(Emitter(context, builder), *unpacked)
             return context.get_dummy_value() if result is None else result
 
         @wraps(emit)
@@ -142,16 +142,16 @@ def _argument_type(kind: Any) -> Any:
     return types.float32 if isinstance(kind, types.Float) else kind
 
 
-@_operation(types.float32)
-def dot(simd: _Emitter, rows: Any, row: Any, weights: Any, vector: Any) -> Any:
+@operation(types.float32)
+def dot(simd: Emitter, rows: Any, row: Any, weights: Any, vector: Any) -> Any:
     """`rows[row] @ weights[vector]`, rounded exactly as by the two operations below."""
     pair = simd.pointer(rows, row), simd.pointer(weights, vector)
     return simd.builder.extract_element(simd.dot_products([pair], simd.width(rows)), _I32(0))
 
 
-@_operation(types.void)
+@operation(types.void)
 def dots_with_own_rows(
-    simd: _Emitter, rows: Any, order: Any, step: Any, weights: Any, out: Any
+    simd: Emitter, rows: Any, order: Any, step: Any, weights: Any, out: Any
 ) -> None:
     """For each lane i, `out[i] = rows[order[i, step]] @ weights[i]`."""
     builder, width = simd.builder, simd.width(rows)
@@ -163,9 +163,9 @@ def dots_with_own_rows(
     simd.store(simd.dot_products(pairs, width), out.data, _I64(0))
 
 
-@_operation(types.void)
+@operation(types.void)
 def dots_with_one_row(
-    simd: _Emitter, rows: Any, row: Any, weights: Any, first: Any, out: Any, start: Any
+    simd: Emitter, rows: Any, row: Any, weights: Any, first: Any, out: Any, start: Any
 ) -> None:
     """For each lane i, `out[start + i] = rows[row] @ weights[first + i]`."""
     shared = simd.pointer(rows, row)
@@ -176,17 +176,17 @@ def dots_with_one_row(
     simd.store(simd.dot_products(pairs, simd.width(rows)), out.data, start)
 
 
-@_operation(types.int64)
-def at_most(simd: _Emitter, values: Any, limits: Any, start: Any) -> Any:
+@operation(types.int64)
+def at_most(simd: Emitter, values: Any, limits: Any, start: Any) -> Any:
     """An integer whose bit i is set if `values[i] <= limits[start + i]`."""
     left, right = simd.load(values.data, _I64(0)), simd.load(limits.data, start)
     bits = simd.builder.bitcast(simd.builder.fcmp_ordered("<=", left, right), ir.IntType(LANES))
     return simd.builder.zext(bits, _I64)
 
 
-@_operation(types.void)
+@operation(types.void)
 def count_at_most(
-    simd: _Emitter, totals: Any, values: Any, limit: Any, counts: Any, row: Any
+    simd: Emitter, totals: Any, values: Any, limit: Any, counts: Any, row: Any
 ) -> None:
     """For each lane i, `totals[i] += counts[row, i]` if `values[i] <= limit`. Counts are int32."""
     builder, zero = simd.builder, _I64(0)
@@ -196,16 +196,14 @@ def count_at_most(
     simd.store(builder.add(simd.load(totals.data, zero), addend), totals.data, zero)
 
 
-@_operation(types.int64)
-def lowest_bit(simd: _Emitter, bits: Any) -> Any:
+@operation(types.int64)
+def lowest_bit(simd: Emitter, bits: Any) -> Any:
     """The place of the lowest set bit."""
     return simd.builder.cttz(bits, ir.IntType(1)(1))
 
 
-@_operation(types.void)
-def add_scaled(
-    simd: _Emitter, target: Any, vector: Any, source: Any, row: Any, factor: Any
-) -> None:
+@operation(types.void)
+def add_scaled(simd: Emitter, target: Any, vector: Any, source: Any, row: Any, factor: Any) -> None:
     """`target[vector] += factor * source[row]`, for a float32 factor."""
     total, addend = simd.pointer(target, vector), simd.pointer(source, row)
     start, width = _I64(0), simd.width(source)
@@ -217,9 +215,9 @@ def add_scaled(
         start = stop
 
 
-@_operation(types.void)
+@operation(types.void)
 def add_product(
-    simd: _Emitter, target: Any, vector: Any, rows: Any, row: Any, factors: Any, which: Any
+    simd: Emitter, target: Any, vector: Any, rows: Any, row: Any, factors: Any, which: Any
 ) -> None:
     """`target[vector] += rows[row] * factors[which]`."""
     total = simd.pointer(target, vector)
@@ -232,8 +230,8 @@ def add_product(
     simd.for_each_vector(0, simd.width(rows), add)
 
 
-@_operation(types.void)
-def prefetch(simd: _Emitter, array: Any, start: Any, stop: Any) -> None:
+@operation(types.void)
+def prefetch(simd: Emitter, array: Any, start: Any, stop: Any) -> None:
     """Start loading `array[start:stop]` into the cache."""
     builder = simd.builder
     first, end = (

@@ -97,7 +97,7 @@ def parallel_map(
     work: Callable[[Item], Result],
     items: Sequence[Item],
     n_jobs: int | None,
-    cancel: Callable[[], None] = lambda: None,
+    cancel: Callable[[BaseException], None] = lambda error: None,
 ) -> Iterator[Result]:
     """Yield `work(item)` for each item, in order, computed on up to `n_jobs` threads.
 
@@ -112,6 +112,6 @@ def parallel_map(
         with _own_pool(threads) as pool:
             try:
                 yield from pool.map(work, items)
-            except BaseException:
-                cancel()
+            except BaseException as error:
+                cancel(error)
                 raise

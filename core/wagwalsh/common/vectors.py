@@ -6,13 +6,13 @@ Matrices are C-ordered float32, with rows of whole vectors. Nothing checks bound
 
 import operator
 from collections.abc import Callable, Sequence
-from functools import wraps
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import config, extending, types
-from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
+
+from wagwalsh.common.simd import Emitter, operation
 
 Vector: TypeAlias = Any
 
@@ -25,7 +25,7 @@ class _VectorType(types.Type):  # type: ignore[misc]
     pass
 
 
-_VECTOR, _LLVM, _I32 = _VectorType("Vector"), ir.VectorType(ir.FloatType(), WIDTH), ir.IntType(32)
+_VECTOR, _LLVM = _VectorType("Vector"), ir.VectorType(ir.FloatType(), WIDTH)
 extending.register_model(_VectorType)(
     lambda manager, kind: extending.models.PrimitiveModel(manager, kind, _LLVM)
 )
@@ -35,9 +35,7 @@ def _as_vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     """A number fills every lane."""
     if kind == _VECTOR:
         return value
-    single = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(_LLVM(None), single, _I32(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_I32, WIDTH)(None))
+    return Emitter(context, builder).splat(context.cast(builder, value, kind, types.float32), WIDTH)
 
 
 def _define(symbols: Sequence[Any], emit: Callable[[Any, Any, Any], Any]) -> None:
@@ -65,64 +63,30 @@ _define([operator.mul, operator.imul], lambda builder, a, b: builder.fmul(a, b, 
 _define([operator.gt], lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _LLVM))
 
 
-def _intrinsic(returns: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Make `emit(builder, *arguments)` a function that kernels call without `builder`."""
-
-    def decorate(emit: Callable[..., Any]) -> Callable[..., Any]:
-        def generate(context: Any, builder: Any, signature: Any, values: Sequence[Any]) -> Any:
-            unpacked = [
-                context.make_array(kind)(context, builder, value)
-                if isinstance(kind, types.Array)
-                else value
-                for kind, value in zip(signature.args, values, strict=True)
-            ]
-            result = emit(builder, *unpacked)
-            return context.get_dummy_value() if result is None else result
-
-        @wraps(emit)
-        def typed(_: Any, *kinds: Any) -> Any:
-            kinds = tuple(types.int64 if isinstance(k, types.Integer) else k for k in kinds)
-            return returns(*kinds), generate
-
-        return cast(Callable[..., Any], extending.intrinsic(typed))
-
-    return decorate
-
-
-def _pointer(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
-    place = builder.add(builder.mul(row, builder.extract_value(matrix.shape, 1)), column)
-    return builder.bitcast(builder.gep(matrix.data, [place]), _LLVM.as_pointer())
-
-
-def _call(builder: Any, name: str, returns: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(returns, [argument.type for argument in arguments])
-    function = cgutils.get_or_insert_function(builder.module, signature, f"{name}.v{WIDTH}f32")
-    return builder.call(function, arguments, fastmath=("fast",))
-
-
-@_intrinsic(_VECTOR)
-def zeros(builder: Any) -> Any:
+@operation(_VECTOR)
+def zeros(simd: Emitter) -> Any:
     return _LLVM(None)
 
 
-@_intrinsic(_VECTOR)
-def load(builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+@operation(_VECTOR)
+def load(simd: Emitter, matrix: Any, row: Any, column: Any) -> Any:
     """`matrix[row, column : column + WIDTH]`"""
-    return builder.load(_pointer(builder, matrix, row, column), align=4)
+    return simd.load(simd.pointer(matrix, row), column, WIDTH)
 
 
-@_intrinsic(types.void)
-def store(builder: Any, matrix: Any, row: Any, column: Any, vector: Any) -> None:
-    builder.store(vector, _pointer(builder, matrix, row, column), align=4)
+@operation(types.void)
+def store(simd: Emitter, matrix: Any, row: Any, column: Any, vector: Any) -> None:
+    simd.store(vector, simd.pointer(matrix, row), column)
 
 
-@_intrinsic(types.float32)
-def total(builder: Any, vector: Any) -> Any:
-    return _call(builder, "llvm.vector.reduce.fadd", ir.FloatType(), ir.FloatType()(0), vector)
+@operation(types.float32)
+def total(simd: Emitter, vector: Any) -> Any:
+    name, single = f"llvm.vector.reduce.fadd.v{WIDTH}f32", _LLVM.element
+    return simd.call(name, single, single(0), vector, fastmath=["fast"])
 
 
-@_intrinsic(_VECTOR)
-def inverse_root(builder: Any, vector: Any) -> Any:
+@operation(_VECTOR)
+def inverse_root(simd: Emitter, vector: Any) -> Any:
     """`vector ** -0.5`, to within a few bits. The lanes must be positive and finite."""
-    root = _call(builder, "llvm.sqrt", _LLVM, vector)
-    return builder.fdiv(_LLVM([1.0] * WIDTH), root, flags=("fast",))
+    root = simd.call(f"llvm.sqrt.v{WIDTH}f32", _LLVM, vector, fastmath=["fast"])
+    return simd.builder.fdiv(_LLVM([1.0] * WIDTH), root, flags=["fast"])

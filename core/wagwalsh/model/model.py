@@ -181,7 +181,7 @@ class Model:
             )
         decision, classes = self.decision(positive_class, threshold), self.info.classes
         values, warnings = self._decode(frame, strict)
-        probabilities = self.probabilities(values, n_jobs, len(values))
+        probabilities = self.probabilities(values, n_jobs or 1, len(values))
         labels = decision.apply(probabilities, classes)
         scored: Frame = scored_frame(frame, classes, self.classes_, labels, probabilities, warnings)
         return scored
@@ -195,7 +195,7 @@ class Model:
         if warnings:
             found = summaries(warnings.counts())
             warn(" ".join(summary.message for summary in found), RowWarning, stacklevel=2)
-        return self.probabilities(values, n_jobs, len(values))
+        return self.probabilities(values, n_jobs or 1, len(values))
 
     def _decode(self, rows: Any, strict: bool) -> Decoded:
         if is_frame(rows):

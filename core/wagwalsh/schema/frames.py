@@ -91,10 +91,14 @@ def is_frame(data: object) -> bool:
     return hasattr(type(data), "columns")
 
 
+def collected(data: Any) -> Any:
+    """A lazy frame's rows. Anything else stays as it is."""
+    return data.collect() if hasattr(type(data), "collect") else data
+
+
 def frame_columns(frame: Any) -> list[FrameColumn]:
     """The columns of a frame, or of a mapping from names to sequences. Names may repeat."""
-    if hasattr(type(frame), "collect"):
-        frame = frame.collect()
+    frame = collected(frame)
     if hasattr(type(frame), "get_columns"):
         return [FrameColumn(series.name, series) for series in frame.get_columns()]
     if not (isinstance(frame, Mapping) or (is_frame(frame) and hasattr(frame, "items"))):

@@ -115,7 +115,7 @@ class Fitter:
     ) -> list[FoldModel]:
         """A model of each candidate, all on the same inputs.
 
-        The slice of all rows gives the final models. Any other fit serves only the report.
+        A fit that leaves rows out serves only the report, and so is a stand-in.
         """
         data = self.data.take(rows)
         design = choose_design(data, self.seed, self.n_jobs)
@@ -125,7 +125,7 @@ class Fitter:
         values, models = design.training_values(data), []
         for candidate in candidates:
             estimator = self.estimator(candidate, design)
-            if not isinstance(rows, slice):
+            if len(data.labels) < len(self.data.labels):
                 estimator.make_stand_in()
             estimator.fit(values, data.labels, data.weights, data.groups, watch())
             models.append(

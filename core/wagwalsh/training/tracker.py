@@ -1,7 +1,6 @@
 """One progress count for a job of many fits, some of which run side by side."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from threading import Lock
 
@@ -24,7 +23,7 @@ class Tracker:
         self._total = n_fits * STEPS_PER_FIT
         self._done: dict[str, int] = {}
         self._lock = Lock()
-        self._is_cancelled = False
+        self._error: BaseException | None = None
 
     @contextmanager
     def stage(self, name: str, n_fits: int, n_pieces: int | None = None) -> Iterator[Watch]:
@@ -45,17 +44,21 @@ class Tracker:
 
             return report
 
-        self._report(name, name, 0)
-        yield watch
-        self._report(name, name, steps)
+        try:
+            self._report(name, name, 0)
+            yield watch
+            self._report(name, name, steps)
+        except BaseException as error:
+            self.cancel(error)
+            raise
 
-    def cancel(self) -> None:
-        """Make the fits on other threads stop at their next report."""
-        self._is_cancelled = True
+    def cancel(self, error: BaseException) -> None:
+        """Make the fits on other threads raise the first error at their next report."""
+        self._error = self._error or error
 
     def _report(self, name: str, stage: str, done: int) -> None:
         with self._lock:
-            if self._is_cancelled:
-                raise CancelledError
+            if self._error:
+                raise self._error
             self._done[name] = max(self._done.get(name, 0), done)
             self._progress(stage, sum(self._done.values()), self._total)

@@ -23,6 +23,7 @@ from wagwalsh.features.row_weights import draw
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
+from wagwalsh.schema.frames import collected
 from wagwalsh.tables.table import Table, read_table
 from wagwalsh.training import stability
 from wagwalsh.training.data import TrainingData
@@ -64,7 +65,8 @@ def train(
     Raises TrainingError if they cannot give a classifier. What puts the result in doubt, such as a
     leak, is a `TrainingWarning` as well as an entry of `model.info.warnings`.
     """
-    spec, source = _as_spec(spec), table
+    spec = _as_spec(spec)
+    table = source = collected(table)
     reading_warnings = []
     if isinstance(table, str | PathLike):
         table = read_table(table)

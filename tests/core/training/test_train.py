@@ -88,18 +88,26 @@ def test_progress_counts_folds_and_members_and_only_rises(algorithm, n_jobs):
     assert any(stage.startswith("fold 2 of 3: ") and "members" in stage for stage in stages)
 
 
-def test_an_error_in_one_fit_stops_those_beside_it():
+@pytest.mark.parametrize("failing", ["final fit: ", "fold 1 of 5: "])
+def test_an_error_in_one_fit_stops_those_beside_it(failing):
     stages = []
 
     def progress(stage, done, total):
         stages.append(stage)
-        if stage.startswith("final fit: ") and any("fold 1 of 5: " in seen for seen in stages):
-            raise KeyboardInterrupt
+        if stage.startswith(failing):
+            raise KeyError(stage)
 
     spec = {"target": "churn", "algorithm": "wagged_slp", "params": {"n_members": 1000}}
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(KeyError, match=failing):
         train(customers(3000), spec, n_jobs=2, progress=progress)
-    assert "fold 1 of 5: 1000 of 1000 members" not in stages
+    assert not any("1000 of 1000" in stage or "fold 2" in stage for stage in stages)
+
+
+def test_a_lazy_frame_is_collected_once():
+    collected = []
+    lazy = customers(100).lazy().map_batches(lambda frame: collected.append(1) or frame)
+    quickly(lazy, cv_folds=2)
+    assert collected == [1]
 
 
 def test_groups_stop_a_model_being_credited_for_recognising_them():
