@@ -17,10 +17,12 @@ from wagwalsh_service.errors import StartupError
 from wagwalsh_service.http.access.exposure import check_exposure
 from wagwalsh_service.observability.logs import configure_logging
 from wagwalsh_service.settings import Settings
+from wagwalsh_service.storage.scratch import Scratch
 
 logger = logging.getLogger(__name__)
 
 STOP_SECONDS = 10
+SHARED_MEMORY = Path("/dev/shm")
 
 
 def serve(settings: Settings, with_worker: bool) -> None:
@@ -45,7 +47,10 @@ def serve(settings: Settings, with_worker: bool) -> None:
             run_api(services, listener, announce, supervisors)
             return
         services.close()
-        shared = stack.enter_context(services.scratch.folder())
+        # The processes map its files, and a mapped file on a full disk would kill them.
+        scratch = Scratch(SHARED_MEMORY) if os.access(SHARED_MEMORY, os.W_OK) else services.scratch
+        scratch.sweep()
+        shared = stack.enter_context(scratch.folder())
         listeners = _spread(listener, settings)
         for own in listeners:
             supervisors.append(_api_process(settings, own, shared))

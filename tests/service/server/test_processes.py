@@ -109,7 +109,7 @@ def test_one_worker_serves_them_all_and_sigterm_ends_them_gently(start_server):
 
     def body():
         yield b'--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n'
-        wait_until(lambda: len(list((server.data_dir / "scratch").iterdir())) == 2)
+        wait_until(lambda: list((server.data_dir / "scratch").glob("*/*")))
         server.process.terminate()
         wait_until(refuses_connections)
         yield parcels().encode() + b"\r\n--b--\r\n"

@@ -30,12 +30,14 @@ def held_job(server, dataset):
     return server.until_running(server.submit(dataset, **QUICK)), child
 
 
-@pytest.fixture
-def cramped(start_server, tmp_path):
+@pytest.fixture(params=[1, 2], ids="{} processes".format)
+def cramped(start_server, tmp_path, request):
     """A server on a small disk that only it sees, and that goes with it."""
     (tmp_path / "data").mkdir()
     mount = 'mount -t tmpfs -o size=20m tmpfs "$0" && exec "$@"'
-    server = start_server(launcher=["unshare", "-rm", "sh", "-c", mount, tmp_path / "data"])
+    server = start_server(
+        launcher=["unshare", "-rm", "sh", "-c", mount, tmp_path / "data"], processes=request.param
+    )
     server.data_dir = Path(f"/proc/{server.process.pid}/root{server.data_dir}")
     return server
 

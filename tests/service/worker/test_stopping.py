@@ -22,7 +22,7 @@ def test_cancel_ends_the_process_and_skips_a_queued_job(server, client, dataset)
     running, waiting = server.submit(dataset, **ENDLESS), server.submit(dataset, **ENDLESS)
     wait_until(lambda: server.job(running)["progress"]["done"] > 0)
     progress = server.job(running)["progress"]
-    assert "fold" in progress["stage"]
+    assert progress["stage"].startswith(("fold 1 of", "final fit"))
     assert progress["done"] < progress["total"]
     assert server.job(waiting)["status"] == "queued"
 

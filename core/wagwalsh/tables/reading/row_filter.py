@@ -59,7 +59,7 @@ def grid_from_rows(
     has_top = layout.header or layout.skipped or reading.format == "xlsx"
     first_line = layout.first_data_line if has_top else 0
     below = (row for row in sample if row[0] >= first_line)
-    body = chain(below, read_rest(row_filter) if read_rest else rest)
+    body = chain(below, read_rest(row_filter) if read_rest and row_filter.is_regular else rest)
     cells = CellStore.from_rows(row_filter.data_rows(body), row_filter.width)
     cells.tiles.set_aside(row_filter.blank_lines, row_filter.spare)
     reading.header, reading.start_line = layout.header is not None, layout.start_line
@@ -154,7 +154,12 @@ class RowFilter:
         unusual = texts.filter(~texts.str.contains("^[!-~]+(?: [!-~]+)*$")).to_list()
         found = [*texts.filter(is_special), *(text for text in unusual if fold(text) in special)]
         is_ordinary: Mask = ~first.is_in(found).to_numpy() & (n_cells > 1)
-        return is_ordinary & (self._n_fields == self.width)
+        return is_ordinary
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether any row can be an ordinary one."""
+        return self._n_fields == self.width > 1
 
     def data_rows(self, rows: Iterable[Row | pl.DataFrame]) -> Iterator[Row | pl.DataFrame]:
         """Yield each row of data with exactly `width` cells. Frames hold ordinary rows."""
