@@ -1,1 +1,1 @@
-"""Serving speed, latency and memory. Run `python -m benchmarks.speed --help`."""
+"""Speed and memory, through each interface. Run `python -m benchmarks.speed --help`."""

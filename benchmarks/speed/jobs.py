@@ -1,12 +1,9 @@
 """Whole default jobs, report included: beside one CatBoost fit, and as rows grow."""
 
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -16,7 +13,7 @@ from sklearn.metrics import log_loss
 from benchmarks.accuracy.peers import make_peer
 from benchmarks.accuracy.tables import SUITES, find_tables, read_frame
 from benchmarks.speed.report import print_table
-from benchmarks.speed.service import wagwalsh
+from benchmarks.speed.service import LABELLED, wagwalsh
 from benchmarks.speed.tables import GROWING_ROWS, TARGET, synthetic_table
 from benchmarks.speed.timing import alternate, geometric_mean
 from wagwalsh import load, train
@@ -28,11 +25,11 @@ def beside_catboost(folder, options):
     """One run of each on every table, since there are many tables and they take long."""
     rows, ratios = [], {suite: [] for suite in SUITES}
     with wagwalsh(folder) as ours:
-        ours.server.wait_until_quiet()
+        ours.train(ours.upload(LABELLED), "wagged_slp")  # Waits out the warm-up.
         for name, (suite, path) in find_tables(options.data).items():
             if name not in (options.tables or [name]):
                 continue
-            job = partial(ours.train, _upload(ours, path), "auto", target=TARGET)
+            job = partial(ours.train, ours.upload_file(path)["id"], "auto", target=TARGET)
             [[seconds, peer]] = alternate([job, _catboost_fit(path)], 1)
             ratios[suite].append(seconds / peer)
             cells = (f"{figure:.2f}" for figure in (seconds, peer, seconds / peer))
@@ -53,13 +50,12 @@ def by_interface(folder, options):
     rows, tables = [], find_tables(options.data)
     paths = [path for _, path in tables.values()]
     with wagwalsh(folder) as ours:
-        ours.server.wait_until_quiet()
-        command = [Path(sys.executable).with_name("wagwalsh"), "train", "--url", ours.server.url]
+        ours.train(ours.upload(LABELLED), "wagged_slp")  # Waits out the warm-up.
         train(paths[0], TARGET)
         for path in (paths[len(paths) // 4], paths[3 * len(paths) // 4]):
             jobs = [
-                lambda path=path: ours.train(_upload(ours, path), "auto", target=TARGET),
-                partial(_run, [*command, path, "--target", TARGET]),
+                lambda path=path: ours.train(ours.upload_file(path)["id"], "auto", target=TARGET),
+                partial(ours.command, "train", path, "--target", TARGET),
                 partial(train, path, TARGET, n_jobs=-1),
                 _catboost_fit(path),
             ]
@@ -95,15 +91,6 @@ def growing_rows(folder, _options):
         ["Rows", "Seconds", "us a row", "Peak MB of its process", "Log loss", "LightGBM's"],
         rows,
     )
-
-
-def _upload(ours, path):
-    with path.open("rb") as file:
-        return ours.call("POST", "/v1/datasets", files={"file": file})["id"]
-
-
-def _run(command):
-    subprocess.run(command, check=True, capture_output=True)
 
 
 def _catboost_fit(path):

@@ -5,7 +5,3 @@ def print_table(title, headings, rows):
     print(f"\n### {title}\n")
     for cells in (headings, ["---"] * len(headings), *rows):
         print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def verdict(target, met):
-    return f"{target}: {'met' if met else 'missed'}"
