@@ -58,8 +58,8 @@ class SparseRows(NamedTuple):
         width = np.minimum(np.diff(firsts), 2).sum() + n_others - n_values + len({*columns})
         sparse = cls(
             starts=np.zeros(n_rows + 1, np.uint64),
-            places=np.empty(n_rows * width, np.uint32),
-            entries=np.empty(n_rows * width, np.float32),
+            places=np.empty(n_rows * width + 1, np.uint32),
+            entries=np.empty(n_rows * width + 1, np.float32),
             base=(raw - encoding.centre) * encoding.scale,
             chained=chained,
         )
@@ -107,7 +107,6 @@ def _append(
 
 @exact_kernel
 def _put(sparse: SparseRows, end: int, place: int, entry: np.float32) -> int:
-    if abs(entry) > TOLERANCE:
-        sparse.places[end], sparse.entries[end] = place, entry
-        end += 1
-    return end
+    """A zero is written too, and then written over, as a branch here cannot be predicted."""
+    sparse.places[np.uint64(end)], sparse.entries[np.uint64(end)] = place, entry
+    return end + (abs(entry) > TOLERANCE)

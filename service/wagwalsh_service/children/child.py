@@ -25,6 +25,7 @@ from wagwalsh.common.progress import Progress, silent
 from wagwalsh.errors import WagwalshError
 from wagwalsh_service import errors
 from wagwalsh_service.children.messages import ERRORS, result_adapter
+from wagwalsh_service.children.resident import resident_bytes
 from wagwalsh_service.settings import MEGABYTE, Settings
 
 logger = logging.getLogger(__name__)
@@ -70,12 +71,17 @@ class Child:
                 f"The server cannot start a process for the work. {cause}"
             ) from error
         self._socket.setblocking(False)
-        self.memory_bytes = 0
+        self._reported_bytes = 0
         self._progress, self._unread, self._retired = progress, bytearray(), False
 
     @property
     def pid(self) -> int:
         return self._process.pid
+
+    @property
+    def memory_bytes(self) -> int:
+        """What it holds now, which may be less than when its last call ended."""
+        return resident_bytes(self._process.pid) or self._reported_bytes
 
     @property
     def is_usable(self) -> bool:
@@ -96,8 +102,8 @@ class Child:
         except BaseException:
             self.kill()
             raise
-        self.memory_bytes = reply["memory_bytes"]
-        self._retired = "crash" in reply or self.memory_bytes > RETIRE_ABOVE_BYTES
+        self._reported_bytes = reply["memory_bytes"]
+        self._retired = "crash" in reply or self._reported_bytes > RETIRE_ABOVE_BYTES
         if "result" not in reply:
             raise _reported_error(reply)
         return cast(Result, result_adapter(task).validate_python(reply["result"]))

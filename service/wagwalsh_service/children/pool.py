@@ -35,7 +35,7 @@ class ChildPool:
                     "Send less at a time."
                 ) from None
             finally:
-                if child.is_usable and child.memory_bytes <= self._retire_above_bytes:
+                if child.is_usable:
                     loop = asyncio.get_running_loop()
                     self._idle[child] = loop.call_later(IDLE_SECONDS, self._retire, child)
                 else:
@@ -49,7 +49,8 @@ class ChildPool:
         while self._idle:
             child, timer = self._idle.popitem()
             timer.cancel()
-            if child.is_usable:
+            # Only now, since an allocator takes a moment to give back what a call has freed.
+            if child.is_usable and child.memory_bytes <= self._retire_above_bytes:
                 return child
             child.kill()
         # A client is waiting, so this work yields to predictions but is never starved by jobs.

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 from wagwalsh.errors import WagwalshError
 from wagwalsh_service.children.messages import ERRORS, relayed_progress, result_adapter
 from wagwalsh_service.children.parent_watch import exit_with_parent
+from wagwalsh_service.children.resident import resident_bytes
 from wagwalsh_service.errors import DiskFullError, ServiceError, is_disk_full, trace_without_text
 
 PROGRESS_INTERVAL_SECONDS = 0.1
@@ -64,8 +65,8 @@ def run(requests: BinaryIO, connection: socket.socket) -> dict[str, Any]:
 
 def memory_bytes() -> int:
     """What this process holds now. Without /proc, the most that it has held."""
-    with suppress(OSError, IndexError):
-        return int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) * 1024
+    if resident := resident_bytes(os.getpid()):
+        return resident
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return peak if sys.platform == "darwin" else peak * 1024
 
