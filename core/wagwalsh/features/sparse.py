@@ -109,4 +109,4 @@ def _append(
 def _put(sparse: SparseRows, end: int, place: int, entry: np.float32) -> int:
     """A zero is written too, and then written over, as a branch here cannot be predicted."""
     sparse.places[np.uint64(end)], sparse.entries[np.uint64(end)] = place, entry
-    return end + (abs(entry) > TOLERANCE)
+    return end + int(abs(entry) > TOLERANCE)
