@@ -30,7 +30,7 @@ class TableFile(NamedTuple):
 
 def load_reader() -> None:
     """Import what `parse` needs, which takes longer than reading most tables."""
-    import wagwalsh.tables.table  # noqa: F401
+    _ = wagwalsh.read_table  # The package imports a name when it is first asked for.
 
 
 def parse(
