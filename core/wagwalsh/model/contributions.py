@@ -75,12 +75,13 @@ class Explainer:
         found = Contributions(np.empty(len(values)), np.empty((len(values), n_columns)))
         width = max(encoding.n_features, self.evaluations * BLOCK_CELLS // BLOCK_EVALUATIONS)
         step = max(1, BLOCK_CELLS // width)
+        pairs = np.column_stack([labels, rivals])
+        explain = self._from_weights if self.exact else self._from_orders
         for rows in (slice(start, start + step) for start in range(0, len(values), step)):
-            pairs = np.column_stack([labels[rows], rivals[rows]])
-            explain = self._from_weights if self.exact else self._from_orders
-            found.base[rows], found.columns[rows] = explain(encoding.transform(values[rows]), pairs)
+            features = encoding.transform(values[rows])
+            found.base[rows], found.columns[rows] = explain(features, pairs[rows])
         if self.memory:
-            moved = _lead(self.memory.of(values), np.column_stack([labels, rivals]))
+            moved = _lead(self.memory.of(values), pairs)
             found.columns[:, self.memory.columns] += moved[:, None] / len(self.memory.columns)
         return found
 
