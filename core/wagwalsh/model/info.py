@@ -17,6 +17,9 @@ class Provenance(Record):
     """Where a model came from."""
 
     dataset_hash: str | None = Field(description="SHA-256 of the uploaded file, where known.")
+    dataset_hashes: list[str] = Field(
+        default_factory=list, description="That of each file, if it was retrained on a stack."
+    )
     n_rows: Count = Field(description="Labelled rows that it was trained on.")
     preset: Preset
     params: dict[str, Any] = Field(description="Every parameter of the estimator, as resolved.")

@@ -38,7 +38,8 @@ def list_jobs(
         Option(help="Only jobs with this status."),
     ] = None,
     kind: Annotated[
-        Literal["training", "scoring"] | None, Option(help="Only jobs of this kind.")
+        Literal["training", "scoring", "comparison", "outcomes"] | None,
+        Option(help="Only jobs of this kind."),
     ] = None,
 ) -> None:
     """List the jobs, newest first."""

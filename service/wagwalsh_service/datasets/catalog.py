@@ -17,7 +17,7 @@ from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.http.uploads import Upload
 from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.tables import DatasetRecord, JobRecord, unfinished_jobs
+from wagwalsh_service.storage.tables import DatasetRecord, job_reading
 
 
 def find_dataset(session: Session, dataset_id: str, *, lock: bool = False) -> DatasetRecord:
@@ -113,7 +113,7 @@ def _check_unchanged(before: DatasetRecord, now: DatasetRecord) -> None:
 
 def _lock_unused(session: Session, dataset_id: str) -> DatasetRecord:
     record = find_dataset(session, dataset_id, lock=True)
-    if job_id := session.scalar(unfinished_jobs(JobRecord.dataset_id == record.id).limit(1)):
+    if job_id := job_reading(session, record.id):
         raise ConflictError(
             f"The dataset {record.id} is in use by the job {job_id}. "
             "Cancel that job, or wait for it to end."

@@ -1,1 +1,1 @@
-"""Submitting and following training and scoring jobs."""
+"""Submitting and following jobs."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -13,7 +14,7 @@ from wagwalsh.training.spec import check_spec
 from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
 from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.idempotency import Idempotency
-from wagwalsh_service.ids import is_id, new_id
+from wagwalsh_service.ids import is_alias_name, is_id, new_id
 from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.catalog import find_model
@@ -38,8 +39,8 @@ def submit_training(services: Services, request: JobCreate, key: str | None) -> 
     idempotency = Idempotency(services.database, JobRecord, key, request.model_dump(mode="json"))
 
     def submit() -> JobRecord:
-        check_spec(_profile(services, request.dataset_id), request)
-        return _enqueue(services, idempotency.mark(_new_job("training", request)))
+        check_spec(read_profile(services, request.dataset_id), request)
+        return enqueue(services, idempotency.mark(new_job("training", request)))
 
     return idempotency.create(submit)
 
@@ -51,13 +52,13 @@ async def submit_scoring(
     idempotency = Idempotency(services.database, JobRecord, key, asked)
     if earlier := await run_in_threadpool(idempotency.find_earlier):
         return earlier
-    job = _new_job("scoring", request)
+    job = new_job("scoring", request, ref)
     job.model_id, model = await models.get(ref)
 
     def submit() -> JobRecord:
         model.decision(request.positive_class, request.threshold)
-        check_scorable(model.schema, _profile(services, request.dataset_id))
-        return _enqueue(services, idempotency.mark(job))
+        check_scorable(model.schema, read_profile(services, request.dataset_id))
+        return enqueue(services, idempotency.mark(job))
 
     return await run_in_threadpool(idempotency.create, submit)
 
@@ -87,7 +88,9 @@ def open_result(
 ) -> tuple[int, Iterator[bytes]]:
     job = read_job(services, job_id)
     if job.kind != "scoring":
-        raise ConflictError(f"{job.id} is a training job. Only a scoring job has a scored file.")
+        raise ConflictError(
+            f"The {job.kind} job {job.id} has no file. Only a scoring job makes one."
+        )
     if job.result is None:
         raise ConflictError(f"The job {job.id} has no scored file: its status is {job.status}.")
     file = job.result["files"][file_format]
@@ -98,28 +101,31 @@ def open_result(
         raise
 
 
-def _profile(services: Services, dataset_id: str) -> TableProfile:
+def read_profile(services: Services, dataset_id: str) -> TableProfile:
     return TableProfile.model_validate(read_dataset(services, dataset_id).profile)
 
 
-def _new_job(kind: JobKind, request: JobCreate | ScoringCreate) -> JobRecord:
+def new_job(kind: JobKind, request: BaseModel, ref: str | None = None) -> JobRecord:
+    """`ref` is the model or alias that the request's path names."""
     spec: dict[str, Any] = request.model_dump(mode="json", exclude_none=True)
     return JobRecord(
         id=new_id("job"),
         kind=kind,
         dataset_id=spec.pop("dataset_id"),
+        alias=ref if ref and is_alias_name(ref) else None,
         time_limit_seconds=spec.pop("time_limit_seconds", None),
         spec=spec,
     )
 
 
-def _enqueue(services: Services, job: JobRecord) -> JobRecord:
+def enqueue(services: Services, job: JobRecord) -> JobRecord:
     limit = services.settings.max_queued_jobs
     with services.database.write() as session:
-        # Locked, so that neither can be deleted between this check and the commit.
-        find_dataset(session, job.dataset_id, lock=True)
-        if job.model_id is not None:
-            find_model(session, job.model_id, lock=True)
+        # Locked, so that none is deleted before the commit, and in one order, against deadlock.
+        for dataset_id in sorted(job.dataset_ids):
+            find_dataset(session, dataset_id, lock=True)
+        for model_id in sorted(job.model_ids):
+            find_model(session, model_id, lock=True)
         if not services.database.is_sqlite:
             # One at a time, as on SQLite: the count cannot see a job that is not yet committed.
             session.execute(select(func.pg_advisory_xact_lock(POSTGRES_QUEUE_LOCK_ID)))

@@ -9,17 +9,19 @@ from fastapi import Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic.json_schema import SkipJsonSchema
-from sqlalchemy import select
+from sqlalchemy import false, select
 
 from wagwalsh_service.http.api_docs.bodies import BINARY
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
 from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, link, new_router
+from wagwalsh_service.ids import is_alias_name
 from wagwalsh_service.jobs import catalog
 from wagwalsh_service.jobs.schemas import Job, JobCreate, JobPage, ScoringCreate
 from wagwalsh_service.models.cache import ModelsDep
 from wagwalsh_service.models.schemas import ModelRef
+from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables import UNFINISHED, JobKind, JobRecord, JobStatus, ResultFormat
 
 router = new_router("jobs")
@@ -31,6 +33,12 @@ MEDIA_TYPES: dict[ResultFormat, str] = {"csv": "text/csv", "parquet": "applicati
 POLL_SECONDS = 1  # In case a notice is lost, or the client has gone.
 
 
+def accepted(job: JobRecord, response: Response, services: Services) -> Job:
+    """The reply to a call that has queued a job."""
+    response.headers["Location"] = link(services, f"/v1/jobs/{job.id}")
+    return Job.of(job)
+
+
 @router.post(
     "/v1/jobs", status_code=202, responses={202: LOCATION, **error_responses(404, 413, 429, 507)}
 )
@@ -38,9 +46,7 @@ def create_job(
     body: JobCreate, response: Response, services: ServicesDep, key: IdempotencyKey = None
 ) -> Job:
     """Train a model in the background. Follow the job at `Location` for its `model_id`."""
-    job = catalog.submit_training(services, body, key)
-    response.headers["Location"] = link(services, f"/v1/jobs/{job.id}")
-    return Job.of(job)
+    return accepted(catalog.submit_training(services, body, key), response, services)
 
 
 @router.post(
@@ -58,8 +64,7 @@ async def score_dataset(
 ) -> Job:
     """Score a whole dataset in the background. The job's `/result` is the scored file."""
     job = await catalog.submit_scoring(services, models, ref, body, key)
-    response.headers["Location"] = link(services, f"/v1/jobs/{job.id}")
-    return Job.of(job)
+    return accepted(job, response, services)
 
 
 @router.get("/v1/jobs")
@@ -68,6 +73,7 @@ def list_jobs(
     paging: PagingDep,
     status: Annotated[JobStatus | Absent, Query(description="Only jobs with this status.")] = None,
     kind: Annotated[JobKind | Absent, Query(description="Only jobs of this kind.")] = None,
+    alias: Annotated[str | Absent, Query(description="Only jobs that named this alias.")] = None,
 ) -> JobPage:
     """List the jobs, newest first."""
     query = select(JobRecord).order_by(JobRecord.created_at.desc(), JobRecord.id)
@@ -75,6 +81,8 @@ def list_jobs(
         query = query.where(JobRecord.status == status)
     if kind is not None:
         query = query.where(JobRecord.kind == kind)
+    if alias is not None:
+        query = query.where(JobRecord.alias == alias if is_alias_name(alias) else false())
     with services.database.read() as session:
         page = paging.fetch(session, query)
     return JobPage(**page | {"items": [Job.of(record) for record in page["items"]]})

@@ -63,14 +63,15 @@ class JobProgress(BaseModel):
 
 
 class Job(BaseModel):
-    """Training or scoring, in the background."""
+    """Work that runs in the background."""
 
     id: str = Field(description="Its id.", examples=["job_9d41c07a6e5b4f3a8c2d1e70"])
-    kind: JobKind = Field(description="Whether it makes a model or uses one.")
+    kind: JobKind = Field(description="What it does. Retraining is `training`.")
     status: JobStatus = Field(description="It has ended unless this is `queued` or `running`.")
     progress: JobProgress
-    dataset_id: str = Field(description="The table that it reads.")
+    dataset_id: str = Field(description="The table that it reads, or the first of several.")
     model_id: str | None = Field(description="The model that it made, or that it scores with.")
+    alias: str | None = Field(description="The alias that its request named, if any.")
     error: str | None = Field(description="Why it failed.")
     result: ScoringResult | None = Field(description="What a finished scoring job found.")
     spec: dict[str, Any] = Field(description="The options that it was given.")

@@ -14,7 +14,7 @@ from wagwalsh_service.ids import is_alias_name, is_id, new_id
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256
-from wagwalsh_service.storage.tables import AliasRecord, JobRecord, ModelRecord, unfinished_jobs
+from wagwalsh_service.storage.tables import AliasRecord, ModelRecord, job_reading
 
 Result = TypeVar("Result")
 
@@ -113,7 +113,7 @@ def remove_model(services: Services, ref: str) -> str:
                 f"Model {record.id} is named by the alias {', '.join(map(repr, names))}. "
                 "Move or delete the alias first."
             )
-        if job_id := session.scalar(unfinished_jobs(JobRecord.model_id == record.id).limit(1)):
+        if job_id := job_reading(session, record.id):
             raise ConflictError(
                 f"Model {record.id} is in use by job {job_id}. Wait for the job, or cancel it."
             )

@@ -1,24 +1,23 @@
 """Every table of the database. A change here needs a migration."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, ClassVar, Literal
 
 from sqlalchemy import (
     JSON,
     BigInteger,
-    ColumnElement,
     DateTime,
     Dialect,
     ForeignKey,
     MetaData,
-    Select,
     Text,
     TypeDecorator,
     select,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-JobKind = Literal["training", "scoring"]
+JobKind = Literal["training", "scoring", "comparison", "outcomes"]
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
 ResultFormat = Literal["csv", "parquet"]
 
@@ -94,6 +93,9 @@ class JobRecord(Resource):
     dataset_id: Mapped[str] = mapped_column(index=True)
     # The model that a training job made, or the one that a scoring job uses.
     model_id: Mapped[str | None] = mapped_column(index=True)
+    # The alias that the request named, if it named one.
+    alias: Mapped[str | None] = mapped_column(index=True)
+    # A job that reads several datasets or models lists them here, as `dataset_ids` or `models`.
     spec: Mapped[dict[str, Any]]
     time_limit_seconds: Mapped[float | None]
     started_at: Mapped[datetime | None]
@@ -102,7 +104,7 @@ class JobRecord(Resource):
     done: Mapped[int] = mapped_column(BigInteger, default=0)
     total: Mapped[int] = mapped_column(BigInteger, default=0)
     error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
-    # A scoring job's `summary`, and the key and checksum of each of its `files`.
+    # The job's `summary`, and the key and checksum of each of its `files`.
     result: Mapped[dict[str, Any] | None]
     # A fencing token: it counts every start, and only the latest start may write.
     attempt: Mapped[int] = mapped_column(default=0)
@@ -116,12 +118,28 @@ class JobRecord(Resource):
             self.done = self.total = max(self.total, 1)
 
     @property
+    def dataset_ids(self) -> list[str]:
+        """The datasets that it reads."""
+        return list(self.spec.get("dataset_ids", [self.dataset_id]))
+
+    @property
+    def model_ids(self) -> list[str]:
+        """The models that it reads, until it ends."""
+        return list(self.spec.get("models", [self.model_id] if self.model_id else []))
+
+    @property
     def keys(self) -> list[str]:
         return [file["key"] for file in self.result["files"].values()] if self.result else []
 
 
-def unfinished_jobs(*conditions: ColumnElement[bool]) -> Select[str]:
-    return select(JobRecord.id).where(JobRecord.status.in_(UNFINISHED), *conditions)
+def unfinished_jobs(session: Session) -> Sequence[JobRecord]:
+    return session.scalars(select(JobRecord).where(JobRecord.status.in_(UNFINISHED))).all()
+
+
+def job_reading(session: Session, resource_id: str) -> str | None:
+    """The id of a queued or running job that needs this dataset or model."""
+    jobs = unfinished_jobs(session)
+    return next((job.id for job in jobs if resource_id in job.dataset_ids + job.model_ids), None)
 
 
 class WorkerRecord(Record):
@@ -169,6 +187,8 @@ class AliasRecord(Record):
     model_id: Mapped[str] = mapped_column(ForeignKey("models.id"), index=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
     updated_at: Mapped[datetime] = mapped_column(default=now)
+    # `id_column` and `days`, while its rows and answers are kept.
+    record: Mapped[dict[str, Any] | None]
 
 
 class AliasMoveRecord(Record):
@@ -181,6 +201,21 @@ class AliasMoveRecord(Record):
     previous_model_id: Mapped[str | None]
     idempotency_key: Mapped[str | None]
     created_at: Mapped[datetime] = mapped_column(default=now)
+    note: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
+    # What would have stopped the move, had it not been forced.
+    differences: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
+
+
+class TrafficRecord(Record):
+    """A model's running total of drift counts, up to the end of one minute since 1970."""
+
+    __tablename__ = "traffic"
+
+    model_id: Mapped[str] = mapped_column(
+        ForeignKey("models.id", ondelete="CASCADE"), primary_key=True
+    )
+    minute: Mapped[int] = mapped_column(primary_key=True, autoincrement=False, index=True)
+    totals: Mapped[bytes]
 
 
 class LooseFile(Record):

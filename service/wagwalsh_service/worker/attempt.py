@@ -3,8 +3,9 @@
 import secrets
 from contextlib import suppress
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
+from pydantic import BaseModel
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
@@ -84,9 +85,15 @@ class Attempt:
             key, path = f"{stem}.{name}", folder / f"scored.{name}"
             sources[key], files[name] = path, {"key": key, "sha256": file_sha256(path)}
         with self._services.files.adding(sources) as session:
-            job = self._current_job(session)
-            job.result = {"summary": summary.model_dump(mode="json"), "files": files}
-            job.end("succeeded")
+            self.succeed(session, summary, files)
+
+    def succeed(
+        self, session: Session, summary: BaseModel, files: dict[str, Any] | None = None
+    ) -> None:
+        """End the job with this result, in the transaction that adds whatever it made."""
+        job = self._current_job(session)
+        job.result = {"summary": summary.model_dump(mode="json"), "files": files or {}}
+        job.end("succeeded")
 
     def fail(self, reason: str) -> None:
         with self._services.database.write() as session:

@@ -2,37 +2,21 @@
 
 import asyncio
 import logging
-import time
-from collections.abc import Callable
 from contextlib import suppress
 
-from wagwalsh.training.spec import TrainingSpec
-from wagwalsh_service.children.child import P, Result, child_threads
-from wagwalsh_service.children.messages import relayed_progress
-from wagwalsh_service.datasets.catalog import read_dataset
-from wagwalsh_service.datasets.tasks import TableFile
-from wagwalsh_service.errors import (
-    DiskFullError,
-    InvalidRequestError,
-    StoreUnavailableError,
-    UnavailableError,
-)
+from wagwalsh_service.errors import DiskFullError, InvalidRequestError, UnavailableError
 from wagwalsh_service.http.problems import describe
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.tables import model_file_key
-from wagwalsh_service.worker import tasks
 from wagwalsh_service.worker.attempt import Attempt, SupersededError, set_queued_stage
+from wagwalsh_service.worker.context import JobContext
+from wagwalsh_service.worker.outages import OUTAGE_OR_FULL_DISK, retry
+from wagwalsh_service.worker.runs import RUNS
 from wagwalsh_service.worker.warm_child import WarmChild
 
 logger = logging.getLogger(__name__)
 
 WATCH_SECONDS = 0.2
-RETRY_SECONDS = 1
 REQUEUE_SECONDS = 5
-STORE_TIMEOUT_SECONDS = 600
-# The errors to wait out. A full disk fails a job, but its start and its failure must be recorded.
-OUTAGE = (UnavailableError,)
-OUTAGE_OR_FULL_DISK = (UnavailableError, DiskFullError)
 
 
 class Executor:
@@ -78,7 +62,7 @@ class Executor:
                     set_queued_stage, self._services, job_id, "preparing the worker"
                 )
                 await self._warm.ready()
-            self._attempt = attempt = await _retry(
+            self._attempt = attempt = await retry(
                 OUTAGE_OR_FULL_DISK, Attempt, self._services, job_id
             )
             logger.info("Job started", extra={"job_id": job_id, "kind": attempt.job.kind})
@@ -89,7 +73,7 @@ class Executor:
                 status = str(error)
             except Exception as error:
                 status = "failed"
-                await _retry(OUTAGE_OR_FULL_DISK, attempt.fail, describe(error)[1])
+                await retry(OUTAGE_OR_FULL_DISK, attempt.fail, describe(error)[1])
             logger.info("Job ended", extra={"job_id": job_id, "status": status})
         self._attempt = None
 
@@ -129,44 +113,8 @@ class Executor:
                     written = progress
 
     async def _work(self, attempt: Attempt) -> None:
-        services, job = self._services, attempt.job
-        with services.scratch.folder() as folder:
-            dataset = await _retry(OUTAGE, read_dataset, services, job.dataset_id)
-            path = await _retry(OUTAGE, services.store.fetch, dataset.table_key, folder)
-            table = TableFile(path, dataset.table_sha256)
-            if job.model_id is None:
-                file, held_out = folder / "model.safetensors", folder / "held-out.csv"
-                spec, n_jobs = TrainingSpec(**job.spec), child_threads(services.settings)
-                info = await self._warm.run(
-                    tasks.fit, relayed_progress, table, spec, dataset.sha256, n_jobs, file, held_out
-                )
-                await _retry(OUTAGE, attempt.publish_model, info, file, held_out)
-            else:
-                key = model_file_key(job.model_id)
-                file = await _retry(OUTAGE, services.store.fetch, key, folder)
-                summary = await self._warm.run(
-                    tasks.score, relayed_progress, table, job.spec, file, folder
-                )
-                await _retry(OUTAGE, attempt.publish_scores, summary, folder)
+        with self._services.scratch.folder() as folder:
+            await RUNS[attempt.job.kind](JobContext(self._services, attempt, self._warm, folder))
 
     def _store_progress(self, stage: str, done: int, total: int) -> None:
         self._progress = (stage, done, total)
-
-
-async def _retry(
-    transient: tuple[type[Exception], ...],
-    call: Callable[P, Result],
-    *args: P.args,
-    **kwargs: P.kwargs,
-) -> Result:
-    """Make a blocking call on a thread, again and again while it raises a `transient` error."""
-    deadline = time.monotonic() + STORE_TIMEOUT_SECONDS
-    while True:
-        try:
-            return await asyncio.to_thread(call, *args, **kwargs)
-        except transient as error:
-            # Only the store has a deadline: without the database no failure could be recorded.
-            if isinstance(error, StoreUnavailableError) and time.monotonic() > deadline:
-                raise
-            logger.warning("A job is waiting. %s", error)
-            await asyncio.sleep(RETRY_SECONDS)

@@ -66,7 +66,7 @@ class Recovery:
                 self._heartbeat()
                 self._remove_workers(self._local_workers.sweep() + self._timed_out_workers())
                 with self._database.read() as session:
-                    job_ids = set(session.scalars(unfinished_jobs()))
+                    job_ids = {job.id for job in unfinished_jobs(session)}
                 if job_ids or after_notice:
                     self._requeue_orphans()
                     self._requeue_dropped(job_ids)

@@ -1,20 +1,13 @@
-"""What a worker's child does: the training and the scoring themselves."""
+"""What a worker's child does before any job."""
 
 import gc
-import warnings
-from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
 
-import wagwalsh
 from wagwalsh.common.garbage import collection_paused
-from wagwalsh.common.progress import Progress
-from wagwalsh.model.info import ModelInfo
-from wagwalsh.tables.scoring.result import ScoringResult
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh.walsh.params import Solver
-from wagwalsh_service.datasets.tasks import TableFile
 
 
 @collection_paused()
@@ -58,33 +51,3 @@ def warm_up() -> None:
         networks = wagwalsh.WalshEnsembleClassifier(2, 2, 1, "lin", solver=solver, random_state=0)
         networks.fit(values, values[:, 0] > 0)
     gc.freeze()
-
-
-def fit(
-    progress: Progress,
-    table: TableFile,
-    spec: TrainingSpec,
-    dataset_hash: str,
-    n_jobs: int,
-    model_file: Path,
-    held_out_file: Path,
-) -> ModelInfo:
-    from wagwalsh.tables.writing import write_csv
-
-    # The model carries its warnings, which quote the table and so must stay out of the logs.
-    with warnings.catch_warnings(action="ignore", category=wagwalsh.TrainingWarning):
-        result = wagwalsh.train(
-            table.open(), spec, n_jobs=n_jobs, progress=progress, dataset_hash=dataset_hash
-        )
-    result.model.save(model_file)
-    with held_out_file.open("wb") as file:
-        write_csv(result.held_out, file)
-    return result.model.info
-
-
-def score(
-    progress: Progress, table: TableFile, options: dict[str, Any], model_file: Path, out: Path
-) -> ScoringResult:
-    """`options` are those of a stored `ScoringCreate`, which `score_table` takes by name."""
-    model = wagwalsh.load(model_file)
-    return wagwalsh.score_table(model, table.open(), out, progress=progress, **options)

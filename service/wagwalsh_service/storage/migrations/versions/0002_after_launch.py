@@ -1,0 +1,26 @@
+"""What watching and replacing a served model needs."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+
+def upgrade() -> None:
+    op.add_column("jobs", sa.Column("alias", sa.Text))
+    op.create_index("ix_jobs_alias", "jobs", ["alias"])
+    op.add_column("aliases", sa.Column("record", sa.JSON))
+    op.add_column("alias_moves", sa.Column("note", sa.JSON))
+    op.add_column("alias_moves", sa.Column("differences", sa.JSON))
+    op.create_table(
+        "traffic",
+        sa.Column("model_id", sa.Text, nullable=False),
+        sa.Column("minute", sa.Integer, nullable=False, autoincrement=False),
+        sa.Column("totals", sa.LargeBinary, nullable=False),
+        sa.PrimaryKeyConstraint("model_id", "minute", name="pk_traffic"),
+        sa.ForeignKeyConstraint(
+            ["model_id"], ["models.id"], name="fk_traffic_model_id", ondelete="CASCADE"
+        ),
+    )
+    op.create_index("ix_traffic_minute", "traffic", ["minute"])

@@ -1,0 +1,12 @@
+"""Each kind of job: fetch its inputs, have the child do the work, and publish the result."""
+
+from collections.abc import Awaitable, Callable
+
+from wagwalsh_service.storage.tables import JobKind
+from wagwalsh_service.worker.context import JobContext
+from wagwalsh_service.worker.runs import scoring, training
+
+RUNS: dict[JobKind, Callable[[JobContext], Awaitable[None]]] = {
+    "training": training.run,
+    "scoring": scoring.run,
+}
