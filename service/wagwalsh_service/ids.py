@@ -8,6 +8,7 @@ IdKind = Literal["ds", "job", "mdl", "wrk"]
 
 _ID = re.compile(r"(ds|job|mdl|wrk)_[0-9a-f]{24}")
 _ALIAS = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+MAX_NOTE_LENGTH = 1000
 ALIAS_RULE = (
     "1 to 64 letters, digits, dots, hyphens and underscores, starting with a letter or digit, "
     "and not in the form of an id"

@@ -1,5 +1,6 @@
 """`wagwalsh aliases`, and the --alias option of the commands that make a model."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,32 +8,53 @@ from typer import Argument, Option
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time, say
-from wagwalsh_service.cli.failures import Failure
+from wagwalsh_service.cli.failures import Exit, Failure
 from wagwalsh_service.errors import shown
-from wagwalsh_service.ids import ALIAS_RULE, is_alias_name
+from wagwalsh_service.ids import ALIAS_RULE, MAX_NOTE_LENGTH, is_alias_name
 
 Name = Annotated[str, Argument(metavar="ALIAS", help="The alias's name.")]
-NewAlias = Annotated[
-    str | None, Option("--alias", metavar="NAME", help="Point this alias at the new model.")
+Force = Annotated[bool, Option("--force", help="Move the alias even if that would break callers.")]
+Note = Annotated[
+    str | None, Option("--note", metavar="TEXT", help="Why the alias moves, for its history.")
 ]
 
 
-def check_alias(name: str | None) -> None:
-    """A bad name is better found before the training than after it."""
-    if name is not None and not is_alias_name(name):
+def check_alias(name: str) -> None:
+    if not is_alias_name(name):
         raise Failure(f"{shown(name)} cannot be an alias. A name is {ALIAS_RULE}.")
 
 
-def publish(api: Api, model: Json, alias: str | None) -> Json:
-    """Point the alias, if there is one, at a new model, and give the model as it then is."""
-    if alias is None:
-        return model
-    try:
-        api.send("PUT", "aliases", alias, model_id=model["id"])
-    except Failure as failure:
-        message = f"Model {model['id']} is stored, but the alias {alias} was not set. {failure}"
-        raise Failure(message, failure.code) from failure
-    return model | {"aliases": [*model["aliases"], alias]}
+@dataclass
+class Promotion:
+    """The options of a command that makes a model. Faults in them are found before the work."""
+
+    alias: Annotated[
+        str | None, Option("--alias", metavar="NAME", help="Point this alias at the new model.")
+    ] = None
+    force: Force = False
+    note: Note = None
+
+    def __post_init__(self) -> None:
+        if self.alias is not None:
+            check_alias(self.alias)
+        elif self.force or self.note is not None:
+            raise Failure("--force and --note are about moving an alias, so they need --alias.")
+        if len(self.note or "") > MAX_NOTE_LENGTH:
+            raise Failure(f"--note takes at most {MAX_NOTE_LENGTH:,} characters.")
+
+    def publish(self, api: Api, model: Json) -> Json:
+        """Point the alias, if there is one, at a new model, and give the model as it then is."""
+        alias, model_id = self.alias, model["id"]
+        if alias is None:
+            return model
+        try:
+            api.send("PUT", "aliases", alias, model_id=model_id, force=self.force, note=self.note)
+        except Failure as failure:
+            message = f"Model {model_id} is stored, but the alias {alias} was not set. {failure}"
+            if failure.code == Exit.CONFLICT:
+                message += f" For this model: wagwalsh aliases set {alias} {model_id} --force"
+            raise Failure(message, failure.code) from failure
+        return model | {"aliases": [*model["aliases"], alias]}
 
 
 def _print_alias(alias: Json) -> None:
@@ -54,15 +76,18 @@ def show(api: Api, alias: Name) -> None:
     api.show(api.get("aliases", alias), _print_alias)
 
 
-def set_alias(api: Api, alias: Name, model: ModelRef) -> None:
-    """Create an alias, or move it to another model."""
+def set_alias(
+    api: Api, alias: Name, model: ModelRef, force: Force = False, note: Note = None
+) -> None:
+    """Create an alias, or move it to another model that will not break its callers."""
     check_alias(alias)
-    api.show(api.send("PUT", "aliases", alias, model_id=model), _print_alias)
+    moved = api.send("PUT", "aliases", alias, model_id=model, force=force, note=note)
+    api.show(moved, _print_alias)
 
 
-def rollback(api: Api, alias: Name) -> None:
+def rollback(api: Api, alias: Name, note: Note = None) -> None:
     """Undo an alias's latest move."""
-    api.show(api.call("POST", "aliases", alias, "rollback"), _print_alias)
+    api.show(api.send("POST", "aliases", alias, "rollback", note=note), _print_alias)
 
 
 def history(api: Api, alias: Name, paging: Paging) -> None:
@@ -71,9 +96,10 @@ def history(api: Api, alias: Name, paging: Paging) -> None:
     def row(move: Json) -> Json:
         return {
             "When": local_time(move["created_at"]),
-            "Action": move["action"],
+            "Action": "forced" if move["forced"] else move["action"],
             "Model": move["model_id"],
             "Before": move["previous_model_id"],
+            "Note": " ".join(filter(None, [move["note"], *move["differences"]])) or None,
         }
 
     paging.show(api, "aliases", alias, "history", noun="moves", row=row)

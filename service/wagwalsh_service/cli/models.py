@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from wagwalsh_service.cli.aliases import NewAlias, check_alias, publish
+from wagwalsh_service.cli.aliases import Promotion
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time, percent, print_json
@@ -59,11 +59,10 @@ def download(
 def upload_model(
     api: Api,
     file: Annotated[str, Argument(metavar="FILE", help="A model file, or - for standard input.")],
-    alias: NewAlias = None,
+    promotion: Promotion,
 ) -> None:
     """Store a model file from the library or another server."""
-    check_alias(alias)
-    api.show(publish(api, upload(api, "models", file), alias), print_model)
+    api.show(promotion.publish(api, upload(api, "models", file)), print_model)
 
 
 def delete(api: Api, models: Annotated[list[str], Argument(help="Their ids.")]) -> None:

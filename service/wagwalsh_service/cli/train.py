@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from wagwalsh_service.cli.aliases import NewAlias, check_alias, publish
+from wagwalsh_service.cli.aliases import Promotion
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.display import Json, say
 from wagwalsh_service.cli.failures import Failure
@@ -20,12 +20,11 @@ def train(
     *,
     spec: Annotated[Json, Flags(OPTIONS["training"])],
     reading: Reading,
-    alias: NewAlias = None,
+    promotion: Promotion,
     wait: Annotated[bool, Option(help="Wait for the model, or only print the job's id.")] = True,
 ) -> None:
     """Train a model on a table, and print its report."""
-    check_alias(alias)
-    if alias is not None and not wait:
+    if promotion.alias is not None and not wait:
         raise Failure("--alias needs the finished model, so it cannot go with --no-wait.")
     if "drop" in spec and "columns" in spec:
         raise Failure("Give --column or --drop, not both.")
@@ -40,4 +39,4 @@ def train(
         api.show(job, lambda job: say(job["id"]))
         return
     model = api.get("models", follow_or_cancel(api, job)["model_id"])
-    api.show(publish(api, model, alias), print_model)
+    api.show(promotion.publish(api, model), print_model)

@@ -1,15 +1,25 @@
 """Creating, moving, rolling back and deleting aliases. These calls block."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from wagwalsh.model.info import ModelDescription
+from wagwalsh.schema.columns import Schema
 from wagwalsh_service.errors import ConflictError, NotFoundError, shown
 from wagwalsh_service.ids import is_alias_name
-from wagwalsh_service.models.aliases.schemas import AliasAction
+from wagwalsh_service.models.aliases.guard import breaking_changes
+from wagwalsh_service.models.aliases.schemas import AliasAction, AliasUpdate
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.tables import AliasMoveRecord, AliasRecord, ModelRecord, now
+
+FORCED_NOTE = "Forced, with no reason given."
+
+Schemas = Mapping[str, Schema | None]
+"""By model id. None where the model's file cannot be read."""
 
 
 class UncheckedModelError(Exception):
@@ -26,16 +36,23 @@ def find_alias(session: Session, name: str, *, lock: bool = False) -> AliasRecor
     return alias
 
 
-def point_alias(database: Database, name: str, model_id: str) -> AliasRecord:
+def point_alias(
+    database: Database, name: str, update: AliasUpdate, schemas: Schemas
+) -> AliasRecord:
+    """Create or move an alias. A move needs the `schemas` of both models."""
     try:
-        return _point(database, name, model_id)
+        return _point(database, name, update, schemas)
     except IntegrityError:
         # Another replica created the alias at the same moment, so this call now moves it.
-        return _point(database, name, model_id)
+        return _point(database, name, update, schemas)
 
 
 def roll_back(
-    database: Database, name: str, idempotency_key: str | None, checked_model_id: str | None
+    database: Database,
+    name: str,
+    note: str | None,
+    idempotency_key: str | None,
+    checked_model_id: str | None,
 ) -> AliasRecord:
     """Undo the latest move that has not been undone, if that leads to `checked_model_id`."""
     with database.write() as session:
@@ -58,7 +75,7 @@ def roll_back(
             )
         if stack[-2] != checked_model_id:
             raise UncheckedModelError(stack[-2])
-        _move(session, alias, stack[-2], "rollback").idempotency_key = idempotency_key
+        _move(session, alias, stack[-2], "rollback", note).idempotency_key = idempotency_key
         return alias
 
 
@@ -67,11 +84,12 @@ def remove_alias(database: Database, name: str) -> None:
         session.delete(find_alias(session, name, lock=True))
 
 
-def _point(database: Database, name: str, model_id: str) -> AliasRecord:
+def _point(database: Database, name: str, update: AliasUpdate, schemas: Schemas) -> AliasRecord:
+    model_id, note = update.model_id, update.note
     with database.write() as session:
         # The alias is locked before the model, here and in a rollback, so they cannot deadlock.
         alias = session.get(AliasRecord, name, with_for_update=True)
-        find_model(session, model_id, lock=True)
+        model = find_model(session, model_id, lock=True)
         if alias is None:
             created = now()
             alias = AliasRecord(
@@ -79,17 +97,36 @@ def _point(database: Database, name: str, model_id: str) -> AliasRecord:
             )
             session.add(alias)
             session.flush()
-            session.add(AliasMoveRecord(name=name, action="set", model_id=model_id))
+            session.add(AliasMoveRecord(name=name, action="set", model_id=model_id, note=note))
         elif alias.model_id != model_id:
-            _move(session, alias, model_id, "set")
+            differences = _differences(find_model(session, alias.model_id), model, schemas)
+            if differences and not update.force:
+                raise ConflictError(
+                    f"Model {model_id} would break the callers of alias {name!r}, which stays at "
+                    f"{alias.model_id}. {' '.join(differences)} To move it anyway, use `force`."
+                )
+            move = _move(session, alias, model_id, "set", note)
+            if differences:
+                move.differences, move.note = differences, note or FORCED_NOTE
         return alias
 
 
+def _differences(old: ModelRecord, new: ModelRecord, schemas: Schemas) -> list[str]:
+    if old.id not in schemas:
+        raise UncheckedModelError(old.id)
+    before, after = (ModelDescription.model_validate(model.info) for model in (old, new))
+    return breaking_changes(before, after, schemas[old.id], schemas[new.id])
+
+
 def _move(
-    session: Session, alias: AliasRecord, model_id: str, action: AliasAction
+    session: Session, alias: AliasRecord, model_id: str, action: AliasAction, note: str | None
 ) -> AliasMoveRecord:
     move = AliasMoveRecord(
-        name=alias.name, action=action, model_id=model_id, previous_model_id=alias.model_id
+        name=alias.name,
+        action=action,
+        model_id=model_id,
+        previous_model_id=alias.model_id,
+        note=note,
     )
     session.add(move)
     alias.model_id, alias.updated_at = model_id, now()

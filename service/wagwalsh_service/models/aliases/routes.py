@@ -1,9 +1,13 @@
 """Promotion and rollback. A change shows here at once, and on other replicas within a second."""
 
+from typing import Annotated
+
+from fastapi import Body
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
-from wagwalsh_service.errors import InvalidRequestError, shown
+from wagwalsh.schema.columns import Schema
+from wagwalsh_service.errors import DamagedFileError, InvalidRequestError, NotFoundError, shown
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
 from wagwalsh_service.http.problems import error_responses
@@ -15,9 +19,10 @@ from wagwalsh_service.models.aliases.schemas import (
     AliasMovePage,
     AliasName,
     AliasPage,
+    AliasRollback,
     AliasUpdate,
 )
-from wagwalsh_service.models.cache import ModelsDep
+from wagwalsh_service.models.cache import ModelCache, ModelsDep
 from wagwalsh_service.storage.tables import AliasMoveRecord, AliasRecord
 
 router = new_router("aliases")
@@ -38,33 +43,59 @@ def get_alias(name: AliasName, services: ServicesDep) -> Alias:
         return Alias.model_validate(moves.find_alias(session, name))
 
 
-@router.put("/v1/aliases/{name}", responses=error_responses(404, 410, 413, 507))
+@router.put("/v1/aliases/{name}", responses=error_responses(404, 409, 410, 413, 507))
 async def set_alias(
     name: AliasName, update: AliasUpdate, services: ServicesDep, models: ModelsDep
 ) -> Alias:
-    """Create an alias, or move it. The model is loaded first, so a damaged one is refused."""
+    """Create an alias, or move it. The model is loaded first, so a damaged one is refused.
+
+    A move that would break callers is a 409 that says what differs, unless `force` is true.
+    """
     if not is_alias_name(name):
         raise InvalidRequestError(f"{shown(name)} cannot be an alias. A name is {ALIAS_RULE}.")
     # It may be an alias that another replica has just moved.
-    model_id = await models.leases.current_model_id(update.model_id)
-    await models.check_stored(model_id)
-    alias = await run_in_threadpool(moves.point_alias, services.database, name, model_id)
-    models.leases.revoke()
-    return Alias.model_validate(alias)
+    update.model_id = await models.leases.current_model_id(update.model_id)
+    await models.check_stored(update.model_id)
+    schemas = {update.model_id: await _schema(models, update.model_id)}
+    while True:
+        try:
+            alias = await run_in_threadpool(
+                moves.point_alias, services.database, name, update, schemas
+            )
+        except moves.UncheckedModelError as unchecked:
+            schemas[unchecked.model_id] = await _schema(models, unchecked.model_id)
+        else:
+            models.leases.revoke()
+            return Alias.model_validate(alias)
 
 
-@router.post("/v1/aliases/{name}/rollback", responses=error_responses(404, 409, 410, 507))
+async def _schema(models: ModelCache, model_id: str) -> Schema | None:
+    """None if the model cannot be read, which must not stop an alias from leaving it."""
+    try:
+        _, model = await models.get(model_id)
+    except (DamagedFileError, NotFoundError):
+        return None
+    return model.schema
+
+
+@router.post("/v1/aliases/{name}/rollback", responses=error_responses(404, 409, 410, 413, 507))
 async def roll_back_alias(
-    name: AliasName, services: ServicesDep, models: ModelsDep, key: IdempotencyKey = None
+    name: AliasName,
+    services: ServicesDep,
+    models: ModelsDep,
+    rollback: Annotated[AliasRollback, Body(default_factory=AliasRollback)],
+    key: IdempotencyKey = None,
 ) -> Alias:
     """Undo the alias's latest move, unless its earlier model is damaged.
 
     Each further call goes back one more.
     """
-    checked = None
+    checked, note = None, rollback.note
     while True:
         try:
-            alias = await run_in_threadpool(moves.roll_back, services.database, name, key, checked)
+            alias = await run_in_threadpool(
+                moves.roll_back, services.database, name, note, key, checked
+            )
         except moves.UncheckedModelError as unchecked:
             checked = unchecked.model_id
             await models.check_stored(checked)

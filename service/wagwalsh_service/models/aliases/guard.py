@@ -1,0 +1,81 @@
+"""What would break an alias's callers if it moved to another model, each as a sentence."""
+
+from collections.abc import Iterator
+
+from wagwalsh.common.messages import listed, quoted
+from wagwalsh.model.decision import Decision
+from wagwalsh.model.info import ModelDescription
+from wagwalsh.schema.cells import Unreadable
+from wagwalsh.schema.column_reader import ColumnReader
+from wagwalsh.schema.columns import Column, Schema
+from wagwalsh.schema.names import match_names
+
+
+def breaking_changes(
+    old: ModelDescription,
+    new: ModelDescription,
+    old_schema: Schema | None,
+    new_schema: Schema | None,
+) -> list[str]:
+    """A schema is None if its model's file is damaged. Kinds then cannot be compared."""
+    found = []
+    sent = match_names(new.features, old.features)
+    if unsent := [name for name in new.features if name not in sent]:
+        found.append(f"It needs columns that the present model does not: {listed(unsent, 50)}.")
+    if old_schema and new_schema:
+        for name, old_name in sent.items():
+            before = old_schema.columns[old_schema.positions[old_name]]
+            found += _refused_cells(before, new_schema.columns[new_schema.positions[name]])
+    if set(new.classes) != set(old.classes):
+        found.append(_other_classes(old.classes, new.classes))
+    return [*found, *_changed_rule(old.decision, new.decision)]
+
+
+def _refused_cells(old: Column, new: Column) -> Iterator[str]:
+    """Try the old column's own cells on the new one, since some changes of kind do no harm."""
+    if old.date_order and new.date_order and old.date_order != new.date_order:
+        yield f"It reads the dates of {quoted(new.name)} as {new.date_order}, not {old.date_order}."
+    if (old.kind, old.form, old.unit) == (new.kind, new.form, new.unit):
+        return
+    cells = [old.example, *old.categories, *map(old.as_cell, old.range or ())]
+    if old.unit and old.form != "time":
+        cells.append(f"1 {old.unit}")
+    if old.kind == "text" and not old.form:
+        cells.append("any text")
+    reader = ColumnReader(new)
+    for cell in cells:
+        try:
+            reader.read(cell)
+        except Unreadable:
+            yield (
+                f"Its column {quoted(new.name)} is {_kind(new)}, not {_kind(old)}, "
+                f"so it refuses cells such as {quoted(cell)}."
+            )
+            return
+
+
+def _kind(column: Column) -> str:
+    details = " in ".join(filter(None, (column.form, column.unit)))
+    return f"{column.kind} ({details})" if details else column.kind
+
+
+def _other_classes(old: list[str], new: list[str]) -> str:
+    changes = {"adds": set(new) - set(old), "lacks": set(old) - set(new)}
+    said = [f"{verb} {listed(sorted(names))}" for verb, names in changes.items() if names]
+    return f"It has other classes: it {' and '.join(said)}."
+
+
+def _changed_rule(old: Decision, new: Decision) -> Iterator[str]:
+    """A rule may be added, and its numbers may move: that is what tuning one is."""
+    if old.threshold is not None:
+        kept = new.threshold is not None and new.positive_class == old.positive_class
+    else:
+        kept = not old.class_weight or bool(new.class_weight)
+    if not kept:
+        yield f"Its decision rule is {_rule(new)}, not {_rule(old)}."
+
+
+def _rule(decision: Decision) -> str:
+    if decision.threshold is not None:
+        return f"a threshold of {decision.threshold:.4g} for {quoted(decision.positive_class)}"
+    return "class weights" if decision.class_weight else "the likeliest class"
