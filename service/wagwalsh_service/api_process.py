@@ -72,7 +72,12 @@ class _Server(uvicorn.Server):
         services, loop = self._services, asyncio.get_running_loop()
         services.notices.listen(partial(loop.call_soon_threadsafe, services.wake_waiters))
         work = [supervisor.supervise() for supervisor in self._supervisors]
-        work += [services.sweep_periodically(), self._app.state.metrics.share_usage()]
+        state = self._app.state
+        work += [
+            services.sweep_periodically(),
+            state.metrics.share_usage(),
+            state.traffic.write_periodically(),
+        ]
         self._background_tasks = [asyncio.create_task(each) for each in work]
         resume_collection()
         self._announce()
@@ -96,6 +101,7 @@ class _Server(uvicorn.Server):
         for supervisor in self._supervisors:
             supervisor.ask_to_stop()
         await super().shutdown(sockets)
+        await self._app.state.traffic.write()
         flush_lines()
         self._services.close()
 

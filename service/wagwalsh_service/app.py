@@ -7,6 +7,9 @@ from fastapi.routing import APIRoute
 
 from wagwalsh_service.console import routes as console
 from wagwalsh_service.datasets import routes as datasets
+from wagwalsh_service.drift import routes as drift
+from wagwalsh_service.drift.counter import TrafficCounter
+from wagwalsh_service.drift.metrics import DriftCollector
 from wagwalsh_service.http import problems
 from wagwalsh_service.http.access.guard import KeyGuard, SiteGuard
 from wagwalsh_service.http.api_docs import routes as api_docs
@@ -25,7 +28,19 @@ from wagwalsh_service.predictions.v2 import routes as v2
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 
-FEATURES = (datasets, jobs, health, console, models, predictions, aliases, v2, metrics, api_docs)
+FEATURES = (
+    datasets,
+    jobs,
+    health,
+    console,
+    models,
+    drift,
+    predictions,
+    aliases,
+    v2,
+    metrics,
+    api_docs,
+)
 
 
 def create_app(services: Services) -> FastAPI:
@@ -45,7 +60,9 @@ def create_app(services: Services) -> FastAPI:
     state.services, state.metrics = services, metrics.Metrics(services.shared)
     state.metrics.registry.register(JobCollector(services.database))
     state.models = ModelCache(services, state.metrics)
-    state.dispatcher = Dispatcher(services, state.models, state.metrics)
+    state.metrics.registry.register(DriftCollector(services))
+    state.traffic = TrafficCounter(services.database)
+    state.dispatcher = Dispatcher(services, state.models, state.metrics, state.traffic)
     for feature in FEATURES:
         app.include_router(feature.router)
     problems.install(app)

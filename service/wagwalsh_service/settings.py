@@ -47,6 +47,7 @@ class Settings(BaseSettings):
     allowed_hosts: Annotated[tuple[str, ...], NoDecode, BeforeValidator(_split)] = ()
     log_level: Annotated[Literal["debug", "info", "warning", "error"], AnyCase] = "info"
     access_log: bool = True
+    live_drift: bool = True
 
     max_upload_bytes: int = Field(default=1024 * MEGABYTE, ge=1)
     max_columns: int = Field(default=5000, ge=1)

@@ -17,6 +17,7 @@ from wagwalsh.features.inputs import Inputs
 from wagwalsh.model.algorithms import ALGORITHMS
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.consistency import check_consistency
+from wagwalsh.model.drift.distributions import Distributions
 from wagwalsh.model.file import unpack
 from wagwalsh.model.intervals import Intervals
 from wagwalsh.model.memory import Memory
@@ -52,6 +53,9 @@ def loads(data: bytes) -> Model:
         intervals=Intervals.from_arrays(parts["intervals"]) if "intervals" in parts else None,
         memory=Memory.from_arrays(parts["memory"], len(schema.columns), n_classes)
         if "memory" in parts
+        else None,
+        distributions=Distributions.from_arrays(parts["distributions"], inputs)
+        if "distributions" in parts
         else None,
     )
     if unknown := arrays.keys() - model.arrays().keys():

@@ -1,13 +1,13 @@
 """A trained model: named rows in, labels with probabilities and their reasons out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import repeat
 from operator import getitem
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, get_args
 from warnings import warn
 
 import numpy as np
@@ -22,6 +22,9 @@ from wagwalsh.features.inputs import Inputs
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.contributions import Explainer
 from wagwalsh.model.decision import Decision
+from wagwalsh.model.drift.distributions import Distributions
+from wagwalsh.model.drift.monitor import Monitor
+from wagwalsh.model.drift.report import Drift
 from wagwalsh.model.file import Contents, pack
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.intervals import Intervals
@@ -52,6 +55,14 @@ Answer = dict[str, Any]
 Frame = TypeVar("Frame")
 
 
+class Scored(NamedTuple):
+    """Decoded rows, with their probabilities and the codes of their labels."""
+
+    values: Doubles
+    probabilities: Doubles
+    labels: Indices
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
     """Comes from `wagwalsh.train` or `wagwalsh.load`. Safe to share between threads."""
@@ -66,6 +77,8 @@ class Model:
     intervals: Intervals | None
     """None in a model of format 1."""
     memory: Memory | None = None
+    distributions: Distributions | None = None
+    """Those of the inputs in training. None in a model of format 1."""
 
     def __repr__(self) -> str:
         info = self.info
@@ -90,6 +103,10 @@ class Model:
     @cached_property
     def explainer(self) -> Explainer:
         return Explainer(self.classifier, self.reference, self.inputs, self.memory)
+
+    @cached_property
+    def monitor(self) -> Monitor:
+        return Monitor(self.info, self.inputs, self.distributions)
 
     @cached_property
     def _segments(self) -> Segments | None:
@@ -124,6 +141,7 @@ class Model:
             "spectrum": self.spectrum.arrays(),
             "conformal": self.conformal.arrays(),
             "intervals": self.intervals.arrays() if self.intervals else {},
+            "distributions": self.distributions.arrays() if self.distributions else {},
             "contributions": {"reference": self.reference},
         }
         return {f"{part}.{name}": held[name] for part, held in parts.items() for name in held}
@@ -196,6 +214,12 @@ class Model:
             found = summaries(warnings.counts())
             warn(" ".join(summary.message for summary in found), RowWarning, stacklevel=2)
         return self.probabilities(values, n_jobs or 1, len(values))
+
+    def drift(self, rows: Any, *, n_jobs: int | None = -1) -> Drift:
+        """How these rows, and the answers to them, differ from training. See `predict` for rows."""
+        values = self._decode(rows, strict=False).values
+        probabilities = self.probabilities(values, n_jobs or 1, len(values))
+        return self.monitor.assess(self.monitor.tally(values, probabilities))
 
     def _decode(self, rows: Any, strict: bool) -> Decoded:
         if is_frame(rows):
@@ -271,8 +295,12 @@ class Model:
         coverage: float = DEFAULT_COVERAGE,
         positive_class: str | None = None,
         threshold: float | None = None,
+        observe: Callable[[Scored], None] | None = None,
     ) -> list[Answer]:
-        """`predict` for rows that are already decoded. The answers hold plain JSON types."""
+        """`predict` for rows that are already decoded. The answers hold plain JSON types.
+
+        `observe` is given the same answers as arrays.
+        """
         decision, classes = self.decision(positive_class, threshold), self.info.classes
         values, votes = decoded.values, None
         if include and ("members" in include or "agreement" in include):
@@ -280,6 +308,8 @@ class Model:
         else:
             probabilities = self._probabilities(values)
         labels, rows = decision.apply(probabilities, classes), probabilities.tolist()
+        if observe:
+            observe(Scored(values, probabilities, labels))
         by_class = map(dict, map(zip, repeat(classes), rows))
         answers: list[Answer] = [
             {

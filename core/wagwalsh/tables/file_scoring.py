@@ -33,6 +33,7 @@ class _Scored(NamedTuple):
     probabilities: Doubles
     warnings: RowWarnings
     output: ScoredRows
+    tally: Doubles
 
 
 def score_table(
@@ -62,6 +63,7 @@ def score_table(
     label_counts = np.zeros(len(classes), np.int64)
     warned: Counter[tuple[str, str | None]] = Counter()
     done = n_warned = 0
+    totals = model.monitor.empty_tally()
 
     files = ScoredFiles(table, decoder.columns, classes)
 
@@ -71,14 +73,16 @@ def score_table(
         probabilities = model.probabilities(values, n_rows=rows.n_rows)
         labels = decision.apply(probabilities, classes)
         output = files.rows(texts, labels, probabilities, warnings)
-        return _Scored(texts, labels, probabilities, warnings, output)
+        tally = model.monitor.tally(values, probabilities)
+        return _Scored(texts, labels, probabilities, warnings, output, tally)
 
     batches = rows.batches(min(_MAX_BATCH_ROWS, BATCH_CELLS // len(classes)))
     scored = map_ahead(score, batches, min(pl.thread_pool_size(), _MAX_THREADS))
     with files.writing(Path(out_dir)) as append, single_threaded_blas(), closing(scored):
         progress("scoring", 0, rows.n_rows)
-        for texts, labels, probabilities, warnings, output in scored:
+        for texts, labels, probabilities, warnings, output, tally in scored:
             append(output)
+            totals += tally
             if known and target is not None:
                 known.add(texts[target], probabilities, labels)
             label_counts += np.bincount(labels, minlength=len(classes))
@@ -88,13 +92,16 @@ def score_table(
 
     # With none named, it is the class that the model's report describes, not this file's rarer one.
     positive = decision.positive_class or model.info.report.calibration.label
+    drift = model.monitor.assess(totals)
     return ScoringResult(
         n_rows=done,
         n_rows_with_warnings=n_warned,
         label_counts=dict(zip(classes, label_counts.tolist(), strict=True)),
         decision=decision,
         metrics=known.metrics(positive) if known else None,
-        warnings=rows.warnings
+        drift=drift,
+        warnings=drift.warnings()
+        + rows.warnings
         + summaries(warned)
         + decoder.warnings
         + (known.warnings() if known else []),

@@ -31,6 +31,7 @@ from wagwalsh.training.design import Design
 from wagwalsh.training.label_type import find_label_type
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.prepare import prepare
+from wagwalsh.training.reporting.distributions import fit_distributions
 from wagwalsh.training.reporting.held_out_table import held_out_frame
 from wagwalsh.training.reporting.reporter import Reporter
 from wagwalsh.training.reporting.warnings import report_warnings
@@ -136,6 +137,7 @@ def train(
         reference=_mean_features(classifier.encoding, design, data, spec.seed),
         intervals=intervals,
         memory=outcome.final.memory,
+        distributions=fit_distributions(design, data, spec.group_column),
     )
     for notice in info.warnings:
         if notice.code in DOUBTS:

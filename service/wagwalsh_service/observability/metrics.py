@@ -14,6 +14,7 @@ from wagwalsh_service.http.routing import new_router
 
 # The label for what is outside a bounded set. No route, method or alias can have this name.
 OTHER = "(other)"
+BY_ID = "(id)"  # In place of an alias.
 USAGE_SECONDS = 1
 
 router = new_router("health")

@@ -8,7 +8,7 @@ query, where it is scored. A child is sent the body, as a parsed query takes as 
 """
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Literal, NamedTuple, get_args
@@ -16,7 +16,8 @@ from typing import Literal, NamedTuple, get_args
 from fastapi import Request, Response
 
 from wagwalsh.common.cpus import available_cpus
-from wagwalsh.model.model import Model
+from wagwalsh.model.model import Model, Scored
+from wagwalsh_service.drift.counter import TrafficCounter
 from wagwalsh_service.errors import BusyError
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.offload import run_in_subprocess
@@ -29,6 +30,13 @@ from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
 JSON = "application/json"
+
+
+class Answered(NamedTuple):
+    reply: Reply
+    response: Response
+    scored: Sequence[Scored]
+    """Empty if a child answered."""
 
 
 class BodyLimits(NamedTuple):
@@ -63,7 +71,10 @@ def choose_place(query: Query, model: Model) -> Literal["loop", "thread", "child
 
 
 class Dispatcher:
-    def __init__(self, services: Services, models: ModelCache, metrics: Metrics) -> None:
+    def __init__(
+        self, services: Services, models: ModelCache, metrics: Metrics, traffic: TrafficCounter
+    ) -> None:
+        self._traffic = traffic if services.settings.live_drift else None
         self._services = services
         self._models = models
         self._metrics = PredictionMetrics(metrics)
@@ -84,15 +95,19 @@ class Dispatcher:
         body, rest = await read_start(request, headers, body_limits(model).thread, limit)
 
         answered = None if rest else await self._in_process(query_type, model, body, context)
-        reply, response = answered or await self._in_child(query_type, model, body, rest, context)
+        reply, response, scored = answered or await self._in_child(
+            query_type, model, body, rest, context
+        )
 
+        if self._traffic:
+            self._traffic.add(model_id, model.monitor, scored, reply.tally)
         self._metrics.count(ref, reply)
         request.scope["log_fields"] = {"model_id": model_id, "rows": reply.n_rows}
         return response
 
     async def _in_process(
         self, query_type: type[Query], model: Model, body: bytes, context: Context
-    ) -> tuple[Reply, Response] | None:
+    ) -> Answered | None:
         """The answer, or None if its place is a child."""
         if len(body) > body_limits(model).loop:
             # One call for both steps, so that queued requests hold only their bodies.
@@ -110,7 +125,7 @@ class Dispatcher:
         start: bytes,
         rest: AsyncIterator[bytes] | None,
         context: Context,
-    ) -> tuple[Reply, Response]:
+    ) -> Answered:
         if self._large_requests >= self._settings.max_concurrent_uploads:
             raise BusyError(
                 f"{self._large_requests} large prediction requests are under way, which is the "
@@ -130,16 +145,17 @@ class Dispatcher:
         finally:
             self._large_requests -= 1
         response.headers.update({"content-type": JSON, **reply.headers})
-        return reply, response
+        return Answered(reply, response, ())
 
 
 def _parse_and_answer(
     query_type: type[Query], model: Model, body: bytes, context: Context
-) -> tuple[Reply, Response] | None:
+) -> Answered | None:
     query = query_type(model, body, context)
     return None if choose_place(query, model) == "child" else _answer(query)
 
 
-def _answer(query: Query) -> tuple[Reply, Response]:
+def _answer(query: Query) -> Answered:
     reply = query.answer()
-    return reply, Response(b"".join(reply.chunks), 200, reply.headers or None, JSON)
+    response = Response(b"".join(reply.chunks), 200, reply.headers or None, JSON)
+    return Answered(reply, response, query.scored)

@@ -4,7 +4,7 @@ Nothing here knows of HTTP, since large requests are answered in a child process
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import from_json
 
 from wagwalsh.errors import LimitError
-from wagwalsh.model.model import Model
+from wagwalsh.model.model import Model, Scored
 from wagwalsh.schema.decoder import Decoded, TooManyWarningsError
 from wagwalsh_service.errors import InvalidRequestError
 from wagwalsh_service.settings import MEGABYTE
@@ -48,6 +48,8 @@ class Reply:
     n_rows: int
     warnings: dict[str, int]
     headers: dict[str, str]
+    tally: Sequence[float] = ()
+    """The drift counts of its rows, from a child, whose arrays the API never sees."""
 
 
 class Query(ABC):
@@ -63,6 +65,8 @@ class Query(ABC):
         self._model, self._context = model, context
         self._decoded: Decoded | None = None
         self._warned: dict[str, int] = {}
+        self.scored: list[Scored] = []
+        """The rows and their answers, in order, once the reply's chunks have all been made."""
         self._max_warnings = context.limits["max_reply_warnings"]
         self._parse(body)
 

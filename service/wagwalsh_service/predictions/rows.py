@@ -68,6 +68,7 @@ class RowsQuery(Query):
             coverage=request.coverage,
             positive_class=request.positive_class,
             threshold=request.threshold,
+            observe=self.scored.append,
         )
         return orjson.dumps(answers)[1:-1]
 

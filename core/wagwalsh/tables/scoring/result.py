@@ -7,6 +7,7 @@ from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics
 from wagwalsh.errors import RowError
 from wagwalsh.model.decision import Decision
+from wagwalsh.model.drift.report import Drift
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.names import are_positional, describe_absent, match_names, positional_name
 from wagwalsh.tables.profile import TableProfile
@@ -25,6 +26,9 @@ class ScoringResult(BaseModel):
     label_counts: dict[str, int] = Field(description="How often each class was predicted.")
     decision: Decision = Field(description="How labels were chosen from the probabilities.")
     metrics: Metrics | None = Field(description="Against the target column, if the table has it.")
+    drift: Drift | None = Field(
+        default=None, description="How the table differs from training. Null in a job of 0.1.0."
+    )
     warnings: list[Notice] = Field(
         description="The lines that were skipped, and the rows' warnings by kind and column."
     )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from wagwalsh.errors import RowError
+from wagwalsh.model.model import Scored
 from wagwalsh.schema.cells import Cells
 from wagwalsh.schema.decoder import Decoded, request_row
 from wagwalsh.schema.names import match_names
@@ -46,9 +47,11 @@ class TensorQuery(Query):
 
     def _score(self, decoded: Decoded) -> tuple[Iterable[bytes], dict[str, str]]:
         probabilities = np.ascontiguousarray(self._model.probabilities(decoded.values), "<f8")
+        labels = self._decision.apply(probabilities, self._model.info.classes)
+        self.scored.append(scored := Scored(decoded.values, probabilities, labels))
         outputs, binaries = [], []
         for name, as_binary in self._wanted_outputs().items():
-            output, data = self._output(name, as_binary, decoded, probabilities)
+            output, data = self._output(name, as_binary, decoded, scored)
             if as_binary:
                 binaries.append(data)
                 outputs.append(output | {"parameters": {"binary_data_size": len(data)}})
@@ -123,14 +126,14 @@ class TensorQuery(Query):
         return wanted or dict.fromkeys(DEFAULT_OUTPUTS, by_default)
 
     def _output(
-        self, name: OutputName, as_binary: bool, decoded: Decoded, probabilities: NDArray[Any]
+        self, name: OutputName, as_binary: bool, decoded: Decoded, scored: Scored
     ) -> tuple[dict[str, Any], Any]:
+        _, probabilities, codes = scored
         if name == "probabilities":
             described = {"name": name, "shape": probabilities.shape, "datatype": "FP64"}
             return described, probabilities.tobytes() if as_binary else probabilities.ravel()
         if name == "label":
             texts = self._model.info.classes
-            codes = self._decision.apply(probabilities, texts)
         else:
             texts = [to_json(found).decode() for found in decoded.warnings.lists]
             codes = decoded.warnings.codes

@@ -1,0 +1,1 @@
+"""Whether the rows that a model scores are still like those that it learned from."""

@@ -1,0 +1,114 @@
+"""The largest change between two samples' counts that chance cannot explain.
+
+The size of a change in a share is Cohen's h, the difference in 2 asin(sqrt(share)). It takes 50% to
+62% for as much as 1% to 5%, and is from 0 to pi. Size decides, so more rows bring no more alarms.
+Chance only vetoes: by a likelihood-ratio test, whose Chernoff bound is shared among all the sets of
+bins that are tried, in all inputs.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wagwalsh.common.arrays import Doubles, Mask
+
+MIN_DISTANCE = 0.25
+# A bound on the chance of any false alarm in one check. The true chance is far lower.
+FALSE_ALARMS = 0.05
+# Among sets whose change is this near the largest, the one that is easiest to read is reported.
+NEARLY = 0.85
+
+
+class Shift(NamedTuple):
+    distance: float
+    drifted: bool
+    bins: Mask
+    """The set of bins whose share changed."""
+    among: Mask
+    """The bins whose rows it is a share of."""
+    before: float
+    after: float
+
+
+class Samples(NamedTuple):
+    training: Doubles
+    """(views, bins) Counts."""
+    now: Doubles
+    """(bins,)"""
+    independent_rows: float
+    """What the training rows are worth."""
+    n_checks: int
+    """How many such pairs are judged together."""
+
+
+def shift_of_categories(samples: Samples) -> Shift | None:
+    """Tries each bin, and all those that have grown."""
+    training, now = samples.training[0], samples.now
+    grown = now * training.sum() > training * now.sum()
+    everywhere = np.ones(len(now), bool)
+    sets = np.vstack([np.eye(len(now), dtype=bool), grown])
+    # `grown` is the best of all possible sets.
+    log_tries = np.append(np.full(len(now), math.log(len(now))), len(now) * math.log(2))
+    return _largest(samples, sets, everywhere, log_tries)
+
+
+def shift_of_numbers(samples: Samples) -> Shift | None:
+    """Tries each range. If most rows have one value, or none, it also looks at the rest alone."""
+    training, sets = samples.training[0], _ranges(len(samples.now))
+    among, found = np.ones(len(training), bool), []
+    for _ in range(3):
+        if shift := _largest(samples, sets & among, among, math.log(len(sets))):
+            if shift.drifted:
+                return shift
+            found.append(shift)
+        commonest = (training * among).argmax()
+        is_one_value = commonest % 2 == 1
+        if not is_one_value or not 0.5 < training[commonest] / training[among].sum() < 1:
+            break
+        among = among & (np.arange(len(among)) != commonest)
+    return max(found, key=lambda shift: shift.distance, default=None)
+
+
+@cache
+def _ranges(n_bins: int) -> NDArray[np.bool_]:
+    """(sets, bins) Every run of neighbouring bins, and the last, which holds missing values."""
+    places = np.arange(n_bins)
+    first, last = np.triu_indices(n_bins - 1)
+    return np.vstack([(first[:, None] <= places) & (places <= last[:, None]), places == n_bins - 1])
+
+
+def _largest(
+    samples: Samples, sets: NDArray[np.bool_], among: Mask, log_tries: Doubles | float
+) -> Shift | None:
+    totals, n_now = samples.training @ among, samples.now @ among
+    if not n_now or not totals.all():
+        return None
+    n_training = samples.independent_rows * totals[0] / samples.training[0].sum()
+    after = sets @ samples.now / n_now
+    views = sets @ samples.training.T / totals
+    before = np.clip(after, views.min(axis=1), views.max(axis=1)).clip(0, 1)
+
+    pooled = (n_training * before + n_now * after) / (n_training + n_now)
+    evidence = n_training * _divergence(before, pooled) + n_now * _divergence(after, pooled)
+    is_real = evidence > log_tries + math.log(samples.n_checks / FALSE_ALARMS)
+    if not is_real.any():
+        return None
+    distances = 2 * np.abs(np.arcsin(np.sqrt(after)) - np.arcsin(np.sqrt(before))) * is_real
+    widths = sets.sum(axis=1)
+    # A column that has stopped varying is broken, however seldom it varied.
+    is_stuck = is_real & (widths == 1) & (after == 1) & among.all()
+    is_large = (distances >= MIN_DISTANCE) | is_stuck
+    eligible = (distances >= NEARLY * distances.max()) & (is_large | ~is_large.any()) | is_stuck
+    best = np.lexsort([-distances, widths, after < before, ~eligible])[0]
+    return Shift(
+        float(distances.max()), bool(is_large.any()), sets[best], among, before[best], after[best]
+    )
+
+
+def _divergence(shares: Doubles, others: Doubles) -> Doubles:
+    """Kullback-Leibler, between two coins."""
+    own, other = (np.maximum([each, 1 - each], 1e-300) for each in (shares, others))
+    return np.asarray((own * np.log(own / other)).sum(axis=0))

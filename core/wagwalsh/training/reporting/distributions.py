@@ -1,0 +1,70 @@
+"""Counts the training rows in the bins that drift is judged by."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wagwalsh.common.arrays import Doubles
+from wagwalsh.model.drift.distributions import Distributions, choose_points, edges
+from wagwalsh.training.data import TrainingData
+from wagwalsh.training.design import Design
+
+# However few the groups, a column that varies within them is known this well.
+MIN_INDEPENDENT_ROWS = 50
+BLOCK_VALUES = 2_000_000
+
+
+def fit_distributions(design: Design, data: TrainingData, group: str | None) -> Distributions:
+    """Later rows may be new or the same again, and as frequent as these are or as they weigh."""
+    moving = {*data.masked, group, data.time_column.name if data.time_column else None}
+    as_new = design.training_values(replace(data, masked=frozenset()))
+    positions, points = zip(*choose_points(design.inputs, as_new, moving), strict=True)
+    found = Distributions(
+        np.array(positions),
+        np.array([*map(len, points)]),
+        np.concatenate(points),
+        np.empty((0, 0)),
+        np.array([_independent_rows(data)], np.float64),
+    )
+    # A table of counts has been written out, and so has some rows more than once.
+    once = np.unique(data.row_numbers, return_index=True)[1]
+    blocks = np.array_split(once, -(-as_new.size // BLOCK_VALUES))
+    as_they_were = sum(found.count(design.values(data.take(rows))) for rows in blocks)
+    views = [_with_unseen(found, design, as_new), as_they_were]
+    if data.weights is not None:
+        views.append(_weighed(found, as_new, data.weights))
+    different = {np.asarray(view, np.float64).tobytes(): view for view in views}
+    return replace(found, counts=np.array([*different.values()], np.float64))
+
+
+def _with_unseen(found: Distributions, design: Design, values: Doubles) -> Doubles:
+    """Good-Turing: a new row has an unseen category as often as these have a lone one."""
+    counts = found.count(values).astype(np.float64)
+    for position, points, bins in found.each():
+        if design.inputs.described[position].role == "category":
+            codes, sizes = np.unique(values[:, position], return_counts=True)
+            lone = codes[(sizes == 1) & (codes >= 0)]
+            np.subtract.at(counts[bins], edges(points).searchsorted(lone), 1)
+            counts[bins][1] += len(lone)
+    return counts
+
+
+def _weighed(found: Distributions, values: Doubles, weights: Doubles) -> Doubles:
+    return np.concatenate(
+        [
+            np.bincount(
+                edges(points)[:-1].searchsorted(values[:, position], "right"),
+                weights,
+                2 * len(points) + 2,
+            )
+            for position, points, _ in found.each()
+        ]
+    )
+
+
+def _independent_rows(data: TrainingData) -> float:
+    """Kish's effective sample size, as if each group's rows were all alike."""
+    if data.groups is None:
+        return len(data.labels)
+    sizes = np.bincount(data.groups).astype(np.float64)
+    return float(max(sizes.sum() ** 2 / (sizes @ sizes), min(sizes.sum(), MIN_INDEPENDENT_ROWS)))
