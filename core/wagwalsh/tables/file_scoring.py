@@ -100,9 +100,9 @@ def score_table(
         decision=decision,
         metrics=known.metrics(positive) if known else None,
         drift=drift,
-        warnings=drift.warnings()
-        + rows.warnings
+        warnings=rows.warnings
         + summaries(warned)
         + decoder.warnings
-        + (known.warnings() if known else []),
+        + (known.warnings() if known else [])
+        + drift.warnings(),
     )
