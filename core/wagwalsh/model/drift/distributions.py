@@ -47,15 +47,15 @@ class Distributions:
             yield int(self.positions[number]), self.points[start:stop], bins
 
     @cached_property
-    def _edges(self) -> list[Doubles]:
-        return [edges(points) for _, points, _ in self.each()]
+    def _all_edges(self) -> list[Doubles]:
+        return [_edges(points) for _, points, _ in self.each()]
 
     def count(self, values: Doubles) -> Indices:
         """How many of these decoded rows fall in each bin."""
         # Sorting takes a third of the time of looking for each value's bin.
         ordered = np.ascontiguousarray(values.T[self.positions])
         ordered.sort()
-        ends = np.concatenate([*map(np.ndarray.searchsorted, ordered, self._edges)])
+        ends = np.concatenate([*map(np.ndarray.searchsorted, ordered, self._all_edges)])
         # An input's last edge closes its missing values, and so is also where the next starts.
         last = np.cumsum(2 * self.sizes + 2) - 1
         ends[last] = len(values)
@@ -95,7 +95,11 @@ class Distributions:
         return True
 
 
-def edges(points: Doubles) -> Doubles:
+def bins_of(values: Doubles, points: Doubles) -> Indices:
+    return _edges(points)[:-1].searchsorted(values, "right")
+
+
+def _edges(points: Doubles) -> Doubles:
     """The upper end of each bin, which it does not include. NaN sorts after every number."""
     reach = np.abs(points) * TOLERANCE
     halfway = points[:-1] / 2 + points[1:] / 2

@@ -91,6 +91,8 @@ def _largest(
     views = sets @ samples.training.T / totals
     before = np.clip(after, views.min(axis=1), views.max(axis=1)).clip(0, 1)
 
+    # Traffic asks about the same subjects again and again, so it is worth no more than training.
+    n_now *= min(1, samples.independent_rows / samples.now.sum())
     pooled = (n_training * before + n_now * after) / (n_training + n_now)
     evidence = n_training * _divergence(before, pooled) + n_now * _divergence(after, pooled)
     is_real = evidence > log_tries + math.log(samples.n_checks / FALSE_ALARMS)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles
-from wagwalsh.model.drift.distributions import Distributions, choose_points, edges
+from wagwalsh.model.drift.distributions import Distributions, bins_of, choose_points
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.design import Design
 
@@ -44,7 +44,7 @@ def _with_unseen(found: Distributions, design: Design, values: Doubles) -> Doubl
         if design.inputs.described[position].role == "category":
             codes, sizes = np.unique(values[:, position], return_counts=True)
             lone = codes[(sizes == 1) & (codes >= 0)]
-            np.subtract.at(counts[bins], edges(points).searchsorted(lone), 1)
+            np.subtract.at(counts[bins], bins_of(lone, points), 1)
             counts[bins][1] += len(lone)
     return counts
 
@@ -53,7 +53,7 @@ def _weighed(found: Distributions, values: Doubles, weights: Doubles) -> Doubles
     return np.concatenate(
         [
             np.bincount(
-                edges(points)[:-1].searchsorted(values[:, position], "right"),
+                bins_of(values[:, position], points),
                 weights,
                 2 * len(points) + 2,
             )
