@@ -109,6 +109,14 @@ def test_a_model_of_format_1_refuses_intervals(release, upgraded):
         assert upgraded.client.get(f"/v1/models/{model}/walsh").json()["weighting"] is None
 
 
+def test_a_model_of_format_1_has_no_reference_for_drift(release, upgraded):
+    for model in release.models.values():
+        upgraded.client.post(f"/v1/models/{model}/predict", json={"rows": release.rows})
+        drift = upgraded.client.get(f"/v1/models/{model}/drift").raise_for_status().json()
+        assert (drift["status"], drift["columns"]) == ("no_reference", [])
+        assert drift["n_rows"] >= len(release.rows)
+
+
 def test_work_goes_on_after_an_upgrade(release, tmp_path):
     with closing(Server(shutil.copytree(release.data, tmp_path / "data"))) as server:
         client = server.start().client

@@ -13,6 +13,7 @@ class Exit(IntEnum):
     CONFLICT = 5
     NO_ACCESS = 6
     UNAVAILABLE = 7
+    DRIFTED = 8
     INTERRUPTED = 130
     PIPE_CLOSED = 141
 

@@ -60,6 +60,7 @@ def assert_refused_or_usable(file):
         return
     with suppress(RowError):  # a column may have been renamed throughout, or changed in kind
         json.dumps(model.predict(ROWS, include=INCLUDES), allow_nan=False)
+        assert model.drift(ROWS * 20).model_dump_json()
     views = [model.info, walsh_view(model, pairs=True, added_error=True)]
     if model.info.algorithm == "wagged_slp":
         views.append(weights_view(model))

@@ -33,14 +33,18 @@ class Bins(ABC):
             return RangeBins(samples, _subject(found), points, None if found.part else column)
         names = [*map(quoted, (found.categories[int(code)] for code in points[1:]))]
         # Between two codes lie rare categories. In text, a new value is as usual as a rare one.
-        rare, is_text = len(points), column.kind == "text" and not found.part
+        rare, is_open = len(points), not names or (column.kind == "text" and not found.part)
         places = np.full(len(samples.now), rare)
-        places[1:-1:2] = [rare if is_text else rare - 1, *range(len(names))]
+        places[1:-1:2] = [rare if is_open else rare - 1, *range(len(names))]
         places[-1] = rare + 1
         merge = np.eye(rare + 2)[places]
         other = "a rarer value" if names else "filled in"
         return CategoryBins(
-            samples._replace(training=samples.training @ merge, now=samples.now @ merge),
+            samples._replace(
+                training=samples.training @ merge,
+                now=samples.now @ merge,
+                is_value=np.array([True] * len(names) + [False, False, True]),
+            ),
             _subject(found),
             [*names, "a value that training never saw", other, "empty"],
         )

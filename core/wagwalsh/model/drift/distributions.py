@@ -103,8 +103,8 @@ def _edges(points: Doubles) -> Doubles:
     """The upper end of each bin, which it does not include. NaN sorts after every number."""
     reach = np.abs(points) * TOLERANCE
     halfway = points[:-1] / 2 + points[1:] / 2
-    low = np.maximum(points - reach, [-np.inf, *halfway])
     with np.errstate(over="ignore"):
+        low = np.maximum(points - reach, [-np.inf, *halfway])
         high = np.minimum(np.nextafter(points + reach, np.inf), [*halfway, np.inf])
     return np.append(np.column_stack([low, high]), [np.nan, np.nan])
 
@@ -123,9 +123,10 @@ def choose_points(
         is_moving = found.part is None and (found.column in moving or found.role == "time")
         if found.role == "category":
             points = [UNSEEN, *([] if is_moving else _commonest_codes(known))]
+        elif is_moving and len(known):
+            points = [min(0, known[0] - 1), known[0] - 1]  # Only a step back in time is a change.
         else:
-            # Zero is what a broken source most often sends.
-            points = [0, *(known[:1] if is_moving else _deciles(known))]
+            points = [0, *_deciles(known)]  # Zero is what a broken source most often sends.
         yield position, np.unique(np.array(points, np.float64))
 
 

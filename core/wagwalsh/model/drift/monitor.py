@@ -107,8 +107,13 @@ class Monitor:
         for position, points, own in trained.each():
             found = self.inputs.described[position]
             column = schema.columns[schema.positions[found.column]]
+            is_value = np.arange(own.stop - own.start) % 2 == 1
             samples = Samples(
-                trained.counts[:, own], now[own], trained.independent_rows[0], self._n_checks
+                trained.counts[:, own],
+                now[own],
+                is_value,
+                trained.independent_rows[0],
+                self._n_checks,
             )
             bins = Bins.of(found, column, points, samples)
             # A column's own values come first, and are the easiest to read.
@@ -141,7 +146,9 @@ class Monitor:
     def _predictions(self, tally: Doubles) -> PredictionDrift:
         classes, now = self.info.classes, self.label_counts(tally)
         held_out = np.array(self.info.metrics.confusion_matrix, np.float64).sum(axis=0)
-        samples = Samples(held_out[None], now, held_out.sum(), self._n_checks)
+        samples = Samples(
+            held_out[None], now, np.ones(len(now), bool), held_out.sum(), self._n_checks
+        )
         bins = CategoryBins(samples, "The label", [*map(quoted, classes)])
         shares = zip(classes, held_out / max(held_out.sum(), 1), now / now.sum(), strict=True)
         return PredictionDrift(

@@ -38,6 +38,8 @@ class Samples(NamedTuple):
     """(views, bins) Counts."""
     now: Doubles
     """(bins,)"""
+    is_value: Mask
+    """(bins,) Those that hold a single value, or none."""
     independent_rows: float
     """What the training rows are worth."""
     n_checks: int
@@ -65,8 +67,8 @@ def shift_of_numbers(samples: Samples) -> Shift | None:
                 return shift
             found.append(shift)
         commonest = (training * among).argmax()
-        is_one_value = commonest % 2 == 1
-        if not is_one_value or not 0.5 < training[commonest] / training[among].sum() < 1:
+        share = training[commonest] / training[among].sum()
+        if not (samples.is_value[commonest] and 0.5 < share < 1):
             break
         among = among & (np.arange(len(among)) != commonest)
     return max(found, key=lambda shift: shift.distance, default=None)
@@ -101,7 +103,7 @@ def _largest(
     distances = 2 * np.abs(np.arcsin(np.sqrt(after)) - np.arcsin(np.sqrt(before))) * is_real
     widths = sets.sum(axis=1)
     # A column that has stopped varying is broken, however seldom it varied.
-    is_stuck = is_real & (widths == 1) & (after == 1) & among.all()
+    is_stuck = is_real & (widths == 1) & sets @ samples.is_value & (after == 1) & among.all()
     is_large = (distances >= MIN_DISTANCE) | is_stuck
     eligible = (distances >= NEARLY * distances.max()) & (is_large | ~is_large.any()) | is_stuck
     best = np.lexsort([-distances, widths, after < before, ~eligible])[0]
