@@ -10,7 +10,7 @@ from wagwalsh import errors
 EVERYDAY = {
     *("read_table", "ReadOptions", "ReadLimits", "Table"),
     *("train", "TrainingSpec"),
-    *("load", "Model", "score_table", "to_onnx"),
+    *("load", "Model", "score_table", "compare_models", "to_onnx"),
     *("WaggedPerceptronClassifier", "WalshEnsembleClassifier", "TableEncoder"),
 }
 MAX_MODULES = 20

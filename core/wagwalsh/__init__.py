@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from wagwalsh.model.model import Model
     from wagwalsh.model.onnx.export import to_onnx
     from wagwalsh.tables.file_scoring import score_table
+    from wagwalsh.tables.model_comparison import compare_models
     from wagwalsh.tables.options import ReadLimits, ReadOptions
     from wagwalsh.tables.table import Table, read_table
     from wagwalsh.training.spec import TrainingSpec
@@ -51,6 +52,7 @@ __all__ = [
     "WaggedPerceptronClassifier",
     "WagwalshError",
     "WalshEnsembleClassifier",
+    "compare_models",
     "load",
     "read_table",
     "score_table",
@@ -67,6 +69,7 @@ _MODULES = {
     "TrainingSpec": "training.spec",
     "WaggedPerceptronClassifier": "wagging.estimator",
     "WalshEnsembleClassifier": "walsh.estimator",
+    "compare_models": "tables.model_comparison",
     "load": "model.loading",
     "read_table": "tables.table",
     "score_table": "tables.file_scoring",

@@ -5,6 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
+from wagwalsh_service.comparisons import routes as comparisons
 from wagwalsh_service.console import routes as console
 from wagwalsh_service.datasets import routes as datasets
 from wagwalsh_service.drift import routes as drift
@@ -31,6 +32,7 @@ from wagwalsh_service.settings import Settings
 FEATURES = (
     datasets,
     jobs,
+    comparisons,
     health,
     console,
     models,

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from wagwalsh.model.algorithms import ALGORITHMS
 from wagwalsh.tables.options import ReadOptions
+from wagwalsh_service.comparisons.schemas import ComparisonCreate
 from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 
 Json = dict[str, Any]
@@ -22,6 +23,7 @@ def describe_options() -> Json:
         "reading": describe_fields(ReadOptions),
         "training": describe_fields(JobCreate),
         "scoring": describe_fields(ScoringCreate),
+        "comparison": describe_fields(ComparisonCreate),
         "params": {name: describe_fields(parts.params) for name, parts in ALGORITHMS.items()},
     }
 

@@ -8,7 +8,7 @@ Weights say how much each row matters. They never add rows, so their scale chang
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from pydantic import Field
@@ -17,6 +17,9 @@ from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.records import Count, Record, Share
 
 MIN_PROBABILITY = 1e-15
+
+MetricName = Literal["log_loss", "accuracy", "balanced_accuracy", "auc", "average_precision"]
+METRIC_NAMES: tuple[MetricName, ...] = get_args(MetricName)
 
 
 class ClassMetrics(Record):
@@ -69,9 +72,17 @@ class Estimate(NamedTuple):
     value: float
     influences: Doubles
 
-    def standard_error(self, groups: Indices | None = None) -> float:
+    def shares(self, groups: Indices | None = None) -> Doubles:
+        """The influence of each row, or of each group."""
         shares = self.influences if groups is None else np.bincount(groups, self.influences)
-        return float(np.sqrt(np.square(shares).sum()))
+        return np.asarray(shares)
+
+    def standard_error(self, groups: Indices | None = None) -> float:
+        return float(np.sqrt(np.square(self.shares(groups)).sum()))
+
+
+Estimates = dict[MetricName, Estimate]
+"""The metrics that are defined."""
 
 
 def mean_of(values: Doubles, weights: Doubles | None = None) -> Estimate:
@@ -102,6 +113,19 @@ def measure(
     With more, it and AUC are means over the classes that occur, each against the rest.
     Rates, losses and their errors follow `weights`. Counts are of the rows that have any weight.
     """
+    return estimate_metrics(labels, probabilities, predicted, classes, positive, groups, weights)[0]
+
+
+def estimate_metrics(
+    labels: Indices,
+    probabilities: Doubles,
+    predicted: Indices,
+    classes: Sequence[str],
+    positive: int | None = None,
+    groups: Indices | None = None,
+    weights: Doubles | None = None,
+) -> tuple[Metrics, Estimates]:
+    """`measure`, with the influences that paired differences need."""
     if weights is not None and not weights.all():
         kept = weights > 0
         labels, probabilities, predicted = labels[kept], probabilities[kept], predicted[kept]
@@ -142,7 +166,7 @@ def measure(
     correct = (labels == predicted).astype(np.float64)
     recalls, n_present = right / np.where(support, support, 1), np.count_nonzero(support)
     class_shares = (1 if weights is None else weights) / support[labels]
-    estimates = {
+    estimates: dict[MetricName, Estimate | None] = {
         "accuracy": mean_of(correct, weights),
         "balanced_accuracy": Estimate(
             float(recalls.sum() / n_present),
@@ -152,7 +176,7 @@ def measure(
         "average_precision": precision.result(),
         "log_loss": mean_of(log_losses(labels, probabilities), weights),
     }
-    return Metrics.model_validate(
+    metrics = Metrics.model_validate(
         {name: estimate.value if estimate else None for name, estimate in estimates.items()}
         | {
             "standard_errors": StandardErrors.model_validate(
@@ -167,6 +191,7 @@ def measure(
             "per_class": per_class,
         }
     )
+    return metrics, {name: estimate for name, estimate in estimates.items() if estimate}
 
 
 def rarer_class(counts: Indices) -> int:

@@ -71,24 +71,53 @@ class Explainer:
 
     def explain(self, values: Doubles, labels: Indices, rivals: Indices) -> Contributions:
         """`values` are rows as the decoder gives them."""
+        one_hot = np.eye(len(self._reference_logs))
+        return self._explain(values, one_hot[labels] - one_hot[rivals])
+
+    def explain_class(self, values: Doubles, probabilities: Doubles, code: int) -> Contributions:
+        """The same for ln(P / (1 - P)) of one class, whatever the rows' labels.
+
+        With many rivals that is no difference of logits. But its change from the reference is
+        exactly a weighted mean of the changes against each rival (the Sato-Vartia identity).
+        """
+        logs, reference = self._logs(probabilities), self._reference_logs
+        shares, usual = (_normalised(np.delete(own, code, axis=-1)) for own in (logs, reference))
+        # The logarithmic mean of each rival's two shares of the rest.
+        gap = np.maximum(np.abs(shares - usual), 1e-12)
+        weights = np.exp(np.maximum(shares, usual)) * -np.expm1(-gap) / gap
+        contrasts = np.insert(-weights / weights.sum(axis=1, keepdims=True), code, 1, axis=1)
+        found = self._explain(values, contrasts)
+        if len(reference) > 2:
+            found.base[:] = reference[code] - np.logaddexp.reduce(np.delete(reference, code))
+        return found
+
+    @cached_property
+    def _reference_logs(self) -> Doubles:
+        return self._logs(self.classifier.scorer.probabilities(self.reference[None])[0])
+
+    def _logs(self, probabilities: Doubles) -> Doubles:
+        """A vote is explained by its probabilities. The others have logits, with no floor."""
+        floor = np.finfo(float).tiny if self.exact or self._mixture else MIN_PROBABILITY
+        return np.log(np.maximum(probabilities, floor))
+
+    def _explain(self, values: Doubles, contrasts: Doubles) -> Contributions:
+        """`contrasts` (rows, classes) weigh each row's logits. Each row of them sums to 0."""
         encoding, n_columns = self.classifier.encoding, len(self.inputs.schema.columns)
         found = Contributions(np.empty(len(values)), np.empty((len(values), n_columns)))
         width = max(encoding.n_features, self.evaluations * BLOCK_CELLS // BLOCK_EVALUATIONS)
         step = max(1, BLOCK_CELLS // width)
-        pairs = np.column_stack([labels, rivals])
         explain = self._from_weights if self.exact else self._from_orders
         for rows in (slice(start, start + step) for start in range(0, len(values), step)):
             features = encoding.transform(values[rows])
-            found.base[rows], found.columns[rows] = explain(features, pairs[rows])
+            found.base[rows], found.columns[rows] = explain(features, contrasts[rows])
         if self.memory:
-            moved = _lead(self.memory.of(values), pairs)
+            moved = _lead(self.memory.of(values), contrasts)
             found.columns[:, self.memory.columns] += moved[:, None] / len(self.memory.columns)
         return found
 
-    def _from_weights(self, features: Singles, pairs: Indices) -> Contributions:
+    def _from_weights(self, features: Singles, contrasts: Doubles) -> Contributions:
         assert self._linear is not None
-        by_class = one_logit_each(self._linear.weights).T
-        toward = by_class[pairs[:, 0]] - by_class[pairs[:, 1]]
+        toward = contrasts @ one_logit_each(self._linear.weights).T
         moves = (features.astype(np.float64) - self.reference) * toward[:, :-1]
         # The gap between two dates is half due to each.
         n_columns, read = len(self.inputs.schema.columns), self._columns_read
@@ -116,7 +145,7 @@ class Explainer:
         forward = forward.reshape(n_terms, n_pairs, n_columns)
         return np.concatenate([forward, n_columns - 1 - forward], axis=1)
 
-    def _from_orders(self, features: Singles, pairs: Indices) -> Contributions:
+    def _from_orders(self, features: Singles, contrasts: Doubles) -> Contributions:
         """A cross or a gap joins with the last of its columns."""
         if mixture := self._mixture:
             logits = member_paths(
@@ -125,7 +154,7 @@ class Explainer:
             logits[:, 0] += mixture.offsets
         else:
             logits = np.array([[self._vote_paths(row)] for row in features])
-        paths = _lead(logits, pairs) / self._ranks.shape[1]
+        paths = _lead(logits, contrasts) / self._ranks.shape[1]
         moves = np.take_along_axis(np.diff(paths), self._ranks[None], axis=-1)
         return Contributions(paths[..., 0].sum(axis=(1, 2)), moves.sum(axis=(1, 2)))
 
@@ -139,12 +168,15 @@ class Explainer:
             )
             for order, step in zip(*map(self.classifier.blocks, (orders, steps)), strict=True)
         ]
-        logs = np.log(np.maximum(np.concatenate(scored), MIN_PROBABILITY))
+        logs = self._logs(np.concatenate(scored))
         return logs.reshape(-1, n_steps, logs.shape[1])
 
 
-def _lead(logits: Doubles | Singles, pairs: Indices) -> Doubles:
-    """Each row's logits of the first class of its pair, less those of the second."""
-    classes = np.arange(max(2, logits.shape[-1]))[-logits.shape[-1] :]
-    signs = (classes == pairs[:, :1]).astype(np.float64) - (classes == pairs[:, 1:])
-    return np.asarray(np.einsum("r...c,rc->r...", logits, signs))
+def _lead(logits: Doubles | Singles, contrasts: Doubles) -> Doubles:
+    """Each row's contrast of its logits. A lone logit is that of the second of two classes."""
+    return np.asarray(np.einsum("r...c,rc->r...", logits, contrasts[:, -logits.shape[-1] :]))
+
+
+def _normalised(logs: Doubles) -> Doubles:
+    shares: Doubles = logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True)
+    return shares

@@ -328,13 +328,26 @@ class Model:
             for answer in answers:
                 answer["decision"] = decision.model_dump()
         if include:
-            extras = self._extras(include, values, probabilities, labels, votes, coverage)
+            extras = self.extras(include, values, probabilities, labels, votes, coverage)
             for name, by_row in extras.items():
                 for answer, extra in zip(answers, by_row, strict=True):
                     answer[name] = extra
         return answers
 
-    def _extras(
+    def check_include(self, include: Collection[str], coverage: float) -> None:
+        """Refuse parts of an answer that this model cannot give."""
+        if not set(include) <= set(INCLUDES):
+            raise RowError(f"include must be a list drawn from {list(INCLUDES)}, not {include!r}.")
+        if "interval" in include and self.intervals is None:
+            raise RowError(
+                "This model has no intervals, as wagwalsh 0.1.0 trained it. Train it again, or "
+                "leave interval out of include.",
+                fields=["include"],
+            )
+        if "conformal" in include and not 0 < coverage <= 1:
+            raise RowError(f"coverage must be above 0 and at most 1, not {coverage!r}.")
+
+    def extras(
         self,
         include: Collection[str],
         values: Doubles,
@@ -343,8 +356,8 @@ class Model:
         votes: MemberVotes | None,
         coverage: float,
     ) -> dict[str, Sequence[Any]]:
-        if not set(include) <= set(INCLUDES):
-            raise RowError(f"include must be a list drawn from {list(INCLUDES)}, not {include!r}.")
+        """Each included part, by row."""
+        self.check_include(include, coverage)
         extras: dict[str, Sequence[Any]] = {}
         if votes and "members" in include:
             extras["members"] = self._members(votes)
@@ -395,12 +408,7 @@ class Model:
         return [part / whole if whole else None for part, whole in counts]
 
     def _intervals(self, values: Doubles, probabilities: Doubles, labels: Indices) -> list[Answer]:
-        if self.intervals is None:
-            raise RowError(
-                "This model has no intervals, as wagwalsh 0.1.0 trained it. Train it again, or "
-                "leave interval out of include.",
-                fields=["include"],
-            )
+        assert self.intervals is not None
         spreads = self.classifier.member_spread(values, labels, len(self.info.classes))
         low, high = self.intervals.bounds(probabilities[np.arange(len(labels)), labels], spreads)
         return [{"low": a, "high": b} for a, b in zip(low.tolist(), high.tolist(), strict=True)]
@@ -408,8 +416,6 @@ class Model:
     def _conformal_sets(
         self, probabilities: Doubles, labels: Indices, coverage: float
     ) -> list[Answer]:
-        if not 0 < coverage <= 1:
-            raise RowError(f"coverage must be above 0 and at most 1, not {coverage!r}.")
         classes = self.info.classes
         inside = self.conformal.members(probabilities, labels, coverage).tolist()
         likeliest_first = np.argsort(-probabilities, axis=1, kind="stable").tolist()

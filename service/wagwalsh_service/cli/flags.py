@@ -31,7 +31,8 @@ EXAMPLES = {
     "monotone": "income=decreasing",
 }
 _SCALARS: dict[str, Any] = {"boolean": bool, "integer": int, "number": float}
-_FIELDS = {*OPTIONS["reading"], *OPTIONS["training"], *OPTIONS["scoring"], "force", "note", "hours"}
+_FIELDS = {*OPTIONS["reading"], *OPTIONS["training"], *OPTIONS["scoring"]}
+_FIELDS |= {"force", "note", "hours", "metric"}
 
 
 class Flags:

@@ -1,6 +1,5 @@
 """`wagwalsh predict`: from a file to the same rows with their predictions."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from typer import Option
@@ -14,7 +13,7 @@ from wagwalsh_service.cli.flags import OPTIONS, Flags
 from wagwalsh_service.cli.following import follow_or_cancel
 from wagwalsh_service.cli.jobs import ScoredFormat, scored_format
 from wagwalsh_service.cli.reading import Data, Reading, discard_upload, obtain_dataset
-from wagwalsh_service.cli.reports import note_reading, print_scores
+from wagwalsh_service.cli.reports import note_reading, print_scores, without_noted
 
 
 def predict(
@@ -32,6 +31,8 @@ def predict(
 ) -> None:
     """Score every row of a table with a model."""
     chosen = scored_format(output, format)
+    if "by" in scoring and output == STANDARD_STREAM:
+        raise Failure("--by prints its figures on standard output, so name a file with --output.")
     destination = Destination(api, output, is_text=chosen == "csv", source=data)
     model_id = api.get("models", model)["id"]
     dataset = obtain_dataset(api, data, reading)
@@ -49,14 +50,10 @@ def predict(
         raise Failure(f"{failure} {advice}", failure.code) from failure
     finally:
         if not keep:
-            if job is not None:
-                with suppress(Failure):
-                    api.delete("jobs", job["id"])
-            discard_upload(api, data, dataset)
-    # The result repeats what reading skipped, which has been shown.
-    unseen = [each for each in job["result"]["warnings"] if each not in dataset["warnings"]]
+            discard_upload(api, data, dataset, job)
+    result = without_noted(job["result"], dataset)
     if destination.name == STANDARD_STREAM:
-        print_warnings(unseen)
+        print_warnings(result["warnings"])
         return
-    api.show(job, lambda job: print_scores(job["result"] | {"warnings": unseen}))
+    api.show(job, lambda job: print_scores(result))
     note(f"Saved {destination.name}.")

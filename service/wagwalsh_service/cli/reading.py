@@ -37,8 +37,11 @@ def obtain_dataset(api: Api, data: str, reading: Json) -> Json:
     return api.get("datasets", data)
 
 
-def discard_upload(api: Api, data: str, dataset: Json) -> None:
-    """Delete a dataset that this command made. Failing to must not hide how the command ended."""
+def discard_upload(api: Api, data: str, dataset: Json, job: Json | None = None) -> None:
+    """Delete the dataset and job that a command made. Failing to must not hide how it ended."""
+    if job is not None:
+        with suppress(Failure):
+            api.delete("jobs", job["id"])
     if dataset["id"] != data:
         with suppress(Failure):
             api.delete("datasets", dataset["id"])

@@ -21,6 +21,16 @@ MAX_MATRIX_CLASSES = 10
 MAX_COLUMNS = 10
 MAX_SAMPLE = 24
 VOTES = ("maj", "w1d", "w1p", "ada", "lin")
+_decimal: Callable[[float], str] = "{:.3f}".format
+_MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
+    "accuracy": ("Accuracy", percent),
+    "baseline_accuracy": ("Always the commonest class", percent),
+    "balanced_accuracy": ("Balanced accuracy", percent),
+    "auc": ("AUC", _decimal),
+    "average_precision": ("Average precision", _decimal),
+    "log_loss": ("Log loss", _decimal),
+}
+_SEGMENT_MEASURES = ("accuracy", "auc", "log_loss")
 
 
 def note_reading(dataset: Json) -> None:
@@ -28,6 +38,11 @@ def note_reading(dataset: Json) -> None:
     note(_reading_summary(dataset))
     later = "column_left_out", "ambiguous_column"
     print_warnings([each for each in dataset["warnings"] if each["code"] not in later])
+
+
+def without_noted(result: Json, dataset: Json) -> Json:
+    """A job's result repeats what reading skipped, which `note_reading` has shown."""
+    return result | {"warnings": [w for w in result["warnings"] if w not in dataset["warnings"]]}
 
 
 def _reading_summary(dataset: Json) -> str:
@@ -116,28 +131,19 @@ def print_model(model: Json) -> None:
             say(f"- {with_flags(warning['message'])}")
 
 
-def _print_decision(decision: Json) -> None:
+def _print_decision(decision: Json, subject: str = "The label") -> None:
     if decision["threshold"] is not None:
         say(
-            f"The label is {decision['positive_class']} when its probability is at least "
+            f"{subject} is {decision['positive_class']} when its probability is at least "
             f"{decision['threshold']:g}."
         )
     elif weights := decision["class_weight"]:
         listed = ", ".join(f"{name}={weight:.3g}" for name, weight in weights.items())
-        say(f"The label has the highest probability times weight: {listed}.")
+        say(f"{subject} has the highest probability times weight: {listed}.")
 
 
 def _print_metrics(metrics: Json) -> None:
     errors = metrics["standard_errors"]
-    decimal: Callable[[float], str] = "{:.3f}".format
-    rows = [
-        ("Accuracy", "accuracy", percent),
-        ("Always the commonest class", "baseline_accuracy", percent),
-        ("Balanced accuracy", "balanced_accuracy", percent),
-        ("AUC", "auc", decimal),
-        ("Average precision", "average_precision", decimal),
-        ("Log loss", "log_loss", decimal),
-    ]
     print_table(
         [
             {
@@ -145,7 +151,7 @@ def _print_metrics(metrics: Json) -> None:
                 "Value": style(metrics[key]),
                 "Standard error": "" if errors.get(key) is None else style(errors[key]),
             }
-            for title, key, style in rows
+            for key, (title, style) in _MEASURES.items()
             if metrics[key] is not None
         ]
     )
@@ -278,7 +284,7 @@ def print_job(job: Json) -> None:
             say(f"{name:<9}{fact}")
     if job["result"]:
         say()
-        print_scores(job["result"])
+        _PRINT_RESULT[job["kind"]](job["result"])
 
 
 def job_status(job: Json) -> str:
@@ -296,4 +302,64 @@ def print_scores(result: Json) -> None:
     if result["metrics"]:
         heading("Against the table's own labels")
         _print_metrics(result["metrics"])
+    if result["segments"]:
+        _print_segments(result)
+    if explained := result["contributions"]:
+        say()
+        say(f"The file's reasons and contributions are toward {explained['toward']}.")
     print_warnings(result["warnings"])
+
+
+def _print_segments(result: Json) -> None:
+    heading(f"By {result['by']}")
+    labels = (
+        list(result["label_counts"]) if len(result["label_counts"]) <= MAX_MATRIX_CLASSES else []
+    )
+    keys = _SEGMENT_MEASURES if result["metrics"] else ()
+    print_table(
+        [
+            {"Value": segment["value"] or "(missing)", "Rows": f"{segment['n_rows']:,}"}
+            | {f"As {c}": percent(segment["label_counts"][c] / segment["n_rows"]) for c in labels}
+            | {_MEASURES[key][0]: _with_error(segment["metrics"], key) for key in keys}
+            for segment in result["segments"]
+        ]
+    )
+
+
+def _with_error(metrics: Json | None, key: str) -> str | None:
+    if metrics is None or metrics[key] is None:
+        return None
+    style = _MEASURES[key][1]
+    return f"{style(metrics[key])} ± {style(metrics['standard_errors'][key])}"
+
+
+def print_comparison(result: Json) -> None:
+    """Each model beside the first. `--json` has every pair."""
+    models = result["models"]
+    first, keys = models[0], list(models[0]["metrics"]["standard_errors"])
+    titles = [_MEASURES[key][0] for key in keys]
+    groups = f", in groups by {result['group_column']}" if result["group_column"] else ""
+    say(f"Compared on {result['n_rows']:,} labelled rows{groups}. ± is one standard error.")
+    for model in models:
+        _print_decision(model["decision"], f"The label of {model['name']}")
+    say()
+    rows = [[m["name"], *(_with_error(m["metrics"], key) for key in keys)] for m in models]
+    print_grid([["Model", *titles], *rows])
+    heading(f"Differences from {first['name']}, on the same rows")
+    pairs = zip(models[1:], result["differences"], strict=False)
+    rows = [[model["name"], *(_difference(pair, key) for key in keys)] for model, pair in pairs]
+    print_grid([["Model", *titles], *rows])
+    best = [model["name"] for model in models if model["model_id"] == result["best_model_id"]]
+    heading(f"Best: {best[0]}" if best else "No clear winner")
+    say(with_flags(result["reason"]))
+    print_warnings(result["warnings"])
+
+
+def _difference(pair: Json, key: str) -> str | None:
+    if pair[key] is None:
+        return None
+    style = ".2%" if _MEASURES[key][1] is percent else ".4f"
+    return f"{pair[key]['difference']:+{style}} ± {pair[key]['standard_error']:{style}}"
+
+
+_PRINT_RESULT = {"scoring": print_scores, "comparison": print_comparison}

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from wagwalsh.tables.profile import TableProfile
-from wagwalsh.tables.scoring.result import check_scorable
+from wagwalsh.tables.scoring.result import check_scorable, check_segmentable, plan_scoring
 from wagwalsh.training.spec import check_spec
 from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
 from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
@@ -56,8 +56,13 @@ async def submit_scoring(
     job.model_id, model = await models.get(ref)
 
     def submit() -> JobRecord:
-        model.decision(request.positive_class, request.threshold)
-        check_scorable(model.schema, read_profile(services, request.dataset_id))
+        plan_scoring(
+            model, request.include, request.coverage, request.positive_class, request.threshold
+        )
+        profile = read_profile(services, request.dataset_id)
+        check_scorable(model.schema, profile)
+        if request.by is not None:
+            check_segmentable(model.schema, profile, request.by)
         return enqueue(services, idempotency.mark(job))
 
     return await run_in_threadpool(idempotency.create, submit)

@@ -1,14 +1,17 @@
 """Jobs on the wire."""
 
 from datetime import datetime
+from operator import not_
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from wagwalsh.tables.scoring.result import ScoringResult
+from wagwalsh.model.model import DEFAULT_COVERAGE
+from wagwalsh.tables.scoring.comparison import ComparisonResult
+from wagwalsh.tables.scoring.result import FILE_INCLUDES, FileInclude, ScoringResult
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh_service.http.paging import Page
-from wagwalsh_service.predictions.schemas import PositiveClass, Threshold
+from wagwalsh_service.predictions.schemas import Threshold
 from wagwalsh_service.storage.tables import JobKind, JobRecord, JobStatus
 
 EXAMPLE_DATASET = "ds_5f0c1b7e9a3d4c2e8b6a1f04"
@@ -45,11 +48,36 @@ class ScoringCreate(BaseModel):
     )
 
     dataset_id: str = Field(description="The table to score.")
-    positive_class: PositiveClass = None
+    positive_class: str | None = Field(
+        default=None,
+        description="The class that `threshold` applies to, and that contributions are toward. "
+        "By default, the model's.",
+    )
     threshold: Threshold = None
     strict: bool = Field(
         default=False,
         description="Fail on a missing, unseen or far-off value, instead of warning about it.",
+    )
+    # These are stored only if used: an earlier worker refuses their names.
+    include: list[FileInclude] = Field(
+        default_factory=list,
+        max_length=len(FILE_INCLUDES),
+        description="Columns to add to the file. With contributions come each row's top reasons.",
+        exclude_if=not_,
+    )
+    coverage: float = Field(
+        default=DEFAULT_COVERAGE,
+        gt=0,
+        le=1,
+        strict=True,
+        description="The share of rows whose conformal set should hold the true class.",
+        exclude_if=lambda coverage: coverage == DEFAULT_COVERAGE,
+    )
+    by: str | None = Field(
+        default=None,
+        title="Segment by",
+        description="A column. The result gives counts and metrics for each of its values.",
+        exclude_if=lambda name: name is None,
     )
     time_limit_seconds: TimeLimit = None
 
@@ -73,7 +101,9 @@ class Job(BaseModel):
     model_id: str | None = Field(description="The model that it made, or that it scores with.")
     alias: str | None = Field(description="The alias that its request named, if any.")
     error: str | None = Field(description="Why it failed.")
-    result: ScoringResult | None = Field(description="What a finished scoring job found.")
+    result: ScoringResult | ComparisonResult | None = Field(
+        description="What it found, in the shape of its kind. Null for training, and until it ends."
+    )
     spec: dict[str, Any] = Field(description="The options that it was given.")
     time_limit_seconds: float | None = Field(description="How long it may run.")
     created_at: datetime = Field(description="When it was queued.")

@@ -87,6 +87,10 @@ class Attempt:
         with self._services.files.adding(sources) as session:
             self.succeed(session, summary, files)
 
+    def publish_result(self, summary: BaseModel) -> None:
+        with self._services.database.write() as session:
+            self.succeed(session, summary)
+
     def succeed(
         self, session: Session, summary: BaseModel, files: dict[str, Any] | None = None
     ) -> None:

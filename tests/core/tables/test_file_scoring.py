@@ -22,10 +22,9 @@ from tests.core.tables.samples import (
     spelled,
 )
 from wagwalsh.errors import RowError
-from wagwalsh.tables import file_scoring
 from wagwalsh.tables.file_scoring import score_table
 from wagwalsh.tables.reading import grid
-from wagwalsh.tables.scoring import known_labels
+from wagwalsh.tables.scoring import batch_scorer, known_labels
 from wagwalsh.tables.writing import write_csv
 
 HEADER, *BODY = spelled()
@@ -94,7 +93,7 @@ def test_every_form_of_a_file_gets_the_answers_of_a_request(model, expected, sco
 
 
 def test_batches_keep_rows_order_and_identifiers(model, expected, score, tmp_path, monkeypatch):
-    monkeypatch.setattr(file_scoring, "_MAX_BATCH_ROWS", 333)
+    monkeypatch.setattr(batch_scorer, "_MAX_BATCH_ROWS", 333)
     monkeypatch.setattr(grid, "BATCH_CELLS", 5000)
     rows = [[f"{n:05d}", *BODY[n % 40][1:-1]] for n in range(1200)]
     steps = []
@@ -321,7 +320,7 @@ def test_input_columns_are_never_overwritten(model, score):
 
 @pytest.mark.parametrize("save", [as_csv, lambda rows: as_xlsx(data=rows)], ids=["csv", "xlsx"])
 def test_blank_rows_keep_their_places(model, expected, score, monkeypatch, save):
-    monkeypatch.setattr(file_scoring, "_MAX_BATCH_ROWS", 7)
+    monkeypatch.setattr(batch_scorer, "_MAX_BATCH_ROWS", 7)
     rows = BODY.copy()
     places = [0, 8, *range(20, 36), 50]
     for place in places:

@@ -14,7 +14,7 @@ def test_first_example_runs(cli):
     assert len((cli.folder / "scored.csv").read_text().splitlines()) == 179
 
 
-@pytest.mark.parametrize("command", ["train", "predict"])
+@pytest.mark.parametrize("command", ["train", "predict", "compare"])
 def test_page_names_every_option(offline, command):
     def flags(text):
         return set(re.findall(r"--[a-z-]+", text))

@@ -36,6 +36,16 @@ def test_file_is_scored_as_the_api_would_and_nothing_stays_on_the_server(
     assert stat.S_IMODE(scored.stat().st_mode) == 0o600
 
 
+def test_reasons_go_to_the_file_and_segments_to_the_terminal(cli, wagged):
+    options = "--include", "contributions", "--positive-class", "no", "--by", "plan"
+
+    run = cli("predict", wagged, "churn.csv", "-o", "scored.csv", *options)
+
+    assert any(row["reason_1"] for row in rows_of((cli.folder / "scored.csv").read_text()))
+    assert "toward no" in run.stdout
+    assert re.search(r"By plan\n.*Accuracy.*\nbasic ", run.stdout)
+
+
 def test_pipe_in_and_pipe_out(cli, wagged):
     table = churn_csv(20).replace("basic", "gold")
 
@@ -61,6 +71,7 @@ def test_input_is_never_overwritten(offline, output):
         (["-o", "nowhere/scored.csv"], "Cannot write nowhere/scored.csv"),
         (["-o", "."], "is a folder"),
         (["-o", "scored.xlsx"], "CSV or Parquet"),
+        (["--by", "plan"], "name a file with --output"),
         (["--json"], "name a file with --output"),
     ],
 )

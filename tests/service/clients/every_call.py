@@ -92,7 +92,16 @@ tensor = {"name": "rows", "shape": [1, 4], "datatype": "FP64", "data": [5, 3.4, 
 reply = call("v2_infer", wagged, body=models.InferenceRequest.from_dict({"inputs": [tensor]}))
 assert reply.outputs[0].data == ["setosa"]
 
-job = finish(call("score_dataset", "live", body=models.ScoringCreate(dataset_id=dataset.id)))
+comparison = models.ComparisonCreate(dataset_id=dataset.id, models=[walsh, wagged])
+assert isinstance(finish(call("compare_models", body=comparison)).result, models.ComparisonResult)
+scoring = models.ScoringCreate(
+    dataset_id=dataset.id,
+    include=list(models.ScoringCreateIncludeItem),
+    positive_class="setosa",
+    by="a",
+)
+job = finish(call("score_dataset", "live", body=scoring))
+assert isinstance(job.result, models.ScoringResult)
 for file_format in models.GetJobResultFormat:
     call("get_job_result", job.id, format_=file_format)
 call("cancel_job", job.id)

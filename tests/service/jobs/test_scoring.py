@@ -54,9 +54,22 @@ def test_a_threshold_applies_and_no_target_means_no_metrics(server, model):
     assert job["result"]["metrics"] is None
 
 
+def test_a_job_gives_reasons_and_segments(server, model):
+    options = {"include": ["contributions"], "positive_class": "late", "by": "depot"}
+    job = server.finish(score(server, model, parcels(seed=1), **options).json())
+    assert job["result"]["contributions"] == {"toward": "late", "exact": True}
+    segments = job["result"]["segments"]
+    assert [segment["value"] for segment in segments] == ["east", "north", "south"]
+    assert sum(segment["metrics"]["n_rows"] for segment in segments) == 120
+    heaviest = pl.read_csv(result(server, job).content).sort("weight").row(-1, named=True)
+    assert heaviest["reason_1"] == f"weight = {heaviest['weight']:.3f}"
+
+
 def test_what_cannot_be_scored_is_refused_before_it_is_queued(server, model):
     assert "depot" in problem(score(server, model, "weight,size\n1,2\n3,4\n"), 422)
     assert "lost" in problem(score(server, model, parcels(), positive_class="lost"), 422)
+    assert "`by`" in problem(score(server, model, parcels(), by="van"), 422)
+    assert "include" in problem(score(server, model, parcels(), include=["members"]), 422)
     assert "nobody" in problem(score(server, "nobody", parcels()), 404)
 
 

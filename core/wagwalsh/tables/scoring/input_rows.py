@@ -19,7 +19,7 @@ _CARRIED |= {"header_assumed"}
 class InputRows:
     """`warnings` names whatever the file has and the result lacks."""
 
-    def __init__(self, table: Table, decoder: BatchDecoder) -> None:
+    def __init__(self, table: Table, *decoders: BatchDecoder) -> None:
         self._cells, spare = table.cells, table.cells.tiles.spare
         self._keys = [column_key(j) for j in range(len(self._cells.positions))]
         self.warnings = [
@@ -37,7 +37,8 @@ class InputRows:
             row = [*(cells[position] for position in self._cells.positions), line]
             frame = pl.DataFrame([row], self._closing.schema, orient="row")
             try:
-                decoder.decode(frame.get_columns()[:-1], frame[LINE], strict=False)
+                for decoder in decoders:
+                    decoder.decode(frame.get_columns()[:-1], frame[LINE], strict=False)
             except RowError as error:
                 self._skipped(f"a closing total or note that the model cannot read. {error}")
             else:

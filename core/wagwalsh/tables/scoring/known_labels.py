@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, measure
@@ -19,7 +19,9 @@ _BLANK, _UNKNOWN = -2, -1
 class KnownLabels:
     """Collects true and predicted labels, batch by batch, in bounded memory."""
 
-    def __init__(self, classes: list[str], column: ColumnProfile, n_rows: int) -> None:
+    def __init__(
+        self, classes: list[str], column: ColumnProfile, n_rows: int, n_models: int = 1
+    ) -> None:
         self._classes, self._column = classes, column
         self._index = CategoryIndex(classes)
         self._are_numbers = column.kind == "numeric"
@@ -27,20 +29,32 @@ class KnownLabels:
         keys = [*map(category_key, classes)]
         self._truths = [keys.index(key) for key in boolean_pair(keys) or ()]
         n_labelled = max(n_rows - column.n_missing, 1)
-        self._share = MAX_PROBABILITIES / (n_labelled * len(classes))
+        self._share = MAX_PROBABILITIES / (n_labelled * len(classes) * n_models)
         self._random = np.random.default_rng(0)
-        self._kept: list[tuple[Indices, Doubles, Indices]] = []
+        self._kept: list[tuple[Indices, Doubles, Indices, Indices]] = []
         self._n_blank = self._n_unknown = 0
         self._unknown: dict[str, None] = {}
 
-    def add(self, text: pl.Series, probabilities: Doubles, predicted: Indices) -> None:
+    def add(
+        self,
+        text: pl.Series,
+        probabilities: Doubles,
+        predicted: Indices,
+        segments: Indices | None = None,
+    ) -> None:
+        keep, labels = self.sample(text)
+        if len(labels):
+            segments = np.zeros_like(labels) if segments is None else segments[keep]
+            self._kept.append((labels, probabilities[keep], predicted[keep], segments))
+
+    def sample(self, text: pl.Series) -> tuple[Mask, Indices]:
+        """Which of these rows to measure, and their labels. The others are counted."""
         distinct = text.unique(maintain_order=True)
         codes = text.replace_strict(distinct, pl.Series([*map(self._code, distinct)])).to_numpy()
         self._n_blank += int((codes == _BLANK).sum())
         self._n_unknown += int((codes == _UNKNOWN).sum())
         keep = (codes >= 0) & (self._random.random(len(codes)) < self._share)
-        if keep.any():
-            self._kept.append((codes[keep], probabilities[keep], predicted[keep]))
+        return keep, codes[keep]
 
     def _code(self, text: str) -> int:
         # Some files end each row with a full stop, also after a label such as `(b)` or `+`.
@@ -55,10 +69,15 @@ class KnownLabels:
             self._unknown[text] = None
         return _UNKNOWN
 
-    def metrics(self, positive_class: str | None) -> Metrics | None:
-        if not self._kept:
+    def metrics(self, positive_class: str | None, segment: int | None = None) -> Metrics | None:
+        """Of all the rows that were added, or of one segment's. None if none has a label."""
+        parts = [
+            [array if segment is None else array[segments == segment] for array in arrays]
+            for *arrays, segments in self._kept
+        ]
+        if not any(len(labels) for labels, *_ in parts):
             return None
-        labels, probabilities, predicted = map(np.concatenate, zip(*self._kept, strict=True))
+        labels, probabilities, predicted = map(np.concatenate, zip(*parts, strict=True))
         positive = None if positive_class is None else self._classes.index(positive_class)
         return measure(labels, probabilities, predicted, self._classes, positive=positive)
 

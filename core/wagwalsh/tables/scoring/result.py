@@ -1,19 +1,47 @@
 """Checks that a table fits a model, and summarises the scoring."""
 
+from collections.abc import Collection
+from typing import Literal, get_args
+
 from pydantic import BaseModel, Field
 
-from wagwalsh.common.messages import listed
+from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics
 from wagwalsh.errors import RowError
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.drift.report import Drift
+from wagwalsh.model.model import Model
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.names import are_positional, describe_absent, match_names, positional_name
-from wagwalsh.tables.profile import TableProfile
+from wagwalsh.tables.profile import ColumnProfile, TableProfile, no_such_column
 
 CSV_NAME = "scored.csv"
 PARQUET_NAME = "scored.parquet"
+MAX_SEGMENTS = 50
+
+FileInclude = Literal["agreement", "interval", "conformal", "contributions"]
+FILE_INCLUDES: tuple[FileInclude, ...] = get_args(FileInclude)
+SegmentKind = Literal["value", "range", "period", "other", "missing"]
+
+
+class Explanation(BaseModel):
+    """In every row, `base_log_odds` plus the contributions is ln(P / (1 - P)) of one class."""
+
+    toward: str = Field(description="That class. The reasons are what makes it likelier.")
+    exact: bool = Field(description="False where the sum is shared out by sampling column orders.")
+
+
+class Segment(BaseModel):
+    """The rows with one value, or range of values, in the column that `by` names."""
+
+    value: str | None = Field(
+        description="Null for the rows that have none.", examples=["north", "10 to under 25"]
+    )
+    kind: SegmentKind = Field(description="What `value` is. `other` holds the rarer values.")
+    n_rows: int = Field(description="Its rows.")
+    label_counts: dict[str, int] = Field(description="How often each class was predicted.")
+    metrics: Metrics | None = Field(description="Null if none of its rows has a label.")
 
 
 class ScoringResult(BaseModel):
@@ -29,9 +57,65 @@ class ScoringResult(BaseModel):
     drift: Drift | None = Field(
         default=None, description="How the table differs from training. Null in a job of 0.1.0."
     )
+    contributions: Explanation | None = Field(
+        default=None, description="What the file's reasons explain, if `include` asked for them."
+    )
+    by: str | None = Field(default=None, description="The column that makes the segments.")
+    segments: list[Segment] | None = Field(default=None, description="Set if `by` is.")
     warnings: list[Notice] = Field(
         description="The lines that were skipped, and the rows' warnings by kind and column."
     )
+
+
+def plan_scoring(
+    model: Model,
+    include: Collection[str],
+    coverage: float,
+    positive_class: str | None,
+    threshold: float | None,
+) -> tuple[Decision, Explanation | None]:
+    """The rule that chooses labels, and what any contributions explain. Raises `RowError`."""
+    if not set(include) <= set(FILE_INCLUDES):
+        message = f"`include` must be a list drawn from {list(FILE_INCLUDES)}, not {include!r}."
+        raise RowError(message, fields=["include"])
+    model.check_include(include, coverage)
+    if "contributions" not in include:
+        return model.decision(positive_class, threshold), None
+    # A class with no threshold only says which way the reasons point.
+    only_points = threshold is None and positive_class in model.info.classes
+    decision = model.decision(None if only_points else positive_class, threshold)
+    if (toward := positive_class or described_class(model, decision)) is None:
+        raise RowError(
+            "A file's contributions are toward one class. Name it in `positive_class`: "
+            f"one of {listed(model.info.classes, 20)}.",
+            fields=["positive_class"],
+        )
+    return decision, Explanation(toward=toward, exact=model.explainer.exact)
+
+
+def described_class(model: Model, decision: Decision) -> str | None:
+    """With none named, the class that the model's report describes, and not a file's rarer one."""
+    return decision.positive_class or model.info.report.calibration.label
+
+
+def find_named(profile: TableProfile, name: str, option: str) -> ColumnProfile:
+    if (column := profile.find(name)) is None:
+        raise RowError(f"Check `{option}`: {no_such_column(name, profile.names)}", fields=[option])
+    return column
+
+
+def check_segmentable(schema: Schema, profile: TableProfile, by: str) -> int:
+    """The place of the column that is to make segments, or raise `RowError` or `TableError`."""
+    column = find_named(profile, by, "by")
+    if column.left_out == "identifier" and column.n_distinct > MAX_SEGMENTS:
+        raise RowError(
+            f"Check `by`: column {quoted(column.name)} is an identifier, with "
+            f"{column.n_distinct:,} values in {profile.n_rows:,} rows. Its values must repeat.",
+            fields=["by"],
+        )
+    if not match_names([column.name], schema.names):  # A model settles the columns that it reads.
+        profile.check_settled([column])
+    return profile.names.index(column.name)
 
 
 def check_scorable(schema: Schema, profile: TableProfile) -> dict[str, int]:

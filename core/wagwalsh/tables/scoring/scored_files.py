@@ -12,14 +12,13 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.model.scored_columns import scored_names
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.names import unused_name
 from wagwalsh.schema.numerals import decimal_mark
-from wagwalsh.schema.row_warnings import RowWarnings
 from wagwalsh.tables.profile import ColumnProfile
+from wagwalsh.tables.scoring.batch_scorer import ScoredBatch
 from wagwalsh.tables.scoring.result import CSV_NAME, PARQUET_NAME
 from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
@@ -44,31 +43,29 @@ class ScoredFiles:
         inputs = table.profile.columns
         self._inputs = [_as_numbers(table, j, used.get(j)) for j in range(len(inputs))]
         self._classes = pl.Series(classes, dtype=pl.String)
-        taken = {column.name for column in inputs}
-        added = scored_names(classes)
-        self._names = [c.name for c in inputs] + [unused_name(name, taken) for name in added]
+        self._input_names, self._scored_names = table.profile.names, scored_names(classes)
 
-    def rows(
-        self,
-        texts: list[pl.Series],
-        labels: Indices,
-        probabilities: Doubles,
-        warnings: RowWarnings,
-    ) -> ScoredRows:
+    def rows(self, batch: ScoredBatch, included: list[pl.Series]) -> ScoredRows:
+        """The `included` columns come last, under their own names."""
+        texts, _, probabilities, labels, warnings = batch
+        taken = set(self._input_names)
+        added = self._scored_names + [column.name for column in included]
+        names = self._input_names + [unused_name(name, taken) for name in added]
         answers = [
             self._classes.gather(labels),
             pl.Series(probabilities[np.arange(len(labels)), labels]),
             *map(pl.Series, probabilities.T),
             pl.Series(warnings.texts(), dtype=pl.String).gather(warnings.codes),
+            *included,
         ]
         cells = pl.DataFrame({str(j): text for j, text in enumerate(texts)})
         as_written = cells.select(pl.when(pl.all() != "").then(pl.all())).get_columns()
-        write_csv(self._frame(as_written + answers), csv := io.BytesIO(), header=False)
+        write_csv(_frame(names, as_written + answers), csv := io.BytesIO(), header=False)
         typed = [
             written if column is None else _typed(column, text)
             for column, text, written in zip(self._inputs, texts, as_written, strict=True)
         ]
-        return ScoredRows(csv.getvalue(), self._frame(typed + answers))
+        return ScoredRows(csv.getvalue(), _frame(names, typed + answers))
 
     @contextmanager
     def writing(self, out_dir: Path) -> Iterator[Callable[[ScoredRows], None]]:
@@ -80,11 +77,12 @@ class ScoredFiles:
                     files.enter_context(Path(scratch, name).open("wb"))
                     for name in (CSV_NAME, PARQUET_NAME)
                 )
-                write_csv(pl.DataFrame(schema=self._names), csv)
                 writer = None  # Polars cannot append to a Parquet file.
 
                 def append(rows: ScoredRows) -> None:
                     nonlocal writer
+                    if writer is None:
+                        write_csv(rows.typed.clear(), csv)
                     csv.write(rows.csv)
                     typed = pa.RecordBatchReader.from_stream(rows.typed).read_all()
                     writer = writer or files.enter_context(
@@ -96,8 +94,9 @@ class ScoredFiles:
             for name in (CSV_NAME, PARQUET_NAME):
                 Path(scratch, name).replace(out_dir / name)
 
-    def _frame(self, columns: list[pl.Series]) -> pl.DataFrame:
-        return pl.DataFrame(dict(zip(self._names, columns, strict=True)))
+
+def _frame(names: list[str], columns: list[pl.Series]) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
 
 
 def _as_numbers(table: Table, index: int, used: Column | None) -> ColumnProfile | None:

@@ -1,0 +1,1 @@
+"""Comparing models on a dataset."""
