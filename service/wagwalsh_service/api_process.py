@@ -18,6 +18,7 @@ from wagwalsh_service.app import create_app
 from wagwalsh_service.children.parent_watch import follow_supervisor
 from wagwalsh_service.children.supervisor import Supervisor
 from wagwalsh_service.observability.logs import configure_logging, flush_lines
+from wagwalsh_service.recording import segments
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 
@@ -74,7 +75,7 @@ class _Server(uvicorn.Server):
         work = [supervisor.supervise() for supervisor in self._supervisors]
         state = self._app.state
         work += [
-            services.sweep_periodically(),
+            services.sweep_periodically(segments.tidy),
             state.metrics.share_usage(),
             state.traffic.write_periodically(),
         ]
@@ -102,6 +103,7 @@ class _Server(uvicorn.Server):
             supervisor.ask_to_stop()
         await super().shutdown(sockets)
         await self._app.state.traffic.write()
+        await self._app.state.recorder.close()
         flush_lines()
         self._services.close()
 

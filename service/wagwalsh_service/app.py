@@ -22,10 +22,12 @@ from wagwalsh_service.models.aliases import routes as aliases
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.observability import health, metrics
 from wagwalsh_service.observability.observer import Observer
+from wagwalsh_service.outcomes import routes as outcomes
 from wagwalsh_service.predictions import routes as predictions
 from wagwalsh_service.predictions.dispatch import Dispatcher
 from wagwalsh_service.predictions.fast_path import FastPath
 from wagwalsh_service.predictions.v2 import routes as v2
+from wagwalsh_service.recording.recorder import Recorder
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 
@@ -39,6 +41,7 @@ FEATURES = (
     drift,
     predictions,
     aliases,
+    outcomes,
     v2,
     metrics,
     api_docs,
@@ -64,7 +67,10 @@ def create_app(services: Services) -> FastAPI:
     state.models = ModelCache(services, state.metrics)
     state.metrics.registry.register(DriftCollector(services))
     state.traffic = TrafficCounter(services.database)
-    state.dispatcher = Dispatcher(services, state.models, state.metrics, state.traffic)
+    state.recorder = Recorder(services, state.metrics)
+    state.dispatcher = Dispatcher(
+        services, state.models, state.metrics, state.traffic, state.recorder
+    )
     for feature in FEATURES:
         app.include_router(feature.router)
     problems.install(app)

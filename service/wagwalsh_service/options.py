@@ -14,6 +14,7 @@ from wagwalsh.model.algorithms import ALGORITHMS
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh_service.comparisons.schemas import ComparisonCreate
 from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
+from wagwalsh_service.outcomes.schemas import OutcomesCreate
 
 Json = dict[str, Any]
 
@@ -24,6 +25,7 @@ def describe_options() -> Json:
         "training": describe_fields(JobCreate),
         "scoring": describe_fields(ScoringCreate),
         "comparison": describe_fields(ComparisonCreate),
+        "outcomes": describe_fields(OutcomesCreate),
         "params": {name: describe_fields(parts.params) for name, parts in ALGORITHMS.items()},
     }
 

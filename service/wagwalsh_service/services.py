@@ -3,8 +3,10 @@
 import asyncio
 import errno
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Self
 
 from sqlalchemy.exc import DBAPIError
 
@@ -63,13 +65,15 @@ class Services:
             cause = getattr(error.__cause__, "orig", error.__cause__)
             raise StartupError(f"{error}\n{cause or ''}".strip()) from error
 
-    async def sweep_periodically(self) -> None:
-        """Until cancelled, remove the files that killed processes left behind."""
+    async def sweep_periodically(self, tidy: Callable[[Self], None]) -> None:
+        """Until cancelled, remove the files that killed processes left behind, and call `tidy`."""
         age = self.settings.stray_file_seconds
         while True:
             with suppress(ServiceError, OSError):
                 await asyncio.to_thread(self.scratch.sweep)
                 await asyncio.to_thread(self.files.sweep, age)
+            with suppress(ServiceError, OSError):
+                await asyncio.to_thread(tidy, self)
             await asyncio.sleep(min(age, MAX_SWEEP_PAUSE_SECONDS))
 
     def wake_waiters(self) -> None:

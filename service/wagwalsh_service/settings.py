@@ -62,6 +62,7 @@ class Settings(BaseSettings):
     max_contribution_evaluations: int = Field(default=500_000, ge=1)
     max_model_bytes: int = Field(default=256 * MEGABYTE, ge=1)
     model_cache_bytes: int = Field(default=512 * MEGABYTE, ge=0)
+    record_buffer_bytes: int = Field(default=64 * MEGABYTE, ge=1)
     max_queued_jobs: int = Field(default=100, ge=1)
 
     job_threads: int | None = Field(default=None, ge=1)

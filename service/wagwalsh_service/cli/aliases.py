@@ -59,6 +59,12 @@ class Promotion:
 
 def _print_alias(alias: Json) -> None:
     say(f"{alias['name']} names {alias['model_id']}.")
+    if alias["record"]:
+        say(f"It records rows and answers {_recording(alias['record'])}.")
+
+
+def _recording(record: Json) -> str:
+    return f"by {record['id_column']}, for {record['days']:g} day{'s' * (record['days'] != 1)}"
 
 
 def list_aliases(api: Api, paging: Paging) -> None:
@@ -66,13 +72,19 @@ def list_aliases(api: Api, paging: Paging) -> None:
 
     def row(alias: Json) -> Json:
         moved = local_time(alias["updated_at"])
-        return {"Alias": alias["name"], "Model": alias["model_id"], "Moved": moved}
+        records = alias["record"] and _recording(alias["record"])
+        return {
+            "Alias": alias["name"],
+            "Model": alias["model_id"],
+            "Moved": moved,
+            "Records": records,
+        }
 
     paging.show(api, "aliases", noun="aliases", row=row)
 
 
 def show(api: Api, alias: Name) -> None:
-    """Say which model an alias names."""
+    """Say which model an alias names, and what it records."""
     api.show(api.get("aliases", alias), _print_alias)
 
 
@@ -83,6 +95,30 @@ def set_alias(
     check_alias(alias)
     moved = api.send("PUT", "aliases", alias, model_id=model, force=force, note=note)
     api.show(moved, _print_alias)
+
+
+def record(
+    api: Api,
+    alias: Name,
+    id_column: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column that identifies a row.")
+    ] = None,
+    days: Annotated[
+        float | None, Option(metavar="N", help="How long rows are kept. At first, 90.")
+    ] = None,
+    off: Annotated[
+        bool, Option("--off", help="Stop. What is kept stays until it expires.")
+    ] = False,
+) -> None:
+    """Keep an alias's rows and answers, so that 'wagwalsh outcomes' can join labels to them."""
+    given: Json = {"id_column": id_column, "days": days}
+    given = {name: value for name, value in given.items() if value is not None}
+    if off and given:
+        raise Failure("--off takes neither --id-column nor --days.")
+    setting = None if off else (api.get("aliases", alias)["record"] or {}) | given
+    if setting is not None and "id_column" not in setting:
+        raise Failure("Name the column that identifies a row, as in --id-column customer_id.")
+    api.show(api.send("PUT", "aliases", alias, record=setting), _print_alias)
 
 
 def rollback(api: Api, alias: Name, note: Note = None) -> None:
@@ -106,7 +142,7 @@ def history(api: Api, alias: Name, paging: Paging) -> None:
 
 
 def delete(api: Api, aliases: Annotated[list[str], Argument(help="Their names.")]) -> None:
-    """Delete aliases and their history. Their models stay."""
+    """Delete aliases, their history and the rows that they recorded. Their models stay."""
     delete_each(api, "aliases", aliases)
 
 
@@ -115,6 +151,7 @@ app = new_group(
     list=list_aliases,
     show=show,
     set=set_alias,
+    record=record,
     rollback=rollback,
     history=history,
     delete=delete,

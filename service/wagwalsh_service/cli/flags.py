@@ -31,7 +31,7 @@ EXAMPLES = {
     "monotone": "income=decreasing",
 }
 _SCALARS: dict[str, Any] = {"boolean": bool, "integer": int, "number": float}
-_FIELDS = {*OPTIONS["reading"], *OPTIONS["training"], *OPTIONS["scoring"]}
+_FIELDS = {*OPTIONS["reading"], *OPTIONS["training"], *OPTIONS["scoring"], *OPTIONS["outcomes"]}
 _FIELDS |= {"force", "note", "hours", "metric"}
 
 

@@ -34,12 +34,12 @@ def predict(
     if "by" in scoring and output == STANDARD_STREAM:
         raise Failure("--by prints its figures on standard output, so name a file with --output.")
     destination = Destination(api, output, is_text=chosen == "csv", source=data)
-    model_id = api.get("models", model)["id"]
+    api.get("models", model)  # A wrong name is better found before the upload.
     dataset = obtain_dataset(api, data, reading)
     job = None
     try:
         note_reading(dataset)
-        job = api.send("POST", "models", model_id, "score", dataset_id=dataset["id"], **scoring)
+        job = api.send("POST", "models", model, "score", dataset_id=dataset["id"], **scoring)
         job = follow_or_cancel(api, job)
         destination.download("jobs", job["id"], "result", format=chosen)
     except Failure as failure:

@@ -362,4 +362,40 @@ def _difference(pair: Json, key: str) -> str | None:
     return f"{pair[key]['difference']:+{style}} ± {pair[key]['standard_error']:{style}}"
 
 
-_PRINT_RESULT = {"scoring": print_scores, "comparison": print_comparison}
+_UNMATCHED = {
+    "without_id": "without an id",
+    "blank": "blank",
+    "unknown_class": "of no known class",
+    "conflicting": "in conflict",
+    "repeated": "repeated",
+    "not_answered": "never answered",
+    "without_label": "without a label",
+}
+
+
+def print_outcomes(result: Json) -> None:
+    say(
+        f"Matched {result['n_matched']:,} of {result['n_answers']:,} recorded answers, "
+        f"with a table of {result['n_labels']:,} labels."
+    )
+    for noun in ("labels", "answers"):
+        counts = result[f"unmatched_{noun}"]
+        if parts := [f"{n:,} {_UNMATCHED[reason]}" for reason, n in counts.items() if n]:
+            say(f"{noun.capitalize()} left out: {', '.join(parts)}.")
+    if result["metrics"]:
+        heading("What was really answered")
+        _print_metrics(result["metrics"])
+        heading(f"By {result['period']}")
+        print_table([{"From": p["start"]} | _summary(p["metrics"]) for p in result["by_period"]])
+        heading("By model")
+        print_table([{"Model": m["model_id"]} | _summary(m["metrics"]) for m in result["by_model"]])
+        say()
+        say(f"The labelled rows are the dataset {result['dataset_id']}.")
+    print_warnings(result["warnings"])
+
+
+_PRINT_RESULT = {
+    "scoring": print_scores,
+    "comparison": print_comparison,
+    "outcomes": print_outcomes,
+}

@@ -44,6 +44,15 @@ def starting_parser(services: Services) -> Iterator[Awaitable[None]]:
         started.cancel()
 
 
+def new_dataset(
+    name: str, size_bytes: int, sha256: str, table: TableFile, profile: TableProfile
+) -> DatasetRecord:
+    """The record of a file that was read as `table`, to publish with `Files.adding`."""
+    record = DatasetRecord(id=new_id("ds"), name=name, size_bytes=size_bytes, sha256=sha256)
+    _set_table(record, _new_table_key(record.id), table, profile)
+    return record
+
+
 async def add_dataset(
     services: Services, upload: Upload, options: ReadOptions, idempotency_key: str | None
 ) -> DatasetRecord:
@@ -58,12 +67,8 @@ async def add_dataset(
     await run_in_threadpool(upload.path.unlink)
 
     def store() -> DatasetRecord:
-        record = DatasetRecord(
-            id=new_id("ds"), name=upload.name, size_bytes=upload.size_bytes, sha256=upload.sha256
-        )
-        key = _new_table_key(record.id)
-        with services.files.adding({key: table.path}) as session:
-            _set_table(record, key, table, profile)
+        record = new_dataset(upload.name, upload.size_bytes, upload.sha256, table, profile)
+        with services.files.adding({record.table_key: table.path}) as session:
             session.add(idempotency.mark(record))
         return record
 

@@ -36,13 +36,13 @@ def load_reader() -> None:
 def parse(
     source: Path, name: str, options: ReadOptions, limits: ReadLimits, out: Path
 ) -> tuple[TableFile, TableProfile]:
-    return _save(wagwalsh.read_table(source, options, limits, filename=name), out)
+    return save_table(wagwalsh.read_table(source, options, limits, filename=name), out)
 
 
 def change_kinds(
     source: TableFile, kinds: dict[str, Kind], out: Path
 ) -> tuple[TableFile, TableProfile]:
-    return _save(source.open().with_kinds(kinds), out)
+    return save_table(source.open().with_kinds(kinds), out)
 
 
 def sample_csv(name: str) -> str:
@@ -59,6 +59,6 @@ def sample_csv(name: str) -> str:
     return text.getvalue()
 
 
-def _save(table: "wagwalsh.Table", path: Path) -> tuple[TableFile, TableProfile]:
+def save_table(table: "wagwalsh.Table", path: Path) -> tuple[TableFile, TableProfile]:
     table.save(path)
     return TableFile(path, file_sha256(path)), table.profile

@@ -12,6 +12,7 @@ from wagwalsh.tables.scoring.result import FILE_INCLUDES, FileInclude, ScoringRe
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh_service.http.paging import Page
 from wagwalsh_service.predictions.schemas import Threshold
+from wagwalsh_service.recording.results import OutcomesResult
 from wagwalsh_service.storage.tables import JobKind, JobRecord, JobStatus
 
 EXAMPLE_DATASET = "ds_5f0c1b7e9a3d4c2e8b6a1f04"
@@ -101,7 +102,7 @@ class Job(BaseModel):
     model_id: str | None = Field(description="The model that it made, or that it scores with.")
     alias: str | None = Field(description="The alias that its request named, if any.")
     error: str | None = Field(description="Why it failed.")
-    result: ScoringResult | ComparisonResult | None = Field(
+    result: ScoringResult | ComparisonResult | OutcomesResult | None = Field(
         description="What it found, in the shape of its kind. Null for training, and until it ends."
     )
     spec: dict[str, Any] = Field(description="The options that it was given.")

@@ -9,8 +9,10 @@ from time import monotonic
 from typing import NamedTuple
 
 from wagwalsh_service.errors import UnavailableError
+from wagwalsh_service.ids import is_alias_name
 from wagwalsh_service.models.catalog import find_model_id
 from wagwalsh_service.storage.database import Database
+from wagwalsh_service.storage.tables import AliasRecord, Recording
 
 # How long an answer is valid, from before its query. This bounds a replica's staleness.
 LEASE_SECONDS = 0.8
@@ -20,9 +22,16 @@ QUERY_SECONDS = 10
 TOKEN_BYTES = 8
 
 
+class Target(NamedTuple):
+    """What an id or alias stands for."""
+
+    model_id: str
+    recording: Recording | None
+
+
 class Lease(NamedTuple):
     asked_at: float
-    model_id: "asyncio.Task[str]"
+    target: "asyncio.Task[Target]"
 
 
 class Leases:
@@ -39,6 +48,9 @@ class Leases:
         self._seen = self._token[:]
 
     async def model_id(self, ref: str) -> str:
+        return (await self.target(ref)).model_id
+
+    async def target(self, ref: str) -> Target:
         if (token := self._token[:]) != self._seen:
             self._seen = token
             self._granted.clear()
@@ -46,10 +58,10 @@ class Leases:
         now = monotonic()
         lease = self._granted.get(ref)
         if lease is None or now - lease.asked_at >= LEASE_SECONDS:
-            return await asyncio.shield(self._ask(ref, now).model_id)
+            return await asyncio.shield(self._ask(ref, now).target)
         if now - lease.asked_at >= RENEW_SECONDS:
             self._ask(ref, now)
-        return lease.model_id.result()
+        return lease.target.result()
 
     def revoke(self) -> None:
         """Make a change that has just been committed show in the server's very next request."""
@@ -66,11 +78,11 @@ class Leases:
         if pending is not None and now - pending.asked_at < LEASE_SECONDS:
             return pending
         lease = self._pending[ref] = Lease(now, asyncio.create_task(self._query(ref)))
-        lease.model_id.add_done_callback(lambda _: self._settle(ref, lease))
+        lease.target.add_done_callback(lambda _: self._settle(ref, lease))
         return lease
 
     def _settle(self, ref: str, lease: Lease) -> None:
-        answered = not lease.model_id.cancelled() and lease.model_id.exception() is None
+        answered = not lease.target.cancelled() and lease.target.exception() is None
         if self._pending.get(ref) is not lease:
             return
         del self._pending[ref]
@@ -87,7 +99,7 @@ class Leases:
                 return
             del self._granted[ref]
 
-    async def _query(self, ref: str) -> str:
+    async def _query(self, ref: str) -> Target:
         found = asyncio.get_running_loop().run_in_executor(self._threads, self._find, ref)
         try:
             return await asyncio.wait_for(found, QUERY_SECONDS)
@@ -96,9 +108,11 @@ class Leases:
                 f"The database did not answer in {QUERY_SECONDS} s. Try again shortly."
             ) from None
 
-    def _find(self, ref: str) -> str:
+    def _find(self, ref: str) -> Target:
         with self._database.read() as session:
-            return find_model_id(session, ref)
+            if is_alias_name(ref) and (alias := session.get(AliasRecord, ref)):
+                return Target(alias.model_id, alias.recording)
+            return Target(find_model_id(session, ref), None)
 
 
 def _shared_bytes(path: Path) -> mmap.mmap:

@@ -11,6 +11,7 @@ import asyncio
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from fastapi import Request, Response
@@ -26,6 +27,8 @@ from wagwalsh_service.predictions.bodies import gather, read_start
 from wagwalsh_service.predictions.metrics import PredictionMetrics
 from wagwalsh_service.predictions.queries import Context, Limit, Query, Reply
 from wagwalsh_service.predictions.tasks import answer_file
+from wagwalsh_service.recording.batches import Batch
+from wagwalsh_service.recording.recorder import Recorder
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
@@ -37,6 +40,7 @@ class Answered(NamedTuple):
     response: Response
     scored: Sequence[Scored]
     """Empty if a child answered."""
+    batch: Batch | None
 
 
 class BodyLimits(NamedTuple):
@@ -72,8 +76,14 @@ def choose_place(query: Query, model: Model) -> Literal["loop", "thread", "child
 
 class Dispatcher:
     def __init__(
-        self, services: Services, models: ModelCache, metrics: Metrics, traffic: TrafficCounter
+        self,
+        services: Services,
+        models: ModelCache,
+        metrics: Metrics,
+        traffic: TrafficCounter,
+        recorder: Recorder,
     ) -> None:
+        self._recorder = recorder
         self._traffic = traffic if services.settings.live_drift else None
         self._services = services
         self._models = models
@@ -87,20 +97,24 @@ class Dispatcher:
         self, request: Request, ref: str, query_type: type[Query], pinned: str | None = None
     ) -> Response:
         """Answer with the model that `ref` stands for, or with the one whose id is `pinned`."""
+        _, recording = await self._models.leases.target(ref)
         model_id, model = await self._models.get(pinned or ref)
         headers = dict(request.scope["headers"])
         header_length = headers.get(b"inference-header-content-length", b"").decode("latin-1")
-        context = Context(ref, model_id, header_length or None, self._limits)
+        id_column = recording.id_column if recording else None
+        context = Context(ref, model_id, header_length or None, self._limits, id_column)
         limit = self._settings.max_predict_bytes
         body, rest = await read_start(request, headers, body_limits(model).thread, limit)
 
         answered = None if rest else await self._in_process(query_type, model, body, context)
-        reply, response, scored = answered or await self._in_child(
+        reply, response, scored, batch = answered or await self._in_child(
             query_type, model, body, rest, context
         )
 
         if self._traffic:
             self._traffic.add(model_id, model.monitor, scored, reply.tally)
+        if recording and batch:
+            self._recorder.add(recording, reply.n_rows, batch)
         self._metrics.count(ref, reply)
         request.scope["log_fields"] = {"model_id": model_id, "rows": reply.n_rows}
         return response
@@ -134,18 +148,26 @@ class Dispatcher:
         self._large_requests += 1
         try:
             with self._services.scratch.folder() as folder:
-                body_file = folder / "body"
+                body_file, batch_file = folder / "body", folder / "batch"
                 with body_file.open("wb") as file:
                     while start:
                         await asyncio.to_thread(file.write, start)
                         start = await gather(rest, MEGABYTE) if rest else b""
                 reply, response = await run_in_subprocess(
-                    self._services, model, answer_file, query_type, body_file, context
+                    self._services, model, answer_file, query_type, body_file, batch_file, context
                 )
+                batch = None
+                if context.id_column and reply.n_rows:
+                    data = await asyncio.to_thread(_read_if_there, batch_file)
+                    batch = Batch(data, reply.n_without_id, is_packed=True)
         finally:
             self._large_requests -= 1
         response.headers.update({"content-type": JSON, **reply.headers})
-        return Answered(reply, response, ())
+        return Answered(reply, response, (), batch)
+
+
+def _read_if_there(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
 
 
 def _parse_and_answer(
@@ -158,4 +180,4 @@ def _parse_and_answer(
 def _answer(query: Query) -> Answered:
     reply = query.answer()
     response = Response(b"".join(reply.chunks), 200, reply.headers or None, JSON)
-    return Answered(reply, response, query.scored)
+    return Answered(reply, response, query.scored, query.batch())

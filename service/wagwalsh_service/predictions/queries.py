@@ -18,6 +18,7 @@ from wagwalsh.errors import LimitError
 from wagwalsh.model.model import Model, Scored
 from wagwalsh.schema.decoder import Decoded, TooManyWarningsError
 from wagwalsh_service.errors import InvalidRequestError
+from wagwalsh_service.recording.batches import Batch, write_batch
 from wagwalsh_service.settings import MEGABYTE
 
 Message = TypeVar("Message", bound=BaseModel)
@@ -40,6 +41,8 @@ class Context(NamedTuple):
     model_id: str
     header_length: str | None
     limits: dict[Limit, int]
+    id_column: str | None
+    """Set if the request is to be recorded."""
 
 
 @dataclass(slots=True)
@@ -50,6 +53,8 @@ class Reply:
     headers: dict[str, str]
     tally: Sequence[float] = ()
     """The drift counts of its rows, from a child, whose arrays the API never sees."""
+    n_without_id: int = 0
+    """Likewise from a child, if the request is recorded."""
 
 
 class Query(ABC):
@@ -68,6 +73,7 @@ class Query(ABC):
         self.scored: list[Scored] = []
         """The rows and their answers, in order, once the reply's chunks have all been made."""
         self._max_warnings = context.limits["max_reply_warnings"]
+        self._sent, self._n_without_id = body, 0
         self._parse(body)
 
     def count_warnings(self) -> int:
@@ -82,6 +88,20 @@ class Query(ABC):
         decoded = self._decoded or self._decode_and_count(self._max_warnings)
         chunks, headers = self._score(decoded)
         return Reply(chunks, len(decoded.values), self._warned, headers)
+
+    def batch(self) -> Batch | None:
+        """What to record, if anything, once the reply's chunks have all been made."""
+        if self._context.id_column is None or not self.n_rows:
+            return None
+        if not self._sent:
+            return Batch(b"", 0)
+        _, probabilities, labels = self.scored[0]
+        if len(self.scored) > 1:
+            probabilities = np.concatenate([block.probabilities for block in self.scored])
+            labels = np.concatenate([block.labels for block in self.scored])
+        model_id, classes = self._context.model_id, self._model.info.classes
+        data = write_batch(self._sent, model_id, classes, labels, probabilities)
+        return Batch(data, self._n_without_id)
 
     def _decode_and_count(self, max_warnings: int) -> Decoded:
         decoded = self._decode(max_warnings)
@@ -105,7 +125,10 @@ class Query(ABC):
 
     @abstractmethod
     def _decode(self, max_warnings: int) -> Decoded:
-        """On success, drop the parsed cells: the query may yet wait for a thread."""
+        """On success, drop the parsed cells: the query may yet wait for a thread.
+
+        To be recorded, first set `_n_without_id`, and `_sent` if the body is not one of `/predict`.
+        """
 
     @abstractmethod
     def _score(self, decoded: Decoded) -> tuple[Iterable[bytes], dict[str, str]]:

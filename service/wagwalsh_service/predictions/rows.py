@@ -10,6 +10,7 @@ from wagwalsh.errors import RowError
 from wagwalsh.schema.decoder import Decoded
 from wagwalsh_service.predictions.queries import Query, parse
 from wagwalsh_service.predictions.schemas import PredictRequest
+from wagwalsh_service.recording.row_ids import count_without_id
 
 # Answers are written out about this many numbers at a time, so they never all exist as objects.
 BLOCK_SIZE = 4000
@@ -38,6 +39,8 @@ class RowsQuery(Query):
             decoded = decoder.from_rows(cells, request.strict, max_warnings)
         else:
             decoded = decoder.from_matrix(request.columns, cells, request.strict, max_warnings)
+        if column := self._context.id_column:
+            self._n_without_id = count_without_id(column, cells, request.columns)
         cells.clear()
         return decoded
 

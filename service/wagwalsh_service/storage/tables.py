@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from sqlalchemy import (
     JSON,
     BigInteger,
+    ColumnElement,
     DateTime,
     Dialect,
     ForeignKey,
     MetaData,
     Text,
     TypeDecorator,
+    delete,
     select,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
@@ -180,6 +182,15 @@ class ModelRecord(Resource):
         return [model_file_key(self.id), *([self.held_out_key] if self.has_held_out else [])]
 
 
+class Recording(NamedTuple):
+    """An alias that records its rows."""
+
+    alias: str
+    alias_created_at: datetime
+    """Tells it from a later alias of the same name."""
+    id_column: str
+
+
 class AliasRecord(Record):
     __tablename__ = "aliases"
 
@@ -189,6 +200,35 @@ class AliasRecord(Record):
     updated_at: Mapped[datetime] = mapped_column(default=now)
     # `id_column` and `days`, while its rows and answers are kept.
     record: Mapped[dict[str, Any] | None]
+    # The latest `record` that was not null. It governs the rows that are already kept.
+    last_record: Mapped[dict[str, Any] | None]
+
+    @property
+    def recording(self) -> Recording | None:
+        if self.record is None:
+            return None
+        return Recording(self.name, self.created_at, self.record["id_column"])
+
+
+class SegmentRecord(Record):
+    """A stored file of an alias's rows and answers. Lock the alias to add or remove one."""
+
+    __tablename__ = "segments"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    alias: Mapped[str] = mapped_column(ForeignKey("aliases.name"), index=True)
+    # Seconds since 1970. No row of it was answered later.
+    last_at: Mapped[int] = mapped_column(BigInteger)
+    n_rows: Mapped[int] = mapped_column(BigInteger)
+    size_bytes: Mapped[int] = mapped_column(BigInteger)
+    sha256: Mapped[str]
+    damaged: Mapped[bool] = mapped_column(default=False)
+
+
+def remove_segments(session: Session, alias: str, *which: ColumnElement[bool]) -> Sequence[str]:
+    """Returns their keys, for `Files.release`."""
+    query = delete(SegmentRecord).where(SegmentRecord.alias == alias, *which)
+    return session.scalars(query.returning(SegmentRecord.key)).all()
 
 
 class AliasMoveRecord(Record):

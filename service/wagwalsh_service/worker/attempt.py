@@ -1,6 +1,7 @@
 """One attempt at a job: its reads and writes of the job's record."""
 
 import secrets
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
@@ -13,9 +14,10 @@ from wagwalsh.model.info import ModelInfo
 from wagwalsh.tables.scoring.result import ScoringResult
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.models.catalog import new_model
+from wagwalsh_service.recording.segments import add_segment, new_segment
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256
-from wagwalsh_service.storage.tables import UNFINISHED, JobRecord, ResultFormat, now
+from wagwalsh_service.storage.tables import UNFINISHED, JobRecord, Recording, ResultFormat, now
 
 MAX_CRASHES = 3
 
@@ -77,15 +79,24 @@ class Attempt:
             job.model_id = model.id
             job.end("succeeded")
 
-    def publish_scores(self, summary: ScoringResult, folder: Path) -> None:
+    def publish_scores(
+        self, summary: ScoringResult, folder: Path, recorded: tuple[Recording, Path] | None = None
+    ) -> None:
+        """`recorded` has the rows as batches, which are kept only if this attempt succeeds."""
         # New keys on every try: those of a failed try may still be listed for removal.
         stem = f"results/{self.job.id}.{secrets.token_hex(4)}"
         sources, files = {}, {}
         for name in get_args(ResultFormat):
             key, path = f"{stem}.{name}", folder / f"scored.{name}"
             sources[key], files[name] = path, {"key": key, "sha256": file_sha256(path)}
+        if recorded:
+            recording, path = recorded
+            segment = new_segment(recording.alias, path, summary.n_rows, time.time())
+            sources[segment.key] = path
         with self._services.files.adding(sources) as session:
             self.succeed(session, summary, files)
+            if recorded:
+                add_segment(self._services, session, recording, segment)
 
     def publish_result(self, summary: BaseModel) -> None:
         with self._services.database.write() as session:

@@ -14,6 +14,7 @@ from wagwalsh_service.children.parent_watch import follow_supervisor
 from wagwalsh_service.errors import ServiceError, StartupError
 from wagwalsh_service.ids import new_id
 from wagwalsh_service.observability.logs import configure_logging
+from wagwalsh_service.recording import segments
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.storage import queue
@@ -56,7 +57,7 @@ async def _work(services: Services, api_pid: int | None) -> None:
 
     background_tasks = [
         asyncio.create_task(_run_recovery(services, recovery)),
-        asyncio.create_task(services.sweep_periodically()),
+        asyncio.create_task(services.sweep_periodically(segments.tidy)),
     ]
     await stop.wait()
     await executor.stop()

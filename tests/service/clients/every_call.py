@@ -78,6 +78,8 @@ copy = call("upload_model", body=models.ModelUpload(file=call("download_model_fi
 
 for model in (walsh, wagged):
     call("set_alias", "live", body=models.AliasUpdate(model_id=model))
+record = models.AliasRecording(id_column="a")
+assert call("set_alias", "live", body=models.AliasUpdate(record=record)).record.days == 90
 for name in ("get_alias", "roll_back_alias", "get_alias_history", "get_model_schema"):
     call(name, "live")
 request = {
@@ -105,6 +107,8 @@ assert isinstance(job.result, models.ScoringResult)
 for file_format in models.GetJobResultFormat:
     call("get_job_result", job.id, format_=file_format)
 call("cancel_job", job.id)
+joined = finish(call("join_outcomes", "live", body=models.OutcomesCreate(dataset_id=dataset.id)))
+assert joined.result.by_period[0].metrics.n_rows == joined.result.n_matched
 for name in (
     "list_datasets",
     "list_jobs",

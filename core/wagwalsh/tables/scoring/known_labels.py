@@ -13,7 +13,29 @@ from wagwalsh.tables.profile import ColumnProfile
 
 # AUC needs all its rows at once, so beyond this many probabilities it gets a sample of rows.
 MAX_PROBABILITIES = 4_000_000
-_BLANK, _UNKNOWN = -2, -1
+BLANK, UNKNOWN = -2, -1
+
+
+class LabelReader:
+    """Finds the class that a cell of `column` names."""
+
+    def __init__(self, classes: list[str], column: ColumnProfile) -> None:
+        self._markers = column.missing_markers
+        self._index = CategoryIndex(classes)
+        self._are_numbers = column.kind == "numeric"
+        # The classes for no and yes, which a file may call `0` and `1`.
+        keys = [*map(category_key, classes)]
+        self._truths = [keys.index(key) for key in boolean_pair(keys) or ()]
+
+    def code(self, text: str) -> int:
+        """Its place among the classes, or `BLANK` or `UNKNOWN`."""
+        # Some files end each row with a full stop, also after a label such as `(b)` or `+`.
+        for spelling in (text, text.removesuffix("."), text + "."):
+            if (code := self._index.find(spelling, is_number=self._are_numbers)) is not None:
+                return code
+        if self._truths and (is_true := truth(category_key(text))) is not None:
+            return self._truths[is_true]
+        return BLANK if not clean(text) or text in self._markers else UNKNOWN
 
 
 class KnownLabels:
@@ -23,11 +45,7 @@ class KnownLabels:
         self, classes: list[str], column: ColumnProfile, n_rows: int, n_models: int = 1
     ) -> None:
         self._classes, self._column = classes, column
-        self._index = CategoryIndex(classes)
-        self._are_numbers = column.kind == "numeric"
-        # The classes for no and yes, which a file may call `0` and `1`.
-        keys = [*map(category_key, classes)]
-        self._truths = [keys.index(key) for key in boolean_pair(keys) or ()]
+        self._reader = LabelReader(classes, column)
         n_labelled = max(n_rows - column.n_missing, 1)
         self._share = MAX_PROBABILITIES / (n_labelled * len(classes) * n_models)
         self._random = np.random.default_rng(0)
@@ -51,23 +69,15 @@ class KnownLabels:
         """Which of these rows to measure, and their labels. The others are counted."""
         distinct = text.unique(maintain_order=True)
         codes = text.replace_strict(distinct, pl.Series([*map(self._code, distinct)])).to_numpy()
-        self._n_blank += int((codes == _BLANK).sum())
-        self._n_unknown += int((codes == _UNKNOWN).sum())
+        self._n_blank += int((codes == BLANK).sum())
+        self._n_unknown += int((codes == UNKNOWN).sum())
         keep = (codes >= 0) & (self._random.random(len(codes)) < self._share)
         return keep, codes[keep]
 
     def _code(self, text: str) -> int:
-        # Some files end each row with a full stop, also after a label such as `(b)` or `+`.
-        for spelling in (text, text.removesuffix("."), text + "."):
-            if (code := self._index.find(spelling, is_number=self._are_numbers)) is not None:
-                return code
-        if self._truths and (is_true := truth(category_key(text))) is not None:
-            return self._truths[is_true]
-        if not clean(text) or text in self._column.missing_markers:
-            return _BLANK
-        if len(self._unknown) < 5:
+        if (code := self._reader.code(text)) == UNKNOWN and len(self._unknown) < 5:
             self._unknown[text] = None
-        return _UNKNOWN
+        return code
 
     def metrics(self, positive_class: str | None, segment: int | None = None) -> Metrics | None:
         """Of all the rows that were added, or of one segment's. None if none has a label."""

@@ -13,8 +13,15 @@ from wagwalsh_service.ids import is_alias_name
 from wagwalsh_service.models.aliases.guard import breaking_changes
 from wagwalsh_service.models.aliases.schemas import AliasAction, AliasUpdate
 from wagwalsh_service.models.catalog import find_model
+from wagwalsh_service.services import Services
 from wagwalsh_service.storage.database import Database
-from wagwalsh_service.storage.tables import AliasMoveRecord, AliasRecord, ModelRecord, now
+from wagwalsh_service.storage.tables import (
+    AliasMoveRecord,
+    AliasRecord,
+    ModelRecord,
+    now,
+    remove_segments,
+)
 
 FORCED_NOTE = "Forced, with no reason given."
 
@@ -37,14 +44,14 @@ def find_alias(session: Session, name: str, *, lock: bool = False) -> AliasRecor
 
 
 def point_alias(
-    database: Database, name: str, update: AliasUpdate, schemas: Schemas
+    database: Database, name: str, model_id: str, update: AliasUpdate, schemas: Schemas
 ) -> AliasRecord:
     """Create or move an alias. A move needs the `schemas` of both models."""
     try:
-        return _point(database, name, update, schemas)
+        return _point(database, name, model_id, update, schemas)
     except IntegrityError:
         # Another replica created the alias at the same moment, so this call now moves it.
-        return _point(database, name, update, schemas)
+        return _point(database, name, model_id, update, schemas)
 
 
 def roll_back(
@@ -79,13 +86,30 @@ def roll_back(
         return alias
 
 
-def remove_alias(database: Database, name: str) -> None:
+def change_recording(database: Database, name: str, update: AliasUpdate) -> AliasRecord:
     with database.write() as session:
-        session.delete(find_alias(session, name, lock=True))
+        return _with_record(find_alias(session, name, lock=True), update)
 
 
-def _point(database: Database, name: str, update: AliasUpdate, schemas: Schemas) -> AliasRecord:
-    model_id, note = update.model_id, update.note
+def remove_alias(services: Services, name: str) -> None:
+    with services.database.write() as session:
+        alias = find_alias(session, name, lock=True)
+        services.files.release(session, remove_segments(session, name))
+        session.delete(alias)
+    services.files.remove_released()
+
+
+def _with_record(alias: AliasRecord, update: AliasUpdate) -> AliasRecord:
+    if update.sets_record:
+        alias.record = update.record.model_dump() if update.record else None
+        alias.last_record = alias.record or alias.last_record
+    return alias
+
+
+def _point(
+    database: Database, name: str, model_id: str, update: AliasUpdate, schemas: Schemas
+) -> AliasRecord:
+    note = update.note
     with database.write() as session:
         # The alias is locked before the model, here and in a rollback, so they cannot deadlock.
         alias = session.get(AliasRecord, name, with_for_update=True)
@@ -108,7 +132,7 @@ def _point(database: Database, name: str, update: AliasUpdate, schemas: Schemas)
             move = _move(session, alias, model_id, "set", note)
             if differences:
                 move.differences, move.note = differences, note or FORCED_NOTE
-        return alias
+        return _with_record(alias, update)
 
 
 def _differences(old: ModelRecord, new: ModelRecord, schemas: Schemas) -> list[str]:

@@ -23,6 +23,7 @@ from wagwalsh_service.models.aliases.schemas import (
     AliasUpdate,
 )
 from wagwalsh_service.models.cache import ModelCache, ModelsDep
+from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.tables import AliasMoveRecord, AliasRecord
 
 router = new_router("aliases")
@@ -47,26 +48,35 @@ def get_alias(name: AliasName, services: ServicesDep) -> Alias:
 async def set_alias(
     name: AliasName, update: AliasUpdate, services: ServicesDep, models: ModelsDep
 ) -> Alias:
-    """Create an alias, or move it. The model is loaded first, so a damaged one is refused.
+    """Create an alias, move it, or change what it records.
 
-    A move that would break callers is a 409 that says what differs, unless `force` is true.
+    The model is loaded first, so a damaged one is refused. A move that would break callers is a
+    409 that says what differs, unless `force` is true.
     """
     if not is_alias_name(name):
         raise InvalidRequestError(f"{shown(name)} cannot be an alias. A name is {ALIAS_RULE}.")
+    if update.model_id is None:
+        alias = await run_in_threadpool(moves.change_recording, services.database, name, update)
+    else:
+        alias = await _point(services.database, models, name, update.model_id, update)
+    models.leases.revoke()
+    return Alias.model_validate(alias)
+
+
+async def _point(
+    database: Database, models: ModelCache, name: str, ref: str, update: AliasUpdate
+) -> AliasRecord:
     # It may be an alias that another replica has just moved.
-    update.model_id = await models.leases.current_model_id(update.model_id)
-    await models.check_stored(update.model_id)
-    schemas = {update.model_id: await _schema(models, update.model_id)}
+    model_id = await models.leases.current_model_id(ref)
+    await models.check_stored(model_id)
+    schemas = {model_id: await _schema(models, model_id)}
     while True:
         try:
-            alias = await run_in_threadpool(
-                moves.point_alias, services.database, name, update, schemas
+            return await run_in_threadpool(
+                moves.point_alias, database, name, model_id, update, schemas
             )
         except moves.UncheckedModelError as unchecked:
             schemas[unchecked.model_id] = await _schema(models, unchecked.model_id)
-        else:
-            models.leases.revoke()
-            return Alias.model_validate(alias)
 
 
 async def _schema(models: ModelCache, model_id: str) -> Schema | None:
@@ -115,6 +125,6 @@ def get_alias_history(name: AliasName, services: ServicesDep, paging: PagingDep)
 
 @router.delete("/v1/aliases/{name}", status_code=204, responses=error_responses(404, 507))
 async def delete_alias(name: AliasName, services: ServicesDep, models: ModelsDep) -> None:
-    """Delete an alias and its history. Its model stays."""
-    await run_in_threadpool(moves.remove_alias, services.database, name)
+    """Delete an alias, its history and the rows that it recorded. Its model stays."""
+    await run_in_threadpool(moves.remove_alias, services, name)
     models.leases.revoke()

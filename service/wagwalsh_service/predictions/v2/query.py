@@ -22,6 +22,7 @@ from wagwalsh_service.predictions.v2.schemas import (
     OutputName,
 )
 from wagwalsh_service.predictions.v2.tensors import pack_text, read_tensors
+from wagwalsh_service.recording.row_ids import count_without_id
 
 HEADER_LENGTH = "inference-header-content-length"
 DEFAULT_OUTPUTS: tuple[OutputName, ...] = ("label", "probabilities")
@@ -113,8 +114,25 @@ class TensorQuery(Query):
         else:
             columns = {name: _cells(array) for name, array in arrays.items()}
             decoded = decoder.from_columns(columns, strict, max_warnings)
+        if column := self._context.id_column:
+            self._keep_as_rows(arrays, column)
         self._request.inputs.clear()
         return decoded
+
+    def _keep_as_rows(self, arrays: dict[str, NDArray[Any]], id_column: str) -> None:
+        if self._is_matrix:
+            names, rows = self._model.info.features, np.atleast_2d(*arrays.values()).tolist()
+        else:
+            columns = map(_cells, arrays.values())
+            lists = (
+                cells.tolist() if isinstance(cells, np.ndarray) else cells for cells in columns
+            )
+            names, rows = list(arrays), list(zip(*lists, strict=True))
+        self._n_without_id = count_without_id(id_column, rows, names)
+        try:
+            self._sent = to_json({"columns": names, "data": rows})
+        except ValueError:  # A cell of an unused input may be nested too deeply.
+            self._sent = b""
 
     def _wanted_outputs(self) -> dict[OutputName, bool]:
         """Each output's name, and whether it is sent as bytes."""

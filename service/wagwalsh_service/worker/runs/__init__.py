@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable
 
 from wagwalsh_service.storage.tables import JobKind
 from wagwalsh_service.worker.context import JobContext
-from wagwalsh_service.worker.runs import comparison, scoring, training
+from wagwalsh_service.worker.runs import comparison, outcomes, scoring, training
 
 RUNS: dict[JobKind, Callable[[JobContext], Awaitable[None]]] = {
     "training": training.run,
     "scoring": scoring.run,
     "comparison": comparison.run,
+    "outcomes": outcomes.run,
 }

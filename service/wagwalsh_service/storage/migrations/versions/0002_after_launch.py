@@ -11,6 +11,20 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("alias", sa.Text))
     op.create_index("ix_jobs_alias", "jobs", ["alias"])
     op.add_column("aliases", sa.Column("record", sa.JSON))
+    op.add_column("aliases", sa.Column("last_record", sa.JSON))
+    op.create_table(
+        "segments",
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("alias", sa.Text, nullable=False),
+        sa.Column("last_at", sa.BigInteger, nullable=False),
+        sa.Column("n_rows", sa.BigInteger, nullable=False),
+        sa.Column("size_bytes", sa.BigInteger, nullable=False),
+        sa.Column("sha256", sa.Text, nullable=False),
+        sa.Column("damaged", sa.Boolean, nullable=False),
+        sa.PrimaryKeyConstraint("key", name="pk_segments"),
+        sa.ForeignKeyConstraint(["alias"], ["aliases.name"], name="fk_segments_alias"),
+    )
+    op.create_index("ix_segments_alias", "segments", ["alias"])
     op.add_column("alias_moves", sa.Column("note", sa.JSON))
     op.add_column("alias_moves", sa.Column("differences", sa.JSON))
     op.create_table(

@@ -1,0 +1,1 @@
+"""Keeps the rows that an alias is sent, and its answers, until their labels arrive."""
