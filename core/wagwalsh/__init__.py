@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     from wagwalsh.tables.model_comparison import compare_models
     from wagwalsh.tables.options import ReadLimits, ReadOptions
     from wagwalsh.tables.table import Table, read_table
+    from wagwalsh.training.revising.decide import decide
+    from wagwalsh.training.revising.retrain import retrain
     from wagwalsh.training.spec import TrainingSpec
-    from wagwalsh.training.train import train
+    from wagwalsh.training.train import TrainingResult, train
     from wagwalsh.training.transformer import TableEncoder
     from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
     from wagwalsh.walsh.estimator import WalshEnsembleClassifier
@@ -47,14 +49,17 @@ __all__ = [
     "TableEncoder",
     "TableError",
     "TrainingError",
+    "TrainingResult",
     "TrainingSpec",
     "TrainingWarning",
     "WaggedPerceptronClassifier",
     "WagwalshError",
     "WalshEnsembleClassifier",
     "compare_models",
+    "decide",
     "load",
     "read_table",
+    "retrain",
     "score_table",
     "to_onnx",
     "train",
@@ -66,12 +71,15 @@ _MODULES = {
     "ReadOptions": "tables.options",
     "Table": "tables.table",
     "TableEncoder": "training.transformer",
+    "TrainingResult": "training.train",
     "TrainingSpec": "training.spec",
     "WaggedPerceptronClassifier": "wagging.estimator",
     "WalshEnsembleClassifier": "walsh.estimator",
     "compare_models": "tables.model_comparison",
+    "decide": "training.revising.decide",
     "load": "model.loading",
     "read_table": "tables.table",
+    "retrain": "training.revising.retrain",
     "score_table": "tables.file_scoring",
     "to_onnx": "model.onnx.export",
     "train": "training.train",

@@ -15,6 +15,7 @@ from wagwalsh_service.http import problems
 from wagwalsh_service.http.access.guard import KeyGuard, SiteGuard
 from wagwalsh_service.http.api_docs import routes as api_docs
 from wagwalsh_service.http.prefix import PathPrefix
+from wagwalsh_service.jobs import retraining
 from wagwalsh_service.jobs import routes as jobs
 from wagwalsh_service.jobs.metrics import JobCollector
 from wagwalsh_service.models import routes as models
@@ -35,6 +36,7 @@ FEATURES = (
     datasets,
     jobs,
     comparisons,
+    retraining,
     health,
     console,
     models,

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from wagwalsh.model.algorithms import ALGORITHMS
+from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh_service.comparisons.schemas import ComparisonCreate
 from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
@@ -26,6 +27,7 @@ def describe_options() -> Json:
         "scoring": describe_fields(ScoringCreate),
         "comparison": describe_fields(ComparisonCreate),
         "outcomes": describe_fields(OutcomesCreate),
+        "decision": describe_fields(ThresholdChoice),
         "params": {name: describe_fields(parts.params) for name, parts in ALGORITHMS.items()},
     }
 

@@ -146,3 +146,34 @@ def scored_rows(text):
         {name: float(cell) if name.startswith(numbers) else cell for name, cell in row.items()}
         for row in csv.DictReader(io.StringIO(text))
     ]
+
+
+def test_a_stored_model_takes_a_new_threshold(release, upgraded):
+    for model in release.models.values():
+        old = upgraded.client.get(f"/v1/models/{model}").json()
+        body = {"positive_class": old["classes"][0], "top_share": 0.25}
+        new = upgraded.client.post(f"/v1/models/{model}/decision", json=body).json()
+        upgraded.client.delete(f"/v1/models/{new['id']}").raise_for_status()
+        assert 0 < sum(row[0] for row in new["metrics"]["confusion_matrix"]) <= 75 or any(
+            warning["code"] == "top_share_missed" for warning in new["warnings"]
+        )
+        assert new["metrics"]["log_loss"] == pytest.approx(old["metrics"]["log_loss"])
+        assert "estimated_standard_errors" not in str(new["warnings"])
+
+
+@pytest.mark.integration
+def test_a_stored_model_is_retrained_with_or_without_its_job(release, tmp_path):
+    with closing(Server(shutil.copytree(release.data, tmp_path / "data"))) as server:
+        client = server.start().client
+        for model in release.models.values():
+            old = client.get(f"/v1/models/{model}").json()
+            client.put(f"/v1/aliases/of-{model}", json={"model_id": model}).raise_for_status()
+            for has_job in (True, False):
+                body = {"dataset_ids": [old["dataset_id"]]}
+                job = client.post(f"/v1/models/{model}/retrain", json=body).raise_for_status()
+                new = client.get(f"/v1/models/{server.finish(job.json())['model_id']}").json()
+                assert (new["features"], new["decision"]) == (old["features"], old["decision"])
+                moved = client.put(f"/v1/aliases/of-{model}", json={"model_id": new["id"]})
+                assert moved.is_success, moved.text
+                if has_job:
+                    client.delete(f"/v1/jobs/{old['job_id']}").raise_for_status()

@@ -4,11 +4,47 @@ from collections.abc import Sequence
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.records import Record, Share
 from wagwalsh.ensembles.graph import Graph
+
+
+class ThresholdChoice(BaseModel):
+    """A threshold, or what to work one out from: a share of rows, or both costs."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        json_schema_extra={"examples": [{"positive_class": "yes", "top_share": 0.1}]},
+    )
+
+    positive_class: str = Field(description="The class to flag.")
+    threshold: Share | None = Field(
+        default=None, description="Answer that class exactly when its probability is at least this."
+    )
+    top_share: float | None = Field(
+        default=None, gt=0, le=1, description="Flag at most this share of rows, such as 0.1."
+    )
+    false_positive_cost: float | None = Field(
+        default=None, gt=0, description="The cost of flagging a row of another class."
+    )
+    false_negative_cost: float | None = Field(
+        default=None, gt=0, description="The cost of missing a row of that class."
+    )
+
+    @model_validator(mode="after")
+    def _check_one_way(self) -> Self:
+        costs = self.false_positive_cost, self.false_negative_cost
+        ways = self.threshold, self.top_share, costs[0]
+        if costs.count(None) == 1 or ways.count(None) != 2:
+            raise ValueError(
+                "Give exactly one of `threshold`, `top_share`, or `false_positive_cost` together "
+                "with `false_negative_cost`"
+            )
+        return self
 
 
 class Decision(Record):

@@ -8,7 +8,7 @@ from wagwalsh.common.notices import Notice
 from wagwalsh.common.records import Count, Record
 from wagwalsh.ensembles.metrics import Metrics
 from wagwalsh.model.algorithms import Algorithm, Preset
-from wagwalsh.model.decision import Decision
+from wagwalsh.model.decision import Decision, ThresholdChoice
 from wagwalsh.model.report import Report
 from wagwalsh.schema.labels import LabelType
 
@@ -25,6 +25,16 @@ class Provenance(Record):
     params: dict[str, Any] = Field(description="Every parameter of the estimator, as resolved.")
     seed: Count
     version: str = Field(description="The version of wagwalsh that trained it.")
+    options: dict[str, Any] | None = Field(
+        default=None,
+        description="The training options that retraining starts from. Null in a model of 0.1.0.",
+    )
+    choice: ThresholdChoice | None = Field(
+        default=None, description="What its threshold was worked out from, if not from an option."
+    )
+    parent_id: str | None = Field(
+        default=None, description="The model that was retrained, or given a new rule, to make it."
+    )
 
 
 class ModelDescription(Record):

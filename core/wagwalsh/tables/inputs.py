@@ -27,9 +27,9 @@ from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import plain_numbers, read_cells
 
 # The upload's warnings that a model repeats for the columns it uses.
-_CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
-_CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
-_CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
+CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
+CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
+CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
 _QUOTED_CELL = re.compile(r"""(such as|has) ['"].*['"] at |, which was read as [-0-9T:Z]+""")
 
 
@@ -145,7 +145,7 @@ def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) 
     used = {*schema.names, schema.target}
     wanted = profile.columns if chosen is None else [profile.find(name) for name in chosen]
     left_out = [left_out_warning(c) for c in wanted if c and c.left_out and c.name not in used]
-    carried = [n for n in profile.warnings if n.code in _CARRIED_WARNINGS and n.column in used]
+    carried = [n for n in profile.warnings if n.code in CARRIED_WARNINGS and n.column in used]
     # The target's unparseable cells become classes or blanks, which have their own warnings.
     # A text's spellings may be rare, and a model holds no rare cell.
     skipped = {("merged_spellings", c.name) for c in schema.columns if c.kind == "text"}

@@ -2,6 +2,7 @@
 
 import io
 import re
+from pathlib import Path
 from typing import IO
 
 import polars as pl
@@ -31,6 +32,15 @@ def write_csv(frame: pl.DataFrame, file: IO[bytes], header: bool = True) -> None
     for rows in by_position.iter_slices(20_000):
         rows.write_csv(written := io.BytesIO(), include_header=False)
         file.write(written.getbuffer())
+
+
+def read_written_csv(path: Path) -> pl.DataFrame:
+    """What `write_csv` was given, with every column as text."""
+    text = pl.all()
+    was_escaped = text.str.starts_with("'") & _is_formula(text)
+    cells = pl.read_csv(path, has_header=False, infer_schema=False, glob=False)
+    cells = cells.select(pl.when(was_escaped).then(text.str.slice(1)).otherwise(text))
+    return pl.DataFrame(dict(zip(cells.row(0), cells[1:].get_columns(), strict=True)))
 
 
 def _is_formula(text: pl.Expr) -> pl.Expr:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from operator import not_
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -24,6 +25,8 @@ from wagwalsh.wagging.monotone import Direction
 from wagwalsh.wagging.params import WaggedParams
 from wagwalsh.walsh.params import WalshParams
 from wagwalsh.walsh.results import SweepGrid
+
+Options = TypeVar("Options", bound=BaseModel)
 
 
 def _omit_defaults(schema: dict[str, Any]) -> None:
@@ -161,6 +164,22 @@ class TrainingSpec(BaseModel):
             message = "`threshold` and `class_weight` both set the label: give one of them"
             raise TrainingError(message, fields=["threshold", "class_weight"])
         return self
+
+    def as_options(self) -> dict[str, Any]:
+        """The fields as JSON, without those that a subclass adds."""
+        return self.model_dump(mode="json", include={*TrainingSpec.model_fields}, exclude_none=True)
+
+
+def validated(kind: type[Options], given: object) -> Options:
+    """Options from their fields, or a TrainingError that names each bad one."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        faults = (
+            ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+            for fault in error.errors()
+        )
+        raise TrainingError(f"Bad training option. {'; '.join(faults)}.") from None
 
 
 def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:

@@ -2,13 +2,13 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
-from pydantic import ValidationError
 
 from wagwalsh import __version__
 from wagwalsh.common.arrays import Doubles, Indices, Singles, pick
@@ -16,15 +16,18 @@ from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
 from wagwalsh.common.threads import single_threaded_blas
-from wagwalsh.errors import TrainingError, TrainingWarning
+from wagwalsh.errors import TrainingWarning
 from wagwalsh.features.encoding import Encoding
 from wagwalsh.features.encoding_fit import feature_means
 from wagwalsh.features.row_weights import draw
 from wagwalsh.model.conformal import ConformalSets
+from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.model.info import ModelInfo, Provenance
+from wagwalsh.model.loading import load
 from wagwalsh.model.model import Model
 from wagwalsh.schema.frames import collected
 from wagwalsh.tables.table import Table, read_table
+from wagwalsh.tables.writing import read_written_csv, write_csv
 from wagwalsh.training import stability
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.design import Design
@@ -35,7 +38,8 @@ from wagwalsh.training.reporting.distributions import fit_distributions
 from wagwalsh.training.reporting.held_out_table import held_out_frame
 from wagwalsh.training.reporting.reporter import Reporter
 from wagwalsh.training.reporting.warnings import report_warnings
-from wagwalsh.training.spec import TrainingSpec, check_spec
+from wagwalsh.training.spec import TrainingSpec, check_spec, validated
+from wagwalsh.training.threshold import choose_threshold
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut
 
@@ -50,6 +54,17 @@ class TrainingResult:
     held_out: pl.DataFrame
     """The cross-validated prediction of each row, from which the model's metrics come."""
 
+    def save(self, model_file: str | PathLike[str], held_out_file: str | PathLike[str]) -> None:
+        """Write the model, and its held-out predictions as CSV."""
+        self.model.save(model_file)
+        with Path(held_out_file).open("wb") as file:
+            write_csv(self.held_out, file)
+
+    @classmethod
+    def load(cls, model_file: str | PathLike[str], held_out_file: str | PathLike[str]) -> Self:
+        """Read what `save` or a server wrote. The held-out columns come back as text."""
+        return cls(load(model_file), read_written_csv(Path(held_out_file)))
+
 
 def train(
     table: Table | Any,
@@ -58,25 +73,24 @@ def train(
     n_jobs: int | None = None,
     progress: Progress | None = None,
     dataset_hash: str | None = None,
+    choice: ThresholdChoice | None = None,
 ) -> TrainingResult:
     """Cross-validate, then fit a model to every labelled row.
 
     `table` is a Table, a file's path, or a pandas or Polars frame. `spec` is a TrainingSpec, its
     fields, or just the target's name. The result does not depend on `n_jobs`.
+    A `choice` sets the threshold from the held-out predictions, in place of the spec's rule.
     Raises TrainingError if they cannot give a classifier. What puts the result in doubt, such as a
     leak, is a `TrainingWarning` as well as an entry of `model.info.warnings`.
     """
-    spec = _as_spec(spec)
-    table = source = collected(table)
-    reading_warnings = []
-    if isinstance(table, str | PathLike):
-        table = read_table(table)
+    spec = validated(TrainingSpec, {"target": spec} if isinstance(spec, str) else spec)
+    source = collected(table)
+    table, reading_warnings, rule_warnings = as_table(source), [], list[Notice]()
+    if isinstance(source, str | PathLike):
         # The caller never sees this table's profile, with the lines and sheets that were skipped.
         reading_warnings = [
             w for w in table.profile.warnings if w.column not in table.profile.names
         ]
-    elif not isinstance(table, Table):
-        table = Table.from_frame(table)
     check_spec(table.profile, spec)
     data = prepare(
         table,
@@ -96,6 +110,13 @@ def train(
 
     with single_threaded_blas():
         outcome = plan.validation.run(tracker)
+        if choice:
+            held_out = outcome.held_out
+            decision, rule_warnings = choose_threshold(
+                choice, data.classes, held_out.probabilities, pick(data.weights, held_out.rows)
+            )
+            reporter = Reporter(replace(plan, decision=decision))
+            spec = spec.model_copy(update=decision.model_dump())
         intervals = stability.fit_intervals(plan.fitter, outcome.winner, tracker)
         metrics = reporter.metrics(outcome.held_out.rows, outcome.held_out.probabilities)
         report = reporter.report(outcome, tracker)
@@ -113,6 +134,7 @@ def train(
         metrics=metrics,
         warnings=[
             *report_warnings(plan, outcome.held_out, metrics, report.validation),
+            *rule_warnings,
             *reading_warnings,
             *data.warnings,
             *(_unused(name) for name in data.schema.names if name not in schema.positions),
@@ -126,6 +148,8 @@ def train(
             params=estimator.params_.model_dump(mode="json"),
             seed=spec.seed,
             version=__version__,
+            options=spec.as_options(),
+            choice=choice,
         ),
     )
     model = Model(
@@ -145,15 +169,11 @@ def train(
     return TrainingResult(model, held_out_frame(table, data, outcome.held_out, decision))
 
 
-def _as_spec(spec: TrainingSpec | Mapping[str, Any] | str) -> TrainingSpec:
-    try:
-        return TrainingSpec.model_validate({"target": spec} if isinstance(spec, str) else spec)
-    except ValidationError as error:
-        faults = (
-            ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
-            for fault in error.errors()
-        )
-        raise TrainingError(f"Bad training option. {'; '.join(faults)}.") from None
+def as_table(source: Table | Any) -> Table:
+    """A Table, a file's path, or a frame."""
+    if isinstance(source, str | PathLike):
+        return read_table(source)
+    return source if isinstance(source, Table) else Table.from_frame(collected(source))
 
 
 def _unused(name: str) -> Notice:

@@ -12,7 +12,7 @@ from wagwalsh_service.cli.compare import compare
 from wagwalsh_service.cli.drift import drift
 from wagwalsh_service.cli.outcomes import outcomes
 from wagwalsh_service.cli.predict import predict
-from wagwalsh_service.cli.train import train
+from wagwalsh_service.cli.train import retrain, train
 
 app = typer.Typer(
     help="Turn a table into a served classifier.",
@@ -51,7 +51,15 @@ def _before_any_command(
 app.command()(processes.serve)
 app.command()(processes.worker)
 app.command(hidden=True)(processes.api)
-add_commands(app, train=train, predict=predict, drift=drift, outcomes=outcomes, compare=compare)
+add_commands(
+    app,
+    train=train,
+    retrain=retrain,
+    predict=predict,
+    drift=drift,
+    outcomes=outcomes,
+    compare=compare,
+)
 app.add_typer(datasets.app, name="datasets")
 app.add_typer(jobs.app, name="jobs")
 app.add_typer(models.app, name="models")

@@ -32,7 +32,7 @@ EXAMPLES = {
 }
 _SCALARS: dict[str, Any] = {"boolean": bool, "integer": int, "number": float}
 _FIELDS = {*OPTIONS["reading"], *OPTIONS["training"], *OPTIONS["scoring"], *OPTIONS["outcomes"]}
-_FIELDS |= {"force", "note", "hours", "metric"}
+_FIELDS |= {*OPTIONS["decision"], "force", "note", "hours", "metric"}
 
 
 class Flags:

@@ -10,6 +10,7 @@ from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.commands import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time, percent, print_json
 from wagwalsh_service.cli.files import Destination, Output, upload
+from wagwalsh_service.cli.flags import OPTIONS, Flags
 from wagwalsh_service.cli.reports import print_model
 
 FORMAT_BY_ENDING = {".onnx": "onnx", ".csv": "held-out"}
@@ -65,16 +66,28 @@ def upload_model(
     api.show(promotion.publish(api, upload(api, "models", file)), print_model)
 
 
+def decide(
+    api: Api,
+    model: ModelRef,
+    choice: Annotated[Json, Flags(OPTIONS["decision"])],
+    promotion: Promotion,
+) -> None:
+    """Make a copy of a model with another threshold, without training, and print its report."""
+    decided = api.send("POST", "models", model, "decision", **choice)
+    api.show(promotion.publish(api, decided), print_model)
+
+
 def delete(api: Api, models: Annotated[list[str], Argument(help="Their ids.")]) -> None:
     """Delete models that no alias names."""
     delete_each(api, "models", models)
 
 
 app = new_group(
-    "Inspect, download, upload and delete models.",
+    "Inspect, download, upload and delete models, and choose their thresholds.",
     list=list_models,
     show=show,
     schema=schema,
+    decide=decide,
     download=download,
     upload=upload_model,
     delete=delete,

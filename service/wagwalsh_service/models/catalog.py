@@ -8,25 +8,29 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, undefer
 
 from wagwalsh.model.info import ModelInfo
+from wagwalsh.training.revising.options import options_of
+from wagwalsh.training.spec import TrainingSpec
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.paging import Paging
 from wagwalsh_service.ids import is_alias_name, is_id, new_id
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256
-from wagwalsh_service.storage.tables import AliasRecord, ModelRecord, job_reading
+from wagwalsh_service.storage.tables import AliasRecord, JobRecord, ModelRecord, job_reading
 
 Result = TypeVar("Result")
 
 
 def new_model(
-    info: ModelInfo, file: Path, held_out: Path | None = None
+    info: ModelInfo, file: Path, held_out: Path | None = None, dataset_ids: Sequence[str] = ()
 ) -> tuple[ModelRecord, dict[str, Path]]:
     """A model's record, and its files by key, to publish with `Files.adding`."""
     fields = info.model_dump(mode="json")
     record = ModelRecord(
         id=new_id("mdl"),
         algorithm=info.algorithm,
+        dataset_id=dataset_ids[0] if dataset_ids else None,
+        more_dataset_ids=[*dataset_ids[1:]] or None,
         size_bytes=file.stat().st_size,
         held_out_sha256=file_sha256(held_out) if held_out else None,
         report=fields.pop("report", None),
@@ -78,6 +82,21 @@ def read_files(services: Services, ref: str, read: Callable[[ModelRecord], Resul
             tried, record = record, read_model(services, ref)
             if record.id == tried.id:
                 raise
+
+
+def training_options(services: Services, model_id: str) -> TrainingSpec:
+    """A model of 0.1.0 does not carry its options, but its job may still have them."""
+    with services.database.read() as session:
+        record = find_model(session, model_id, with_report=True)
+        job = session.get(JobRecord, record.job_id) if record.job_id else None
+    info = ModelInfo(**record.info, report=record.report)
+    return job_options(job) if job and not info.provenance.options else options_of(info)
+
+
+def job_options(job: JobRecord) -> TrainingSpec:
+    """A training job's spec, without the datasets and the model that retraining adds to it."""
+    inputs = ("dataset_ids", "models")
+    return TrainingSpec(**{name: value for name, value in job.spec.items() if name not in inputs})
 
 
 def describe_model(services: Services, ref: str) -> ModelDetail:

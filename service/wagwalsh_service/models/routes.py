@@ -6,6 +6,7 @@ from fastapi import Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
+from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.model.views import WalshView, WeightsView, question_numbers, walsh_view, weights_view
 from wagwalsh_service.errors import NotFoundError
 from wagwalsh_service.http.api_docs.bodies import BINARY, file_reply, form_body
@@ -16,8 +17,10 @@ from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, lin
 from wagwalsh_service.http.uploads import receive_upload
 from wagwalsh_service.models import catalog, tasks
 from wagwalsh_service.models.cache import ModelsDep, parse_stored
+from wagwalsh_service.models.decisions import add_decided_model
 from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, ModelRef
+from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables import ModelRecord, model_file_key
 
 # Pair matrices for more members than this are built in a child process.
@@ -47,7 +50,7 @@ def get_model(ref: ModelRef, services: ServicesDep) -> ModelDetail:
 
 @router.delete("/v1/models/{ref}", status_code=204, responses=error_responses(404, 409, 507))
 async def delete_model(ref: ModelRef, services: ServicesDep, models: ModelsDep) -> None:
-    """Delete a model and its files, unless an alias names it or a job is scoring with it."""
+    """Delete a model and its files, unless an alias names it or a job is using it."""
     models.forget(await run_in_threadpool(catalog.remove_model, services, ref))
 
 
@@ -115,6 +118,28 @@ async def upload_model(
             return record
 
         record = await run_in_threadpool(idempotency.create, store)
+    return await _created(record, response, services)
+
+
+@router.post(
+    "/v1/models/{ref}/decision",
+    status_code=201,
+    responses={201: LOCATION, **error_responses(404, 409, 410, 413, 507)},
+)
+async def decide_model(
+    ref: ModelRef,
+    choice: ThresholdChoice,
+    response: Response,
+    services: ServicesDep,
+    models: ModelsDep,
+    key: IdempotencyKey = None,
+) -> ModelDetail:
+    """Make a copy of a model with another threshold, and its metrics, without training."""
+    record = await add_decided_model(services, models, ref, choice, key)
+    return await _created(record, response, services)
+
+
+async def _created(record: ModelRecord, response: Response, services: Services) -> ModelDetail:
     response.headers["Location"] = link(services, f"/v1/models/{record.id}")
     return await run_in_threadpool(catalog.describe_model, services, record.id)
 

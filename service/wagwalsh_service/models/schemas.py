@@ -20,8 +20,11 @@ class ModelSummary(ModelDescription):
     id: str = Field(examples=["mdl_5f1c2a9e7b3d4c8a6e0f1b2d"])
     created_at: datetime
     aliases: list[str] = Field(description="The aliases that name it now.")
-    job_id: str | None = Field(description="The job that trained it. Null if it was uploaded.")
+    job_id: str | None = Field(
+        description="The job that trained it. Null if it was uploaded, or made by `/decision`."
+    )
     dataset_id: str | None = Field(description="Its dataset, which may since have been deleted.")
+    dataset_ids: list[str] = Field(description="That one, and any that were stacked under it.")
     size_bytes: int = Field(description="The size of its file.")
     has_held_out: bool = Field(description="Whether its held-out predictions can be downloaded.")
 
@@ -37,5 +40,13 @@ class ModelPage(Page[ModelSummary]):
 
 
 def summary_fields(record: ModelRecord, aliases: list[str]) -> dict[str, Any]:
-    stored = ("id", "created_at", "job_id", "dataset_id", "size_bytes", "has_held_out")
+    stored = (
+        "id",
+        "created_at",
+        "job_id",
+        "dataset_id",
+        "dataset_ids",
+        "size_bytes",
+        "has_held_out",
+    )
     return record.info | {name: getattr(record, name) for name in stored} | {"aliases": aliases}

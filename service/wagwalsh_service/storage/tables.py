@@ -163,11 +163,17 @@ class ModelRecord(Resource):
     # Not foreign keys: a model outlives its job and its dataset. Uploaded models have neither.
     job_id: Mapped[str | None] = mapped_column(unique=True)
     dataset_id: Mapped[str | None]
+    # Those stacked under the first, if it was retrained on several.
+    more_dataset_ids: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     size_bytes: Mapped[int] = mapped_column(BigInteger)
     held_out_sha256: Mapped[str | None]
     # The model's `ModelInfo` in two parts, since lists do not need the large report.
     info: Mapped[dict[str, Any]]
     report: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
+
+    @property
+    def dataset_ids(self) -> list[str]:
+        return [self.dataset_id, *(self.more_dataset_ids or ())] if self.dataset_id else []
 
     @property
     def has_held_out(self) -> bool:

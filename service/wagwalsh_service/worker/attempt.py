@@ -71,8 +71,8 @@ class Attempt:
             job.stage, job.done, job.total = stage, done, total
 
     def publish_model(self, info: ModelInfo, file: Path, held_out: Path) -> None:
-        model, sources = new_model(info, file, held_out)
-        model.job_id, model.dataset_id = self.job.id, self.job.dataset_id
+        model, sources = new_model(info, file, held_out, self.job.dataset_ids)
+        model.job_id = self.job.id
         with self._services.files.adding(sources) as session:
             job = self._current_job(session)
             session.add(model)

@@ -76,6 +76,10 @@ for name in ("get_model", "get_model_weights", "download_held_out", "download_on
     call(name, wagged)
 copy = call("upload_model", body=models.ModelUpload(file=call("download_model_file", wagged)))
 
+choice = models.ThresholdChoice(positive_class="setosa", top_share=0.3)
+decided = call("decide_model", wagged, body=choice)
+finish(call("retrain_model", decided.id, body=models.RetrainingCreate(dataset_ids=[dataset.id])))
+
 for model in (walsh, wagged):
     call("set_alias", "live", body=models.AliasUpdate(model_id=model))
 record = models.AliasRecording(id_column="a")

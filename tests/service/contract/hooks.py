@@ -69,6 +69,11 @@ def _real_fields(body, name, turn):
     if turn % 2:
         names |= {"positive_class": "yes", "group_column": "plan", "time_column": "joined"}
     fields = {key: value for key, value in names.items() if isinstance(body.get(key), str)}
+    if name == "retrain_model" and isinstance(body.get("dataset_ids"), list):
+        fields["dataset_ids"] = REAL["dataset_id"][: len(body["dataset_ids"])]
+    if name == "decide_model" and turn % 2:
+        fields |= {"threshold": 0.3, "top_share": None}
+        fields |= dict.fromkeys(("false_positive_cost", "false_negative_cost"))
     if name in FILES and "file" in body:
         fields["file"] = FILES[name]
     if isinstance(kinds := body.get("kinds"), dict):

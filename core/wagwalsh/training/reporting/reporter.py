@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices, pick
+from wagwalsh.common.arrays import Doubles, Indices, Mask, pick
 from wagwalsh.ensembles.metrics import Metrics, Summary, measure, rarer_class
 from wagwalsh.model.report import ByValue, Period, Report, Validation
 from wagwalsh.training.plan import Plan
@@ -17,6 +17,11 @@ from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut, Outcome
 from wagwalsh.walsh.bias_variance import bias_variance
 from wagwalsh.walsh.sweep import sweep
+
+
+def fold_accuracy(folds: Indices, right: Mask, weights: Doubles | None) -> list[float]:
+    weights = np.ones(len(folds)) if weights is None else weights
+    return [*map(float, np.bincount(folds, right * weights) / np.bincount(folds, weights))]
 
 
 @dataclass(frozen=True)
@@ -108,8 +113,7 @@ class Reporter:
     ) -> Validation:
         spec, data, rows = self.plan.spec, self.plan.data, held_out.rows
         right = self.plan.decision.apply(held_out.probabilities, data.classes) == data.labels[rows]
-        weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
-        accuracy = np.bincount(held_out.fold, right * weights) / np.bincount(held_out.fold, weights)
+        accuracy = fold_accuracy(held_out.fold, right, pick(data.weights, rows))
         group_column, periods = spec.group_column or data.subject, None
         if data.time_column is not None and data.times is not None:
             periods = [
@@ -124,7 +128,7 @@ class Reporter:
             method="time" if spec.time_column else "group" if group_column else "stratified",
             column=spec.time_column or group_column,
             n_folds=len(accuracy),
-            fold_accuracy=accuracy.tolist(),
+            fold_accuracy=accuracy,
             periods=periods,
             seen=seen,
             unseen=unseen,

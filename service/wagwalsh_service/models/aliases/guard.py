@@ -40,6 +40,8 @@ def _refused_cells(old: Column, new: Column) -> Iterator[str]:
     cells = [old.example, *old.categories, *map(old.as_cell, old.range or ())]
     if old.unit and old.form != "time":
         cells.append(f"1 {old.unit}")
+    if old.form == "bounded":
+        cells.append("<1")
     if old.kind == "text" and not old.form:
         cells.append("any text")
     reader = ColumnReader(new)

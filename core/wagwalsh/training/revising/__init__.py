@@ -1,0 +1,1 @@
+"""New models from an existing one: with another decision rule, or trained on other rows."""

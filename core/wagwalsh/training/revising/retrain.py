@@ -1,0 +1,109 @@
+"""A model trained again, on other rows, so that it can take the first one's place."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from wagwalsh.common.messages import quoted
+from wagwalsh.common.notices import Notice
+from wagwalsh.common.progress import Progress
+from wagwalsh.errors import TrainingError
+from wagwalsh.model.model import Model
+from wagwalsh.schema.columns import Column, Schema
+from wagwalsh.schema.labels import label_type
+from wagwalsh.schema.names import match_names
+from wagwalsh.training.revising.matching import Match, match_columns
+from wagwalsh.training.revising.options import options_of
+from wagwalsh.training.revising.stacking import Stack
+from wagwalsh.training.spec import TrainingSpec
+from wagwalsh.training.train import TrainingResult, as_table, train
+
+# The fields of a column that say how callers write its cells.
+CONVENTIONS = (
+    *("missing", "strays", "number_style", "unit", "any_unit"),
+    *("date_order", "mixed_conventions", "first_year", "serial_dates"),
+)
+
+
+def retrain(
+    model: Model,
+    tables: Sequence[Any] | Mapping[str, Any],
+    *,
+    n_jobs: int | None = None,
+    progress: Progress | None = None,
+    dataset_hashes: Sequence[str] = (),
+    parent_id: str | None = None,
+) -> TrainingResult:
+    """Train with `model`'s options and decision rule on a list of tables, stacked by column name.
+
+    Each is what `train` takes. Give a dict to name them in messages. The new model needs no column
+    that `model` does not, and reads cells as it does. `parent_id` names `model` in its provenance.
+    """
+    if isinstance(tables, list | tuple):
+        tables = {f"Table {number}": table for number, table in enumerate(tables, 1)}
+    if not isinstance(tables, dict) or not tables:
+        raise TrainingError("Give a list of at least one table to retrain on.")
+    opened = {source: as_table(table) for source, table in tables.items()}
+    old, spec = model.info, options_of(model.info)
+    matches = match_columns(model, spec, {name: table.profile for name, table in opened.items()})
+    stack = Stack(opened, matches, old.classes)
+    result = train(
+        stack.table,
+        _on_stack(spec, old.features, stack.table.profile.names),
+        n_jobs=n_jobs,
+        progress=progress,
+        choice=old.provenance.choice,
+    )
+    new = result.model
+    provenance = {
+        "dataset_hash": next(iter(dataset_hashes), None),
+        "dataset_hashes": [*dataset_hashes],
+        "parent_id": parent_id,
+    }
+    info = new.info.model_copy(
+        update={
+            "label_type": label_type(new.info.classes, old.label_type),
+            "warnings": [*new.info.warnings, *stack.warnings, *_ungrouped(new, matches, [*opened])],
+            "provenance": new.info.provenance.model_copy(update=provenance),
+        }
+    )
+    inputs = replace(new.inputs, schema=_as_callers_write(new.schema, model.schema))
+    return TrainingResult(replace(new, info=info, inputs=inputs), result.held_out)
+
+
+def _on_stack(spec: TrainingSpec, features: list[str], names: list[str]) -> TrainingSpec:
+    """Only the old model's inputs may be inputs. The stack starts with the target."""
+    if spec.columns:
+        changes: dict[str, Any] = {"columns": features}
+    else:
+        changes = {"drop": [name for name in names[1:] if name not in features]}
+    inputs = match_names([*spec.monotone], features)
+    monotone = {name: way for name, way in spec.monotone.items() if name in inputs}
+    return spec.model_copy(update=changes | {"monotone": monotone})
+
+
+def _ungrouped(model: Model, matches: list[Match], sources: list[str]) -> Iterator[Notice]:
+    name = model.info.report.validation.column
+    for match in matches:
+        if match.name == name and (lacking := [s for s in sources if s not in match.found]):
+            message = (
+                f"{lacking[0]} has no column {quoted(name)}, so each of its rows was held out as a "
+                "group of its own. If some belong to the same groups, the metrics are too good."
+            )
+            yield Notice(code="missing_groups", message=message, column=name)
+
+
+def _as_callers_write(new: Schema, old: Schema) -> Schema:
+    """The stack was written in plain form, but requests will come as they did before."""
+    columns = [_with_conventions(c, old.columns[old.positions[c.name]]) for c in new.columns]
+    return old.with_columns(columns)
+
+
+def _with_conventions(new: Column, old: Column) -> Column:
+    if new.is_coded != old.is_coded:  # A number that has turned out to name subjects.
+        return new
+    kept = {name: getattr(old, name) for name in CONVENTIONS}
+    synonyms = {word: main for word, main in old.synonyms.items() if main in new.categories}
+    return new.model_copy(
+        update=kept | {"form": new.form or old.form, "synonyms": synonyms | new.synonyms}
+    )
