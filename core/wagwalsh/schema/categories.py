@@ -43,11 +43,6 @@ def boolean_pair(keys: Iterable[str]) -> tuple[str, str] | None:
     return next((pair for pair in _BOOLEAN_PAIRS if distinct == set(pair)), None)
 
 
-def truth(key: str) -> int | None:
-    """1 for `true`, `yes`, `1` and their initials, and 0 for their opposites."""
-    return _TRUTH.get(key)
-
-
 def are_synonyms(keys: Set[str]) -> bool:
     """Whether these keys are yes and no in several vocabularies, as `True` beside `1` and `0`."""
     if len(keys) < 3 or not keys <= _TRUTH.keys():
@@ -111,8 +106,10 @@ class CategoryIndex:
         keys = [category_key(spelling) for spelling in categories]
         self._by_key = unique_codes(zip(keys, range(len(keys)), strict=True))
         self._by_cased_key = {category_key(text, True): code for text, code in self.exact.items()}
+        self._by_truth: dict[str, int] = {}
         if pair := boolean_pair(keys) if len(keys) == 2 else None:
             false, true = (self._by_key[key] for key in pair)
+            self._by_truth = {key: true if is_true else false for key, is_true in _TRUTH.items()}
             self._by_key |= {"false": false, "true": true}
             if pair[0] == "false":
                 self._by_key |= {"0": false, "1": true}
@@ -139,6 +136,10 @@ class CategoryIndex:
             if code is None and (is_number or key.isdigit()) and not is_code:
                 code = None if (value := _value(key)) is None else self._by_value.get(value)
         return code
+
+    def find_by_truth(self, text: str) -> int | None:
+        """Where the categories are a no and a yes, any word for either finds it, as `1` or `Y`."""
+        return self._by_truth.get(category_key(text))
 
 
 def unique_codes(pairs: Iterable[tuple[_Key, int]]) -> dict[_Key, int]:

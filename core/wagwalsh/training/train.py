@@ -37,9 +37,9 @@ from wagwalsh.training.prepare import prepare
 from wagwalsh.training.reporting.distributions import fit_distributions
 from wagwalsh.training.reporting.held_out_table import held_out_frame
 from wagwalsh.training.reporting.reporter import Reporter
+from wagwalsh.training.reporting.threshold import choose_threshold
 from wagwalsh.training.reporting.warnings import report_warnings
 from wagwalsh.training.spec import TrainingSpec, check_spec, validated
-from wagwalsh.training.threshold import choose_threshold
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut
 

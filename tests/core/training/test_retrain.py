@@ -96,6 +96,20 @@ def test_a_table_that_cannot_settle_its_cells_is_read_as_the_model_reads(saved):
     assert "Table 1 has '-999'" in warned(result, "read_as_missing")[0].message
 
 
+def test_plain_shares_join_percentages_with_a_decimal_comma(saved):
+    shares = (np.arange(150) % 40 + 101) / 1000
+    first = FIRST.with_columns(
+        rate=pl.Series([f"{100 * s:.1f}%".replace(".", ",") for s in shares])
+    )
+    model = train(saved(first), SPEC | {"target": "churn"}).model
+
+    again = retrain(model, [saved(SECOND.with_columns(rate=shares))]).model
+
+    assert again.schema.columns[-1].range == pytest.approx((0.101, 0.14))
+    with pytest.raises(TrainingError, match=r"'rate'.*lacks the %"):
+        retrain(model, [SECOND.with_columns(rate=100 * shares)])
+
+
 def test_columns_keep_the_models_kinds():
     floors = np.resize(["1", "2", "3", "roof"], 150)
     model = quickly(FIRST.with_columns(floor=floors)).model

@@ -7,7 +7,7 @@ from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, measure
-from wagwalsh.schema.categories import CategoryIndex, boolean_pair, category_key, truth
+from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.schema.cells import clean
 from wagwalsh.tables.profile import ColumnProfile
 
@@ -23,9 +23,6 @@ class LabelReader:
         self._markers = column.missing_markers
         self._index = CategoryIndex(classes)
         self._are_numbers = column.kind == "numeric"
-        # The classes for no and yes, which a file may call `0` and `1`.
-        keys = [*map(category_key, classes)]
-        self._truths = [keys.index(key) for key in boolean_pair(keys) or ()]
 
     def code(self, text: str) -> int:
         """Its place among the classes, or `BLANK` or `UNKNOWN`."""
@@ -33,8 +30,8 @@ class LabelReader:
         for spelling in (text, text.removesuffix("."), text + "."):
             if (code := self._index.find(spelling, is_number=self._are_numbers)) is not None:
                 return code
-        if self._truths and (is_true := truth(category_key(text))) is not None:
-            return self._truths[is_true]
+        if (code := self._index.find_by_truth(text)) is not None:
+            return code
         return BLANK if not clean(text) or text in self._markers else UNKNOWN
 
 

@@ -14,9 +14,9 @@ from wagwalsh.model.report import Report
 from wagwalsh.training.reporting.curves import calibration_curve, roc_curves
 from wagwalsh.training.reporting.held_out_table import HeldOutRows, relabelled
 from wagwalsh.training.reporting.reporter import fold_accuracy
+from wagwalsh.training.reporting.threshold import SHARE_MISSED, choose_threshold
 from wagwalsh.training.revising.options import options_of
 from wagwalsh.training.spec import validated
-from wagwalsh.training.threshold import SHARE_MISSED, choose_threshold
 from wagwalsh.training.train import TrainingResult
 
 # These quote the accuracy of fits whose predictions were not kept.

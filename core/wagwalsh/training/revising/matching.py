@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.errors import TableError, TrainingError
 from wagwalsh.model.model import Model
-from wagwalsh.schema.categories import CategoryIndex, boolean_pair, category_key, truth
+from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.schema.cells import Unreadable
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column
@@ -88,27 +88,29 @@ def _check(matches: list[Match], classes: list[str], spec: TrainingSpec) -> None
             continue
         reader = ColumnReader(match.column)
         for source, own in match.found.items():
-            if not reads_itself(own, match.column):
-                cells = [*(own.value_counts or own.samples)]
-            else:  # Only the unit can differ, and it cannot be converted.
-                cells = [f"1 {own.unit}"] if own.unit and own.form != "time" else []
-            for cell in cells:
+            for cell in _telling_cells(own, match.column):
                 try:
                     reader.read(cell)
                 except Unreadable as why:
                     raise mismatch(source, own, f"{quoted(cell)} {why}") from None
 
 
+def _telling_cells(own: ColumnProfile, column: Column) -> Sequence[object]:
+    """Cells that the model must accept. Units cannot be converted, and a bare 12 is no share."""
+    if not reads_itself(own, column):
+        return [*(own.value_counts or own.samples)]
+    if own.form == "time" or own.kind == "date":
+        return []
+    return [f"1 {own.unit}"] if own.unit else [own.minimum, own.maximum]
+
+
 def reads_itself(own: ColumnProfile, column: Column) -> bool:
     """Whether a table found the same kind of values by itself. Otherwise the model reads them."""
     if not own.holds_values or own.needs_option:
         return False
-    if (own.form == "time" or column.form == "time") and own.form != column.form:
-        return False
-    # `13:45` may be a clock time or minutes, and a bare `12` among percentages is no share.
-    if own.unit != column.unit and (own.form == "time" or (column.unit == "%" and not own.unit)):
-        return bool(own.unit and column.unit)
-    return (own.kind == "date") == (column.kind == "date")
+    if own.form == "time":  # `13:45` may be a time of day or a duration, which has a unit.
+        return column.form == "time" and bool(own.unit) == bool(column.unit)
+    return column.kind == "date" if own.kind == "date" else column.takes_numbers
 
 
 def mismatch(source: str, own: ColumnProfile, why: str) -> TrainingError:
@@ -131,11 +133,9 @@ def respelled(
     texts: list[str], categories: list[str], are_numbers: bool, synonyms: Mapping[str, str] = {}
 ) -> list[str]:
     """Each text's category, or else the text. `1` and `0` are `yes` and `no` if they are alone."""
-    index, keys = CategoryIndex(categories, synonyms), [*map(category_key, categories)]
+    index = CategoryIndex(categories, synonyms)
     codes = [index.find(text, are_numbers) for text in texts]
-    if None in codes and (pair := boolean_pair(keys)):
-        truths = [truth(category_key(text)) for text in texts]
-        if None not in truths:
-            codes = [keys.index(pair[bool(is_true)]) for is_true in truths]
+    if None not in (by_truth := [*map(index.find_by_truth, texts)]):
+        codes = by_truth
     pairs = zip(texts, codes, strict=True)
     return [text if code is None else categories[code] for text, code in pairs]
