@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -95,7 +95,10 @@ def _valued(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column
 
 def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
     """Text keeps only its common values, so that a model never holds what one person wrote."""
-    spellings = [] if found.form == "numbers" else _categories(text, found)
+    spellings = []
+    if found.form != "numbers":
+        counts = text.alias("text").value_counts().sort("text")
+        spellings = find_categories(counts.iter_rows(), found)
     groups = {commonest_spelling(group): group.total() for group in spellings}
     synonyms = {word: commonest_spelling(g) for g in spellings for word in g if not g[word]}
     example = None
@@ -114,11 +117,13 @@ def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
     )
 
 
-def _categories(text: pl.Series, found: ColumnProfile) -> list[Counter[str]]:
-    """The rows of each spelling of each category."""
-    counts = text.alias("text").value_counts().sort("text").iter_rows()
-    missing = found.missing_markers
-    filled = ((cell, rows) for cell, rows in counts if cell not in missing and clean(cell))
+def is_filled(cell: str, found: ColumnProfile) -> bool:
+    return cell not in found.missing_markers and bool(clean(cell))
+
+
+def find_categories(counts: Iterable[tuple[str, int]], found: ColumnProfile) -> list[Counter[str]]:
+    """The rows of each spelling of each category, from those of each cell."""
+    filled = ((cell, rows) for cell, rows in counts if is_filled(cell, found))
     groups = group_spellings(filled, found.case_sensitive)
     return _combinations(groups, found.separator) if found.separator else groups
 

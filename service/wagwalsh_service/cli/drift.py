@@ -1,6 +1,5 @@
 """`wagwalsh drift`: whether live traffic, or a table, is still like training."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from typer import Argument, Option
@@ -51,10 +50,7 @@ def _drift_of_table(api: Api, model: str, data: str, reading: Json) -> Json:
         found: Json = follow_or_cancel(api, job)["result"]["drift"]
         return found
     finally:
-        if job is not None:
-            with suppress(Failure):
-                api.delete("jobs", job["id"])
-        discard_upload(api, data, dataset)
+        discard_upload(api, data, dataset, job)
 
 
 def print_drift(found: Json) -> None:

@@ -39,7 +39,8 @@ def follow(api: Api, job: Json) -> Json:
 def follow_or_cancel(api: Api, job: Json) -> Json:
     """For a job that this command queued: Ctrl-C stops the job too."""
     try:
-        note(f"{job['kind'].capitalize()} as {job['id']}. Ctrl-C cancels it.")
+        doing = "Comparing" if job["kind"] == "comparison" else job["kind"].capitalize()
+        note(f"{doing} as {job['id']}. Ctrl-C cancels it.")
         return follow(api, job)
     except KeyboardInterrupt:
         note(f"Interrupted. {_cancel(api, job['id'])}")

@@ -123,6 +123,7 @@ DAY = np.datetime64("2024-01-30")
     [
         (ROW % 3 + 10**12, ("value", "1000000000000", 100), ("value", "1000000000002", 100)),
         (ROW % 100 / 2, ("range", "under 4.5", 27), ("range", "44.5 and over", 33)),
+        (ROW / 7, ("range", "under 4.2", 30), ("range", "38.5 and over", 30)),
         (np.maximum(ROW - 200, 0), ("range", "under 1", 201), ("range", "69 and over", 31)),
         (DAY + ROW % 2, ("value", "2024-01-30", 150), ("value", "2024-01-31", 150)),
         (DAY + ROW, ("period", "2024-01", 2), ("period", "2024-11", 24)),
@@ -137,6 +138,13 @@ def test_many_values_become_ranges_periods_or_the_rest(score, cells, first, last
     assert (found[0], found[-1]) == (first, last)
     assert sum(segment.n_rows for segment in result.segments) == 300
     assert ("merged_segments" in [w.code for w in result.warnings]) == (last[0] == "other")
+
+
+def test_numbers_that_the_model_takes_for_codes_make_no_ranges(score):
+    frame = NEW.with_columns(shop=ROW % 60)
+    model = quickly(Table.from_frame(frame).with_kinds({"shop": "categorical"})).model
+    result, _ = score(frame, model, by="shop")
+    assert {segment.kind for segment in result.segments} == {"value", "other"}
 
 
 def test_dates_with_two_meanings_make_no_segments(tmp_path):

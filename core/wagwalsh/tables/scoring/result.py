@@ -107,9 +107,10 @@ def find_named(profile: TableProfile, name: str, option: str) -> ColumnProfile:
 def check_segmentable(schema: Schema, profile: TableProfile, by: str) -> int:
     """The place of the column that is to make segments, or raise `RowError` or `TableError`."""
     column = find_named(profile, by, "by")
-    if column.left_out == "identifier" and column.n_distinct > MAX_SEGMENTS:
+    why = {"identifier": "an identifier", "free_text": "free text"}.get(column.left_out or "")
+    if why and column.n_distinct > MAX_SEGMENTS:
         raise RowError(
-            f"Check `by`: column {quoted(column.name)} is an identifier, with "
+            f"Check `by`: column {quoted(column.name)} is {why}, with "
             f"{column.n_distinct:,} values in {profile.n_rows:,} rows. Its values must repeat.",
             fields=["by"],
         )

@@ -12,13 +12,14 @@ from numpy.typing import NDArray
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.schema.categories import commonest_spelling, group_spellings, sort_categories
+from wagwalsh.schema.categories import commonest_spelling, sort_categories
 from wagwalsh.schema.cells import clean
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.dates import iso_days
+from wagwalsh.tables.inputs import find_categories, is_filled
 from wagwalsh.tables.profile import ColumnProfile
-from wagwalsh.tables.profiling.value_counts import ValueCounts, count_columns
+from wagwalsh.tables.profiling.value_counts import Counts, ValueCounts, count_columns
 from wagwalsh.tables.scoring.result import MAX_SEGMENTS, SegmentKind
 from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
@@ -37,16 +38,15 @@ class _Split(NamedTuple):
 
 
 class Segmentation:
-    """`used` is the column as the model reads it, if it does."""
+    """`used` is the column as the model reads it, if it does. That settles its kind."""
 
     def __init__(self, table: Table, index: int, used: Column | None, n_classes: int) -> None:
         found, self._index = table.profile.columns[index], index
         [(_, counts)] = count_columns(table.cells, [index])
         most = min(MAX_SEGMENTS, MAX_MATRIX_CELLS // n_classes**2)
-        if found.kind in ("numeric", "date"):
-            if used is None or used.kind != found.kind:
-                used = found.as_values(list(found.missing_markers))
-            reader = ColumnReader(used, table.has_typed_numbers(index))
+        if (used or found).kind in ("numeric", "date"):
+            column = used or found.as_values(list(found.missing_markers))
+            reader = ColumnReader(column, table.has_typed_numbers(index))
             self._split = _by_value(counts, found, reader, most)
         else:
             self._split = _by_category(counts, found, most)
@@ -68,18 +68,16 @@ class Segmentation:
 
 
 def _by_category(counts: ValueCounts, found: ColumnProfile, most: int) -> _Split:
-    def is_filled(cell: str) -> bool:
-        return cell not in found.missing_markers and bool(clean(cell))
-
-    filled = ((cell, rows) for cell, rows in counts.items() if is_filled(cell))
-    groups = sorted(group_spellings(filled, found.case_sensitive), key=Counter.total, reverse=True)
+    groups = sorted(find_categories(counts.items(), found), key=Counter.total, reverse=True)
     spellings = {commonest_spelling(group): group for group in groups[:most]}
     values = sort_categories(spellings)
     places = {cell: code for code, value in enumerate(values) for cell in spellings[value]}
 
     def codes(text: pl.Series) -> Indices:
         distinct = text.unique()
-        own = [places.get(clean(c), len(values)) if is_filled(c) else _MISSING for c in distinct]
+        own = [
+            places.get(clean(c), len(values)) if is_filled(c, found) else _MISSING for c in distinct
+        ]
         return text.replace_strict(distinct, pl.Series(own)).to_numpy()
 
     has_others = len(groups) > most or counts.is_sample
@@ -91,19 +89,17 @@ def _by_value(counts: ValueCounts, found: ColumnProfile, reader: ColumnReader, m
     values = read_cells(counts.text, reader)[0]
     values, rows = values[~np.isnan(values)], counts.rows[~np.isnan(values)]
     distinct, show = np.unique(values), _formatter(reader.column)
-    if counts.is_sample and found.kind == "date":  # A sample may have missed the ends.
+    is_date = reader.column.kind == "date"
+    if counts.is_sample and is_date:  # A sample may have missed the ends.
         ends = [iso_days(str(end)) for end in (found.minimum, found.maximum)]
         distinct = np.union1d(distinct, [end for end in ends if end is not None])
     if len(distinct) <= most and not counts.is_sample:
         starts, names = distinct[1:], _of_kind("value", map(show, distinct))
-    elif found.kind == "date" and (periods := _periods(distinct, most)) is not None:
+    elif is_date and (periods := _periods(distinct, most)) is not None:
         starts = periods[1:].astype("datetime64[D]").astype(np.float64)
         names = _of_kind("period", map(str, periods))
     else:
-        shares = np.arange(1, N_RANGES) / N_RANGES
-        starts = np.unique(np.quantile(values, shares, weights=rows, method="inverted_cdf"))
-        # The least value can fill several tenths, as 0 often does. It is then a segment alone.
-        starts = np.unique(np.maximum(starts, distinct[:2][-1]))
+        starts = _cuts(values, rows, distinct)
         cuts = [*map(show, starts)]
         inner = [f"{low} to under {high}" for low, high in pairwise(cuts)]
         names = _of_kind("range", [f"under {cuts[0]}", *inner, f"{cuts[-1]} and over"])
@@ -113,6 +109,17 @@ def _by_value(counts: ValueCounts, found: ColumnProfile, reader: ColumnReader, m
         return np.where(np.isnan(own), _MISSING, np.searchsorted(starts, own, "right"))
 
     return _Split(names, codes)
+
+
+def _cuts(values: Doubles, rows: Counts, distinct: Doubles) -> Doubles:
+    """Quantiles, rounded up to as many decimals as the narrowest range needs."""
+    shares = np.arange(1, N_RANGES) / N_RANGES
+    cuts = np.quantile(values, shares, weights=rows, method="inverted_cdf")
+    # The least value can fill several tenths, as 0 often does. It is then a segment alone.
+    cuts = np.unique(np.maximum(cuts, distinct[:2][-1]))
+    narrowest = max(np.diff(cuts, prepend=distinct[0]).min(), 1e-100)
+    scale = 10 ** max(0, 1 - np.floor(np.log10(narrowest)))
+    return np.asarray(np.ceil(cuts * scale) / scale)
 
 
 def _periods(days: Doubles, most: int) -> NDArray[np.datetime64] | None:
