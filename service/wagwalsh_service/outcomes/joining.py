@@ -66,6 +66,8 @@ def join(
             matched.models[n] = matched.model_ids.index(answers.model_id)
             rows.write(row, classes.names[matched.labels[n]])
 
+    progress("saving the labelled rows", 0, 0)
+    labelled_table = rows.read(rows_file, limits) if n_matched else None
     progress("measuring", 0, 0)
     labelled = matches.counts[settled.codes >= 0]
     period = options.period or matched.usual_period()
@@ -95,8 +97,7 @@ def join(
         *findings.of_repeats(int((labelled > 1).sum()), options.repeats),
         *rows.warnings(),
     ]
-    progress("saving the labelled rows", 0, 0)
-    return result, rows.read(rows_file, limits) if n_matched else None
+    return result, labelled_table
 
 
 def _rows_at(

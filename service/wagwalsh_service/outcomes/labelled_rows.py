@@ -1,6 +1,6 @@
 """The matched rows as a table that can be trained on: as they were sent, and with their labels."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,6 +9,7 @@ from pydantic_core import to_json
 
 from wagwalsh.common.messages import counted, listed
 from wagwalsh.common.notices import Notice
+from wagwalsh.errors import LimitError, TableError
 from wagwalsh.model.model import Model
 from wagwalsh.model.scored_columns import scored_names
 from wagwalsh.schema.cells import clean, fold
@@ -32,7 +33,8 @@ class LabelledRows:
         self, file: BinaryIO, model: Model, id_column: str, label_column: str, classes: list[str]
     ) -> None:
         self._file, self._schema, self._target = file, model.schema, model.info.target
-        self._id_column = id_column
+        self._id_column, self._has_text_labels = id_column, model.info.label_type == "text"
+        self._fault: str | None = None
         self._own = [*dict.fromkeys([id_column, *model.schema.names])]
         # A row may have been sent with its label, or come from a file that was scored before.
         self._leaks = {*map(fold, [self._target, label_column, *scored_names(classes)])}
@@ -44,11 +46,11 @@ class LabelledRows:
         self._plain = {
             column.name: lru_cache(4096, typed=True)(partial(plain_cell, ColumnReader(column)))
             for column in model.schema.columns
-            if column.missing or not column.is_coded
         }
 
     def write(self, sent: Row, label: str) -> None:
-        flat = dict(_flattened(sent)) if dict in map(type, sent.values()) else sent
+        is_flat = {dict, list}.isdisjoint(map(type, sent.values()))
+        flat = sent if is_flat else dict(_flattened(sent))
         names, is_complete = self._names(tuple(flat))
         self._n_incomplete += not is_complete
         row = {name: flat[key] for key, name in names}
@@ -79,16 +81,29 @@ class LabelledRows:
         self._sent.update(own.values())
         return names, set(self._schema.names) <= set(own.values())
 
-    def read(self, path: Path, limits: ReadLimits) -> Table:
+    def read(self, path: Path, limits: ReadLimits) -> Table | None:
         """The finished file as a table, with the kinds of column that the model was trained on."""
-        kinds: dict[str, Kind] = {self._id_column: "id"}
-        kinds |= {c.name: c.kind for c in self._schema.columns if c.is_coded and not c.form}
-        inferred = {c.name for c in self._schema.columns if c.form or not c.is_coded}
-        kinds = {name: kind for name, kind in kinds.items() if name in self._sent - inferred}
-        return read_table(path, ReadOptions(kinds=kinds), limits)
+        columns = {column.name: column for column in self._schema.columns}
+        kinds: dict[str, Kind] = {} if self._id_column in columns else {self._id_column: "id"}
+        for name in self._sent & columns.keys():
+            if columns[name].is_coded and not columns[name].form:
+                kinds[name] = columns[name].kind
+        if self._has_text_labels:
+            kinds[self._target] = "categorical"
+        try:
+            return read_table(path, ReadOptions(kinds=kinds), limits)
+        except (LimitError, TableError) as error:  # The metrics are still worth having.
+            self._fault = str(error)
+            return None
 
     def warnings(self) -> Iterator[Notice]:
-        if left_out := _without(self._left_out, self._target):
+        if self._fault:
+            message = (
+                f"The labelled rows were not saved as a dataset. {self._fault} "
+                "`since` and `until` choose a part of them."
+            )
+            yield Notice(code="rows_not_saved", message=message)
+        if left_out := [name for name in self._left_out if fold(name) != fold(self._target)]:
             message = (
                 f"The labelled rows leave out {listed(left_out)}: columns that may hold the label "
                 f"or an earlier answer, or that are past {MAX_EXTRA_COLUMNS} beside the model's."
@@ -102,14 +117,11 @@ class LabelledRows:
             yield Notice(code="columns_not_sent", message=message)
 
 
-def _without(names: Collection[str], other: str) -> list[str]:
-    return [name for name in names if fold(name) != fold(other)]
-
-
 def _flattened(row: Row, prefix: str = "", depth: int = 1) -> Iterator[tuple[str, Any]]:
-    """Nested objects give names such as `address.city`."""
+    """Nested objects give names such as `address.city`. What no model could read is left out."""
     for key, cell in row.items():
-        if not isinstance(cell, dict):
+        if isinstance(cell, dict):
+            if depth < MAX_DEPTH:
+                yield from _flattened(cell, f"{prefix}{key}.", depth + 1)
+        elif not isinstance(cell, list) or {dict, list}.isdisjoint(map(type, cell)):
             yield prefix + key, cell
-        elif depth < MAX_DEPTH:
-            yield from _flattened(cell, f"{prefix}{key}.", depth + 1)

@@ -3,13 +3,26 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from wagwalsh_service.jobs.schemas import EXAMPLE_DATASET, TimeLimit
 from wagwalsh_service.recording.results import Period
 
 Repeats = Literal["last", "first", "all"]
-Moment = Annotated[datetime, AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC))]
+
+
+def _not_a_number(given: object) -> object:
+    """pydantic would take `20260301` for seconds since 1970."""
+    if given is not None and "-" not in str(given)[1:]:
+        raise ValueError("must be a date or time such as 2026-03-01 or 2026-03-01T09:00:00Z")
+    return given
+
+
+Moment = Annotated[
+    datetime,
+    BeforeValidator(_not_a_number),
+    AfterValidator(lambda time: time.replace(tzinfo=time.tzinfo or UTC)),
+]
 
 
 class OutcomesCreate(BaseModel):

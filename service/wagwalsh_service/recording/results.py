@@ -50,7 +50,7 @@ class OutcomesResult(BaseModel):
     """How right an alias's answers turned out to be."""
 
     dataset_id: str | None = Field(
-        description="A new dataset of the matched rows and their labels. Null if none matched."
+        description="A new dataset of the matched rows and their labels, or null with a warning."
     )
     n_labels: int = Field(description="Rows of the table of labels.")
     n_answers: int = Field(description="Answers recorded between `since` and `until`.")

@@ -1,6 +1,10 @@
 """Labels that arrive late are joined to what an alias really answered."""
 
+import csv
+import io
+import json
 from datetime import UTC, date, datetime
+from itertools import zip_longest
 
 import numpy as np
 import pytest
@@ -21,7 +25,13 @@ from tests.service.late_labels import (
     warning_codes,
 )
 from tests.service.tables import QUICK
+from tests.service.tickets import tickets_csv
 from wagwalsh_service.outcomes.measuring import Matched
+
+
+def in_german(customer):
+    day = f"{date.fromisoformat(customer['joined']):%d.%m.%Y}"
+    return customer | {"income": customer["income"].replace(".", ","), "joined": day}
 
 
 def labelled_rows(client, result):
@@ -130,10 +140,8 @@ def test_a_scored_file_is_recorded_as_it_was_read(server, client, wagged):
     alias = recording_alias(server, wagged)
     lines = [";".join(["customer", *COLUMNS])]
     for each in CUSTOMERS[:60]:
-        day = f"{date.fromisoformat(each['joined']):%d/%m/%Y}"
-        cells = each | {"income": each["income"].replace(".", ","), "joined": day}
-        lines.append(";".join(cells[name] for name in ("customer", *COLUMNS)))
-    dataset = server.upload("\n".join([*lines, ";30;1000,5;pro;1;25/03/2024"]))
+        lines.append(";".join(in_german(each)[name] for name in ("customer", *COLUMNS)))
+    dataset = server.upload("\n".join([*lines, ";30;1000,5;pro;1;25.03.2024"]))
     assert "rows_without_id" in warning_codes(score(server, alias, dataset))
     score(server, wagged, dataset)
     predictions(client, alias, rows_of(CUSTOMERS[60:]))
@@ -145,6 +153,52 @@ def test_a_scored_file_is_recorded_as_it_was_read(server, client, wagged):
     for metrics in (result["metrics"], again):
         assert metrics["confusion_matrix"] == clean["confusion_matrix"]
         assert metrics["log_loss"] == pytest.approx(clean["log_loss"])
+
+
+def test_rich_cells_and_odd_extras_give_a_dataset_that_scores_the_same(server, client, triage):
+    alias = recording_alias(server, triage, "case")
+    tickets = list(csv.DictReader(io.StringIO(tickets_csv())))[:60]
+    deep = json.loads("[" * 600 + "]" * 600)
+    extras = [{"deep": deep}, {"a.b": 1, "a": {"b": 2}}, {f"key {n}": n for n in range(6000)}]
+    pairs = enumerate(zip_longest(tickets, extras, fillvalue={}))
+    rows = [ticket | extra | {"case": f"{n:03}"} for n, (ticket, extra) in pairs]
+    predictions(client, alias, rows)
+    table = "case,urgent\n" + "".join(f"{row['case']},{row['urgent']}\n" for row in rows)
+    result = outcomes(server, alias, table)
+
+    assert result["n_matched"] == 60
+    assert "column_left_out" in warning_codes(result)
+    again = score(server, triage, {"id": result["dataset_id"]})["metrics"]
+    assert again["log_loss"] == pytest.approx(result["metrics"]["log_loss"])
+
+
+@pytest.mark.parametrize("form", ["{:04}", "1.{}", "+49151{}", "9876543210987654321{}"])
+def test_a_scored_file_keeps_ids_that_look_like_numbers(server, wagged, form):
+    alias, table = recording_alias(server, wagged), churn_csv()
+    for number, each in enumerate(CUSTOMERS):
+        table = table.replace(each["customer"], form.format(number))
+    dataset = server.upload(table)
+    score(server, alias, dataset)
+    assert outcomes(server, alias, dataset)["n_matched"] == 150
+
+
+def test_the_labelled_rows_stack_with_a_table_of_other_conventions(server, client):
+    lines = [";".join(CUSTOMERS[0]), *(";".join(in_german(c).values()) for c in CUSTOMERS[:90])]
+    original = server.upload("\n".join(lines))
+    alias = recording_alias(server, server.train(original, "churn", **QUICK))
+    predictions(client, alias, rows_of(map(in_german, CUSTOMERS[90:120])))
+    predictions(
+        client, alias, [r | {"income": float(r["income"])} for r in rows_of(CUSTOMERS[120:])]
+    )
+    later = outcomes(server, alias, churn_csv())["dataset_id"]
+
+    body = {"dataset_ids": [original["id"], later]}
+    job = server.finish(client.post(f"/v1/models/{alias}/retrain", json=body).json())
+    clean = server.train(server.upload(churn_csv()), "churn", **QUICK)
+    stacked, whole = (chances(predictions(client, ref)) for ref in (job["model_id"], clean))
+    assert stacked == pytest.approx(whole)
+    body = {"dataset_id": later, "models": [alias, job["model_id"]]}
+    assert result_of(server, client.post("/v1/comparisons", json=body))["n_rows"] == 60
 
 
 def test_models_with_other_columns_and_classes(server, client, wagged):
@@ -176,6 +230,7 @@ def test_what_cannot_work_is_refused_at_submission(server, client, wagged):
     assert "cannot both be" in refusal(422, label_column="customer")
     assert "no column 'customer'" in refusal(422, table="client,churn\nC1,yes\nC2,no\n")
     assert "before `until`" in refusal(422, since="2025-02-01", until="2025-01-01T00:00:00Z")
+    assert "such as 2026-03-01" in refusal(422, since="20250201")
     assert "no alias" in refusal(404, "nobody")
     assert "no dataset" in refusal(404, table={"id": "ds_0"})
     assert put(server, f"{alias}-plain", model_id=wagged)["record"] is None
