@@ -27,10 +27,11 @@ if TYPE_CHECKING:
     from wagwalsh.tables.model_comparison import compare_models
     from wagwalsh.tables.options import ReadLimits, ReadOptions
     from wagwalsh.tables.table import Table, read_table
+    from wagwalsh.training.reporting.result import TrainingResult
     from wagwalsh.training.revising.decide import decide
     from wagwalsh.training.revising.retrain import retrain
     from wagwalsh.training.spec import TrainingSpec
-    from wagwalsh.training.train import TrainingResult, train
+    from wagwalsh.training.train import train
     from wagwalsh.training.transformer import TableEncoder
     from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
     from wagwalsh.walsh.estimator import WalshEnsembleClassifier
@@ -71,7 +72,7 @@ _MODULES = {
     "ReadOptions": "tables.options",
     "Table": "tables.table",
     "TableEncoder": "training.transformer",
-    "TrainingResult": "training.train",
+    "TrainingResult": "training.reporting.result",
     "TrainingSpec": "training.spec",
     "WaggedPerceptronClassifier": "wagging.estimator",
     "WalshEnsembleClassifier": "walsh.estimator",

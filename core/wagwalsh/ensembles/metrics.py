@@ -194,6 +194,11 @@ def estimate_metrics(
     return metrics, {name: estimate for name, estimate in estimates.items() if estimate}
 
 
+def fold_accuracy(folds: Indices, right: Mask, weights: Doubles | None) -> list[float]:
+    weights = np.ones(len(folds)) if weights is None else weights
+    return [*map(float, np.bincount(folds, right * weights) / np.bincount(folds, weights))]
+
+
 def rarer_class(counts: Indices) -> int:
     """The class with the fewest rows; the last of them on a tie, as `yes` follows `no`."""
     return len(counts) - 1 - int(np.argmin(counts[::-1]))

@@ -2,13 +2,11 @@
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
-from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-import polars as pl
 
 from wagwalsh import __version__
 from wagwalsh.common.arrays import Doubles, Indices, Singles, pick
@@ -23,11 +21,9 @@ from wagwalsh.features.row_weights import draw
 from wagwalsh.model.conformal import ConformalSets
 from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.model.info import ModelInfo, Provenance
-from wagwalsh.model.loading import load
 from wagwalsh.model.model import Model
 from wagwalsh.schema.frames import collected
 from wagwalsh.tables.table import Table, read_table
-from wagwalsh.tables.writing import read_written_csv, write_csv
 from wagwalsh.training import stability
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.design import Design
@@ -37,6 +33,7 @@ from wagwalsh.training.prepare import prepare
 from wagwalsh.training.reporting.distributions import fit_distributions
 from wagwalsh.training.reporting.held_out_table import held_out_frame
 from wagwalsh.training.reporting.reporter import Reporter
+from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.reporting.threshold import choose_threshold
 from wagwalsh.training.reporting.warnings import report_warnings
 from wagwalsh.training.spec import TrainingSpec, check_spec, validated
@@ -46,24 +43,6 @@ from wagwalsh.training.validation import HeldOut
 REFERENCE_ROWS = 2000
 # The warnings that put the result in doubt, and so are Python warnings too.
 DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows"}
-
-
-@dataclass(frozen=True)
-class TrainingResult:
-    model: Model
-    held_out: pl.DataFrame
-    """The cross-validated prediction of each row, from which the model's metrics come."""
-
-    def save(self, model_file: str | PathLike[str], held_out_file: str | PathLike[str]) -> None:
-        """Write the model, and its held-out predictions as CSV."""
-        self.model.save(model_file)
-        with Path(held_out_file).open("wb") as file:
-            write_csv(self.held_out, file)
-
-    @classmethod
-    def load(cls, model_file: str | PathLike[str], held_out_file: str | PathLike[str]) -> Self:
-        """Read what `save` or a server wrote. The held-out columns come back as text."""
-        return cls(load(model_file), read_written_csv(Path(held_out_file)))
 
 
 def train(

@@ -1,19 +1,21 @@
 """The held-out predictions as a table that can be set beside the original."""
 
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.model.decision import Decision
-from wagwalsh.tables.table import Table
-from wagwalsh.training.data import TrainingData
-from wagwalsh.training.validation import HeldOut
+
+if TYPE_CHECKING:  # Choosing a threshold reads the table, and should not wait for numba to load.
+    from wagwalsh.tables.table import Table
+    from wagwalsh.training.data import TrainingData
+    from wagwalsh.training.validation import HeldOut
 
 
 def held_out_frame(
-    table: Table, data: TrainingData, held_out: HeldOut, decision: Decision
+    table: "Table", data: "TrainingData", held_out: "HeldOut", decision: Decision
 ) -> pl.DataFrame:
     """In the table's order, with its identifier columns. `row`, `fold` and `group` count from 1."""
     order = np.argsort(held_out.rows)

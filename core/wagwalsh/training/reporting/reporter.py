@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices, Mask, pick
-from wagwalsh.ensembles.metrics import Metrics, Summary, measure, rarer_class
+from wagwalsh.common.arrays import Doubles, Indices, pick
+from wagwalsh.ensembles.metrics import Metrics, Summary, fold_accuracy, measure, rarer_class
 from wagwalsh.model.report import ByValue, Period, Report, Validation
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.reporting.curves import calibration_curve, roc_curves
@@ -17,11 +17,6 @@ from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut, Outcome
 from wagwalsh.walsh.bias_variance import bias_variance
 from wagwalsh.walsh.sweep import sweep
-
-
-def fold_accuracy(folds: Indices, right: Mask, weights: Doubles | None) -> list[float]:
-    weights = np.ones(len(folds)) if weights is None else weights
-    return [*map(float, np.bincount(folds, right * weights) / np.bincount(folds, weights))]
 
 
 @dataclass(frozen=True)

@@ -7,17 +7,16 @@ import numpy as np
 
 from wagwalsh.common.arrays import Mask, pick
 from wagwalsh.common.notices import Notice
-from wagwalsh.ensembles.metrics import Metrics, StandardErrors, Summary, measure
+from wagwalsh.ensembles.metrics import Metrics, StandardErrors, Summary, fold_accuracy, measure
 from wagwalsh.model.decision import Decision, ThresholdChoice
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.report import Report
 from wagwalsh.training.reporting.curves import calibration_curve, roc_curves
 from wagwalsh.training.reporting.held_out_table import HeldOutRows, relabelled
-from wagwalsh.training.reporting.reporter import fold_accuracy
+from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.reporting.threshold import SHARE_MISSED, choose_threshold
 from wagwalsh.training.revising.options import options_of
 from wagwalsh.training.spec import validated
-from wagwalsh.training.train import TrainingResult
 
 # These quote the accuracy of fits whose predictions were not kept.
 QUOTING_ACCURACY = {"worse_on_latest_rows", "worse_on_new_values", "repeated_subjects"}

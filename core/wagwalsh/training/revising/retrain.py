@@ -12,11 +12,12 @@ from wagwalsh.model.model import Model
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.labels import label_type
 from wagwalsh.schema.names import match_names
+from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.revising.matching import Match, match_columns
 from wagwalsh.training.revising.options import options_of
 from wagwalsh.training.revising.stacking import Stack
 from wagwalsh.training.spec import TrainingSpec
-from wagwalsh.training.train import TrainingResult, as_table, train
+from wagwalsh.training.train import as_table, train
 
 # The fields of a column that say how callers write its cells.
 CONVENTIONS = (

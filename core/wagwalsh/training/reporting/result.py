@@ -1,0 +1,30 @@
+"""A model with its held-out predictions. Loading one needs none of the training libraries."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import polars as pl
+
+from wagwalsh.model.loading import load
+from wagwalsh.model.model import Model
+from wagwalsh.tables.writing import read_written_csv, write_csv
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    model: Model
+    held_out: pl.DataFrame
+    """The cross-validated prediction of each row, from which the model's metrics come."""
+
+    def save(self, model_file: str | PathLike[str], held_out_file: str | PathLike[str]) -> None:
+        """Write the model, and its held-out predictions as CSV."""
+        self.model.save(model_file)
+        with Path(held_out_file).open("wb") as file:
+            write_csv(self.held_out, file)
+
+    @classmethod
+    def load(cls, model_file: str | PathLike[str], held_out_file: str | PathLike[str]) -> Self:
+        """Read what `save` or a server wrote. The held-out columns come back as text."""
+        return cls(load(model_file), read_written_csv(Path(held_out_file)))
