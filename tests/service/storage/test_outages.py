@@ -8,7 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.service.churn import predictions, upload_model
 from tests.service.harness import problem, wait_until
+from tests.service.late_labels import recording_alias
+from tests.service.observability.scraping import scrape
 from tests.service.tables import QUICK, parcels
 
 pytestmark = pytest.mark.integration
@@ -53,6 +56,23 @@ def test_a_disk_that_uploads_have_filled_can_be_emptied_through_the_api(cramped)
         assert cramped.client.delete(f"/v1/datasets/{dataset['id']}").status_code == 204
     assert cramped.files() == []
     cramped.upload(parcels())
+
+
+def test_a_full_disk_stops_recording_but_not_predictions(cramped, model_file):
+    alias = recording_alias(cramped, upload_model(cramped, model_file))
+    filler = cramped.data_dir / "filler"
+    with suppress(OSError), filler.open("wb", buffering=0) as file:
+        while file.write(bytes(4096)):
+            pass
+
+    def counted(name):
+        return scrape(cramped.client)(name, alias=alias)
+
+    predictions(cramped.client, alias)
+    wait_until(lambda: counted("dropped_rows_total") == 1)
+    filler.unlink()
+    predictions(cramped.client, alias)
+    wait_until(lambda: counted("recorded_rows_total") == 1)
 
 
 def test_a_disk_that_something_else_fills(cramped):
