@@ -4,8 +4,7 @@ A difference's influences are the differences of the two estimates' own, so what
 hard for both models cancels.
 
 The leader is the best if it beats every other model in a two-sided test. Having to pass every test
-makes up for having been picked from several, so the level needs no further correction (Sood, 2025,
-"Powerful rank verification for multivariate Gaussian data with any covariance structure").
+makes up for having been picked from several, so the level needs no further correction.
 """
 
 from collections.abc import Sequence

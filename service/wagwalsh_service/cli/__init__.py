@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from wagwalsh_service.cli import aliases, datasets, jobs, models, processes
-from wagwalsh_service.cli.commands import ApiKey, AsJson, Connection, Url, add_commands
-from wagwalsh_service.cli.compare import compare
-from wagwalsh_service.cli.drift import drift
-from wagwalsh_service.cli.outcomes import outcomes
-from wagwalsh_service.cli.predict import predict
-from wagwalsh_service.cli.train import retrain, train
+from wagwalsh_service.cli import processes
+from wagwalsh_service.cli.commands import aliases, datasets, jobs, models
+from wagwalsh_service.cli.commands.compare import compare
+from wagwalsh_service.cli.commands.drift import drift
+from wagwalsh_service.cli.commands.outcomes import outcomes
+from wagwalsh_service.cli.commands.predict import predict
+from wagwalsh_service.cli.commands.train import retrain, train
+from wagwalsh_service.cli.groups import ApiKey, AsJson, Connection, Url, add_commands
 
 app = typer.Typer(
     help="Turn a table into a served classifier.",

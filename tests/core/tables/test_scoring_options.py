@@ -57,7 +57,7 @@ def test_columns_agree_with_predict(score, algorithm, named, toward):
         sign = 1 if answer["label"] == toward else -1
         moves = {c["column"]: sign * c["contribution"] for c in answer["contributions"]["columns"]}
         assert {name: row[f"contribution_{name}"] for name in moves} == pytest.approx(moves)
-        pushing = [name for name in sorted(moves, key=moves.get)[::-1] if moves[name] >= 0.001]
+        pushing = [name for name in sorted(moves, key=moves.get)[::-1] if moves[name] >= 0.02]
         reasons = [row[f"reason_{n}"] for n in (1, 2, 3)]
         assert [reason.split()[0] for reason in reasons if reason] == pushing[:3]
         assert row["agreement"] == answer["agreement"]

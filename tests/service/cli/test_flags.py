@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field
 from typer import Typer
 from typer.testing import CliRunner
 
-from wagwalsh_service.cli.commands import Connection, add_commands
 from wagwalsh_service.cli.flags import OPTIONS, Flags
+from wagwalsh_service.cli.groups import Connection, add_commands
 from wagwalsh_service.options import describe_fields, describe_options
 
 READING = """separator quote encoding header no-header start-line name rename-duplicates ragged

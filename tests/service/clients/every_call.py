@@ -84,7 +84,13 @@ for model in (walsh, wagged):
     call("set_alias", "live", body=models.AliasUpdate(model_id=model))
 record = models.AliasRecording(id_column="a")
 assert call("set_alias", "live", body=models.AliasUpdate(record=record)).record.days == 90
-for name in ("get_alias", "roll_back_alias", "get_alias_history", "get_model_schema"):
+for name in (
+    "get_alias",
+    "roll_back_alias",
+    "get_alias_history",
+    "get_model_schema",
+    "get_model_drift",
+):
     call(name, "live")
 request = {
     "columns": list("abcd"),

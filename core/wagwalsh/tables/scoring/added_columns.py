@@ -13,7 +13,7 @@ from wagwalsh.tables.scoring.result import Explanation
 N_REASONS = 3
 MAX_CELL_LENGTH = 60
 # In log odds. A smaller push is no reason to give anyone.
-MIN_REASON = 0.001
+MIN_REASON = 0.02
 # A row's votes and contributions take far more memory and time than its probabilities.
 MAX_BATCH_ROWS = 4000
 

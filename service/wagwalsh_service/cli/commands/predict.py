@@ -5,13 +5,13 @@ from typing import Annotated
 from typer import Option
 
 from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.commands import ModelRef
+from wagwalsh_service.cli.commands.jobs import ScoredFormat, scored_format
 from wagwalsh_service.cli.display import Json, note, print_warnings
 from wagwalsh_service.cli.failures import Exit, Failure
 from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
 from wagwalsh_service.cli.flags import OPTIONS, Flags
 from wagwalsh_service.cli.following import follow_or_cancel
-from wagwalsh_service.cli.jobs import ScoredFormat, scored_format
+from wagwalsh_service.cli.groups import ModelRef
 from wagwalsh_service.cli.reading import Data, Reading, discard_upload, obtain_dataset
 from wagwalsh_service.cli.reports import note_reading, print_scores, without_noted
 

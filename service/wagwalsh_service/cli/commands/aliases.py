@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.commands import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time, say
 from wagwalsh_service.cli.failures import Exit, Failure
+from wagwalsh_service.cli.groups import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.errors import shown
 from wagwalsh_service.ids import ALIAS_RULE, MAX_NOTE_LENGTH, is_alias_name
 

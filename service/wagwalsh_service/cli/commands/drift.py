@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.commands import ModelRef
 from wagwalsh_service.cli.display import Json, local_time, percent, print_table, say
 from wagwalsh_service.cli.failures import Exit, Failure
 from wagwalsh_service.cli.following import follow_or_cancel
+from wagwalsh_service.cli.groups import ModelRef
 from wagwalsh_service.cli.reading import Reading, discard_upload, obtain_dataset
 from wagwalsh_service.cli.reports import note_reading
 

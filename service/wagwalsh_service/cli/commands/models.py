@@ -5,12 +5,12 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from wagwalsh_service.cli.aliases import Promotion
 from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.commands import ModelRef, Paging, delete_each, new_group
+from wagwalsh_service.cli.commands.aliases import Promotion
 from wagwalsh_service.cli.display import Json, local_time, percent, print_json
 from wagwalsh_service.cli.files import Destination, Output, upload
 from wagwalsh_service.cli.flags import OPTIONS, Flags
+from wagwalsh_service.cli.groups import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.cli.reports import print_model
 
 FORMAT_BY_ENDING = {".onnx": "onnx", ".csv": "held-out"}

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from wagwalsh_service.cli.aliases import Name
 from wagwalsh_service.cli.api import Api
+from wagwalsh_service.cli.commands.aliases import Name
 from wagwalsh_service.cli.display import Json
 from wagwalsh_service.cli.flags import OPTIONS, Flags
 from wagwalsh_service.cli.following import follow_or_cancel

@@ -6,13 +6,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wagwalsh_service.cli.aliases import Promotion
 from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.commands import ModelRef
+from wagwalsh_service.cli.commands.aliases import Promotion
 from wagwalsh_service.cli.display import Json, say
 from wagwalsh_service.cli.failures import Failure
 from wagwalsh_service.cli.flags import OPTIONS, Flags
 from wagwalsh_service.cli.following import follow_or_cancel
+from wagwalsh_service.cli.groups import ModelRef
 from wagwalsh_service.cli.reading import Data, Reading, discard_upload, obtain_dataset
 from wagwalsh_service.cli.reports import note_reading, print_model
 from wagwalsh_service.ids import is_id

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from typer import Argument
 
 from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.commands import Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time
 from wagwalsh_service.cli.failures import Failure
 from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
 from wagwalsh_service.cli.flags import OPTIONS, Flags
+from wagwalsh_service.cli.groups import Paging, delete_each, new_group
 from wagwalsh_service.cli.reading import Reading, upload_table
 from wagwalsh_service.cli.reports import print_dataset
 

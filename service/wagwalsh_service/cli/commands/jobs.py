@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.commands import Paging, delete_each, new_group
 from wagwalsh_service.cli.display import Json, local_time, note
 from wagwalsh_service.cli.failures import Failure
 from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
 from wagwalsh_service.cli.following import UNFINISHED, follow
+from wagwalsh_service.cli.groups import Paging, delete_each, new_group
 from wagwalsh_service.cli.reports import job_status, print_job
 
 JobId = Annotated[str, Argument(metavar="JOB", help="A job's id.")]
