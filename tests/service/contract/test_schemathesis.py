@@ -9,6 +9,7 @@ import pytest
 from tests.environments import ROOT
 from tests.service.churn import churn_csv, upload_model
 from tests.service.harness import environment
+from tests.service.late_labels import recording_alias
 
 pytestmark = pytest.mark.integration
 
@@ -36,6 +37,7 @@ def stock(server, folder):
     for alias in ("production", "staging", "spare"):
         for model in (walsh, wagged):
             client.put(f"/v1/aliases/{alias}", json={"model_id": model}).raise_for_status()
+    recorded = recording_alias(server, wagged)
     model_file = client.get(f"/v1/models/{wagged}/file").content
 
     jobs = [job["id"] for job in client.get("/v1/jobs").json()["items"]]
@@ -51,7 +53,17 @@ def stock(server, folder):
         "delete_job": [spare_job["id"]],
         "delete_model": [upload_model(server, model_file), "production"],
         "delete_alias": ["spare"],
-        "kept": [dataset["id"], editable["id"], *jobs, wagged, walsh, "production", "staging"],
+        "join_outcomes": [recorded],
+        "kept": [
+            dataset["id"],
+            editable["id"],
+            *jobs,
+            wagged,
+            walsh,
+            "production",
+            "staging",
+            recorded,
+        ],
     }
     (folder / "real.json").write_text(json.dumps(real))
     (folder / "model").write_bytes(model_file)
