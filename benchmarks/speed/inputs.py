@@ -40,7 +40,9 @@ def _tables(reviews):
     shifts = texts["target"].rank("dense").to_numpy()[:, None] / 4
     values = (shifts + random.normal(size=(len(texts), 30))).round(4)
     numbers = pl.DataFrame(values, TABLE.columns).with_columns(texts["target"])
-    times = np.datetime64("2022-01-01T00:00:00") + random.integers(10**8, size=len(texts))
+    times = np.datetime64("2022-01-01T00:00:00") + random.integers(
+        10**8, size=len(texts)
+    ) * np.timedelta64(1, "s")
     return {
         NUMBERS: numbers,
         f"A text of {TEXT_LENGTH} characters": texts,

@@ -33,7 +33,10 @@ def orders(rng, rows):
     n = len(rows)
     return {
         "order": [f"order-{row:09d}" for row in rows],
-        "placed": (np.datetime64("2020-01-01T00:00:00") + rng.integers(10**8, size=n)).astype(str),
+        "placed": (
+            np.datetime64("2020-01-01T00:00:00")
+            + rng.integers(10**8, size=n) * np.timedelta64(1, "s")
+        ).astype(str),
         "shop": [f"shop {shop}" for shop in rng.integers(5000, size=n)],
         "price": [f"{price:,.2f}" for price in rng.lognormal(7, 1, n)],
     }

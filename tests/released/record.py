@@ -49,7 +49,7 @@ def customers_csv(n_rows=300):
     for number in range(n_rows):
         age, income = rng.integers(18, 70), rng.uniform(500, 4000)
         plan, town = rng.choice(["basic", "plus", "pro"]), rng.integers(55)
-        joined = np.datetime64("2024-01-01") + rng.integers(365)
+        joined = np.datetime64("2024-01-01") + rng.integers(365) * np.timedelta64(1, "D")
         risk = (age - 44) / 10 - (income - 2250) / 1000 + (plan == "basic") + rng.normal()
         written = "" if number % 20 == 7 else f"{income:.2f}".replace(".", ",")
         churn, tier = (

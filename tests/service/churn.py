@@ -18,7 +18,7 @@ def churn_csv(n_rows=150):
         age, income = random.integers(18, 70), round(random.uniform(500, 4000), 2)
         plan = random.choice(["basic", "plus", "pro"])
         floor = random.choice(["1", "2", "3", "roof"])
-        joined = np.datetime64("2024-01-01") + random.integers(365)
+        joined = np.datetime64("2024-01-01") + random.integers(365) * np.timedelta64(1, "D")
         risk = (age - 44) / 10 - (income - 2250) / 1000 + (plan == "basic") + random.normal()
         churn = "yes" if risk > 0.5 else "no"
         lines.append(f"C{number:04},{age},{income},{plan},{floor},{joined},{churn}")

@@ -29,7 +29,8 @@ def tickets_csv(n_rows=400):
     for _ in range(n_rows):
         is_refund, level, scores = rng.random() < 0.5, rng.lognormal(), rng.normal(size=3).round(2)
         words = ["refund" if is_refund else "thanks", *rng.choice(_WORDS.split(), 7)]
-        opened, called = np.datetime64("2024-01-01T00:00:00") + rng.integers(31_000_000, size=2)
+        seconds = rng.integers(31_000_000, size=2).astype("m8[s]")
+        opened, called = np.datetime64("2024-01-01T00:00:00") + seconds
         tags = rng.choice(_TAGS, rng.integers(1, 4), replace=False)
         risk = 4 * is_refund + 2 * (opened.item().hour < 12) + scores[0] + ("app" in tags)
         rows.append(
@@ -54,7 +55,7 @@ def visits_csv(n_customers=80):
     return pl.DataFrame(
         {
             "customer": np.repeat([f"C{number:03}" for number in range(n_customers)], 4),
-            "day": np.datetime64("2024-01-01") + rng.permutation(n_rows),
+            "day": np.datetime64("2024-01-01") + rng.permutation(n_rows) * np.timedelta64(1, "D"),
             "income": (2000 + 500 * np.repeat(income, 4) + 200 * rng.normal(size=n_rows)).round(2),
             "share": rng.uniform(1, 3, n_rows).round(2),
             "note": [" ".join(rng.choice(_WORDS.split(), 8)) for _ in range(n_rows)],

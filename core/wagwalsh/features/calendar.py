@@ -39,9 +39,10 @@ def readings(cycle: Cycle) -> list[Reading]:
     if cycle == "weekday":
         return [Reading("weekday", "category", ((days + 3) % 7).astype(np.float64), WEEKDAYS)]
     dates = days.astype("datetime64[D]")
+    period = np.timedelta64(1, "Y") if cycle == "season" else np.timedelta64(1, "M")
     start = dates.astype("datetime64[Y]" if cycle == "season" else "datetime64[M]")
     passed = (dates - start).astype(np.float64)
-    length = ((start + 1).astype("datetime64[D]") - start).astype(np.float64)
+    length = ((start + period).astype("datetime64[D]") - start).astype(np.float64)
     waves = _waves(cycle, (passed + 0.5) / length)
     if cycle == "season":
         return [Reading("day of year", "time", passed + 1), *waves]

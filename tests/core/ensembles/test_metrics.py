@@ -22,7 +22,9 @@ def test_metrics_match_scikit_learn_with_and_without_ties(n_classes, decimals):
     labels, probabilities, predicted, classes = predictions(500, n_classes, decimals=decimals)
     ours = measure(labels, probabilities, predicted, classes)
     scores = probabilities[:, 1] if n_classes == 2 else probabilities
-    precision, recall, f1, support = peer.precision_recall_fscore_support(labels, predicted)
+    precision, recall, f1, support = peer.precision_recall_fscore_support(
+        labels, predicted, average=None
+    )
 
     assert ours.accuracy == pytest.approx(peer.accuracy_score(labels, predicted))
     assert ours.balanced_accuracy == pytest.approx(peer.balanced_accuracy_score(labels, predicted))

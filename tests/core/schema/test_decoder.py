@@ -304,7 +304,10 @@ def test_a_date_that_marks_a_missing_one_stays_missing(send):
 
 @pytest.mark.parametrize("odd", ["2024-02-29", "1 Feb 2024", None, "", "2024-01-31T06:00"])
 def test_a_long_column_of_dates_is_read_as_each_is_alone(send, odd):
-    dates = [*map(str, np.datetime64("1969-12-01") + 400 * np.arange(60)), odd]
+    dates = [
+        *map(str, np.datetime64("1969-12-01") + 400 * np.arange(60) * np.timedelta64(1, "D")),
+        odd,
+    ]
     rows, decoder = [ROW | {"joined": date} for date in dates], Decoder(SCHEMA)
     alone = np.vstack([decoder.from_rows([row]).values for row in rows])
     np.testing.assert_array_equal(send(decoder, rows).values, alone)

@@ -295,9 +295,10 @@ def test_a_long_column_is_profiled_as_exactly_as_a_short_one(monkeypatch):
             "counter": rng.permutation(n),
             "measured": rng.permutation(100 * n)[:n],
             "amount": amounts,
-            "seen": (np.datetime64("2024-01-01T00:00:00") + rng.integers(10**8, size=n)).astype(
-                str
-            ),
+            "seen": (
+                np.datetime64("2024-01-01T00:00:00")
+                + rng.integers(10**8, size=n) * np.timedelta64(1, "s")
+            ).astype(str),
             "ticket": [f"T{row}" if row != 2900 else "?" for row in range(n)],
             "few": rng.choice(["a", "b"], n),
         }

@@ -30,7 +30,7 @@ def model(read):
             [
                 *(round(width, 2), age, kids, floor + 1),
                 *(["007", "07", "7"][branch], ["NA", "NO", "SE"][country], ["red", "blue"][colour]),
-                f"{np.datetime64('2025-02-27T00:00:00') + 3600 * hours}Z",
+                f"{np.datetime64('2025-02-27T00:00:00') + np.timedelta64(hours, 'h')}Z",
                 "Mild" if score + rng.normal() > 3 else "None",
             ]
         )

@@ -26,7 +26,8 @@ def customers(n_rows=300, n_classes=2, seed=0):
             "spend": (100 + 20 * spend).round(2),
             "plan": np.where(gaps[0], None, np.array(["free", "plus", "pro"])[plan]).tolist(),
             "noise": np.where(gaps[1], None, rng.lognormal(size=n_rows).round(3)).tolist(),
-            "joined": np.datetime64("2024-01-01") + rng.integers(400, size=n_rows),
+            "joined": np.datetime64("2024-01-01")
+            + rng.integers(400, size=n_rows) * np.timedelta64(1, "D"),
             "churn": names[np.searchsorted(cuts, score)],
         }
     )

@@ -77,7 +77,10 @@ def test_a_monotone_column_moves_the_positive_class_one_way(names, options, posi
 
     assert steps("spend", np.linspace(0, 300, 200)).min() > -1e-7
     assert steps("noise", np.linspace(-1, 30, 200)).max() < 1e-7
-    assert steps("joined", np.datetime64("2023-12-01") + np.arange(500)).min() > -1e-7
+    assert (
+        steps("joined", np.datetime64("2023-12-01") + np.arange(500) * np.timedelta64(1, "D")).min()
+        > -1e-7
+    )
     assert (model.info.metrics.accuracy > 0.8) == (positive != "no")
 
 

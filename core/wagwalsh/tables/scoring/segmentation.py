@@ -125,7 +125,11 @@ def _cuts(values: Doubles, rows: Counts, distinct: Doubles) -> Doubles:
 def _periods(days: Doubles, most: int) -> NDArray[np.datetime64] | None:
     """The days, months or years from the first date to the last: the shortest that are few."""
     ends = np.floor(days[[0, -1]]).astype(np.int64).astype("datetime64[D]")
-    by_length = (np.arange(first, last + 1) for first, last in map(ends.astype, _PERIODS))
+    spans = (ends.astype(period).astype(np.int64) for period in _PERIODS)
+    by_length = (
+        np.arange(first, last + 1).astype(period)
+        for period, (first, last) in zip(_PERIODS, spans, strict=True)
+    )
     return next((periods for periods in by_length if len(periods) <= most), None)
 
 
