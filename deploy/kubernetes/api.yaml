@@ -59,9 +59,10 @@ spec:
               path: /health/live
               port: http
             timeoutSeconds: 5
+          # Not /health/ready, which would take every replica out when the store is away.
           readinessProbe:
             httpGet:
-              path: /health/ready
+              path: /health/serving
               port: http
             periodSeconds: 5
             timeoutSeconds: 7

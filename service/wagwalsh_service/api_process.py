@@ -24,9 +24,6 @@ from wagwalsh_service.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-# Longer than proxies keep an idle connection, so that they never send on one that is closing.
-KEEP_ALIVE_SECONDS = 75
-
 
 def run_one_of_several(settings: Settings, descriptor: int, shared: Path) -> None:
     """The parent has bound the socket, set up the storage, and made the folder `shared`."""
@@ -60,7 +57,7 @@ class _Server(uvicorn.Server):
             proxy_headers=False,
             server_header=False,
             ws="none",
-            timeout_keep_alive=KEEP_ALIVE_SECONDS,
+            timeout_keep_alive=services.settings.keep_alive_seconds,
             timeout_graceful_shutdown=services.settings.shutdown_seconds,
         )
         super().__init__(config)

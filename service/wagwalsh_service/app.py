@@ -66,8 +66,9 @@ def create_app(services: Services) -> FastAPI:
     state = app.state
     state.services, state.metrics = services, metrics.Metrics(services.shared)
     state.metrics.registry.register(JobCollector(services.database))
+    state.metrics.registry.register(store := health.StoreCollector(services))
     state.models = ModelCache(services, state.metrics)
-    state.metrics.registry.register(DriftCollector(services))
+    state.metrics.registry.register(DriftCollector(services, store))
     state.traffic = TrafficCounter(services.database)
     state.recorder = Recorder(services, state.metrics)
     state.dispatcher = Dispatcher(

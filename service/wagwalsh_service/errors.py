@@ -1,6 +1,7 @@
 """What the service raises. `http/problems.py` gives each its HTTP status."""
 
 import errno
+import re
 import traceback
 
 _SHORTAGES = {
@@ -43,6 +44,10 @@ class StoreUnavailableError(UnavailableError):
     """The file store, in particular, is unavailable."""
 
 
+class StoreRefusedError(ServiceError):
+    """The file store answers, but says no. Unlike an outage, waiting will not end it."""
+
+
 class DamagedFileError(ServiceError):
     """A stored file is gone, or is not what was stored."""
 
@@ -60,11 +65,16 @@ class StartupError(ServiceError):
     """The process cannot start as it is configured."""
 
 
-def is_disk_full(error: BaseException) -> bool:
-    codes = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+def error_number(error: BaseException) -> int | None:
+    if isinstance(error, OSError) and error.errno:
+        return error.errno
     # Polars, safetensors and obstore are written in Rust, and give the code only in their text.
-    in_text = any(f"(os error {code})" in str(error) for code in codes)
-    return in_text or (isinstance(error, OSError) and error.errno in codes)
+    found = re.search(r"(?:\(os error |Os \{\s+code: )(\d+)", str(error))
+    return int(found[1]) if found else None
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return error_number(error) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def shortage(error: BaseException) -> str | None:

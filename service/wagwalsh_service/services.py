@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from wagwalsh_service.children.pool import PARSER_RETIRE_ABOVE_BYTES, ChildPool
 from wagwalsh_service.errors import ServiceError, StartupError
 from wagwalsh_service.settings import Settings
-from wagwalsh_service.storage.database import Database
+from wagwalsh_service.storage.database import POSTGRES_NOT_ALLOWED, Database
 from wagwalsh_service.storage.files import Files
 from wagwalsh_service.storage.migrations.upgrade import migrate
 from wagwalsh_service.storage.notices import Notices
@@ -60,7 +60,10 @@ class Services:
         except StartupError:
             raise
         except DBAPIError as error:
-            raise StartupError(f"The database cannot be set up: {error.orig}") from error
+            reason = f"The database cannot be set up: {error.orig}"
+            if getattr(error.orig, "sqlstate", None) == POSTGRES_NOT_ALLOWED:
+                reason += "\nIts user needs the CREATE right on the database and on schema public."
+            raise StartupError(reason) from error
         except ServiceError as error:
             cause = getattr(error.__cause__, "orig", error.__cause__)
             raise StartupError(f"{error}\n{cause or ''}".strip()) from error

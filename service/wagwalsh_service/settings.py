@@ -34,12 +34,14 @@ class Settings(BaseSettings):
     data_dir: Folder = Path("wagwalsh-data")
     database_url: Secret | None = None
     store_url: str | None = None
+    store_stall_seconds: float = Field(default=20, ge=1)
 
     # Not `host` and `port`: Kubernetes sets WAGWALSH_PORT=tcp://... for a service of that name.
     listen_host: str = "127.0.0.1"
     listen_port: int = Field(default=8000, ge=0, le=65535)
     root_path: Prefix = Field(default="", pattern=r"^(/[A-Za-z0-9._~-]+)*$")
     processes: int = Field(default=1, ge=1)
+    keep_alive_seconds: int = Field(default=75, ge=1)
     shutdown_seconds: int = Field(default=25, ge=1)
 
     api_key: Secret | None = None

@@ -101,6 +101,12 @@ def test_pods_are_probed_limited_and_confined(manifests, name):
     assert is_served == ("readinessProbe" in container) == (name == "wagwalsh-api")
 
 
+def test_no_probe_takes_replicas_out_of_service_with_the_store(manifests):
+    (api,) = manifests["Deployment", "wagwalsh-api"]["spec"]["template"]["spec"]["containers"]
+    assert api["readinessProbe"]["httpGet"]["path"] == "/health/serving"
+    assert '"/health/serving"' in (DEPLOY / "healthcheck").read_text()
+
+
 def test_the_files_name_only_settings_and_paths_that_exist():
     text = "".join(path.read_text() for path in DEPLOY.rglob("*") if path.is_file())
     settings = {name.lower() for name in re.findall(r"WAGWALSH_(\w+)", text)}

@@ -6,6 +6,7 @@ from tests.service.churn import churn_csv
 from tests.service.harness import Process, Server
 from tests.service.postgres import Postgres
 from tests.service.seaweedfs import SeaweedFS
+from tests.service.store_proxy import StoreProxy
 from tests.service.tables import QUICK
 from tests.service.tickets import tickets_csv, visits_csv
 
@@ -104,3 +105,9 @@ def seaweedfs(tmp_path_factory):
     """For integration tests. One that stops it starts it again."""
     with closing(SeaweedFS(tmp_path_factory.mktemp("seaweedfs"))) as running:
         yield running.start()
+
+
+@pytest.fixture
+def store_proxy(seaweedfs):
+    with closing(StoreProxy(seaweedfs)) as running:
+        yield running

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import httpx
@@ -205,3 +205,12 @@ class Server(Process):
         job = self.finish(self.submit(dataset, target, algorithm=algorithm, **spec))
         assert job["status"] == "succeeded", f"{job}\n{self.log}"
         return job["model_id"]
+
+
+def refusal(data_dir, *arguments, **settings):
+    """What a server says when it will not start."""
+    arguments = arguments or ("--port", str(free_port()))
+    with closing(Process(data_dir, "serve", *arguments, **settings)) as process:
+        assert process.spawn().process.wait(PATIENCE) == 1
+        assert "Traceback" not in process.log
+        return process.log

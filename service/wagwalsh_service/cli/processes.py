@@ -4,6 +4,7 @@ import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -73,6 +74,11 @@ def _starting(**options: Any) -> Iterator["Settings"]:
     from wagwalsh_service.settings import Settings
 
     try:
+        if find_spec("fcntl") is None:
+            raise StartupError(
+                "The service needs a POSIX system, such as Linux. On Windows, run it under WSL or "
+                "in a container. The other commands can call it from here, with --url."
+            )
         try:
             settings = Settings(**{k: value for k, value in options.items() if value is not None})
         except ValidationError as error:

@@ -11,8 +11,9 @@ from sqlalchemy import select
 from wagwalsh.model.drift.monitor import Monitor
 from wagwalsh.model.drift.report import Drift
 from wagwalsh_service.drift import ledger
-from wagwalsh_service.errors import ServiceError
+from wagwalsh_service.errors import ServiceError, StoreUnavailableError
 from wagwalsh_service.models.cache import parse_stored
+from wagwalsh_service.observability.health import StoreCollector
 from wagwalsh_service.observability.metrics import BY_ID
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables import AliasRecord, model_file_key
@@ -32,8 +33,8 @@ GAUGES = {
 class DriftCollector(Collector):
     """Reads the database at each scrape, so every replica reports the same figures."""
 
-    def __init__(self, services: Services) -> None:
-        self._services = services
+    def __init__(self, services: Services, store: StoreCollector) -> None:
+        self._services, self._store = services, store
         # Apart from the model cache, whose models a scrape should neither evict nor keep.
         self._monitor = lru_cache(MAX_MODELS)(self._load_monitor)
 
@@ -80,6 +81,8 @@ class DriftCollector(Collector):
         return monitor.assess(tally)
 
     def _load_monitor(self, model_id: str) -> Monitor:
+        if not self._store.is_up:  # Waiting for each file would lose the scrape that says so.
+            raise StoreUnavailableError
         return parse_stored(model_id, self._services.store.read(model_file_key(model_id))).monitor
 
 

@@ -31,6 +31,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.TooLargeError: 413,
     errors.InvalidRequestError: 422,
     errors.BusyError: 429,
+    errors.StoreRefusedError: 500,
     errors.UnavailableError: 503,
     errors.DiskFullError: 507,
     LimitError: 413,

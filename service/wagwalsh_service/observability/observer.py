@@ -18,7 +18,10 @@ METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 ACCESS_LOGGER = "wagwalsh_service.access"
 FLUSH_SECONDS = 0.1  # A write for each line would add 4% to a one-row request.
 _VALID_REQUEST_ID = re.compile(rb"[A-Za-z0-9._:=-]{1,128}")
-_POLLED = {"/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready", "/metrics"}
+_POLLED = {
+    *("/health/live", "/health/serving", "/health/ready"),
+    *("/v2/health/live", "/v2/health/ready", "/metrics"),
+}
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 
 

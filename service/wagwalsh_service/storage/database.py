@@ -11,11 +11,13 @@ from sqlalchemy.orm import Session
 from wagwalsh_service.errors import DiskFullError, StartupError, UnavailableError
 from wagwalsh_service.settings import Settings
 
+MIN_SQLITE = (3, 35)  # The first with RETURNING, which the job queue needs too.
 SQLITE_LOCK_WAIT_SECONDS = 10
 SQLITE_BEGIN = "BEGIN IMMEDIATE"
 # A process that freezes or is cut off must not keep its locks.
 POSTGRES_BEGIN = "SET LOCAL idle_in_transaction_session_timeout = '20s'"
 POSTGRES_DISK_FULL = "53100"
+POSTGRES_NOT_ALLOWED = "42501"
 
 # Without these, a server that stops answering holds a request for many minutes.
 POSTGRES_TIMEOUTS = {
@@ -95,6 +97,12 @@ class Database:
 
 
 def _sqlite_engine(url: URL) -> Engine:
+    if sqlite3.sqlite_version_info < MIN_SQLITE:
+        raise StartupError(
+            f"It needs SQLite {MIN_SQLITE[0]}.{MIN_SQLITE[1]} or later, and this Python has "
+            f"{sqlite3.sqlite_version}. Use a Python that brings its own, such as conda-forge's, "
+            "or the container image, or set WAGWALSH_DATABASE_URL to a PostgreSQL database."
+        )
     engine = create_engine(
         url,
         connect_args={"timeout": SQLITE_LOCK_WAIT_SECONDS},

@@ -1,11 +1,13 @@
 """Files, in a local folder or an S3 bucket."""
 
+import errno
 import hashlib
+import logging
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -18,13 +20,18 @@ from wagwalsh_service.errors import (
     DamagedFileError,
     DiskFullError,
     StartupError,
+    StoreRefusedError,
     StoreUnavailableError,
+    error_number,
     is_disk_full,
 )
 from wagwalsh_service.settings import MEGABYTE, Settings
+from wagwalsh_service.storage.s3 import HEALTH, Bucket, diagnose
 from wagwalsh_service.storage.scratch import opened
 
-UNAVAILABLE = "The file store cannot be used just now. Try again shortly."
+logger = logging.getLogger(__name__)
+
+PROBE = f"{HEALTH}/probe"
 # Disk space left free, since SQLite needs some even to record a deletion.
 RESERVE_BYTES = 4 * MEGABYTE
 
@@ -41,56 +48,60 @@ class Store:
                 "WAGWALSH_STORE_URL must look like s3://bucket/prefix or file:///path/to/folder."
             )
         self.folder = Path(unquote(parts.path)) if is_local else None
+        self._stall_seconds = settings.store_stall_seconds
+
+    @cached_property
+    def _bucket(self) -> Bucket:
+        return Bucket(self._url, self._stall_seconds)
 
     @cached_property
     def _objects(self) -> LocalStore | S3Store:
-        if self.folder:
-            return LocalStore(self.folder)
-        endpoint = os.environ.get("AWS_ENDPOINT_URL") or os.environ.get("AWS_ENDPOINT", "")
-        return S3Store.from_url(
-            self._url,
-            client_options={
-                "allow_http": endpoint.startswith("http://"),
-                "connect_timeout": timedelta(seconds=2),
-                "read_timeout": timedelta(seconds=20),
-                "timeout": timedelta(hours=6),  # It covers a whole download, at a client's pace.
-            },
-            # The default is to retry for three minutes, which no client would wait out.
-            retry_config={"max_retries": 3, "retry_timeout": timedelta(seconds=5)},
-        )
+        return LocalStore(self.folder) if self.folder else self._bucket.objects
 
     def open(self) -> None:
         """The folder is created only here: if it vanishes later, its disk has been unmounted."""
         if self.folder:
-            with self._translate_errors("folder"):
+            with self._translate_errors("create", "folder"):
                 self.folder.mkdir(parents=True, exist_ok=True)
         self.check()
+        if not self.folder:
+            self._try_permissions()
+
+    def _try_permissions(self) -> None:
+        with self._translate_errors("write", PROBE):
+            obstore.put(self._objects, PROBE, b"probe")
+        try:
+            with suppress(DamagedFileError):  # Another process that is starting has deleted it.
+                self.read(PROBE)
+        finally:
+            self.delete(PROBE)
 
     def put(self, key: str, source: Path) -> None:
         """Return once the file would survive a loss of power."""
-        with self._translate_errors(key):
-            size = source.stat().st_size
-            if self.folder and shutil.disk_usage(self.folder).free < size + RESERVE_BYTES:
+        with self._translate_errors("write", key):
+            if not self.folder:
+                self._bucket.upload(key, source)
+                return
+            if shutil.disk_usage(self.folder).free < source.stat().st_size + RESERVE_BYTES:
                 raise DiskFullError
             obstore.put(self._objects, key, source, max_concurrency=2)
-            if self.folder:
-                # obstore renames the file into place, but syncs nothing.
-                path = self.folder / key
-                for written in (path, path.parent, self.folder):
-                    with opened(written) as descriptor:
-                        os.fsync(descriptor)
+            # obstore renames the file into place, but syncs nothing.
+            path = self.folder / key
+            for written in (path, path.parent, self.folder):
+                with opened(written) as descriptor:
+                    os.fsync(descriptor)
 
     def read(self, key: str) -> bytes:
-        with self._translate_errors(key):
+        with self._translate_errors("read", key):
             return bytes(obstore.get(self._objects, key).bytes())
 
     def stream(self, key: str) -> tuple[int, Iterator[bytes]]:
         """The file's size and its chunks. A missing file raises now, not at the first chunk."""
-        with self._translate_errors(key):
+        with self._translate_errors("read", key):
             found = obstore.get(self._objects, key)
 
         def chunks() -> Iterator[bytes]:
-            with self._translate_errors(key):
+            with self._translate_errors("read", key):
                 yield from map(bytes, found.stream(min_chunk_size=MEGABYTE))
 
         return found.meta["size"], chunks()
@@ -110,7 +121,7 @@ class Store:
     def fetch(self, key: str, folder: Path) -> Path:
         """The file on this machine's disk, in `folder`. Do not write to it."""
         path = folder / key.replace("/", "-")
-        with self._translate_errors(key):
+        with self._translate_errors("read", key):
             if self.folder:
                 with suppress(OSError):  # The store may be on another disk.
                     path.hardlink_to(self.folder / key)
@@ -121,7 +132,7 @@ class Store:
         return path
 
     def delete(self, key: str) -> None:
-        with self._translate_errors(key), suppress(FileNotFoundError):
+        with self._translate_errors("delete", key), suppress(FileNotFoundError):
             if self.folder:
                 self.check()
                 # A process that is killed during a put leaves `key#1`, which obstore never lists.
@@ -130,7 +141,7 @@ class Store:
             obstore.delete(self._objects, key)
 
     def has_file_since(self, folder: str, moment: datetime) -> bool:
-        with self._translate_errors(folder):
+        with self._translate_errors("list", folder):
             listed = obstore.list(self._objects, folder).collect()
         return any(file["last_modified"] > moment for file in listed)
 
@@ -141,12 +152,12 @@ class Store:
             return
         try:
             # Unlike a missing key, a missing bucket or a wrong key fails a listing.
-            obstore.list_with_delimiter(self._objects, "health")
+            obstore.list_with_delimiter(self._objects, HEALTH)
         except (BaseError, OSError, ValueError) as error:
-            raise StoreUnavailableError(UNAVAILABLE) from error
+            raise self._failure("list", error) from None
 
     @contextmanager
-    def _translate_errors(self, key: str) -> Iterator[None]:
+    def _translate_errors(self, action: str, key: str) -> Iterator[None]:
         try:
             yield
         except FileNotFoundError as error:
@@ -158,4 +169,26 @@ class Store:
         except (BaseError, OSError) as error:
             if is_disk_full(error):
                 raise DiskFullError from error
-            raise StoreUnavailableError(UNAVAILABLE) from error
+            raise self._failure(action, error) from None
+
+    def _failure(self, action: str, error: Exception) -> StoreRefusedError | StoreUnavailableError:
+        cause, refused = _diagnose_local(error) if self.folder else diagnose(error)
+        fields = {"action": action, "cause": cause}
+        if not refused:
+            logger.warning("The file store is unavailable", extra=fields)
+            return StoreUnavailableError(
+                f"The file store cannot be used just now ({cause}). Try again shortly."
+            )
+        logger.error("The file store refused", extra=fields)
+        setup = "the owner and mode of its files" if self.folder else "its bucket, keys and policy"
+        return StoreRefusedError(
+            f"The file store refuses to {action} files ({cause}). Trying again will not help "
+            f"until whoever runs the server has checked {setup}."
+        )
+
+
+def _diagnose_local(error: Exception) -> tuple[str, bool]:
+    """As `diagnose`, for a folder."""
+    if (code := error_number(error)) is None:
+        return type(error).__name__, False
+    return os.strerror(code), code in (errno.EACCES, errno.EPERM)

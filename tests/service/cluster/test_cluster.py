@@ -211,7 +211,8 @@ def test_the_store_goes_away_and_comes_back(cluster, seaweedfs, model_file):
     try:
         for replica in cluster.replicas:
             assert "store" in problem(replica.client.get("/health/ready"), 503)
-            assert replica.client.get("/health/live").is_success
+            for probe in ("/health/live", "/health/serving", "/v2/health/ready"):
+                assert replica.client.get(probe).is_success
         assert predictions(first.client, model) == answers
         assert "store" in problem(ask(second.client, model), 503)
         refused = second.client.post("/v1/datasets", files={"file": ("churn.csv", churn_csv())})

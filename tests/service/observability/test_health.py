@@ -5,12 +5,15 @@ from itertools import pairwise
 import orjson
 import pytest
 
+from tests.service.observability.scraping import scrape
 from tests.service.tables import QUICK, parcels
 
 
 def test_probes_answer(client):
     assert client.get("/health/live").json() == {"status": "ok"}
+    assert client.get("/health/serving").json() == {"status": "ok"}
     assert client.get("/health/ready").json() == {"status": "ok"}
+    assert scrape(client)("store_up") == 1
 
 
 @pytest.mark.integration

@@ -1,4 +1,5 @@
 import re
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -6,23 +7,16 @@ from contextlib import closing
 from pathlib import Path
 
 import psutil
+import psycopg
 import pytest
 
+from tests.environments import installed_part
 from tests.service.churn import upload_model
-from tests.service.harness import PATIENCE, Process, free_port, problem
-from tests.service.tables import parcels
+from tests.service.harness import free_port, problem, refusal
+from tests.service.tables import QUICK, parcels
 from wagwalsh_service.settings import Settings
 
 HEAVY = {"numba", "llvmlite", "sklearn", "scipy", "polars", "pandas", "onnx"}
-
-
-def refusal(data_dir, *arguments, **settings):
-    """What a server says when it will not start."""
-    arguments = arguments or ("--port", str(free_port()))
-    with closing(Process(data_dir, "serve", *arguments, **settings)) as process:
-        assert process.spawn().process.wait(PATIENCE) == 1
-        assert "Traceback" not in process.log
-        return process.log
 
 
 def test_a_bad_setting_is_named(tmp_path):
@@ -61,6 +55,61 @@ def test_a_database_that_cannot_be_used_is_left_alone(tmp_path):
     path.write_text("not a database " * 100)
     assert "not a database" in refusal(tmp_path / "data")
     assert path.read_text().startswith("not a database")
+
+
+@pytest.mark.integration
+def test_the_rights_that_postgresql_must_grant_are_named_and_are_enough(
+    tmp_path, postgres, start_server
+):
+    url = postgres.new_database()
+    name = url.rpartition("/")[2]
+    as_guest = url.replace("test@", "guest@")
+    with psycopg.connect(url, autocommit=True) as owner:
+        owner.execute("CREATE ROLE guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC")
+        for target in ("SCHEMA public", f"DATABASE {name}"):
+            assert "CREATE right" in refusal(tmp_path / "data", database_url=as_guest)
+            owner.execute(f"GRANT CREATE ON {target} TO guest")
+    server = start_server(database_url=as_guest)
+    server.train(server.upload(parcels()), **QUICK)
+
+
+def with_sqlite(version):
+    """The variables that put an old SQLite before Python's own, which supplies newer symbols."""
+    mapped = [each.path for each in psutil.Process().memory_maps() if "libsqlite3" in each.path]
+    if not mapped:
+        pytest.skip("this Python has SQLite built in")
+    return {"LD_PRELOAD": f"{installed_part(f'sqlite-{version}/lib/libsqlite3.so.0')} {mapped[0]}"}
+
+
+@pytest.mark.integration
+def test_an_sqlite_that_is_too_old_is_refused_and_postgresql_still_works(
+    tmp_path, postgres, start_server
+):
+    old = with_sqlite("3.34")
+    said = refusal(tmp_path / "data", env=old)
+    assert "needs SQLite 3.35 or later, and this Python has 3.34" in said
+    start_server(worker=False, env=old, database_url=postgres.new_database()).upload(parcels())
+
+
+@pytest.mark.integration
+def test_the_oldest_sqlite_that_is_accepted_does_the_main_job(start_server):
+    server = start_server(env=with_sqlite("3.35"))
+    model = server.train(server.upload(parcels()), **QUICK)
+    server.client.put("/v1/aliases/live", json={"model_id": model}).raise_for_status()
+    rows = {"rows": [{"weight": 1, "depot": "north"}]}
+    assert server.client.post("/v1/models/live/predict", json=rows).is_success
+    for path in ("/metrics", "/v1/jobs", "/v1/models", "/v1/models/live/drift"):
+        assert server.client.get(path).is_success
+
+
+@pytest.mark.integration
+def test_an_idle_connection_is_kept_for_as_long_as_is_set(start_server):
+    server = start_server(worker=False, keep_alive_seconds=1)
+    # It gives up before the default would close the connection.
+    with socket.create_connection(("127.0.0.1", server.port), timeout=60) as connection:
+        connection.sendall(b"GET /health/live HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        with connection.makefile("rb") as replies:
+            assert replies.read().endswith(b'{"status":"ok"}')
 
 
 def test_it_starts_as_kubernetes_would_start_it_behind_a_prefix(start_server):

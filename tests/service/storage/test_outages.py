@@ -113,6 +113,7 @@ def test_postgresql_is_away_for_longer_than_a_worker_may_be_silent(start_server,
         time.sleep(3)
         assert client.get("/health/live").is_success
         for reply in (
+            client.get("/health/serving"),
             client.get("/health/ready"),
             client.get("/v1/jobs"),
             upload(server, parcels()),

@@ -10,6 +10,7 @@ PUBLIC_PATHS = (
     r"/docs(/[^/]+)?",
     r"/openapi\.json",
     r"(/v2)?/health/(live|ready)",
+    r"/health/serving",
 )
 PREDICT_PATHS = (
     r"/v1/models/[^/]+/(predict|schema)",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import orjson
@@ -25,7 +25,7 @@ from wagwalsh_service.predictions.v2.tensors import pack_text, read_tensors
 from wagwalsh_service.recording.row_ids import count_without_id
 
 HEADER_LENGTH = "inference-header-content-length"
-DEFAULT_OUTPUTS: tuple[OutputName, ...] = ("label", "probabilities")
+ALL_OUTPUTS: tuple[OutputName, ...] = get_args(OutputName)
 MAX_LISTED_COLUMNS = 20
 _NO_PARAMETERS = InferenceParameters()
 
@@ -141,7 +141,7 @@ class TensorQuery(Query):
         for output in self._request.outputs or ():
             choice = output.parameters.binary_data if output.parameters else None
             wanted[output.name] = by_default if choice is None else choice
-        return wanted or dict.fromkeys(DEFAULT_OUTPUTS, by_default)
+        return wanted or dict.fromkeys(ALL_OUTPUTS, by_default)
 
     def _output(
         self, name: OutputName, as_binary: bool, decoded: Decoded, scored: Scored

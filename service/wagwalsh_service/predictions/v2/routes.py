@@ -15,7 +15,7 @@ from wagwalsh_service.http.problems import MEANINGS
 from wagwalsh_service.http.routing import ServicesDep
 from wagwalsh_service.models.cache import ModelCache, ModelsDep
 from wagwalsh_service.models.schemas import ModelRef
-from wagwalsh_service.observability.health import check_ready
+from wagwalsh_service.observability.health import check
 from wagwalsh_service.predictions.dispatch import Dispatcher
 from wagwalsh_service.predictions.v2 import schemas
 from wagwalsh_service.predictions.v2.query import TensorQuery
@@ -54,8 +54,8 @@ async def v2_live() -> schemas.ServerLiveness:
 
 @router.get("/v2/health/ready", responses=_errors(503))
 async def v2_ready(services: ServicesDep) -> schemas.ServerReadiness:
-    """Answers when the database and the file store do. It needs no key."""
-    await check_ready(services)
+    """Answers when loaded models can predict, as `/health/serving` does. It needs no key."""
+    await check(services, "database")
     return schemas.ServerReadiness(ready=True)
 
 

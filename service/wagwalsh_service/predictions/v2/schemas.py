@@ -84,7 +84,7 @@ class InferenceRequest(BaseModel):
     parameters: InferenceParameters | None = None
     inputs: list[InputTensor] = Field(min_length=1, max_length=100_000)
     outputs: list[RequestedOutput] | None = Field(
-        default=None, max_length=3, description="By default, `label` and `probabilities`."
+        default=None, max_length=3, description="By default, all of them."
     )
 
 

@@ -65,6 +65,7 @@ def test_every_route_needs_a_key_unless_it_is_listed_here(stranger):
     assert open_routes == {
         *("/", "/console/options.json", "/console/{name:path}"),
         *("/docs", "/docs/start.js", "/docs/{name}", "/openapi.json"),
+        "/health/serving",
         *("/health/live", "/health/ready", "/v2/health/live", "/v2/health/ready"),
     }
 

@@ -115,10 +115,18 @@ def test_binary_and_json_tensors_mix_both_ways(infer, n_rows):
     np.testing.assert_allclose(probabilities[-3:], expected["probabilities"], atol=1e-5)
 
 
+def test_every_output_is_returned_when_none_is_named(client, infer, wagged):
+    rows = [ROW, ROW | {"age": None}]
+    offered = [output["name"] for output in client.get(f"/v2/models/{wagged}").json()["outputs"]]
+    found = outputs(infer(columns(rows)))
+    assert list(found) == offered == ["label", "probabilities", "warnings"]
+    assert [len(json.loads(listed)) for listed in found["warnings"]] == [0, 1]
+
+
 def test_warnings_are_stated_even_when_their_output_is_not_asked_for(client, infer, wagged):
     rows = [ROW, ROW | {"age": None, "plan": "gold"}]
 
-    stated = infer(columns(rows)).json()["parameters"]
+    stated = infer(columns(rows), outputs=[{"name": "label"}]).json()["parameters"]
     listed = outputs(infer(columns(rows), outputs=[{"name": "warnings"}]))["warnings"]
 
     assert stated["rows_with_warnings"] == 1
