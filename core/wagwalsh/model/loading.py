@@ -54,7 +54,7 @@ def loads(data: bytes) -> Model:
         memory=Memory.from_arrays(parts["memory"], len(schema.columns), n_classes)
         if "memory" in parts
         else None,
-        distributions=Distributions.from_arrays(parts["distributions"], inputs)
+        distributions=Distributions.from_arrays(parts["distributions"], inputs, n_classes)
         if "distributions" in parts
         else None,
     )

@@ -41,6 +41,7 @@ from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut
 
 REFERENCE_ROWS = 2000
+LABELLED_ROWS = 1000
 # The warnings that put the result in doubt, and so are Python warnings too.
 DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows"}
 
@@ -140,7 +141,10 @@ def train(
         reference=_mean_features(classifier.encoding, design, data, spec.seed),
         intervals=intervals,
         memory=outcome.final.memory,
-        distributions=fit_distributions(design, data, spec.group_column),
+    )
+    sampled = _sample_probabilities(model, design, data, spec.seed)
+    model = replace(
+        model, distributions=fit_distributions(design, data, spec.group_column, sampled)
     )
     for notice in info.warnings:
         if notice.code in DOUBTS:
@@ -172,6 +176,16 @@ def _conformal_sets(data: TrainingData, held_out: HeldOut, seed: int) -> Conform
 def _mean_features(encoding: Encoding, design: Design, data: TrainingData, seed: int) -> Singles:
     drawn = data.take(_draw(len(data.labels), REFERENCE_ROWS, data.weights, seed))
     return feature_means(encoding, design.values(drawn)).astype(np.float32)
+
+
+def _sample_probabilities(
+    model: Model, design: Design, data: TrainingData, seed: int
+) -> list[Doubles]:
+    """Of some training rows as they came and, if they have weights, of some as they weigh."""
+    n_rows = len(data.labels)
+    ways = [None] if data.weights is None else [None, data.weights]
+    samples = (_draw(n_rows, min(n_rows, LABELLED_ROWS), weights, seed) for weights in ways)
+    return [model.probabilities(design.values(data.take(rows))) for rows in samples]
 
 
 def _draw(n_rows: int, size: int, weights: Doubles | None, seed: int) -> Indices:

@@ -134,9 +134,33 @@ def test_traffic_may_follow_the_rows_or_their_weights():
     frame = customers(2000).with_columns(weight=pl.when(plan="pro").then(9).otherwise(1))
     own = fitted(frame, weight_column="weight")
     written_out = frame.select(pl.all().repeat_by("weight").explode(empty_as_null=False))
-    assert not drifted(own.drift(frame))
-    assert not drifted(own.drift(written_out))
+    assert own.drift(frame).status == own.drift(written_out).status == "ok"
     assert "plan" in drifted(own.drift(frame.filter(plan="free")))
+
+
+def test_labels_may_follow_the_weights_of_a_class_that_was_sampled():
+    frame = customers(2000).with_columns(weight=pl.when(churn="no").then(6).otherwise(1))
+    written_out = frame.select(pl.all().repeat_by("weight").explode(empty_as_null=False))
+    assert fitted(frame, weight_column="weight").drift(written_out).status == "ok"
+
+
+def test_the_training_rows_are_no_drift_when_only_later_ones_were_held_out():
+    rng, day = np.random.default_rng(0), np.arange(1500)
+    load = rng.normal(day / 500, 1)
+    frame = labelled(load > 1.5, day=day, load=load)
+    own = fitted(frame, time_column="day", columns=["load"])
+    assert own.drift(frame).status == "ok"
+    assert own.drift(frame.filter(pl.col("load") < 1.5)).predictions.drifted
+
+
+def test_the_labels_of_a_few_new_subjects_are_no_drift():
+    def table(seed):
+        rng = np.random.default_rng(seed)
+        level = np.repeat(rng.normal(size=40), 50) + rng.normal(0, 0.1, 2000)
+        return labelled(level > 0, patient=np.arange(2000) // 50, level=level)
+
+    own = fitted(table(0), group_column="patient", columns=["level"])
+    assert {own.drift(table(seed)).status for seed in range(1, 21)} == {"ok"}
 
 
 def test_single_precision_is_no_drift():
@@ -177,7 +201,7 @@ def test_counting_by_sorting_agrees_with_finding_each_bin(data):
     points = data.draw(st.lists(each, min_size=2, max_size=2))
     values = np.reshape(data.draw(st.lists(st.tuples(NUMBERS, NUMBERS), max_size=12)), (-1, 2))
     sizes = np.array([*map(len, points)])
-    found = Distributions(np.arange(2), sizes, np.concatenate(points), None, None)
+    found = Distributions(np.arange(2), sizes, np.concatenate(points), None, None, None)
     slowly = [
         np.bincount(bins_of(column, own), minlength=2 * len(own) + 2)
         for column, own in zip(values.T, points, strict=True)

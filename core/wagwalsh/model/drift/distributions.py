@@ -13,7 +13,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Arrays, Doubles, Indices, checked, checked_indices
+from wagwalsh.common.arrays import Arrays, Doubles, Indices, Singles, checked, checked_indices
 from wagwalsh.errors import ModelFileError
 from wagwalsh.features.inputs import Inputs
 from wagwalsh.features.parts import Cycles
@@ -38,6 +38,8 @@ class Distributions:
     A share that lies between those of two views is no change."""
     independent_rows: Doubles
     """(1,) What the training rows are worth, where some are of one subject."""
+    probabilities: Singles
+    """(views, rows, classes) The model's own, for a sample of them. Any rule makes these labels."""
 
     def each(self) -> Iterator[tuple[int, Doubles, slice]]:
         """Each input's position and points, and the place of its bins among all counts."""
@@ -67,7 +69,7 @@ class Distributions:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays, inputs: Inputs) -> Self:
+    def from_arrays(cls, arrays: Arrays, inputs: Inputs, n_classes: int) -> Self:
         positions = checked_indices(arrays, "positions", (None,), len(inputs.described))
         sizes = checked_indices(arrays, "sizes", positions.shape, MAX_POINTS + 1)
         n_points = int(sizes.sum())
@@ -77,8 +79,10 @@ class Distributions:
             checked(arrays, "points", np.float64, (n_points,)),
             checked(arrays, "counts", np.float64, (None, 2 * (n_points + len(sizes)))),
             checked(arrays, "independent_rows", np.float64, (1,)),
+            checked(arrays, "probabilities", np.float32, (None, None, n_classes)),
         )
-        if not (found.counts.size and found.independent_rows[0] >= 1 and found._fits(inputs)):
+        has_rows = found.counts.size and found.probabilities.size and found.independent_rows[0] >= 1
+        if not (has_rows and found._fits(inputs)):
             raise ModelFileError("The model file's training distributions are out of order.")
         return found
 

@@ -146,8 +146,15 @@ class Monitor:
     def _predictions(self, tally: Doubles) -> PredictionDrift:
         classes, now = self.info.classes, self.label_counts(tally)
         held_out = np.array(self.info.metrics.confusion_matrix, np.float64).sum(axis=0)
+        views, independent_rows = [held_out], held_out.sum()
+        if trained := self.distributions:
+            # Other fits labelled the held-out rows: in validation by time, only the later ones.
+            for sample in trained.probabilities:
+                labels = self.info.decision.apply(sample.astype(np.float64), classes)
+                views.append(np.bincount(labels, minlength=len(classes)))
+            independent_rows = min(independent_rows, trained.independent_rows[0])
         samples = Samples(
-            held_out[None], now, np.ones(len(now), bool), held_out.sum(), self._n_checks
+            np.array(views), now, np.ones(len(now), bool), independent_rows, self._n_checks
         )
         bins = CategoryBins(samples, "The label", [*map(quoted, classes)])
         shares = zip(classes, held_out / max(held_out.sum(), 1), now / now.sum(), strict=True)

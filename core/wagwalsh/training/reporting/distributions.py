@@ -14,7 +14,9 @@ MIN_INDEPENDENT_ROWS = 50
 BLOCK_VALUES = 2_000_000
 
 
-def fit_distributions(design: Design, data: TrainingData, group: str | None) -> Distributions:
+def fit_distributions(
+    design: Design, data: TrainingData, group: str | None, probabilities: list[Doubles]
+) -> Distributions:
     """Later rows may be new or the same again, and as frequent as these are or as they weigh."""
     moving = {*data.masked, group, data.time_column.name if data.time_column else None}
     as_new = design.training_values(replace(data, masked=frozenset()))
@@ -25,6 +27,7 @@ def fit_distributions(design: Design, data: TrainingData, group: str | None) -> 
         np.concatenate(points),
         np.empty((0, 0)),
         np.array([_independent_rows(data)], np.float64),
+        np.array(probabilities, np.float32),
     )
     # A table of counts has been written out, and so has some rows more than once.
     once = np.unique(data.row_numbers, return_index=True)[1]
