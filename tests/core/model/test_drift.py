@@ -130,6 +130,18 @@ def test_later_snapshots_are_no_drift():
     assert not drifted(own.drift(table(3)))
 
 
+def test_zeroed_dates_are_named_when_training_had_earlier_ones():
+    def table(first, last):
+        days = np.random.default_rng(0).integers(365 * (first - 1970), 365 * (last - 1970), 600)
+        return labelled(days > np.median(days), born=pl.Series(days).cast(pl.Date))
+
+    own = fitted(table(1940, 2000))
+    assert not drifted(own.drift(table(1940, 2000)))
+    assert not drifted(own.drift(table(1990, 2010)))
+    zeroed = drifted(own.drift(table(1940, 2000).with_columns(born=pl.date(1970, 1, 1))))
+    assert "It is 1970-01-01 in 100% of rows" in zeroed["born"]
+
+
 def test_traffic_may_follow_the_rows_or_their_weights():
     frame = customers(2000).with_columns(weight=pl.when(plan="pro").then(9).otherwise(1))
     own = fitted(frame, weight_column="weight")

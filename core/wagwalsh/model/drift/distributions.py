@@ -114,9 +114,9 @@ def _edges(points: Doubles) -> Doubles:
 
 
 def choose_points(
-    inputs: Inputs, values: Doubles, moving: Collection[str | None]
+    inputs: Inputs, values: Doubles, moving: Collection[int]
 ) -> Iterator[tuple[int, Doubles]]:
-    """The inputs to watch, and their points. New rows bring new values of the `moving` columns."""
+    """The inputs to watch, and their points. New rows bring new values at the `moving` places."""
     # One day's rows all have one weekday.
     cycles = {i.part for part in inputs.parts if isinstance(part, Cycles) for i in part.inputs()}
     for position, found in enumerate(inputs.described):
@@ -124,11 +124,11 @@ def choose_points(
             continue
         known = np.sort(values[:, position])
         known = known[: known.searchsorted(np.nan)]
-        is_moving = found.part is None and (found.column in moving or found.role == "time")
+        is_moving = position in moving
         if found.role == "category":
             points = [UNSEEN, *([] if is_moving else _commonest_codes(known))]
         elif is_moving and len(known):
-            points = [min(0, known[0] - 1), known[0] - 1]  # Only a step back in time is a change.
+            points = [0, known[0] - 1]  # Only zero, or a step back in time, is a change.
         else:
             points = [0, *_deciles(known)]  # Zero is what a broken source most often sends.
         yield position, np.unique(np.array(points, np.float64))

@@ -18,7 +18,7 @@ def fit_distributions(
     design: Design, data: TrainingData, group: str | None, probabilities: list[Doubles]
 ) -> Distributions:
     """Later rows may be new or the same again, and as frequent as these are or as they weigh."""
-    moving = {*data.masked, group, data.time_column.name if data.time_column else None}
+    moving = _moving(design, data, group)
     as_new = design.training_values(replace(data, masked=frozenset()))
     positions, points = zip(*choose_points(design.inputs, as_new, moving), strict=True)
     found = Distributions(
@@ -32,12 +32,33 @@ def fit_distributions(
     # A table of counts has been written out, and so has some rows more than once.
     once = np.unique(data.row_numbers, return_index=True)[1]
     blocks = np.array_split(once, -(-as_new.size // BLOCK_VALUES))
-    as_they_were = sum(found.count(design.values(data.take(rows))) for rows in blocks)
+    as_they_were = np.sum([found.count(design.values(data.take(rows))) for rows in blocks], axis=0)
     views = [_with_unseen(found, design, as_new), as_they_were]
+    views.append(_later(found, design, as_they_were, moving))
     if data.weights is not None:
         views.append(_weighed(found, as_new, data.weights))
     different = {np.asarray(view, np.float64).tobytes(): view for view in views}
     return replace(found, counts=np.array([*different.values()], np.float64))
+
+
+def _moving(design: Design, data: TrainingData, group: str | None) -> set[int]:
+    """The positions of the times and the subjects."""
+    names = {*data.masked, group, data.time_column.name if data.time_column else None}
+    return {
+        position
+        for position, found in enumerate(design.inputs.described)
+        if found.part is None and (found.column in names or found.role == "time")
+    }
+
+
+def _later(found: Distributions, design: Design, counts: Doubles, moving: set[int]) -> Doubles:
+    """As if each time had moved past all its points, of which zero may lie among the old times."""
+    later = counts.copy()
+    for position, _, bins in found.each():
+        if position in moving and design.inputs.described[position].role != "category":
+            filled = later[bins][:-1]
+            filled[-1], filled[:-1] = filled.sum(), 0
+    return later
 
 
 def _with_unseen(found: Distributions, design: Design, values: Doubles) -> Doubles:
