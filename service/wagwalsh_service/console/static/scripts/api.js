@@ -9,7 +9,30 @@ import { InputError } from "./ui/forms.js";
 export const MAX_PAGE_SIZE = 1000;
 const BLOB_LIFETIME = 60_000;
 
+// The idempotency keys of POSTs that may or may not have been carried out, by request.
+const unsettled = new Map();
+
+/**
+ * A POST that is repeated after its reply was lost has the same idempotency key, so it acts once.
+ * Two POSTs to a path are the same if their `intent` is, which by default is the body.
+ */
 export async function call(method, path, options = {}) {
+  if (method !== "POST") return withKey(method, path, options);
+  const request = JSON.stringify([path, options.intent ?? options.body]);
+  // `randomUUID` is absent from a page that is served without TLS.
+  const idempotencyKey = unsettled.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  unsettled.set(request, idempotencyKey);
+  try {
+    const reply = await withKey(method, path, { ...options, idempotencyKey });
+    unsettled.delete(request);
+    return reply;
+  } catch (error) {
+    if (error.status === 422) unsettled.delete(request);
+    throw error;
+  }
+}
+
+async function withKey(method, path, options) {
   for (;;) {
     const key = currentKey();
     try {
@@ -49,7 +72,8 @@ export async function upload(collection, file, fields = [], options = {}) {
   const body = new FormData();
   for (const [name, value] of fields) body.append(name, value);
   body.append("file", file);
-  return call("POST", collection, { ...options, body });
+  const intent = [file.name, file.size, file.lastModified, fields];
+  return call("POST", collection, { ...options, body, intent });
 }
 
 /** A plain link could not carry the key, so the file is fetched first. */

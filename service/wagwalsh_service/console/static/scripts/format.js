@@ -58,6 +58,14 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 
 export const moment = (iso) => moments.format(new Date(iso));
 
+const briefMoments = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+
+export const briefMoment = (iso) => briefMoments.format(new Date(iso));
+
+const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
+
+export const day = (iso) => days.format(new Date(iso));
+
 export function duration(from, to) {
   const seconds = (new Date(to) - new Date(from)) / 1000;
   if (seconds < 60) return `${tenths(seconds)} s`;
@@ -82,3 +90,5 @@ export const algorithmOf = ({ algorithm, provenance }) =>
 
 /** Enough of an id to tell it from its neighbours. */
 export const shortId = (id) => id.slice(0, 10);
+
+export const withoutApiAdvice = (message) => message.replace(/ `GET [\w/]+` lists them( all)?\./, "");

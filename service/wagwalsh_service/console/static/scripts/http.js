@@ -1,18 +1,20 @@
 // One exchange with the server. Addresses are relative to the page, so a path prefix carries over.
 
 export class ApiError extends Error {
-  /** `status` is 0 when no reply came. `fields` are the options at fault. */
-  constructor(status, message, fields = []) {
+  /** `status` is 0 when no reply came. `problems` are each `{ field, message }`. */
+  constructor(status, message, problems = []) {
     super(message);
     this.status = status;
-    this.fields = fields;
+    this.problems = problems;
+    this.fields = problems.map(({ field }) => field.split(".")[0]);
   }
 }
 
 export const address = (path) => new URL(`v1/${path}`, document.baseURI).href;
 
 /** Resolves to the reply's body. XMLHttpRequest, since fetch cannot report an upload's progress. */
-export function exchange(method, path, { key, body, signal, onProgress, asBlob = false } = {}) {
+export function exchange(method, path, options = {}) {
+  const { key, idempotencyKey, body, signal, onProgress, asBlob = false } = options;
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const request = new XMLHttpRequest();
@@ -21,6 +23,7 @@ export function exchange(method, path, { key, body, signal, onProgress, asBlob =
     request.open(method, address(path));
     request.responseType = asBlob ? "blob" : "json";
     if (key) request.setRequestHeader("Authorization", `Bearer ${asHeaderBytes(key)}`);
+    if (idempotencyKey) request.setRequestHeader("Idempotency-Key", idempotencyKey);
     if (isJson) request.setRequestHeader("Content-Type", "application/json");
     if (onProgress) request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
     request.onload = async () => {
@@ -48,6 +51,6 @@ async function refusal({ status, response }) {
   const foreign =
     `The reply (status ${status}) did not come from wagwalsh. ` +
     "Check the proxy in front of it, then try again.";
-  const fields = problem?.errors?.map?.(({ field }) => field.split(".")[0]);
-  return new ApiError(status, problem?.detail ?? foreign, fields);
+  const problems = Array.isArray(problem?.errors) ? problem.errors : [];
+  return new ApiError(status, problem?.detail ?? foreign, problems);
 }

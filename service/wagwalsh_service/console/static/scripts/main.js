@@ -1,11 +1,12 @@
 // The console's addresses, and its start.
 
+import { aliasPage } from "./aliases/alias.js";
+import { aliasesPage } from "./aliases/list.js";
 import { datasetPage } from "./data/dataset.js";
 import { datasetsPage } from "./data/list.js";
 import { jobPage } from "./jobs/job.js";
 import { jobsPage } from "./jobs/list.js";
 import { installKeyButton } from "./key.js";
-import { aliasesPage } from "./models/aliases.js";
 import { comparePage } from "./models/compare.js";
 import { modelsPage } from "./models/list.js";
 import { modelPage } from "./models/model.js";
@@ -20,6 +21,7 @@ const ROUTES = [
   { pattern: /^\/models\/(\w[\w.-]*)(?:\/(\w+))?$/, section: "models", page: modelPage },
   { pattern: /^\/compare$/, section: "models", page: comparePage },
   { pattern: /^\/aliases$/, section: "aliases", page: aliasesPage },
+  { pattern: /^\/aliases\/(\w[\w.-]*)(?:\/(\w+))?$/, section: "aliases", page: aliasPage },
 ];
 
 // A file dropped beside a drop zone would otherwise replace the console in this tab.

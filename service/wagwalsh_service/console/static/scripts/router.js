@@ -1,5 +1,6 @@
 // Shows the page that the address's fragment names. Fragments work under any path prefix.
 
+import { withoutApiAdvice } from "./format.js";
 import { h } from "./ui/dom.js";
 import { empty, failure, loading } from "./ui/states.js";
 
@@ -65,7 +66,7 @@ async function build(route, path, query, signal) {
     if (error.status !== 404) return deadEnd("This page did not load", failure(error, refresh));
     const list = route.section === "data" ? "#/" : `#/${route.section}`;
     const back = h("a.button", { href: list }, "Back to the list");
-    return deadEnd("Not found", empty("It may have been deleted", error.message, back));
+    return deadEnd("Not found", empty("It may have been deleted", withoutApiAdvice(error.message), back));
   }
 }
 

@@ -1,7 +1,7 @@
 // Horizontal bars with their names and values, and whiskers where a value has a spread.
 
-import { brief, decimal, shortened } from "../format.js";
-import { axis, plot, tooltip, zeroLine } from "./plot.js";
+import { brief, decimal, percent, roundPercent, shortened } from "../format.js";
+import { axis, legend, plot, tooltip, zeroLine } from "./plot.js";
 
 const BAR_HEIGHT = 26;
 const AXIS_HEIGHT = 56;
@@ -98,4 +98,35 @@ export function barPlot({ label, bars, axisTitle, format = decimal, tickFormat =
     },
   });
   return plot(label, configure, height ?? Math.max(bars.length, 4) * BAR_HEIGHT + AXIS_HEIGHT);
+}
+
+/** Two shares for each label: a grey one to compare with, then a blue one. `names` says which. */
+export function pairedBarPlot({ label, names, pairs }) {
+  const describe = ({ dataIndex }) => [
+    pairs[dataIndex].label,
+    ...names.map((name, side) => `${name}: ${percent(pairs[dataIndex].values[side])}`),
+  ];
+  const configure = (theme) => ({
+    type: "bar",
+    data: {
+      labels: pairs.map((_, at) => String(at)),
+      datasets: names.map((name, side) => ({
+        label: name,
+        data: pairs.map(({ values }) => values[side]),
+        backgroundColor: side ? theme.first : theme.faint,
+        borderRadius: 2,
+        maxBarThickness: 28,
+      })),
+    },
+    options: {
+      indexAxis: "y",
+      interaction: { mode: "index", axis: "y", intersect: false },
+      scales: {
+        x: axis("", roundPercent, { min: 0 }),
+        y: captions("left", pairs.map((pair) => pair.label), theme),
+      },
+      plugins: { legend: legend(), tooltip: tooltip(describe) },
+    },
+  });
+  return plot(label, configure, Math.max(pairs.length, 7) * BAR_HEIGHT + AXIS_HEIGHT);
 }

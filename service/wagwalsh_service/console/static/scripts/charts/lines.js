@@ -16,6 +16,10 @@ export const line = (data, colour, rest) => ({
   ...rest,
 });
 
+/** A dashed line that is there to be compared with. */
+export const guide = (data, colour, rest) =>
+  line(data, colour, { borderWidth: 1, borderDash: [4, 4], isGuide: true, ...rest });
+
 /** `lines(theme)` gives the datasets. `describe(item)` gives a tooltip's heading and lines. */
 export function linePlot({ label, lines, x, y, describe }) {
   return plot(label, (theme) => {
@@ -38,11 +42,9 @@ export function linePlot({ label, lines, x, y, describe }) {
 /** Shares from 0 to 100% on both axes, over a dashed diagonal that stands for `diagonal`. */
 export function unitPlot({ label, lines, xTitle, yTitle, diagonal, describe }) {
   const unit = (title) => axis(title, roundPercent, { min: 0, max: 1 });
-  const guide = (theme) =>
-    line(zip([0, 1], [0, 1]), theme.faint, { borderWidth: 1, borderDash: [4, 4], isGuide: true });
   return linePlot({
     label,
-    lines: (theme) => [...lines(theme), guide(theme)],
+    lines: (theme) => [...lines(theme), guide(zip([0, 1], [0, 1]), theme.faint)],
     x: unit(xTitle),
     y: unit(yTitle),
     describe: (item) => (item.dataset.isGuide ? [diagonal] : describe(item)),

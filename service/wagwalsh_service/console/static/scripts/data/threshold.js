@@ -3,7 +3,7 @@
 import { fill, h } from "../ui/dom.js";
 import { InputError, field, numberIn, numberInput, select } from "../ui/forms.js";
 
-export function thresholdFields(initialClasses = []) {
+export function thresholdFields(initialClasses = [], classHint) {
   const positive = select([]);
   const threshold = numberInput({ min: 0, max: 1, step: "any", placeholder: "None" });
   let offered = null;
@@ -18,14 +18,15 @@ export function thresholdFields(initialClasses = []) {
   setClasses(initialClasses);
   return {
     elements: [
-      field("Class of interest", positive),
+      field("Class of interest", positive, classHint),
       field("Threshold", threshold, "Answer that class from this probability up."),
     ],
+    controls: { positive_class: positive, threshold },
     setClasses,
     values() {
       // An unreadable number looks like an empty field.
       if (!threshold.validity.valid)
-        throw new InputError("The threshold must be a number from 0 to 1.");
+        throw new InputError("The threshold must be a number from 0 to 1.", "threshold");
       return { positive_class: positive.value || undefined, threshold: numberIn(threshold) };
     },
   };

@@ -21,7 +21,8 @@ async function refuseUnsettled({ id, columns, warnings }) {
   const doubt = warnings.find(({ code }) => code === "ambiguous_column");
   if (!doubt) return;
   await call("DELETE", `datasets/${id}`);
-  throw new ApiError(422, doubt.message, columns.map((each) => each.needs_option).filter(Boolean));
+  const options = columns.map((each) => each.needs_option).filter(Boolean);
+  throw new ApiError(422, doubt.message, options.map((field) => ({ field })));
 }
 
 /** `onRead(dataset)` may be async. With `again`, the options start open, and `file` chosen. */

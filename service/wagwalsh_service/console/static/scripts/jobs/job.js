@@ -1,11 +1,15 @@
 // One job: its progress while it runs, then what came of it.
 
-import { call, datasetNames, get } from "../api.js";
+import { call, get } from "../api.js";
+import { loadCatalog } from "../catalog.js";
 import { ALGORITHMS, duration, moment } from "../format.js";
 import { go, refresh } from "../router.js";
+import { linkWith } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
-import { card, page } from "../ui/parts.js";
+import { aliasLink, card, page } from "../ui/parts.js";
 import { actionButton, empty, errorSlot, failure } from "../ui/states.js";
+import { comparison } from "./comparison.js";
+import { OUTCOME_LABELS, outcomes } from "./outcomes.js";
 import { scoredFile } from "./scored.js";
 import { isUnfinished, jobTitle, pause, percentDone, statusBadge } from "./status.js";
 
@@ -13,21 +17,23 @@ const POLL_SECONDS = 0.4;
 const RETRY_INTERVAL = 2000;
 
 export async function jobPage({ params: [id], signal }) {
-  const [job, names] = await Promise.all([get(`jobs/${id}`, signal), datasetNames(signal)]);
-  const tableName = names.get(job.dataset_id);
+  // In this order, so that the catalogue has whatever the job made.
+  const job = await get(`jobs/${id}`, signal);
+  const catalog = await loadCatalog(signal);
   const status = h("span", { role: "status" }, statusBadge(job));
+  const tables = (job.spec.dataset_ids ?? [job.dataset_id]).filter((each) => catalog.tables.has(each));
   const about = [
     status,
-    tableName && h("a", { href: `#/datasets/${job.dataset_id}` }, tableName),
-    job.kind === "training"
-      ? ALGORITHMS[job.spec.algorithm]
-      : h("a", { href: `#/models/${job.model_id}` }, "Its model"),
+    ...tables.map(catalog.tableLink),
+    job.kind === "training" && ALGORITHMS[job.spec.algorithm],
+    job.kind === "scoring" && catalog.modelLink(job.model_id),
+    job.alias && aliasLink(job.alias),
     moment(job.created_at),
     job.started_at && job.finished_at && `Took ${duration(job.started_at, job.finished_at)}`,
   ];
   return page(
     { title: jobTitle(job), parent: { href: "#/jobs", label: "Jobs" }, about },
-    isUnfinished(job) ? progressCard(job, status, signal) : outcome(job, tableName),
+    isUnfinished(job) ? progressCard(job, status, signal) : ending(job, catalog),
   );
 }
 
@@ -85,28 +91,33 @@ function progressCard(job, status, signal) {
   );
 }
 
-function outcome(job, tableName) {
-  const isTraining = job.kind === "training";
-  if (job.status === "succeeded") {
-    if (!isTraining) return scoredFile(job, tableName);
-    const open = h("a.button.primary", { href: `#/models/${job.model_id}` }, "Open the model");
-    return empty(
-      "The model was trained",
-      "Its page has the report, and a form to try a row.",
-      open,
-    );
+/** A link back to the form that started a job, with its choices made. */
+function againButton({ kind, spec, alias, model_id, dataset_id }, { tables }) {
+  const { models, ...options } = spec;
+  const button = (label, path, choices) => h("a.button", { href: linkWith(path, choices) }, label);
+  const choices = { dataset_id, ...options };
+  if (kind === "comparison") return button("Compare again", "/compare", { id: models, ...choices });
+  if (kind === "outcomes") {
+    const dates = { since: spec.since?.slice(0, 10), until: spec.until?.slice(0, 10) };
+    return button("Join again", `/aliases/${alias}/labels`, { ...choices, ...dates });
   }
-  const origin = isTraining
-    ? tableName
-      ? `#/datasets/${job.dataset_id}`
-      : "#/"
-    : `#/models/${job.model_id}/score`;
-  const again = h("a.button.primary", { href: origin }, isTraining ? "Train again" : "Score again");
-  if (job.status === "cancelled")
-    return empty("The job was cancelled", "Nothing was stored.", again);
-  return card(
-    { title: "The job failed" },
-    failure({ status: 0, message: job.error }),
-    h("div.actions", again),
-  );
+  if (kind === "scoring")
+    return button("Score again", alias ? `/aliases/${alias}/score` : `/models/${model_id}/score`, choices);
+  if (models) return button("Retrain again", `/models/${models[0]}/retrain`, { dataset_ids: spec.dataset_ids });
+  return button("Train again", tables.has(dataset_id) ? `/datasets/${dataset_id}` : "/", {});
+}
+
+function trained({ model_id }) {
+  const open = h("a.button.primary", { href: `#/models/${model_id}` }, "Open the model");
+  return empty("The model was trained", "Its page has the report, and a form to try a row.", open);
+}
+
+function ending(job, catalog) {
+  const again = againButton(job, catalog);
+  if (job.status === "succeeded")
+    return { training: trained, scoring: scoredFile, outcomes, comparison }[job.kind](job, catalog, again);
+  again.classList.add("primary");
+  if (job.status === "cancelled") return empty("The job was cancelled", "Nothing was stored.", again);
+  const message = catalog.reword(job.error, job.kind === "outcomes" ? OUTCOME_LABELS : {});
+  return card({ title: "The job failed" }, failure({ status: 0, message }), h("div.actions", again));
 }

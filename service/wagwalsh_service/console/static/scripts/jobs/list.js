@@ -38,7 +38,7 @@ export async function jobsPage({ query, signal }) {
   rows.forEach(paint);
   keepFresh(rows, query, signal);
   const columns = [
-    { title: "Job", cell: ({ job }) => h("a.name", { href: `#/jobs/${job.id}` }, jobTitle(job)) },
+    { title: "Job", cell: ({ job }) => [h("a.name", { href: `#/jobs/${job.id}` }, jobTitle(job)), h("div.note.when-narrow", `${names.get(job.dataset_id) ?? "Deleted table"} · ${moment(job.created_at)}`)] },
     {
       title: "Table",
       cell: ({ job }) => names.get(job.dataset_id) ?? h("span.note", "Deleted"),
@@ -56,10 +56,12 @@ function paint({ job, status, took, actions }) {
   const share = job.status === "running" ? percentDone(job) : null;
   fill(status, statusBadge(job), share && h("span.note", ` ${share}`));
   if (isUnfinished(job)) return;
-  const consequence =
-    job.kind === "training"
-      ? "Its record is removed. A model that it made stays."
-      : "Its scored file is removed too.";
+  const consequence = {
+    training: "Its record is removed. A model that it made stays.",
+    scoring: "Its scored file is removed too.",
+    outcomes: "Its figures are removed. The table of labelled rows stays.",
+    comparison: "Its figures are removed. The models stay.",
+  }[job.kind];
   fill(took, job.started_at && duration(job.started_at, job.finished_at));
   fill(
     actions,

@@ -2,16 +2,19 @@
 
 import { download } from "../api.js";
 import { commonestFirst } from "../data/columns.js";
-import { counted, whole } from "../format.js";
+import { driftCard, driftDetails } from "../drift/report.js";
+import { counted, quoted, whole } from "../format.js";
 import { classesCard, confusionCard } from "../models/confusion.js";
 import { decisionNote, verdict } from "../models/verdict.js";
 import { h } from "../ui/dom.js";
 import { card, notices, shares } from "../ui/parts.js";
 import { actionButton, errorSlot } from "../ui/states.js";
+import { segmentCards } from "./segments.js";
 
-export function scoredFile({ id, result }, tableName = "table") {
+export function scoredFile({ id, dataset_id, result }, { tables }) {
+  const { drift, contributions } = result;
   const errors = errorSlot();
-  const stem = tableName.replace(/\.\w+(\.gz)?$/, "");
+  const stem = (tables.get(dataset_id)?.name ?? "table").replace(/\.\w+(\.gz)?$/, "");
   const save = (selector, label, format) =>
     actionButton(selector, label, errors, () =>
       download(`jobs/${id}/result?format=${format}`, `${stem}-scored.${format}`),
@@ -24,6 +27,7 @@ export function scoredFile({ id, result }, tableName = "table") {
         title: `${counted(result.n_rows, "row")} scored`,
         hint:
           "The file has your rows in their order, each with its label and probabilities." +
+          (contributions ? ` Its reasons say what makes ${quoted(contributions.toward)} likelier.` : "") +
           (warned ? ` Warnings were written for ${counted(warned, "row")}.` : ""),
       },
       h(
@@ -33,11 +37,15 @@ export function scoredFile({ id, result }, tableName = "table") {
       ),
       errors,
       decisionNote(result.decision),
-      notices(result.warnings),
+      // The card below says what has drifted.
+      notices(result.warnings.filter(({ code }) => code !== "drift")),
     ),
-    result.metrics
-      ? accuracy(result.metrics)
-      : card({ title: "Labels given" }, shares(commonestFirst(result.label_counts).map(bar))),
+    drift && driftCard(drift),
+    drift && driftDetails(drift),
+    result.metrics && accuracy(result.metrics),
+    !result.metrics &&
+      card({ title: "Labels in the file" }, shares(commonestFirst(result.label_counts).map(bar))),
+    result.segments && segmentCards(result),
   ];
 }
 

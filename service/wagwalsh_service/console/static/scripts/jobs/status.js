@@ -1,6 +1,8 @@
-// A job's state, in words.
+// Starting a job, and its state in words.
 
+import { call } from "../api.js";
 import { quoted, roundPercent } from "../format.js";
+import { go } from "../router.js";
 import { badge } from "../ui/parts.js";
 
 const STATUSES = {
@@ -19,7 +21,18 @@ export const isUnfinished = ({ status }) => status === "queued" || status === "r
 export const percentDone = ({ progress: { done, total } }) =>
   total ? roundPercent(Math.floor((100 * done) / total) / 100) : null;
 
-export const jobTitle = ({ kind, spec }) =>
-  kind === "training" ? `Training for ${quoted(spec.target)}` : "Scoring a file";
+export const jobTitle = ({ kind, spec, alias }) =>
+  ({
+    training: `${spec.dataset_ids ? "Retraining" : "Training"} for ${quoted(spec.target)}`,
+    scoring: alias ? `Scoring a file with ${quoted(alias)}` : "Scoring a file",
+    outcomes: `Outcomes of ${quoted(alias)}`,
+    comparison: `Comparing ${spec.models?.length} models`,
+  })[kind];
+
+/** Opens the job's page, unless the user has left the one that `signal` belongs to. */
+export async function startJob(path, body, signal) {
+  const job = await call("POST", path, { body });
+  if (!signal.aborted) go(`/jobs/${job.id}`);
+}
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

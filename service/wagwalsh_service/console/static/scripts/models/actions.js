@@ -7,8 +7,6 @@ import { infoDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { actionButton, errorSlot } from "../ui/states.js";
 
-export const modelName = ({ id, target }) => `${target} (${shortId(id)})`;
-
 export function downloadButton({ id, has_held_out }) {
   function onclick() {
     const errors = errorSlot();

@@ -1,11 +1,14 @@
 // A few models side by side.
 
-import { datasetNames, get } from "../api.js";
+import { get } from "../api.js";
+import { loadCatalog, modelName } from "../catalog.js";
 import { barPlot } from "../charts/bars.js";
 import { line } from "../charts/lines.js";
 import { plotCard } from "../charts/plot.js";
+import { offerColumns, tablePicker } from "../data/picker.js";
 import {
   algorithmOf,
+  brief,
   bytes,
   decimal,
   percent,
@@ -15,8 +18,12 @@ import {
   shortId,
   whole,
 } from "../format.js";
-import { h } from "../ui/dom.js";
-import { badge, card, isSerious, notices, page } from "../ui/parts.js";
+import { startJob } from "../jobs/status.js";
+import { remember } from "../ui/choices.js";
+import { fill, h } from "../ui/dom.js";
+import { field, select } from "../ui/forms.js";
+import { aliasLink, card, isSerious, notices, page } from "../ui/parts.js";
+import { requestForm } from "../ui/refusals.js";
 import { empty } from "../ui/states.js";
 import { figures } from "../ui/table.js";
 import { rocPlot, rocPoints } from "./report.js";
@@ -31,8 +38,8 @@ export async function comparePage({ query, signal }) {
     const list = h("a.button.primary", { href: "#/models" }, "Go to the models");
     return page(head, empty("Nothing to compare", "Pick two or more models in the list.", list));
   }
-  const [names, ...models] = await Promise.all([
-    datasetNames(signal),
+  const [catalog, ...models] = await Promise.all([
+    loadCatalog(signal),
     ...ids.map((id) => get(`models/${encodeURIComponent(id)}`, signal)),
   ]);
   const task = ({ provenance, target, report: { validation } }) =>
@@ -45,16 +52,57 @@ export async function comparePage({ query, signal }) {
     ]);
   const areAlike = new Set(models.map(task)).size === 1;
   const message =
-    "These models differ in table, target or way of holding out rows, so a higher figure does not make one the better model.";
+    "These models differ in table, target or way of holding out rows, so a higher figure below does not make one the better model.";
   return page(
     head,
+    await onTableCard(models, catalog, signal),
     !areAlike && notices([{ message }]),
-    figuresCard(models, names, areAlike),
+    figuresCard(models, catalog, areAlike),
     h("div.grid", accuracyCard(models), areAlike && curvesCard(models)),
   );
 }
 
-function figuresCard(models, names, areAlike) {
+/** The fair test: every model scores the same rows, which none has learned from. */
+async function onTableCard(models, catalog, signal) {
+  const picker = tablePicker("Table with labels", catalog);
+  const metric = select(METRICS, { value: "log_loss" });
+  const group_column = select([["", "As the models were validated"]]);
+  const controls = remember({ dataset_id: picker.control, metric, group_column });
+  await offerColumns(picker.control, { group_column }, signal);
+  const flattered = h("div.slot", { role: "status" });
+  function warn() {
+    const trained = models.filter(({ dataset_ids }) => dataset_ids.includes(picker.control.value));
+    const say = (model) => ({ message: `${modelName(model)} was trained on this table, which flatters it.` });
+    fill(flattered, notices(trained.map(say)));
+  }
+  picker.control.addEventListener("input", warn);
+  warn();
+  function submit() {
+    const body = {
+      dataset_id: picker.control.value,
+      models: models.map(({ id }) => id),
+      metric: metric.value,
+      group_column: group_column.value || undefined,
+    };
+    return startJob("comparisons", body, signal);
+  }
+  const hint = "Each model scores the same rows, which tells them apart far better than the figures from training below.";
+  return card(
+    { title: "Compare on a table", hint },
+    requestForm(
+      { action: "Compare on this table", controls, catalog, submit },
+      picker.element,
+      flattered,
+      h(
+        "div.fields",
+        field("Decide by", metric, "Only the accuracies depend on a threshold."),
+        field("Count rows as one by", group_column, "Such as a customer who has many rows."),
+      ),
+    ),
+  );
+}
+
+function figuresCard(models, { tables }, areAlike) {
   const row = (name, cell) => [name, ...models.map(cell)];
   const metricRow = ([key, name, format, isMoreBetter]) => {
     const values = models.map(({ metrics }) => metrics[key]).filter((value) => value !== null);
@@ -69,7 +117,12 @@ function figuresCard(models, names, areAlike) {
   const rows = [
     row("Algorithm", algorithmOf),
     row("Predicts", ({ target }) => target),
-    row("Table", ({ dataset_id }) => names.get(dataset_id) ?? "Not stored"),
+    row("Table", ({ dataset_ids }) =>
+      dataset_ids.length ? dataset_ids.map((id) => h("div", tables.get(id)?.name ?? "Not stored")) : "Not stored",
+    ),
+    row("Threshold", ({ decision: { threshold, positive_class } }) =>
+      threshold === null ? "None" : `${brief(threshold)} for ${quoted(positive_class)}`,
+    ),
     ...METRICS.map(metricRow),
     row("Baseline accuracy", ({ metrics }) => percent(metrics.baseline_accuracy)),
     row("Columns", ({ features }) => whole(features.length)),
@@ -77,7 +130,7 @@ function figuresCard(models, names, areAlike) {
     row("File size", ({ size_bytes }) => bytes(size_bytes)),
     row("Warnings", ({ warnings }) => whole(warnings.filter(isSerious).length)),
     row("Aliases", ({ aliases }) =>
-      aliases.length ? aliases.map((name) => [" ", badge(name, "accent")]) : "None",
+      aliases.length ? aliases.map((name) => [" ", aliasLink(name)]) : "None",
     ),
   ];
   const titles = [

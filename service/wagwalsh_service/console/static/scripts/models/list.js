@@ -1,15 +1,15 @@
 // Every model, with a way to pick some for comparison.
 
 import { datasetNames, upload } from "../api.js";
-import { algorithmOf, counted, decimal, moment, percent, shortId } from "../format.js";
+import { modelName } from "../catalog.js";
+import { algorithmOf, brief, counted, decimal, moment, percent, shortId } from "../format.js";
 import { currentVisit, go } from "../router.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { checkbox, field } from "../ui/forms.js";
-import { badge, isSerious, page, toast } from "../ui/parts.js";
+import { aliasLink, badge, isSerious, page, toast } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { fetchPage, pager, table } from "../ui/table.js";
-import { modelName } from "./actions.js";
 import { MAX_COMPARED } from "./compare.js";
 
 export async function modelsPage({ query, signal }) {
@@ -60,15 +60,16 @@ export async function modelsPage({ query, signal }) {
 }
 
 function nameCell(model) {
+  const { threshold } = model.decision;
   const nWarnings = model.warnings.filter(isSerious).length;
   return [
     h(
       "div.chips",
       h("a.name", { href: `#/models/${model.id}` }, model.target),
-      model.aliases.map((name) => badge(name, "accent")),
+      model.aliases.map(aliasLink),
       nWarnings > 0 && badge(counted(nWarnings, "warning"), "warning"),
     ),
-    h("div.note", `${algorithmOf(model)} · ${shortId(model.id)}`),
+    h("div.note", `${algorithmOf(model)} · ${shortId(model.id)}`, threshold !== null && ` · threshold ${brief(threshold)}`),
   ];
 }
 

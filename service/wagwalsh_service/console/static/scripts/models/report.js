@@ -6,9 +6,8 @@ import { faded, plotCard } from "../charts/plot.js";
 import { brief, counted, decimal, percent, points, quoted, whole } from "../format.js";
 import { h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
-import { figures } from "../ui/table.js";
 import { classesCard, confusionCard } from "./confusion.js";
-import { verdict, withError } from "./verdict.js";
+import { metricsTable, verdict } from "./verdict.js";
 
 const SHOWN_COLUMNS = 10;
 
@@ -49,19 +48,8 @@ function otherRows(metrics, { column, seen, unseen, latest, periods }) {
     ...(periods ?? []).map((period) => [span(period), period.metrics]),
   ].filter(Boolean);
   if (!others.length) return null;
-  const row = ([name, measured]) => [
-    name,
-    whole(measured.n_rows),
-    withError(measured, "accuracy", percent),
-    percent(measured.baseline_accuracy),
-    decimal(measured.auc),
-    decimal(measured.log_loss),
-  ];
-  return figures(
-    "Figures on other rows",
-    ["Measured on", "Rows", "Accuracy", "Baseline", "AUC", "Log loss"],
-    [[seen ? `A new ${quoted(column)}` : "All held-out rows", metrics], ...others].map(row),
-  );
+  const headline = [seen ? `A new ${quoted(column)}` : "All held-out rows", metrics];
+  return metricsTable("Figures on other rows", "Measured on", [headline, ...others]);
 }
 
 export const rocPoints = (curve) => zip(curve.false_positive_rate, curve.true_positive_rate);

@@ -1,68 +1,95 @@
 // The tab that scores a whole file.
 
-import { call, newest } from "../api.js";
+import { loadCatalog } from "../catalog.js";
+import { followColumns, pickNew, tableSelect } from "../data/picker.js";
 import { thresholdFields } from "../data/threshold.js";
 import { uploader } from "../data/uploader.js";
-import { counted, moment, quoted } from "../format.js";
-import { go } from "../router.js";
-import { h } from "../ui/dom.js";
-import { checkField, checkbox, field, form, select } from "../ui/forms.js";
-import { OPTIONS, elementsOf, otherFields, valuesOf } from "../ui/options.js";
+import { counted, quoted } from "../format.js";
+import { startJob } from "../jobs/status.js";
+import { remember, rememberTicks } from "../ui/choices.js";
+import { fill, h } from "../ui/dom.js";
+import { checkField, checkbox, field, form, suggestions, textInput } from "../ui/forms.js";
+import { OPTIONS, controlsOf, elementsOf, otherFields, valuesOf } from "../ui/options.js";
 import { card, disclosure } from "../ui/parts.js";
+import { refusalsBeside } from "../ui/refusals.js";
 import { errorSlot } from "../ui/states.js";
 
-export async function scoreTab(model, signal) {
-  const datasets = await newest("datasets", signal);
-  const threshold = thresholdFields(model.classes);
-  const strict = checkbox();
-  const others = otherFields(OPTIONS.scoring, ["positive_class", "threshold", "strict"]);
+const EXTRAS = {
+  contributions: ["Reasons", "The columns that most push each row toward the class of interest."],
+  interval: ["Interval", "How far the probability could move with other training rows."],
+  conformal: ["Plausible labels", "A set that holds the true class as often as the coverage says."],
+  agreement: ["Agreement", "The share of the members that agree with the label."],
+};
 
-  async function score(datasetId) {
-    const chosen = { strict: strict.checked, ...threshold.values(), ...valuesOf(others) };
-    const body = { dataset_id: datasetId, ...chosen };
-    const job = await call("POST", `models/${model.id}/score`, { body });
-    if (!signal.aborted) go(`/jobs/${job.id}`);
-  }
+export const scoreTab = async (model, signal) =>
+  scoringCards(model, model.id, await loadCatalog(signal), signal);
 
+/** `ref` is the name to score under: the model's id, or an alias. */
+export function scoringCards(model, ref, catalog, signal) {
+  const table = tableSelect(catalog);
+  const options = scoringOptions(model, table, signal);
+  const errors = errorSlot();
+  const run = refusalsBeside({ controls: options.controls, catalog, errors, labels: { include: "Add to the file" } });
+  const score = (dataset_id) =>
+    run(() => startJob(`models/${ref}/score`, { dataset_id, ...options.values() }, signal));
+
+  const button = h("button.primary", "Score");
+  const stored = card(
+    { title: "Or a stored table" },
+    form({ button, errors, submit: () => score(table.value) }, field("Table", table), errors, h("div.actions", button)),
+  );
   const dropped = uploader({
     prompt: "Drop the file to score",
-    onRead: ({ id }) => score(id),
     toScore: true,
+    // If the job is refused, the file is ready to be scored again without another upload.
+    onRead(dataset) {
+      pickNew(table, dataset);
+      button.click();
+    },
   });
   const hint = `It needs the model’s ${counted(model.features.length, "column")}, by name. If it also has ${quoted(model.target)}, you get its accuracy too.`;
-  const options = disclosure(
-    "Scoring options",
-    h(
-      "div.fields",
-      threshold.elements,
-      checkField("Strict", strict, "Fail on a missing, unseen or far-off value."),
-      elementsOf(others),
-    ),
-  );
   return [
-    h(
-      "div.split",
-      card({ title: "Score a new file", hint }, dropped.element),
-      storedCard(datasets, score),
-    ),
-    h("div.card", options),
+    h("div.card", options.element),
+    h("div.split", card({ title: "Score a new file", hint }, dropped.element), stored),
   ];
 }
 
-function storedCard(datasets, score) {
-  const title = "Or a stored table";
-  if (!datasets.length)
-    return card({ title, hint: "No tables are stored. Drop a file to add one." });
-  const option = ({ id, name, n_rows, created_at }) => [
-    id,
-    `${name} · ${counted(n_rows, "row")} · ${moment(created_at)}`,
-  ];
-  const choice = select([["", "Choose a table"], ...datasets.map(option)], { required: true });
-  const button = h("button.primary", "Score");
-  const errors = errorSlot();
-  const submit = () => score(choice.value);
-  return card(
-    { title },
-    form({ button, errors, submit }, field("Table", choice), errors, h("div.actions", button)),
+function scoringOptions(model, table, signal) {
+  const threshold = thresholdFields(model.classes, "The threshold is for it, and reasons point toward it.");
+  const by = textInput({ placeholder: "No column" });
+  const strict = checkbox();
+  const placed = ["positive_class", "threshold", "strict", "include", "by"];
+  const others = otherFields(OPTIONS.scoring, placed);
+  const controls = { ...threshold.controls, by, ...controlsOf(others) };
+  remember({ ...controls, strict, dataset_id: table });
+  const boxes = Object.keys(EXTRAS).map((value) => checkbox({ value }));
+  const included = rememberTicks("include", boxes);
+
+  const known = h("div.slot");
+  const suggest = (names) => fill(known, suggestions(by, names.length ? names : model.features));
+  followColumns(table, suggest, signal);
+
+  const extra = (box) => checkField(EXTRAS[box.value][0], box, EXTRAS[box.value][1]);
+  const element = disclosure(
+    "Scoring options: reasons, segments and threshold",
+    h("fieldset", h("legend", "Add to the file"), h("div.fields", boxes.map(extra))),
+    h(
+      "div.fields",
+      threshold.elements,
+      field("Segment by", by, "Gives the figures for each of a column’s values."),
+      checkField("Strict", strict, "Fail on a missing, unseen or far-off value."),
+      elementsOf(others),
+    ),
+    known,
   );
+  element.open =
+    strict.checked || included().length > 0 || Object.values(controls).some(({ value }) => value);
+  const values = () => ({
+    strict: strict.checked,
+    include: included(),
+    by: by.value || undefined,
+    ...threshold.values(),
+    ...valuesOf(others),
+  });
+  return { element, controls, values };
 }

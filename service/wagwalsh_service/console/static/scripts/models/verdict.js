@@ -3,6 +3,7 @@
 import { decimal, percent, points, quoted, whole } from "../format.js";
 import { h } from "../ui/dom.js";
 import { facts, isSerious, leftOutNote, notices, shares } from "../ui/parts.js";
+import { figures } from "../ui/table.js";
 
 /** Each metric's key, name, format, and whether more of it is better. */
 export const METRICS = [
@@ -19,8 +20,21 @@ export function withError(metrics, key, format) {
   return [format(metrics[key]), h("span.note", spread)];
 }
 
+/** A row of figures for each pair of a name and its metrics. */
+export function metricsTable(label, heading, entries) {
+  const row = ([name, measured]) => [
+    name,
+    whole(measured.n_rows),
+    withError(measured, "accuracy", percent),
+    percent(measured.baseline_accuracy),
+    decimal(measured.auc),
+    decimal(measured.log_loss),
+  ];
+  return figures(label, [heading, "Rows", "Accuracy", "Baseline", "AUC", "Log loss"], entries.map(row));
+}
+
 export function verdict(metrics, options) {
-  const { rows = "held-out rows", warnings = [], method, decision, beside } = options;
+  const { rows = "held-out rows", warnings = [], method, decision, beside, isDoubtful } = options;
   const { accuracy, baseline_accuracy: baseline } = metrics;
   const isNoBetter =
     accuracy <= baseline || warnings.some(({ code }) => code === "no_better_than_baseline");
@@ -36,14 +50,14 @@ export function verdict(metrics, options) {
     { label: "This model", share: accuracy },
     { label: "Baseline", share: baseline, muted: true },
   ]);
-  const figures = METRICS.map(([key, name, format]) => [name, withError(metrics, key, format)]);
+  const stats = METRICS.map(([key, name, format]) => [name, withError(metrics, key, format)]);
   return h(
-    isNoBetter ? "section.card.verdict.doubtful" : "section.card.verdict",
+    isNoBetter || isDoubtful ? "section.card.verdict.warning" : "section.card.verdict",
     { "aria-label": "Verdict" },
     h("div.verdict-lead", lead, bars),
     notices(warnings.filter(isSerious)),
     decision && decisionNote(decision),
-    facts(figures, "stats"),
+    facts(stats, "stats"),
     beside,
     h(
       "p.note",
@@ -58,7 +72,7 @@ export function decisionNote({ positive_class, threshold, class_weight }) {
   const say = (message) => notices([{ message }], "plain");
   if (threshold !== null && threshold !== undefined) {
     return say(
-      `The label is ${quoted(positive_class)} whenever its probability is at least ${threshold}.`,
+      `The label is ${quoted(positive_class)} whenever its probability is at least ${Number(threshold.toPrecision(4))}.`,
     );
   }
   return class_weight

@@ -30,6 +30,9 @@ let lastId = 0;
 
 export const newId = () => `part-${++lastId}`;
 
-/** The server's messages put the names of options and calls in backticks. */
-export const withCode = (message) =>
-  message.split(/`((?:GET )?[\w.,/]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+/** The server's messages put the names of options and calls in backticks. Elements pass through. */
+export function withCode(message) {
+  if (Array.isArray(message)) return message.map(withCode);
+  if (typeof message !== "string") return message;
+  return message.split(/`((?:GET )?[\w.,/]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+}

@@ -3,9 +3,14 @@
 import { h, newId, withCode } from "./dom.js";
 import { attempt } from "./states.js";
 
-/** The user's input is at fault, and no request was made. */
+/** The user's input is at fault, and no request was made. `fields` name the options at fault. */
 export class InputError extends Error {
   status = 422;
+
+  constructor(message, ...fields) {
+    super(message);
+    this.fields = fields;
+  }
 }
 
 export function field(label, control, hint) {

@@ -54,6 +54,9 @@ export const valuesOf = (fields) =>
     fields.map(({ name, value }) => [name, value()]).filter(([, value]) => value !== undefined),
   );
 
+export const controlsOf = (fields) =>
+  Object.fromEntries(fields.map(({ name, control }) => [name, control]));
+
 export const elementsOf = (fields) => fields.map(({ element }) => element);
 
 function controlFor(option, { unset, names = {}, takesNull }) {

@@ -33,6 +33,8 @@ export function card({ title, hint, tools }, ...body) {
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 
+export const aliasLink = (name) => h("a.badge.accent", { href: `#/aliases/${name}` }, name);
+
 export function notices(warnings, tone = "warning") {
   if (!warnings.length) return null;
   const item = ({ message }) => h("li", withCode(message));
@@ -85,5 +87,5 @@ export const disclosure = (summary, ...body) =>
 export function toast(message) {
   const note = h("div.toast", message);
   document.getElementById("toasts").replaceChildren(note);
-  setTimeout(() => note.remove(), Math.max(SHORTEST_TOAST, TOAST_TIME_PER_LETTER * message.length));
+  setTimeout(() => note.remove(), Math.max(SHORTEST_TOAST, TOAST_TIME_PER_LETTER * note.textContent.length));
 }

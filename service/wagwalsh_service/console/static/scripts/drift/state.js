@@ -1,0 +1,36 @@
+// Drift in a word, and the window that live traffic is read over.
+
+import { get } from "../api.js";
+import { remember } from "../ui/choices.js";
+import { select } from "../ui/forms.js";
+
+const STATES = {
+  ok: ["No drift", "good"],
+  drifted: ["Drifted", "warning"],
+  too_few_rows: ["Too few rows", "plain"],
+  no_reference: ["No reference", "plain"],
+};
+const WINDOWS = [
+  [1, "The last hour"],
+  [24, "The last 24 hours"],
+  [7 * 24, "The last 7 days"],
+  [30 * 24, "The last 30 days"],
+  [90 * 24, "The last 90 days"],
+];
+export const DEFAULT_HOURS = 24;
+
+/** Its words and its tone. A job of the first release measured no drift. */
+export function driftState(drift) {
+  if (!drift) return ["Not measured", "plain"];
+  return drift.status === "too_few_rows" && !drift.n_rows
+    ? ["No traffic", "plain"]
+    : STATES[drift.status];
+}
+
+export function windowSelect() {
+  const properties = { value: DEFAULT_HOURS, className: "small", "aria-label": "Window" };
+  return remember({ hours: select(WINDOWS, { ...properties, "data-focus": "window" }) }).hours;
+}
+
+export const liveDrift = (modelId, hours, signal) =>
+  get(`models/${modelId}/drift?hours=${hours}`, signal);
