@@ -9,7 +9,7 @@ from wagwalsh import errors
 
 EVERYDAY = {
     *("read_table", "ReadOptions", "ReadLimits", "Table"),
-    *("train", "TrainingSpec", "TrainingResult", "decide", "retrain"),
+    *("train", "TrainingSpec", "TrainingResult", "decide", "trade_off", "retrain"),
     *("load", "Model", "score_table", "compare_models", "to_onnx"),
     *("WaggedPerceptronClassifier", "WalshEnsembleClassifier", "TableEncoder"),
 }

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from wagwalsh.tables.options import ReadLimits, ReadOptions
     from wagwalsh.tables.table import Table, read_table
     from wagwalsh.training.reporting.result import TrainingResult
-    from wagwalsh.training.revising.decide import decide
+    from wagwalsh.training.revising.decide import decide, trade_off
     from wagwalsh.training.revising.retrain import retrain
     from wagwalsh.training.spec import TrainingSpec
     from wagwalsh.training.train import train
@@ -63,6 +63,7 @@ __all__ = [
     "retrain",
     "score_table",
     "to_onnx",
+    "trade_off",
     "train",
 ]
 
@@ -83,6 +84,7 @@ _MODULES = {
     "retrain": "training.revising.retrain",
     "score_table": "tables.file_scoring",
     "to_onnx": "model.onnx.export",
+    "trade_off": "training.revising.decide",
     "train": "training.train",
 }
 

@@ -28,6 +28,14 @@ class ConflictError(ServiceError):
     """The present state of a dataset, job or model forbids the request."""
 
 
+class BreakingMoveError(ConflictError):
+    """An alias's move would break its callers, in each of these `differences`."""
+
+    def __init__(self, message: str, differences: list[str]) -> None:
+        super().__init__(message)
+        self.differences = differences
+
+
 class TooLargeError(ServiceError):
     """A request's body is past a limit."""
 

@@ -20,6 +20,27 @@ class RocCurve(Record):
     threshold: list[float | None] = Field(description="The probability that gives each point.")
 
 
+class OperatingPoint(Record):
+    """What one threshold does on the held-out rows. Shares are of all the rows, by weight."""
+
+    threshold: float
+    flagged: float = Field(description="The share whose probability is at least `threshold`.")
+    false_positives: float = Field(description="The share that is flagged, and of another class.")
+    false_negatives: float = Field(description="The share that is of the class, and not flagged.")
+    precision: float | None = Field(description="Null if no row is flagged.")
+    recall: float | None = Field(description="Null if no row is of the class.")
+
+
+class TradeOff(Record):
+    """What each threshold on one class would do."""
+
+    positive_class: str
+    points: list[OperatingPoint] = Field(
+        description="From the highest threshold down: each hundredth, and those that flag each "
+        "hundredth of the rows."
+    )
+
+
 class CalibrationCurve(Record):
     """Stated probability against observed frequency, in up to ten bins of equal width."""
 

@@ -115,7 +115,9 @@ class Api:
         problem = _json_object(reply)
         if problem is None or not {"detail", "errors"} <= problem.keys():
             return self._foreign_reply(reply)
-        sentences = [field_error(entry["field"], entry["message"]) for entry in problem["errors"]]
+        # A conflict's own message has its entries, and says what they mean.
+        entries = [] if reply.status_code == 409 else problem["errors"]
+        sentences = [field_error(entry["field"], entry["message"]) for entry in entries]
         message = " ".join(dict.fromkeys(sentences)) or with_flags(problem["detail"])
         if reply.status_code == 401:
             fault = "refuses this API key" if self._has_key else "needs an API key"

@@ -135,6 +135,8 @@ def _validation_problem(error: RequestValidationError) -> tuple[str, list[FieldP
 
 
 def _carried_fields(error: object) -> list[FieldProblem]:
+    if isinstance(error, errors.BreakingMoveError):
+        return [FieldProblem(field="force", message=_encodable(each)) for each in error.differences]
     if not isinstance(error, WagwalshError):
         return []
     marked = dict.fromkeys(re.findall(r"`(\w+)`", str(error)))

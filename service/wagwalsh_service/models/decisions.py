@@ -1,10 +1,13 @@
-"""A new model that differs from a stored one only in its decision rule."""
+"""What other decision rules would do to a stored model, and a new model with one of them."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi.concurrency import run_in_threadpool
 
 from wagwalsh.model.decision import ThresholdChoice
+from wagwalsh.model.report import TradeOff
 from wagwalsh.training.spec import find_class
 from wagwalsh_service.errors import ConflictError, DamagedFileError
 from wagwalsh_service.http.idempotency import Idempotency
@@ -20,16 +23,10 @@ async def add_decided_model(
     idempotency = Idempotency(services.database, ModelRecord, key, [ref, choice.model_dump()])
     if earlier := await run_in_threadpool(idempotency.find_earlier):
         return earlier
-    parent_id, model = await models.get(ref)
-    find_class(choice.positive_class, model.info.classes, "positive_class")
-    parent = await run_in_threadpool(catalog.read_model, services, parent_id)
-    with services.scratch.folder() as folder:
-        files = tasks.ModelFiles.inside(folder)
-        await run_in_threadpool(_fetch_held_out, services, parent, files.held_out)
-        await run_in_threadpool(model.save, files.model)
-        spec = await run_in_threadpool(catalog.training_options, services, parent_id)
+    async with _staged(services, models, ref, choice.positive_class) as (parent, files):
+        spec = await run_in_threadpool(catalog.training_options, services, parent.id)
         info = await services.general_pool.run(
-            tasks.decide_in_place, files, spec, choice, parent_id
+            tasks.decide_in_place, files, spec, choice, parent.id
         )
 
         def store() -> ModelRecord:
@@ -41,6 +38,28 @@ async def add_decided_model(
             return record
 
         return await run_in_threadpool(idempotency.create, store)
+
+
+async def find_trade_off(
+    services: Services, models: ModelCache, ref: str, positive_class: str
+) -> TradeOff:
+    async with _staged(services, models, ref, positive_class) as (_, files):
+        return await services.general_pool.run(tasks.read_trade_off, files, positive_class)
+
+
+@asynccontextmanager
+async def _staged(
+    services: Services, models: ModelCache, ref: str, positive_class: str
+) -> AsyncIterator[tuple[ModelRecord, tasks.ModelFiles]]:
+    """A model that has this class, with its files where a child process can read them."""
+    model_id, model = await models.get(ref)
+    find_class(positive_class, model.info.classes, "positive_class")
+    record = await run_in_threadpool(catalog.read_model, services, model_id)
+    with services.scratch.folder() as folder:
+        files = tasks.ModelFiles.inside(folder)
+        await run_in_threadpool(_fetch_held_out, services, record, files.held_out)
+        await run_in_threadpool(model.save, files.model)
+        yield record, files
 
 
 def _fetch_held_out(services: Services, model: ModelRecord, path: Path) -> None:

@@ -7,6 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
 from wagwalsh.model.decision import ThresholdChoice
+from wagwalsh.model.report import TradeOff
 from wagwalsh.model.views import WalshView, WeightsView, question_numbers, walsh_view, weights_view
 from wagwalsh_service.errors import NotFoundError
 from wagwalsh_service.http.api_docs.bodies import BINARY, file_reply, form_body
@@ -17,7 +18,7 @@ from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, lin
 from wagwalsh_service.http.uploads import receive_upload
 from wagwalsh_service.models import catalog, tasks
 from wagwalsh_service.models.cache import ModelsDep, parse_stored
-from wagwalsh_service.models.decisions import add_decided_model
+from wagwalsh_service.models.decisions import add_decided_model, find_trade_off
 from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, ModelRef
 from wagwalsh_service.services import Services
@@ -137,6 +138,17 @@ async def decide_model(
     """Make a copy of a model with another threshold, and its metrics, without training."""
     record = await add_decided_model(services, models, ref, choice, key)
     return await _created(record, response, services)
+
+
+@router.get("/v1/models/{ref}/trade-off", responses=error_responses(404, 409, 410, 507))
+async def get_trade_off(
+    ref: ModelRef,
+    positive_class: Annotated[str, Query(description="The class to flag.", examples=["yes"])],
+    services: ServicesDep,
+    models: ModelsDep,
+) -> TradeOff:
+    """What each threshold would flag, find and miss among the held-out rows."""
+    return await find_trade_off(services, models, ref, positive_class)
 
 
 async def _created(record: ModelRecord, response: Response, services: Services) -> ModelDetail:

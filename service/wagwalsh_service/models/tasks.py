@@ -8,6 +8,7 @@ import wagwalsh
 from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.loading import load
+from wagwalsh.model.report import TradeOff
 from wagwalsh.model.views import walsh_view
 from wagwalsh.training.revising.options import with_options
 from wagwalsh.training.spec import TrainingSpec
@@ -32,6 +33,10 @@ def decide_in_place(
     result = wagwalsh.decide(trained, **choice.model_dump(), parent_id=parent_id)
     result.save(*files)
     return result.model.info
+
+
+def read_trade_off(files: ModelFiles, positive_class: str) -> TradeOff:
+    return wagwalsh.trade_off(wagwalsh.TrainingResult.load(*files), positive_class)
 
 
 def read_info(model_file: Path) -> ModelInfo:

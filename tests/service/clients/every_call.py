@@ -76,6 +76,7 @@ for name in ("get_model", "get_model_weights", "download_held_out", "download_on
     call(name, wagged)
 copy = call("upload_model", body=models.ModelUpload(file=call("download_model_file", wagged)))
 
+call("get_trade_off", wagged, positive_class="setosa")
 choice = models.ThresholdChoice(positive_class="setosa", top_share=0.3)
 decided = call("decide_model", wagged, body=choice)
 finish(call("retrain_model", decided.id, body=models.RetrainingCreate(dataset_ids=[dataset.id])))

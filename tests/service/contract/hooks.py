@@ -37,6 +37,8 @@ def before_call(context, case, kwargs):
             key: "gone" if value in REAL["kept"] else value
             for key, value in case.path_parameters.items()
         }
+    if name == "get_trade_off" and turn % 2 and "positive_class" in (case.query or ()):
+        case.query = case.query | {"positive_class": "yes"}
     if name == "get_job" and "wait" in (case.query or ()):
         # Schemathesis also reuses the ids of jobs that it has queued, which never end.
         case.path_parameters = {"job_id": REAL["job_id"][0]}

@@ -130,3 +130,27 @@ def test_commands_decide_and_retrain(server, client, churn, wagged, tmp_path):
     assert "bad.csv lacks the column 'income'" in cli.error(3, "retrain", "cost", "bad.csv")
     assert client.get("/v1/datasets").json()["total"] == before
     assert "--top-share" in cli.error(3, "models", "decide", "cost", "--positive-class", "yes")
+
+
+@pytest.mark.parametrize("label", ["yes", "no"])
+def test_the_trade_off_counts_the_held_out_rows(client, wagged, label):
+    path = f"/v1/models/{wagged}"
+    points = client.get(f"{path}/trade-off", params={"positive_class": label}).json()["points"]
+    rows = list(csv.DictReader(io.StringIO(client.get(f"{path}/held-out").text)))
+    n_positive = sum(row["actual"] == label for row in rows)
+
+    assert (points[0]["threshold"], points[-1]["threshold"]) == (1, 0)
+    for point in points:
+        flagged = [r for r in rows if float(r[f"probability_{label}"]) >= point["threshold"]]
+        found = sum(row["actual"] == label for row in flagged)
+        assert point == pytest.approx(
+            {
+                "threshold": point["threshold"],
+                "flagged": len(flagged) / len(rows),
+                "false_positives": (len(flagged) - found) / len(rows),
+                "false_negatives": (n_positive - found) / len(rows),
+                "precision": found / len(flagged) if flagged else None,
+                "recall": found / n_positive,
+            }
+        )
+    problem(client.get(f"{path}/trade-off", params={"positive_class": "maybe"}), 422)

@@ -1,16 +1,17 @@
-"""ROC and calibration curves, thinned to what a plot can show."""
+"""ROC, trade-off and calibration curves, thinned to what a plot can show."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.ensembles.metrics import Ranking
-from wagwalsh.model.report import CalibrationCurve, RocCurve
+from wagwalsh.model.report import CalibrationCurve, OperatingPoint, RocCurve
 
 ROC_POINTS = 100
 ALL_ROC_POINTS = 1200
 CALIBRATION_BINS = 10
+HUNDREDTHS = np.arange(101) / 100
 
 
 def roc_curves(
@@ -43,6 +44,27 @@ def _roc_curve(label: str, ranking: Ranking, n_points: int) -> RocCurve:
         true_positive_rate=[0.0, *true_rate[kept].round(6).tolist()],
         threshold=[None, *ranking.thresholds[kept].tolist()],
     )
+
+
+def operating_points(hits: Mask, scores: Doubles, weights: Doubles | None) -> list[OperatingPoint]:
+    """Steps of even share join those of even threshold, since a rare class's scores crowd at 0."""
+    ranking = Ranking(hits, scores, weights)
+    total = ranking.true_positives[-1] + ranking.false_positives[-1]
+    right, wrong = (np.r_[0, n] / total for n in (ranking.true_positives, ranking.false_positives))
+    within = np.searchsorted((right + wrong)[1:], HUNDREDTHS + 1e-12, "right")
+    thresholds = np.union1d(HUNDREDTHS, ranking.thresholds[np.maximum(within - 1, 0)])[::-1]
+    reached = np.searchsorted(-ranking.thresholds, -thresholds, "right")
+    return [
+        OperatingPoint(
+            threshold=threshold,
+            flagged=found + false,
+            false_positives=false,
+            false_negatives=right[-1] - found,
+            precision=found / (found + false) if found + false else None,
+            recall=found / right[-1] if right[-1] else None,
+        )
+        for threshold, found, false in zip(thresholds, right[reached], wrong[reached], strict=True)
+    ]
 
 
 def calibration_curve(

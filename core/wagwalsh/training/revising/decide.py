@@ -10,13 +10,13 @@ from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, StandardErrors, Summary, fold_accuracy, measure
 from wagwalsh.model.decision import Decision, ThresholdChoice
 from wagwalsh.model.info import ModelInfo
-from wagwalsh.model.report import Report
-from wagwalsh.training.reporting.curves import calibration_curve, roc_curves
+from wagwalsh.model.report import Report, TradeOff
+from wagwalsh.training.reporting.curves import calibration_curve, operating_points, roc_curves
 from wagwalsh.training.reporting.held_out_table import HeldOutRows, relabelled
 from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.reporting.threshold import SHARE_MISSED, choose_threshold
 from wagwalsh.training.revising.options import options_of
-from wagwalsh.training.spec import validated
+from wagwalsh.training.spec import find_class, validated
 
 # These quote the accuracy of fits whose predictions were not kept.
 QUOTING_ACCURACY = {"worse_on_latest_rows", "worse_on_new_values", "repeated_subjects"}
@@ -63,6 +63,15 @@ def decide(
     )
     held_out = relabelled(trained.held_out, decision, old.classes)
     return TrainingResult(replace(trained.model, info=info), held_out)
+
+
+def trade_off(trained: TrainingResult, positive_class: str) -> TradeOff:
+    """What each threshold on this class would do to the held-out rows."""
+    classes = trained.model.info.classes
+    positive = find_class(positive_class, classes, "positive_class")
+    rows, code = HeldOutRows.read(trained.held_out, classes), classes.index(positive)
+    points = operating_points(rows.labels == code, rows.probabilities[:, code], rows.weights)
+    return TradeOff(positive_class=positive, points=points)
 
 
 def _measure(

@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from wagwalsh.model.info import ModelDescription
 from wagwalsh.schema.columns import Schema
-from wagwalsh_service.errors import ConflictError, NotFoundError, shown
+from wagwalsh_service.errors import BreakingMoveError, ConflictError, NotFoundError, shown
 from wagwalsh_service.ids import is_alias_name
 from wagwalsh_service.models.aliases.guard import breaking_changes
 from wagwalsh_service.models.aliases.schemas import AliasAction, AliasUpdate
@@ -125,9 +125,10 @@ def _point(
         elif alias.model_id != model_id:
             differences = _differences(find_model(session, alias.model_id), model, schemas)
             if differences and not update.force:
-                raise ConflictError(
+                raise BreakingMoveError(
                     f"Model {model_id} would break the callers of alias {name!r}, which stays at "
-                    f"{alias.model_id}. {' '.join(differences)} To move it anyway, use `force`."
+                    f"{alias.model_id}. {' '.join(differences)} To move it anyway, use `force`.",
+                    differences,
                 )
             move = _move(session, alias, model_id, "set", note)
             if differences:

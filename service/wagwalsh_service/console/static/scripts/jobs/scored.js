@@ -11,7 +11,7 @@ import { card, notices, shares } from "../ui/parts.js";
 import { actionButton, errorSlot } from "../ui/states.js";
 import { segmentCards } from "./segments.js";
 
-export function scoredFile({ id, dataset_id, result }, { tables }) {
+export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
   const { drift, contributions } = result;
   const errors = errorSlot();
   const stem = (tables.get(dataset_id)?.name ?? "table").replace(/\.\w+(\.gz)?$/, "");
@@ -20,6 +20,8 @@ export function scoredFile({ id, dataset_id, result }, { tables }) {
       download(`jobs/${id}/result?format=${format}`, `${stem}-scored.${format}`),
     );
   const bar = ([label, count]) => ({ label, share: count / result.n_rows, text: whole(count) });
+  // Drift plots the labels of the model's own rule, which a job's threshold replaces.
+  const isPlotted = drift && drift.status !== "too_few_rows" && spec.threshold === undefined;
   const warned = result.n_rows_with_warnings;
   return [
     card(
@@ -43,7 +45,7 @@ export function scoredFile({ id, dataset_id, result }, { tables }) {
     drift && driftCard(drift),
     drift && driftDetails(drift),
     result.metrics && accuracy(result.metrics),
-    !result.metrics &&
+    !result.metrics && !isPlotted &&
       card({ title: "Labels in the file" }, shares(commonestFirst(result.label_counts).map(bar))),
     result.segments && segmentCards(result),
   ];
