@@ -124,6 +124,22 @@ class Tab:
         self.page.route(pattern, hold)
         return release
 
+    def lose_next_reply(self, pattern):
+        """Let the server carry out the next such request, and keep its reply from the page."""
+
+        def lose(route):
+            route.fetch()
+            route.abort()
+
+        self.page.route(pattern, lose, times=1)
+
+    def upload(self, name, content):
+        """Add a table from within a form."""
+        self.button("Upload a file").click()
+        self.choose_file(name, content)
+        expect(self.dialog).to_have_count(0)
+        self.settle()
+
     def trained_model(self):
         """Wait for a training job's page to give way to its model's, and return the model's id."""
         expect(self.card("Verdict").or_(self.alert)).to_be_visible()

@@ -250,8 +250,11 @@ def test_models_are_compared_published_rolled_back_and_deleted(
     tab.confirm("Roll back")
     expect(tab.link(f"churn ({second[:10]})")).to_be_visible()
     assert live() == second
-    tab.button("History live").click()
-    assert [row[1] for row in cells(tab.dialog)] == ["Rolled back", "Moved", "Created"]
+    tab.link("live").click()
+    tab.link("History").click()
+    expect(tab.card("History").locator("td .name")).to_have_text(
+        ["Rolled back", "Moved", "Created"]
+    )
 
     tab.visit(f"/models/{first}").button(f"Delete the model {first[:10]}").click()
     tab.confirm("Delete")
@@ -260,8 +263,9 @@ def test_models_are_compared_published_rolled_back_and_deleted(
 
 
 def test_a_long_list_is_paged_and_a_move_that_breaks_callers_is_pointed_out(
-    tab, client, wagged, alphabet
+    open_tab, server, client, wagged, alphabet
 ):
+    tab = open_tab(server, refusals=[409])
     names = [f"paged-{number}" for number in range(26)]
     try:
         for name in names:
@@ -270,8 +274,9 @@ def test_a_long_list_is_paged_and_a_move_that_breaks_callers_is_pointed_out(
         tab.link("Older").click()
         tab.button(f"Move {names[0]}").click()
         tab.field("Model").select_option(alphabet)
+        tab.confirm("Move")
         expect(tab.dialog.get_by_role("listitem")).to_contain_text(
-            ["needs columns", "other labels"]
+            ["needs columns", "other classes"]
         )
     finally:
         for name in names:

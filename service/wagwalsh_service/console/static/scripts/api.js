@@ -20,7 +20,8 @@ export async function call(method, path, options = {}) {
   if (method !== "POST") return withKey(method, path, options);
   const request = JSON.stringify([path, options.intent ?? options.body]);
   // `randomUUID` is absent from a page that is served without TLS.
-  const idempotencyKey = unsettled.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const idempotencyKey =
+    unsettled.get(request) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
   unsettled.set(request, idempotencyKey);
   try {
     const reply = await withKey(method, path, { ...options, idempotencyKey });
@@ -52,7 +53,7 @@ export const newest = async (collection, signal) =>
 /** File names by dataset id. A dataset that was deleted is absent. */
 export async function datasetNames(signal) {
   const names = new Map();
-  for (let offset = 0; ; ) {
+  for (let offset = 0; ;) {
     const { items, total } = await get(`datasets?limit=${MAX_PAGE_SIZE}&offset=${offset}`, signal);
     for (const { id, name } of items) names.set(id, name);
     offset += items.length;

@@ -1,7 +1,16 @@
 // The stored tables and models, so that a page can say a name where the API gives an id.
 
 import { MAX_PAGE_SIZE, newest } from "./api.js";
-import { algorithmOf, brief, counted, moment, percent, quoted, shortId, withoutApiAdvice } from "./format.js";
+import {
+  algorithmOf,
+  brief,
+  counted,
+  moment,
+  percent,
+  quoted,
+  shortId,
+  withoutApiAdvice,
+} from "./format.js";
 import { h } from "./ui/dom.js";
 
 // An id, with the noun and the quotation marks that a message puts round it, or an option's name.
@@ -13,7 +22,7 @@ export const modelName = ({ id, target }) => `${target} (${shortId(id)})`;
 export const describeModel = ({ decision: { threshold }, ...model }) =>
   [
     algorithmOf(model),
-    percent(model.metrics.accuracy),
+    `${percent(model.metrics.accuracy)} held out`,
     threshold !== null && `threshold ${brief(threshold)}`,
     moment(model.created_at),
   ]
@@ -32,8 +41,8 @@ export async function loadCatalog(signal) {
     const href = `#/${path}/${id}`;
     if (stored.has(id)) return h("a", { href }, nameOf(stored.get(id)));
     return stored.size < MAX_PAGE_SIZE
-      ? h("span", `a deleted ${noun} (${shortId(id)})`)
-      : h("a", { href }, `an older ${noun} (${shortId(id)})`);
+      ? h("span", `${noun} ${shortId(id)} (deleted)`)
+      : h("a", { href }, `${noun} ${shortId(id)}`);
   };
   const tableLink = linkTo(tables, "datasets", "table", ({ name }) => name);
   const modelLink = linkTo(models, "models", "model", modelName);

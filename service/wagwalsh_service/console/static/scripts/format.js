@@ -58,7 +58,12 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 
 export const moment = (iso) => moments.format(new Date(iso));
 
-const briefMoments = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+const briefMoments = new Intl.DateTimeFormat(undefined, {
+  month: "short",
+  day: "numeric",
+  hour: "numeric",
+  minute: "2-digit",
+});
 
 export const briefMoment = (iso) => briefMoments.format(new Date(iso));
 
@@ -91,4 +96,5 @@ export const algorithmOf = ({ algorithm, provenance }) =>
 /** Enough of an id to tell it from its neighbours. */
 export const shortId = (id) => id.slice(0, 10);
 
-export const withoutApiAdvice = (message) => message.replace(/ `GET [\w/]+` lists them( all)?\./, "");
+export const withoutApiAdvice = (message) =>
+  message.replace(/ `GET [\w/]+` lists them( all)?\./, "");

@@ -66,7 +66,10 @@ async function build(route, path, query, signal) {
     if (error.status !== 404) return deadEnd("This page did not load", failure(error, refresh));
     const list = route.section === "data" ? "#/" : `#/${route.section}`;
     const back = h("a.button", { href: list }, "Back to the list");
-    return deadEnd("Not found", empty("It may have been deleted", withoutApiAdvice(error.message), back));
+    return deadEnd(
+      "Not found",
+      empty("It may have been deleted", withoutApiAdvice(error.message), back),
+    );
   }
 }
 

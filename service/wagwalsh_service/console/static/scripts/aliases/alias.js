@@ -22,7 +22,8 @@ const TABS = [
 
 export async function aliasPage({ params: [name, slug], query, signal }) {
   const [alias, catalog] = await Promise.all([get(`aliases/${name}`, signal), loadCatalog(signal)]);
-  const model = catalog.models.get(alias.model_id) ?? (await get(`models/${alias.model_id}`, signal));
+  const model =
+    catalog.models.get(alias.model_id) ?? (await get(`models/${alias.model_id}`, signal));
   return page(
     {
       title: [h("span.lead-in", "Alias "), name],
@@ -47,7 +48,10 @@ async function historyTab({ alias: { name }, catalog, query }, signal) {
   const what = ({ action, previous_model_id, forced, created_at }) => [
     h(
       "div.chips",
-      h("span.name", action === "rollback" ? "Rolled back" : previous_model_id ? "Moved" : "Created"),
+      h(
+        "span.name",
+        action === "rollback" ? "Rolled back" : previous_model_id ? "Moved" : "Created",
+      ),
       forced && badge("Forced", "warning"),
     ),
     h("div.note", moment(created_at)),

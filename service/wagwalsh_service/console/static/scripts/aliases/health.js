@@ -4,23 +4,29 @@ import { get } from "../api.js";
 import { liveDrift } from "../drift/state.js";
 
 const LATEST_JOBS = 12;
+// As for the warning that the server gives on late labels.
+const CLEAR_FALL = { size: 0.03, errors: 3 };
 
-export async function finishedJobs(name, kind, signal, limit = LATEST_JOBS) {
-  const query = new URLSearchParams({ alias: name, kind, status: "succeeded", limit });
-  return (await get(`jobs?${query}`, signal)).items;
+/** Jobs outlive an alias, so those of an earlier one with this name are left out. */
+export async function finishedJobs({ name, created_at }, kind, signal) {
+  const query = new URLSearchParams({ alias: name, kind, status: "succeeded", limit: LATEST_JOBS });
+  const { items } = await get(`jobs?${query}`, signal);
+  return items.filter((job) => new Date(job.created_at) >= new Date(created_at));
 }
 
 /** Only what the present model answered counts: an earlier one's faults left with it. */
-export async function readHealth({ name, model_id }, hours, signal) {
+export async function readHealth(alias, hours, signal) {
+  const { model_id } = alias;
   const [live, scored, joined] = await Promise.all([
     liveDrift(model_id, hours, signal),
-    finishedJobs(name, "scoring", signal),
-    finishedJobs(name, "outcomes", signal),
+    finishedJobs(alias, "scoring", signal),
+    finishedJobs(alias, "outcomes", signal),
   ]);
   const files = scored.filter((job) => job.model_id === model_id && job.result.drift?.predictions);
   const real = joined.map((job) => outcomesOf(model_id, job)).find(Boolean);
   const drifts = [live, files[0]?.result.drift].filter(Boolean);
-  return { live, scored, files, joined, real, ...judge(drifts, real) };
+  const hasDrifted = drifts.some(({ status }) => status === "drifted");
+  return { live, scored, files, joined, real, hasDrifted, ...judge(drifts, real, files[0]) };
 }
 
 function outcomesOf(modelId, job) {
@@ -34,12 +40,26 @@ function outcomesOf(modelId, job) {
   return own && { job, metrics: own.metrics, isWorse, isJudged };
 }
 
+/** Whether a scored file has labels, and they show a clear fall. */
+export function hasFallen({ spec, result: { metrics, drift } }) {
+  if (!metrics || spec.threshold !== undefined || drift.status === "too_few_rows") return false;
+  if (metrics.per_class.filter(({ support }) => support).length < 2) return false;
+  const fall = drift.expected_accuracy.held_out - metrics.accuracy;
+  return fall > Math.max(CLEAR_FALL.size, CLEAR_FALL.errors * metrics.standard_errors.accuracy);
+}
+
 /** The `state` is short enough for a badge. The worst news wins. */
-function judge(drifts, real) {
+function judge(drifts, real, file) {
   const any = (status) => drifts.some((drift) => drift.status === status);
   const verdict = (state, tone, meaning) => ({ state, tone, meaning });
   if (real?.isWorse)
     return verdict("Doing worse", "bad", "Late labels show it doing worse than in training.");
+  if (file && hasFallen(file))
+    return verdict(
+      "Doing worse",
+      "bad",
+      "The latest file’s labels show it doing worse than in training.",
+    );
   if (any("drifted"))
     return verdict("Drifted", "warning", "Its rows are no longer like those that it learned from.");
   if (any("ok")) {
@@ -49,8 +69,16 @@ function judge(drifts, real) {
     return verdict("Healthy", "good", `Its rows are like those that it learned from, ${labels}.`);
   }
   if (any("no_reference"))
-    return verdict("No reference", "plain", "This model is too old to know its training rows. Retrain it to watch for drift.");
+    return verdict(
+      "No reference",
+      "plain",
+      "This model is too old to know its training rows. Retrain it to watch for drift.",
+    );
   if (drifts.some(({ n_rows }) => n_rows))
     return verdict("Too few rows", "plain", "It has not answered enough rows to judge drift by.");
-  return verdict("No traffic", "plain", "This model has answered no rows in this window, and scored no file under this name.");
+  return verdict(
+    "No traffic",
+    "plain",
+    "This model has answered no rows in this window, and scored no file under this name.",
+  );
 }

@@ -22,19 +22,31 @@ const MAX_DAYS = 3650;
 export async function labelsTab({ alias, model, catalog }, signal) {
   const [joining, jobs] = await Promise.all([
     joinCard(alias, model, catalog, signal),
-    finishedJobs(alias.name, "outcomes", signal),
+    finishedJobs(alias, "outcomes", signal),
   ]);
-  return [recordingCard(alias, catalog, signal), joining, jobs.length > 0 && pastCard(jobs, catalog)];
+  return [
+    recordingCard(alias, catalog, signal),
+    joining,
+    jobs.length > 0 && pastCard(jobs, catalog),
+  ];
 }
 
 function recordingCard({ name, record }, catalog, signal) {
   const { recorded: id_column, days } = remember({
     recorded: textInput({ required: true, pattern: ".*\\S.*", value: record?.id_column }),
-    days: numberInput({ required: true, min: 0, max: MAX_DAYS, step: "any", value: record?.days ?? DEFAULT_DAYS }),
+    days: numberInput({
+      required: true,
+      min: 0,
+      max: MAX_DAYS,
+      step: "any",
+      value: record?.days ?? DEFAULT_DAYS,
+    }),
   });
   async function save(setting) {
     await call("PUT", `aliases/${name}`, { body: { record: setting } });
-    toast(setting ? `${quoted(name)} records its answers.` : `${quoted(name)} has stopped recording.`);
+    toast(
+      setting ? `${quoted(name)} records its answers.` : `${quoted(name)} has stopped recording.`,
+    );
     if (signal.aborted) return;
     for (const saved of ["recorded", "days"]) keep(saved, []);
     refresh();
@@ -55,7 +67,11 @@ function recordingCard({ name, record }, catalog, signal) {
       },
       h(
         "div.fields",
-        field("Id column", id_column, "Callers send it with each row, such as a customer’s number."),
+        field(
+          "Id column",
+          id_column,
+          "Callers send it with each row, such as a customer’s number.",
+        ),
         field("Days to keep", days),
       ),
     ),
@@ -71,9 +87,14 @@ async function joinCard({ name, record }, model, catalog, signal) {
   };
   const dates = { since: h("input", { type: "date" }), until: h("input", { type: "date" }) };
   const others = [
-    ["repeats", { names: { last: "Its last answer", first: "Its first answer", all: "Every answer" } }],
+    [
+      "repeats",
+      { names: { last: "Its last answer", first: "Its first answer", all: "Every answer" } },
+    ],
     ["period", { unset: "To suit the span" }],
-  ].map(([key, words]) => optionField(key, OPTIONS.outcomes[key], { label: LABELS[key], ...words }));
+  ].map(([key, words]) =>
+    optionField(key, OPTIONS.outcomes[key], { label: LABELS[key], ...words }),
+  );
   const plain = { dataset_id: picker.control, ...columns, ...dates };
   const controls = remember({ ...plain, ...controlsOf(others) });
   await offerColumns(picker.control, columns, signal);
@@ -83,10 +104,14 @@ async function joinCard({ name, record }, model, catalog, signal) {
     const body = { ...Object.fromEntries(given), ...valuesOf(others) };
     return startJob(`aliases/${name}/outcomes`, body, signal);
   }
-  const fieldsOf = (some) => Object.entries(some).map(([key, control]) => field(LABELS[key], control));
+  const fieldsOf = (some) =>
+    Object.entries(some).map(([key, control]) => field(LABELS[key], control));
   const more = disclosure(
     "Which answers",
-    h("p.hint", "If the same ids are scored each month, give the dates (UTC) that these labels are about."),
+    h(
+      "p.hint",
+      "If the same ids are scored each month, give the dates (UTC) that these labels are about.",
+    ),
     h("div.fields", fieldsOf(dates), elementsOf(others)),
   );
   more.open = [...more.querySelectorAll("input, select")].some(({ value }) => value);
@@ -96,7 +121,14 @@ async function joinCard({ name, record }, model, catalog, signal) {
       hint: "A table of ids and what really happened. It is joined to the answers that were recorded.",
     },
     requestForm(
-      { action: "Join the labels", controls, catalog, otherwise: picker.control, labels: LABELS, submit },
+      {
+        action: "Join the labels",
+        controls,
+        catalog,
+        otherwise: picker.control,
+        labels: LABELS,
+        submit,
+      },
       picker.element,
       h("div.fields", fieldsOf(columns)),
       more,
@@ -106,10 +138,15 @@ async function joinCard({ name, record }, model, catalog, signal) {
 
 function pastCard(jobs, catalog) {
   const about = ({ id, dataset_id, created_at }) => [
-    h("a.name", { href: `#/jobs/${id}` }, catalog.tables.get(dataset_id)?.name ?? "A deleted table"),
+    h(
+      "a.name",
+      { href: `#/jobs/${id}` },
+      catalog.tables.get(dataset_id)?.name ?? "A deleted table",
+    ),
     h("div.note", moment(created_at)),
   ];
-  const matched = ({ result }) => `${whole(result.n_matched)} of ${counted(result.n_answers, "answer")}`;
+  const matched = ({ result }) =>
+    `${whole(result.n_matched)} of ${counted(result.n_answers, "answer")}`;
   const columns = [
     { title: "Labels", cell: about },
     { title: "Matched", cell: matched, look: "number minor" },

@@ -8,7 +8,15 @@ import { linkWith } from "../ui/choices.js";
 import { deleteButton } from "../ui/deleting.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
-import { InputError, checkField, checkbox, field, select, suggestions, textInput } from "../ui/forms.js";
+import {
+  InputError,
+  checkField,
+  checkbox,
+  field,
+  select,
+  suggestions,
+  textInput,
+} from "../ui/forms.js";
 import { notices, toast } from "../ui/parts.js";
 import { deferred } from "../ui/states.js";
 
@@ -21,10 +29,19 @@ async function confirmMove({ move, body, after, ...dialog }) {
   const visit = currentVisit();
   const note = h("textarea", { rows: 2, maxLength: MAX_NOTE_LENGTH });
   let alias;
+  async function submit() {
+    try {
+      alias = await move(note.value.trim() || undefined);
+    } catch (error) {
+      if ([404, 409, 410].includes(error.status))
+        error.message = (await loadCatalog()).reword(error.message);
+      throw error;
+    }
+  }
   const moved = await formDialog({
     ...dialog,
     body: [body, field("Note", note, "Why it moves, for the alias’s history."), after],
-    submit: async () => (alias = await move(note.value.trim() || undefined)),
+    submit,
   });
   if (!moved) return;
   const link = h("a", { href: `#/aliases/${alias.name}` }, quoted(alias.name));
@@ -47,7 +64,9 @@ function guardedMove({ control, target, ...dialog }) {
     const [name, model_id] = target();
     if (force.checked && !note) throw new InputError("Say in the note why the move is forced.");
     try {
-      return await call("PUT", `aliases/${name}`, { body: { model_id, note, force: force.checked } });
+      return await call("PUT", `aliases/${name}`, {
+        body: { model_id, note, force: force.checked },
+      });
     } catch (error) {
       if (!error.fields?.includes("force")) throw error;
       fill(
@@ -70,7 +89,11 @@ function thresholdAdvice(name, modelId, { models }) {
   const model = models.get(modelId);
   if (threshold === null || model?.decision.threshold !== null) return null;
   if (!model.has_held_out || !model.classes.includes(positive_class)) return null;
-  const href = linkWith(`/models/${modelId}/threshold`, { positive_class, way: "threshold", threshold });
+  const href = linkWith(`/models/${modelId}/threshold`, {
+    positive_class,
+    way: "threshold",
+    threshold,
+  });
   return h("p", h("a", { href }, "Give it the same threshold first"));
 }
 
@@ -153,7 +176,8 @@ function rollBack({ name, updated_at }, catalog) {
     body: destination,
     confirm: "Roll back",
     // A retry with another note is still the same step back.
-    move: (note) => call("POST", `aliases/${name}/rollback`, { body: { note }, intent: updated_at }),
+    move: (note) =>
+      call("POST", `aliases/${name}/rollback`, { body: { note }, intent: updated_at }),
   });
 }
 
@@ -162,7 +186,12 @@ export function aliasActions(alias, catalog, { inRow = false, then } = {}) {
   const button = (selector, label, onclick) =>
     h(
       inRow ? selector : "button",
-      { type: "button", "aria-label": `${label} ${name}`, "data-focus": `${label} ${name}`, onclick },
+      {
+        type: "button",
+        "aria-label": `${label} ${name}`,
+        "data-focus": `${label} ${name}`,
+        onclick,
+      },
       label,
     );
   return [

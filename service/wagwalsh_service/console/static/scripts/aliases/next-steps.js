@@ -31,19 +31,19 @@ function whatIsDue(alias, health, challenger, comparison, catalog) {
     const { best_model_id: best, models } = comparison.result;
     const link = h("a", { href: `#/jobs/${comparison.id}` }, "the comparison");
     if (models.some(({ trained_on_dataset }) => trained_on_dataset))
-      return ["Compare", ["A model had learned from the table of ", link, ". Compare on newer rows."]];
+      return [
+        "Compare",
+        ["A model had learned from the table of ", link, ". Compare on newer rows."],
+      ];
     if (best === challenger.id) return ["Promote", [rival, " won ", link, "."]];
     return [null, [rival, " did not win ", link, ", so the figures give no reason to move."]];
   }
   if (challenger) return ["Compare", [rival, " is new. Compare it on rows that neither has seen."]];
-  const check =
-    health.state === "Drifted" || health.live.status === "drifted" || health.files[0]?.result.drift.status === "drifted"
-      ? "First check where the drifted columns come from: retraining does not mend a broken feed. "
-      : "";
-  if (health.real?.isWorse)
-    return ["Retrain", `${check}If the rows are sound, retrain with the labelled ones.`];
-  if (check && !health.real) return ["Add labels", `${check}Late labels will show what it costs.`];
-  if (check) return [null, `${check}The latest labels show no clear fall.`];
+  if (health.state === "Doing worse") return ["Retrain", "Retrain with the labelled rows."];
+  if (health.hasDrifted)
+    return health.real
+      ? [null, "The latest labels show no clear fall. Add newer ones as they arrive."]
+      : ["Add labels", "Late labels will show what the drift costs."];
   if (health.state === "No reference") return ["Retrain", "A retrained model can be watched."];
   return alias.record
     ? [null, "Nothing is due. Add labels as they arrive."]
@@ -57,6 +57,7 @@ export async function nextSteps(alias, model, health, catalog, signal) {
   const [due, advice] = whatIsDue(alias, health, challenger, comparison, catalog);
   const labelled = health.joined
     .map(({ result }) => result.dataset_id)
+    .concat(health.files.filter(({ result }) => result.metrics).map((job) => job.dataset_id))
     .find((id) => catalog.tables.has(id));
   const step = (selector, properties, title, about) =>
     h(
@@ -69,6 +70,8 @@ export async function nextSteps(alias, model, health, catalog, signal) {
   const promote = () => moveAlias(alias, catalog, challenger?.id);
   return card(
     { title: "Next step" },
+    health.hasDrifted &&
+      h("p", "First check where the rows come from: retraining does not mend a broken feed."),
     h("p", advice),
     h(
       "div.options.steps",

@@ -1,22 +1,22 @@
 // An alias's first tab: the verdict, what to do next, and the evidence.
 
 import { driftDetails } from "../drift/report.js";
-import { driftState, windowSelect } from "../drift/state.js";
+import { driftState, overWindow } from "../drift/state.js";
 import { asPeriod, timelineCards } from "../drift/timeline.js";
 import { counted, moment, percent, whole } from "../format.js";
 import { withError } from "../models/verdict.js";
-import { refresh } from "../router.js";
 import { remember } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
 import { badge, card, facts } from "../ui/parts.js";
 import { table } from "../ui/table.js";
-import { readHealth } from "./health.js";
+import { hasFallen, readHealth } from "./health.js";
 import { nextSteps } from "./next-steps.js";
 
-export async function healthTab({ alias, model, catalog }, signal) {
-  const hours = windowSelect();
-  hours.onchange = refresh;
+export const healthTab = (known, signal) =>
+  overWindow((hours) => healthCards(known, hours, signal));
+
+async function healthCards({ alias, model, catalog }, hours, signal) {
   const health = await readHealth(alias, hours.value, signal);
   return [
     verdictCard(alias, model, health, hours, catalog),
@@ -35,8 +35,7 @@ function sources({ live, files }, catalog) {
     const periods = files.length > 1 ? files.map(asPeriod).reverse() : [];
     found.push({ key: "file", name, drift: result.drift, periods });
   }
-  const weight = ({ drift }) =>
-    ({ drifted: 3, ok: 2 })[drift.status] ?? Math.sign(drift.n_rows);
+  const weight = ({ drift }) => ({ drifted: 3, ok: 2 })[drift.status] ?? Math.sign(drift.n_rows);
   return found.sort((a, b) => weight(b) - weight(a));
 }
 
@@ -54,8 +53,13 @@ function verdictCard(alias, model, health, hours, catalog) {
     file
       ? check(
           "Latest scored file",
-          driftState(file.result.drift),
-          h("p", file.result.drift.summary),
+          hasFallen(file) ? ["Doing worse", "bad"] : driftState(file.result.drift),
+          h(
+            "p",
+            file.result.drift.summary,
+            file.result.metrics &&
+              ` Right on ${percent(file.result.metrics.accuracy)} of its labelled rows.`,
+          ),
           jobLink(file, catalog.tables.get(file.dataset_id)?.name ?? "Its job"),
         )
       : check(
@@ -66,8 +70,15 @@ function verdictCard(alias, model, health, hours, catalog) {
     real
       ? check(
           "Late labels",
-          real.isWorse ? ["Doing worse", "bad"] : real.isJudged ? ["Holding up", "good"] : ["One class only"],
-          h("p", `Right on ${percent(real.metrics.accuracy)} of ${counted(real.metrics.n_rows, "answer")}.`),
+          real.isWorse
+            ? ["Doing worse", "bad"]
+            : real.isJudged
+              ? ["Holding up", "good"]
+              : ["One class only"],
+          h(
+            "p",
+            `Right on ${percent(real.metrics.accuracy)} of ${counted(real.metrics.n_rows, "answer")}.`,
+          ),
           jobLink(real.job, "See the outcomes"),
         )
       : check(
@@ -78,7 +89,7 @@ function verdictCard(alias, model, health, hours, catalog) {
             : h("p", "Its answers are not being kept. ", tab("labels", "Turn on recording")),
         ),
   );
-  const [{ name, drift }] = sources(health, catalog);
+  const [{ key, drift }] = sources(health, catalog);
   const expected = drift.status === "too_few_rows" ? null : drift.expected_accuracy;
   const unknown = h("span.note", "Not known yet");
   const accuracies = [
@@ -93,7 +104,10 @@ function verdictCard(alias, model, health, hours, catalog) {
     checks,
     facts(accuracies, "stats"),
     expected &&
-      h("p.note", `Expected on ${counted(drift.n_rows, "row")} (${name.replace("L", "l")}). ${expected.caveat}`),
+      h(
+        "p.note",
+        `Expected on ${counted(drift.n_rows, "row")} of ${key === "live" ? "live traffic" : "the latest file"}. ${expected.caveat}`,
+      ),
   );
 }
 
@@ -121,10 +135,18 @@ function evidence(health, catalog) {
 
 function filesCard(alias, jobs, catalog) {
   const fileCell = ({ id, dataset_id, model_id, created_at }) => [
-    h("a.name", { href: `#/jobs/${id}` }, catalog.tables.get(dataset_id)?.name ?? "A deleted table"),
+    h(
+      "a.name",
+      { href: `#/jobs/${id}` },
+      catalog.tables.get(dataset_id)?.name ?? "A deleted table",
+    ),
     h("div.note", moment(created_at), model_id !== alias.model_id && " · by an earlier model"),
   ];
-  const figure = (title, cell) => ({ title, cell: (job) => cell(job.result), look: "number minor" });
+  const figure = (title, cell) => ({
+    title,
+    cell: (job) => cell(job.result),
+    look: "number minor",
+  });
   const columns = [
     { title: "File", cell: fileCell },
     { title: "State", cell: ({ result }) => badge(...driftState(result.drift)), look: "tight" },

@@ -123,7 +123,11 @@ export function pairedBarPlot({ label, names, pairs }) {
       interaction: { mode: "index", axis: "y", intersect: false },
       scales: {
         x: axis("", roundPercent, { min: 0 }),
-        y: captions("left", pairs.map((pair) => pair.label), theme),
+        y: captions(
+          "left",
+          pairs.map((pair) => pair.label),
+          theme,
+        ),
       },
       plugins: { legend: legend(), tooltip: tooltip(describe) },
     },

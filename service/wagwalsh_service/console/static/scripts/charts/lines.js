@@ -10,6 +10,7 @@ export const line = (data, colour, rest) => ({
   borderColor: colour,
   backgroundColor: colour,
   borderWidth: 2,
+  borderJoinStyle: "round",
   pointRadius: 0,
   showLine: true,
   clip: 8,

@@ -29,7 +29,11 @@ export function timeCard(title, { hint, times, series }) {
   const describe = ({ dataset, raw }) =>
     dataset.isGuide
       ? [dataset.about, `Held out: ${percent(raw.y)}`]
-      : [times[raw.x].label, `${dataset.label}: ${percent(raw.y)}`, counted(times[raw.x].n_rows, "row")];
+      : [
+          times[raw.x].label,
+          `${dataset.label}: ${percent(raw.y)}`,
+          counted(times[raw.x].n_rows, "row"),
+        ];
   const x = axis("", (at) => times[at]?.label, {
     min: ends[0],
     max: ends[1],

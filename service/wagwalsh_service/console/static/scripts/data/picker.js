@@ -53,7 +53,8 @@ export function followColumns(table, offer, signal) {
     const id = table.value;
     // A table that cannot be fetched is refused, with the reason, when the form is sent.
     const found = id && (await get(`datasets/${id}`, signal).catch(() => null));
-    if (id === table.value && !signal.aborted) offer(found ? found.columns.map(({ name }) => name) : []);
+    if (id === table.value && !signal.aborted)
+      offer(found ? found.columns.map(({ name }) => name) : []);
   }
   table.addEventListener("input", update);
   return update();

@@ -22,7 +22,11 @@ async function refuseUnsettled({ id, columns, warnings }) {
   if (!doubt) return;
   await call("DELETE", `datasets/${id}`);
   const options = columns.map((each) => each.needs_option).filter(Boolean);
-  throw new ApiError(422, doubt.message, options.map((field) => ({ field })));
+  throw new ApiError(
+    422,
+    doubt.message,
+    options.map((field) => ({ field })),
+  );
 }
 
 /** `onRead(dataset)` may be async. With `again`, the options start open, and `file` chosen. */

@@ -1,14 +1,13 @@
 // The tab that sets a model's live traffic beside its training rows.
 
-import { refresh } from "../router.js";
 import { h } from "../ui/dom.js";
 import { driftCard, driftDetails } from "./report.js";
-import { liveDrift, windowSelect } from "./state.js";
+import { liveDrift, overWindow } from "./state.js";
 import { timelineCards } from "./timeline.js";
 
-export async function driftTab({ id }, signal) {
-  const hours = windowSelect();
-  hours.onchange = refresh;
+export const driftTab = ({ id }, signal) => overWindow((hours) => liveCards(id, hours, signal));
+
+async function liveCards(id, hours, signal) {
   const drift = await liveDrift(id, hours.value, signal);
   const advice = {
     no_reference: h("a", { href: `#/models/${id}/retrain` }, "Retrain this model"),

@@ -30,22 +30,21 @@ export function driftCard(drift, { title = "Drift", tools, advice } = {}) {
   );
 }
 
-/** `more` are cards to set beside the labels' shares. */
-export function driftDetails({ status, columns, predictions }, ...more) {
+/** `timelines` are cards that go below the plots of shares. */
+export function driftDetails({ status, columns, predictions }, timelines = []) {
+  if (status === "too_few_rows" || !predictions) return null;
   const plotted = columns
     .filter(({ drifted, bins }) => drifted && bins.length)
     .slice(0, PLOTTED_COLUMNS);
   const columnCard = ({ name, change, bins }, at) =>
     sharesCard(`${at + 1}. ${name}`, change, bins, "Training");
   return [
-    plotted.length > 0 && h("div.grid", plotted.map(columnCard)),
-    predictions &&
-      status !== "too_few_rows" &&
-      h(
-        "div.grid",
-        sharesCard("Labels given", predictions.change, predictions.classes, "Held out"),
-        more,
-      ),
+    h(
+      "div.grid",
+      plotted.map(columnCard),
+      sharesCard("Labels given", predictions.change, predictions.classes, "Held out"),
+    ),
+    timelines.length > 0 && h("div.grid", timelines),
     columns.length > 0 && columnsCard(columns),
   ];
 }
@@ -56,6 +55,9 @@ export function mostChanged(bins, count) {
   const kept = bins.toSorted((a, b) => change(b) - change(a)).slice(0, count);
   return bins.filter((bin) => kept.includes(bin));
 }
+
+/** A range of numbers in fewer words, so that both its ends fit on a narrow axis. */
+const asRange = (label) => label.replace(/^above (-?\d\S*) and up to (?=-?\d\S*$)/, ">$1 to ");
 
 function sharesCard(title, change, bins, before) {
   const shown = mostChanged(bins, PLOTTED_BINS);
@@ -68,7 +70,10 @@ function sharesCard(title, change, bins, before) {
     chart: pairedBarPlot({
       label: `${before} against now: ${quoted(title)}`,
       names: [before, "Now"],
-      pairs: shown.map(({ label, training, now }) => ({ label, values: [training, now] })),
+      pairs: shown.map(({ label, training, now }) => ({
+        label: asRange(label),
+        values: [training, now],
+      })),
     }),
     titles: ["Value", before, "Now"],
     rows: bins.map(({ label, training, now }) => [label, percent(training), percent(now)]),

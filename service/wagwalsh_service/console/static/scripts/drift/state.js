@@ -2,7 +2,9 @@
 
 import { get } from "../api.js";
 import { remember } from "../ui/choices.js";
+import { h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
+import { deferred } from "../ui/states.js";
 
 const STATES = {
   ok: ["No drift", "good"],
@@ -27,9 +29,18 @@ export function driftState(drift) {
     : STATES[drift.status];
 }
 
-export function windowSelect() {
-  const properties = { value: DEFAULT_HOURS, className: "small", "aria-label": "Window" };
-  return remember({ hours: select(WINDOWS, { ...properties, "data-focus": "window" }) }).hours;
+/** Shows what `build(hours)` resolves to, and again whenever that list of windows changes. */
+export function overWindow(build) {
+  const slot = deferred(async () => {
+    const properties = { value: DEFAULT_HOURS, className: "small", "aria-label": "Window" };
+    const { hours } = remember({ hours: select(WINDOWS, properties) });
+    hours.onchange = async () => {
+      await slot.reload();
+      slot.querySelector("[aria-label=Window]")?.focus();
+    };
+    return h("div.stack", await build(hours));
+  });
+  return slot;
 }
 
 export const liveDrift = (modelId, hours, signal) =>

@@ -15,7 +15,9 @@ const WHISKER_ERRORS = 2;
 
 export function comparison({ result }, catalog, again) {
   // A letter fits on an axis, and in a phone's table, where a name does not.
-  const letters = new Map(result.models.map(({ model_id }, at) => [model_id, String.fromCharCode(65 + at)]));
+  const letters = new Map(
+    result.models.map(({ model_id }, at) => [model_id, String.fromCharCode(65 + at)]),
+  );
   return [
     verdictCard(result, letters, catalog, again),
     h("div.grid", differencesCard(result, letters), figuresCard(result, letters)),
@@ -30,7 +32,10 @@ function verdictCard(result, letters, catalog, again) {
     model_id === best ? [] : (catalog.models.get(model_id)?.aliases ?? []),
   );
   const headline = best
-    ? [h("strong", `Model ${letters.get(best)}`), isUnfair ? " is ahead, in an unfair test" : " is the best"]
+    ? [
+        h("strong", `Model ${letters.get(best)}`),
+        isUnfair ? " is ahead, in an unfair test" : " is the best",
+      ]
     : h("strong", "No clear winner");
   const standing = ({ model_id, trained_on_dataset }) =>
     h(
@@ -74,18 +79,27 @@ function differencesCard({ differences, metric }, letters) {
   function build() {
     const [key, name, format, isMoreBetter] = offered[Math.max(0, choice.selectedIndex)];
     const scale = format === percent ? 100 : 1;
-    const bars = differences.map(({ model_id, against, [key]: { difference, standard_error } }) => ({
-      label: `${letters.get(model_id)} minus ${letters.get(against)}`,
-      value: scale * difference,
-      spread: WHISKER_ERRORS * scale * standard_error,
-      colour: difference > 0 === isMoreBetter ? 0 : 1,
-    }));
-    const axisTitle = scale === 1 ? `Difference in ${name.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase())}` : "Difference in points";
+    const bars = differences.map(
+      ({ model_id, against, [key]: { difference, standard_error } }) => ({
+        label: `${letters.get(model_id)} minus ${letters.get(against)}`,
+        value: scale * difference,
+        spread: WHISKER_ERRORS * scale * standard_error,
+        colour: difference > 0 === isMoreBetter ? 0 : 1,
+      }),
+    );
+    const axisTitle =
+      scale === 1
+        ? `Difference in ${name.replace(/^[A-Z](?=[a-z])/, (first) => first.toLowerCase())}`
+        : "Difference in points";
     return {
       hint: `${isMoreBetter ? "Above" : "Below"} 0, in blue, the first of a pair is better. Whiskers are two standard errors: one that crosses 0 may be chance.`,
       chart: barPlot({ label: "Paired differences", bars, axisTitle, format: brief }),
       titles: ["Pair", axisTitle, "Standard error"],
-      rows: bars.map(({ label, value, spread }) => [label, signed(value), decimal(spread / WHISKER_ERRORS)]),
+      rows: bars.map(({ label, value, spread }) => [
+        label,
+        signed(value),
+        decimal(spread / WHISKER_ERRORS),
+      ]),
     };
   }
   return plotCard("Paired differences", build, [choice]);
@@ -93,7 +107,11 @@ function differencesCard({ differences, metric }, letters) {
 
 function figuresCard({ models }, letters) {
   const title = "On this table";
-  const row = ([key, name, format]) => [name, ...models.map(({ metrics }) => withError(metrics, key, format))];
-  const hint = "Each label follows its model’s own rule. The paired errors are the ones to judge a gap by.";
+  const row = ([key, name, format]) => [
+    name,
+    ...models.map(({ metrics }) => withError(metrics, key, format)),
+  ];
+  const hint =
+    "Each label follows its model’s own rule. The paired errors are the ones to judge a gap by.";
   return card({ title, hint }, figures(title, ["Model", ...letters.values()], METRICS.map(row)));
 }

@@ -21,7 +21,9 @@ export async function jobPage({ params: [id], signal }) {
   const job = await get(`jobs/${id}`, signal);
   const catalog = await loadCatalog(signal);
   const status = h("span", { role: "status" }, statusBadge(job));
-  const tables = (job.spec.dataset_ids ?? [job.dataset_id]).filter((each) => catalog.tables.has(each));
+  const tables = (job.spec.dataset_ids ?? [job.dataset_id]).filter((each) =>
+    catalog.tables.has(each),
+  );
   const about = [
     status,
     ...tables.map(catalog.tableLink),
@@ -102,8 +104,15 @@ function againButton({ kind, spec, alias, model_id, dataset_id }, { tables }) {
     return button("Join again", `/aliases/${alias}/labels`, { ...choices, ...dates });
   }
   if (kind === "scoring")
-    return button("Score again", alias ? `/aliases/${alias}/score` : `/models/${model_id}/score`, choices);
-  if (models) return button("Retrain again", `/models/${models[0]}/retrain`, { dataset_ids: spec.dataset_ids });
+    return button(
+      "Score again",
+      alias ? `/aliases/${alias}/score` : `/models/${model_id}/score`,
+      choices,
+    );
+  if (models)
+    return button("Retrain again", `/models/${models[0]}/retrain`, {
+      dataset_ids: spec.dataset_ids,
+    });
   return button("Train again", tables.has(dataset_id) ? `/datasets/${dataset_id}` : "/", {});
 }
 
@@ -115,9 +124,18 @@ function trained({ model_id }) {
 function ending(job, catalog) {
   const again = againButton(job, catalog);
   if (job.status === "succeeded")
-    return { training: trained, scoring: scoredFile, outcomes, comparison }[job.kind](job, catalog, again);
+    return { training: trained, scoring: scoredFile, outcomes, comparison }[job.kind](
+      job,
+      catalog,
+      again,
+    );
   again.classList.add("primary");
-  if (job.status === "cancelled") return empty("The job was cancelled", "Nothing was stored.", again);
+  if (job.status === "cancelled")
+    return empty("The job was cancelled", "Nothing was stored.", again);
   const message = catalog.reword(job.error, job.kind === "outcomes" ? OUTCOME_LABELS : {});
-  return card({ title: "The job failed" }, failure({ status: 0, message }), h("div.actions", again));
+  return card(
+    { title: "The job failed" },
+    failure({ status: 0, message }),
+    h("div.actions", again),
+  );
 }

@@ -38,7 +38,16 @@ export async function jobsPage({ query, signal }) {
   rows.forEach(paint);
   keepFresh(rows, query, signal);
   const columns = [
-    { title: "Job", cell: ({ job }) => [h("a.name", { href: `#/jobs/${job.id}` }, jobTitle(job)), h("div.note.when-narrow", `${names.get(job.dataset_id) ?? "Deleted table"} · ${moment(job.created_at)}`)] },
+    {
+      title: "Job",
+      cell: ({ job }) => [
+        h("a.name", { href: `#/jobs/${job.id}` }, jobTitle(job)),
+        h(
+          "div.note.when-narrow",
+          `${names.get(job.dataset_id) ?? "Deleted table"} · ${moment(job.created_at)}`,
+        ),
+      ],
+    },
     {
       title: "Table",
       cell: ({ job }) => names.get(job.dataset_id) ?? h("span.note", "Deleted"),

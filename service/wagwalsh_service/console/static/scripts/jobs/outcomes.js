@@ -52,9 +52,19 @@ export function outcomes(job, catalog, again) {
     verdict(metrics, {
       rows: "the answers that were really given",
       warnings: warnings.filter(isWorse),
+      hasThreshold: result.by_model.some(
+        ({ model_id }) => catalog.models.get(model_id)?.decision.threshold,
+      ),
       isDoubtful: warnings.some(isWorse),
     }),
-    h("div.grid", matchingCard(result, warnings.filter((each) => !isWorse(each))), labelledCard(job, catalog)),
+    h(
+      "div.grid",
+      matchingCard(
+        result,
+        warnings.filter((each) => !isWorse(each)),
+      ),
+      labelledCard(job, catalog),
+    ),
     modelsCard(result, catalog),
     periodCards(result),
     h("div.grid", confusionCard(metrics), classesCard(metrics)),
@@ -75,7 +85,9 @@ function matchingCard(result, warnings = []) {
   return card(
     { title: "What matched" },
     facts(counts),
-    rows.length ? figures("What did not match", ["Left out", "Rows"], rows) : h("p.hint", "Nothing was left out."),
+    rows.length
+      ? figures("What did not match", ["Left out", "Rows"], rows)
+      : h("p.hint", "Nothing was left out."),
     notices(warnings),
   );
 }
@@ -83,14 +95,23 @@ function matchingCard(result, warnings = []) {
 function labelledCard({ alias, model_id, result: { dataset_id, n_matched } }, catalog) {
   const title = "The labelled rows";
   const table = catalog.tables.get(dataset_id);
-  if (!table) return card({ title, hint: "Their table has been deleted. Join the labels again for another." });
+  if (!table)
+    return card({
+      title,
+      hint: "Their table has been deleted. Join the labels again for another.",
+    });
   const models = [...catalog.models.values()];
-  const model = models.find(({ aliases }) => aliases.includes(alias)) ?? catalog.models.get(model_id);
+  const model =
+    models.find(({ aliases }) => aliases.includes(alias)) ?? catalog.models.get(model_id);
   const hint = `${counted(n_matched, "row")} as they were sent, each with its label. Retrain with them, or compare models on them, but not both.`;
   return card(
     { title, hint },
     h("div", catalog.tableLink(dataset_id), h("div.note", describeTable(table))),
-    model && h("div.actions", h("a.button.primary", { href: retrainLink(model, dataset_id) }, "Retrain with this")),
+    model &&
+      h(
+        "div.actions",
+        h("a.button.primary", { href: retrainLink(model, dataset_id) }, "Retrain with this"),
+      ),
   );
 }
 

@@ -11,8 +11,13 @@ import { card, notices, shares } from "../ui/parts.js";
 import { actionButton, errorSlot } from "../ui/states.js";
 import { segmentCards } from "./segments.js";
 
+const MEASURED = {
+  rows: "this file’s labelled rows",
+  method: "which flatter the model if it was trained on them",
+};
+
 export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
-  const { drift, contributions } = result;
+  const { drift, metrics, contributions } = result;
   const errors = errorSlot();
   const stem = (tables.get(dataset_id)?.name ?? "table").replace(/\.\w+(\.gz)?$/, "");
   const save = (selector, label, format) =>
@@ -29,7 +34,9 @@ export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
         title: `${counted(result.n_rows, "row")} scored`,
         hint:
           "The file has your rows in their order, each with its label and probabilities." +
-          (contributions ? ` Its reasons say what makes ${quoted(contributions.toward)} likelier.` : "") +
+          (contributions
+            ? ` Its reasons say what makes ${quoted(contributions.toward)} likelier.`
+            : "") +
           (warned ? ` Warnings were written for ${counted(warned, "row")}.` : ""),
       },
       h(
@@ -42,19 +49,13 @@ export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
       // The card below says what has drifted.
       notices(result.warnings.filter(({ code }) => code !== "drift")),
     ),
+    metrics && verdict(metrics, { ...MEASURED, hasThreshold: result.decision.threshold !== null }),
     drift && driftCard(drift),
-    drift && driftDetails(drift),
-    result.metrics && accuracy(result.metrics),
-    !result.metrics && !isPlotted &&
+    !metrics &&
+      !isPlotted &&
       card({ title: "Labels in the file" }, shares(commonestFirst(result.label_counts).map(bar))),
     result.segments && segmentCards(result),
-  ];
-}
-
-function accuracy(metrics) {
-  const method = "which flatter the model if it was trained on them";
-  return [
-    verdict(metrics, { rows: "this file’s labelled rows", method }),
-    h("div.grid", confusionCard(metrics), classesCard(metrics)),
+    drift && driftDetails(drift),
+    metrics && h("div.grid", confusionCard(metrics), classesCard(metrics)),
   ];
 }

@@ -46,7 +46,11 @@ export function segmentCards({ by, segments, decision, contributions, label_coun
     measured.length > 0 &&
       card(
         { title, hint: "Set each accuracy beside its own baseline: some segments are easier." },
-        metricsTable(title, "Segment", measured.map((each) => [nameOf(each), each.metrics])),
+        metricsTable(
+          title,
+          "Segment",
+          measured.map((each) => [nameOf(each), each.metrics]),
+        ),
       ),
   );
 }

@@ -66,13 +66,15 @@ export async function comparePage({ query, signal }) {
 async function onTableCard(models, catalog, signal) {
   const picker = tablePicker("Table with labels", catalog);
   const metric = select(METRICS, { value: "log_loss" });
-  const group_column = select([["", "As the models were validated"]]);
+  const group_column = select([["", "As in training"]]);
   const controls = remember({ dataset_id: picker.control, metric, group_column });
   await offerColumns(picker.control, { group_column }, signal);
   const flattered = h("div.slot", { role: "status" });
   function warn() {
     const trained = models.filter(({ dataset_ids }) => dataset_ids.includes(picker.control.value));
-    const say = (model) => ({ message: `${modelName(model)} was trained on this table, which flatters it.` });
+    const say = (model) => ({
+      message: `${modelName(model)} was trained on this table, which flatters it.`,
+    });
     fill(flattered, notices(trained.map(say)));
   }
   picker.control.addEventListener("input", warn);
@@ -86,7 +88,8 @@ async function onTableCard(models, catalog, signal) {
     };
     return startJob("comparisons", body, signal);
   }
-  const hint = "Each model scores the same rows, which tells them apart far better than the figures from training below.";
+  const hint =
+    "Each model scores the same rows, which tells them apart far better than the figures from training below.";
   return card(
     { title: "Compare on a table", hint },
     requestForm(
@@ -118,7 +121,9 @@ function figuresCard(models, { tables }, areAlike) {
     row("Algorithm", algorithmOf),
     row("Predicts", ({ target }) => target),
     row("Table", ({ dataset_ids }) =>
-      dataset_ids.length ? dataset_ids.map((id) => h("div", tables.get(id)?.name ?? "Not stored")) : "Not stored",
+      dataset_ids.length
+        ? dataset_ids.map((id) => h("div", tables.get(id)?.name ?? "Not stored"))
+        : "Not stored",
     ),
     row("Threshold", ({ decision: { threshold, positive_class } }) =>
       threshold === null ? "None" : `${brief(threshold)} for ${quoted(positive_class)}`,

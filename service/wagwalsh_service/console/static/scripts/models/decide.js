@@ -14,6 +14,7 @@ import { requestForm } from "../ui/refusals.js";
 import { deferred, empty } from "../ui/states.js";
 import { decisionNote } from "./verdict.js";
 
+const ROUNDING = 1e-12;
 const WAYS = [
   ["threshold", "A probability"],
   ["top_share", "The share of rows to flag"],
@@ -48,7 +49,9 @@ export async function thresholdTab(model, signal) {
   const { positive_class: positive, way } = controls;
   const fieldsByWay = {
     threshold: [field("Threshold", controls.threshold, "Flag a row from this probability up.")],
-    top_share: [field("Percent of rows", controls.top_share, "Flag at most this many, likeliest first.")],
+    top_share: [
+      field("Percent of rows", controls.top_share, "Flag at most this many, likeliest first."),
+    ],
     costs: [
       field("Cost of a false alarm", controls.false_positive_cost, "In any unit."),
       field("Cost of a miss", controls.false_negative_cost, "In the same unit."),
@@ -85,7 +88,7 @@ export async function thresholdTab(model, signal) {
     const label = positive.value;
     const points = await curveOf(label);
     const isValid = inputs(way.value).every((input) => input.validity.valid);
-    return previewCards(label, points, isValid ? choice() : null);
+    return h("div.stack", previewCards(label, points, isValid ? choice() : null));
   });
 
   async function submit() {
@@ -98,7 +101,8 @@ export async function thresholdTab(model, signal) {
     showFields();
     preview.reload();
   }
-  const hint = "This makes a new model with the same probabilities and another rule. Nothing is trained, and this model stays.";
+  const hint =
+    "This makes a new model with the same probabilities and another rule. Nothing is trained, and this model stays.";
   return [
     card(
       { title: "Choose the threshold", hint },
@@ -120,7 +124,8 @@ export async function thresholdTab(model, signal) {
 
 /** The point nearest to a choice. `points` run from the highest threshold down. */
 function pointFor(points, { threshold, top_share, false_positive_cost, false_negative_cost }) {
-  if (top_share) return points.findLast(({ flagged }) => flagged <= top_share) ?? points[0];
+  if (top_share)
+    return points.findLast(({ flagged }) => flagged <= top_share + ROUNDING) ?? points[0];
   const wanted = threshold ?? false_positive_cost / (false_positive_cost + false_negative_cost);
   const gap = (point) => Math.abs(point.threshold - wanted);
   return points.reduce((best, point) => (gap(point) < gap(best) ? point : best));
@@ -150,7 +155,10 @@ function previewCards(label, points, choice) {
       hint,
       chart: linePlot({ label: title, lines, x, y, describe }),
       titles: ["Threshold", ...curves.map(([name]) => name)],
-      rows: points.map((point) => [decimal(point.threshold), ...curves.map(([, of]) => format(of(point)))]),
+      rows: points.map((point) => [
+        decimal(point.threshold),
+        ...curves.map(([, of]) => format(of(point))),
+      ]),
     }));
   };
   const figures = chosen && [
@@ -158,7 +166,8 @@ function previewCards(label, points, choice) {
     ...CURVES.map(([key, name]) => [name, percent(chosen[key])]),
     hasCosts && ["Cost for each row", brief(cost(chosen))],
   ];
-  const near = "On the held-out rows, at the nearest point of the curve. The new model’s report has the exact figures.";
+  const near =
+    "On the held-out rows, at the nearest point of the curve. The new model’s report has the exact figures.";
   return [
     chosen && card({ title: "What it would do", hint: near }, facts(figures, "stats")),
     h(

@@ -69,7 +69,11 @@ function nameCell(model) {
       model.aliases.map(aliasLink),
       nWarnings > 0 && badge(counted(nWarnings, "warning"), "warning"),
     ),
-    h("div.note", `${algorithmOf(model)} · ${shortId(model.id)}`, threshold !== null && ` · threshold ${brief(threshold)}`),
+    h(
+      "div.note",
+      `${algorithmOf(model)} · ${shortId(model.id)}`,
+      threshold !== null && ` · threshold ${brief(threshold)}`,
+    ),
   ];
 }
 

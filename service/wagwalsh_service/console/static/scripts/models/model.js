@@ -48,15 +48,13 @@ export async function modelPage({ params: [ref, slug], signal }) {
         counted(model.classes.length, "class", "classes"),
         tableName && h("a", { href: `#/datasets/${model.dataset_id}` }, tableName),
         h("code", model.id),
-        parent && h("span", "Made from ", h("a", { href: `#/models/${parent.id}` }, modelName(parent))),
-        model.aliases.length > 0 &&
-          h(
-            "span.chips",
-            model.aliases.map(aliasLink),
-          ),
+        parent &&
+          h("span", "Made from ", h("a", { href: `#/models/${parent.id}` }, modelName(parent))),
+        model.aliases.length > 0 && h("span.chips", model.aliases.map(aliasLink)),
       ],
       actions: [
-        parent && h("a.button", { href: linkWith("/compare", { id: [parent.id, model.id] }) }, "Compare"),
+        parent &&
+          h("a.button", { href: linkWith("/compare", { id: [parent.id, model.id] }) }, "Compare"),
         aliasButton(model),
         downloadButton(model),
         deleteModel(model, { then: () => go("/models", { replace: true }) }),

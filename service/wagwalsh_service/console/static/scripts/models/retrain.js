@@ -43,8 +43,10 @@ export async function retrainTab(model, signal) {
     // Oldest first, as the rows came.
     return startJob(`models/${model.id}/retrain`, { dataset_ids: ticked().reverse() }, signal);
   }
-  const isLost = !model.dataset_ids.length || model.dataset_ids.some((id) => !catalog.tables.has(id));
-  const message = "Not all the rows that this model learned from are stored here. The new one will know only the tables that you tick.";
+  const isLost =
+    !model.dataset_ids.length || model.dataset_ids.some((id) => !catalog.tables.has(id));
+  const message =
+    "Not all the rows that this model learned from are stored here. The new one will know only the tables that you tick.";
   const hint = `A new model with this one’s options, columns and decision rule. Each table needs ${quoted(model.target)}. Hold the newest rows back, to compare on. No alias moves.`;
   const tickedFirst = boxes.toSorted((a, b) => b.checked - a.checked);
   return card(

@@ -29,14 +29,24 @@ export function scoringCards(model, ref, catalog, signal) {
   const table = tableSelect(catalog);
   const options = scoringOptions(model, table, signal);
   const errors = errorSlot();
-  const run = refusalsBeside({ controls: options.controls, catalog, errors, labels: { include: "Add to the file" } });
+  const run = refusalsBeside({
+    controls: options.controls,
+    catalog,
+    errors,
+    labels: { include: "Add to the file" },
+  });
   const score = (dataset_id) =>
     run(() => startJob(`models/${ref}/score`, { dataset_id, ...options.values() }, signal));
 
   const button = h("button.primary", "Score");
   const stored = card(
     { title: "Or a stored table" },
-    form({ button, errors, submit: () => score(table.value) }, field("Table", table), errors, h("div.actions", button)),
+    form(
+      { button, errors, submit: () => score(table.value) },
+      field("Table", table),
+      errors,
+      h("div.actions", button),
+    ),
   );
   const dropped = uploader({
     prompt: "Drop the file to score",
@@ -55,7 +65,10 @@ export function scoringCards(model, ref, catalog, signal) {
 }
 
 function scoringOptions(model, table, signal) {
-  const threshold = thresholdFields(model.classes, "The threshold is for it, and reasons point toward it.");
+  const threshold = thresholdFields(
+    model.classes,
+    "The threshold is for it, and reasons point toward it.",
+  );
   const by = textInput({ placeholder: "No column" });
   const strict = checkbox();
   const placed = ["positive_class", "threshold", "strict", "include", "by"];

@@ -23,14 +23,18 @@ export function withError(metrics, key, format) {
 /** A row of figures for each pair of a name and its metrics. */
 export function metricsTable(label, heading, entries) {
   const row = ([name, measured]) => [
-    name,
+    h("div.row-name", name),
     whole(measured.n_rows),
     withError(measured, "accuracy", percent),
     percent(measured.baseline_accuracy),
     decimal(measured.auc),
     decimal(measured.log_loss),
   ];
-  return figures(label, [heading, "Rows", "Accuracy", "Baseline", "AUC", "Log loss"], entries.map(row));
+  return figures(
+    label,
+    [heading, "Rows", "Accuracy", "Baseline", "AUC", "Log loss"],
+    entries.map(row),
+  );
 }
 
 export function verdict(metrics, options) {
@@ -38,8 +42,12 @@ export function verdict(metrics, options) {
   const { accuracy, baseline_accuracy: baseline } = metrics;
   const isNoBetter =
     accuracy <= baseline || warnings.some(({ code }) => code === "no_better_than_baseline");
+  const { hasThreshold = typeof decision?.threshold === "number" } = options;
+  const excuse = hasThreshold
+    ? " A threshold may give up accuracy on purpose: see recall and precision by class."
+    : "";
   const standing = isNoBetter
-    ? `That is no ${accuracy > baseline ? "clear gain on" : "better than"} always answering the commonest class.`
+    ? `That is no ${accuracy > baseline ? "clear gain on" : "better than"} always answering the commonest class.${excuse}`
     : `That is ${points(accuracy - baseline)} points better than always answering the commonest class.`;
   const lead = h(
     "div",

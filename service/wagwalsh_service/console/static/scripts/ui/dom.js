@@ -34,5 +34,7 @@ export const newId = () => `part-${++lastId}`;
 export function withCode(message) {
   if (Array.isArray(message)) return message.map(withCode);
   if (typeof message !== "string") return message;
-  return message.split(/`((?:GET )?[\w.,/]+)`/).map((part, at) => (at % 2 ? h("code", part) : part));
+  return message
+    .split(/`((?:GET )?[\w.,/]+)`/)
+    .map((part, at) => (at % 2 ? h("code", part) : part));
 }

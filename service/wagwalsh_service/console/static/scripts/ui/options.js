@@ -25,7 +25,7 @@ export function optionField(name, option, wording = {}) {
   control.title = option.description?.replaceAll("`", "") ?? "";
   function value() {
     // An unreadable number looks like an empty field.
-    if (control.validity.badInput) throw new InputError(`${label} must be a number.`);
+    if (control.validity.badInput) throw new InputError(`${label} must be a number.`, name);
     if (control.value === "" || control.matches(":disabled")) return undefined;
     if (option.type === "string") return control.value;
     try {
@@ -36,7 +36,7 @@ export function optionField(name, option, wording = {}) {
       return option.items.type === "string" ? lines : lines.map((line) => JSON.parse(line));
     } catch {
       const expected = NUMERIC.includes(option.type) ? "a number" : "JSON";
-      throw new InputError(`${label} must be ${expected}.`);
+      throw new InputError(`${label} must be ${expected}.`, name);
     }
   }
   const element = field(showsName ? [label, " ", h("code", name)] : label, control, hint);

@@ -87,5 +87,8 @@ export const disclosure = (summary, ...body) =>
 export function toast(message) {
   const note = h("div.toast", message);
   document.getElementById("toasts").replaceChildren(note);
-  setTimeout(() => note.remove(), Math.max(SHORTEST_TOAST, TOAST_TIME_PER_LETTER * note.textContent.length));
+  setTimeout(
+    () => note.remove(),
+    Math.max(SHORTEST_TOAST, TOAST_TIME_PER_LETTER * note.textContent.length),
+  );
 }

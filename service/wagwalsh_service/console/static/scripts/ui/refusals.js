@@ -1,6 +1,6 @@
 // A refusal, in the page's words and beside the control that settles it.
 
-import { fill, h } from "./dom.js";
+import { fill, h, newId } from "./dom.js";
 import { form } from "./forms.js";
 import { errorSlot, failure } from "./states.js";
 
@@ -11,7 +11,7 @@ const labelOf = (control) => control.labels[0].textContent;
  * refusal. One that names no control goes beside `otherwise`, or else into `errors`.
  */
 export function refusalsBeside({ controls, catalog, errors, otherwise, labels = {} }) {
-  const beside = h("div.slot");
+  const beside = h("div.slot.refusal", { id: newId() });
   return async (request) => {
     beside.remove();
     for (const control of Object.values(controls)) control.ariaInvalid = null;
@@ -29,10 +29,12 @@ export function refusalsBeside({ controls, catalog, errors, otherwise, labels = 
       const note = failure({ status: 422, message: catalog.reword(text, { ...labels, ...own }) });
       const control = controls[name] ?? (error.status === 409 ? null : otherwise);
       if (!control) return void fill(errors, note);
-      control.closest(".field").append(fill(beside, note));
+      control.closest(".field").after(fill(beside, note));
       control.closest("details")?.setAttribute("open", "");
       control.ariaInvalid = "true";
+      control.setAttribute("aria-errormessage", beside.id);
       control.focus();
+      beside.scrollIntoView({ block: "nearest" });
     }
   };
 }

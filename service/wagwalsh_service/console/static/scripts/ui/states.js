@@ -45,7 +45,7 @@ export async function attempt(button, errors, work) {
     if (error.name === "AbortError") return;
     fill(errors, failure(error)).scrollIntoView({ block: "nearest" });
     // Its page or dialog has gone, and the user would take silence for success.
-    if (!errors.isConnected) toast(`That did not work. ${error.message}`);
+    if (!errors.isConnected) toast(["That did not work. ", error.message]);
   } finally {
     button.ariaDisabled = null;
   }
