@@ -27,6 +27,7 @@ export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
   const bar = ([label, count]) => ({ label, share: count / result.n_rows, text: whole(count) });
   // Drift plots the labels of the model's own rule, which a job's threshold replaces.
   const isPlotted = drift && drift.status !== "too_few_rows" && spec.threshold === undefined;
+  const title = spec.threshold === undefined ? "Labels given" : "Labels at this job’s threshold";
   const warned = result.n_rows_with_warnings;
   return [
     card(
@@ -51,9 +52,7 @@ export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
     ),
     metrics && verdict(metrics, { ...MEASURED, hasThreshold: result.decision.threshold !== null }),
     drift && driftCard(drift),
-    !metrics &&
-      !isPlotted &&
-      card({ title: "Labels in the file" }, shares(commonestFirst(result.label_counts).map(bar))),
+    !metrics && !isPlotted && card({ title }, shares(commonestFirst(result.label_counts).map(bar))),
     result.segments && segmentCards(result),
     drift && driftDetails(drift),
     metrics && h("div.grid", confusionCard(metrics), classesCard(metrics)),
