@@ -41,7 +41,6 @@ from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut
 
 REFERENCE_ROWS = 2000
-LABELLED_ROWS = 1000
 # The warnings that put the result in doubt, and so are Python warnings too.
 DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows"}
 
@@ -184,7 +183,7 @@ def _sample_probabilities(
     """Of some training rows as they came and, if they have weights, of some as they weigh."""
     n_rows = len(data.labels)
     ways = [None] if data.weights is None else [None, data.weights]
-    samples = (_draw(n_rows, min(n_rows, LABELLED_ROWS), weights, seed) for weights in ways)
+    samples = (_draw(n_rows, min(n_rows, REFERENCE_ROWS), weights, seed) for weights in ways)
     return [model.probabilities(design.values(data.take(rows))) for rows in samples]
 
 

@@ -14,6 +14,7 @@ class Exit(IntEnum):
     NO_ACCESS = 6
     UNAVAILABLE = 7
     DRIFTED = 8
+    UNCHECKED = 9
     INTERRUPTED = 130
     PIPE_CLOSED = 141
 

@@ -194,6 +194,12 @@ def test_a_model_without_distributions_says_so():
     assert (drift.status, drift.columns) == ("no_reference", [])
     assert "no reference" in drift.summary
     assert drift.predictions.drifted
+    assert [warning.code for warning in drift.warnings()] == ["drift"]
+
+
+def test_no_training_row_can_be_recognised_by_its_probabilities():
+    own = model().predict_proba(customers(3000).drop_nulls())[:, 1].astype(np.float32)
+    assert np.isin(model().distributions.probabilities[..., 1], own).mean() < 0.05
 
 
 def test_a_scored_file_gives_the_drift_of_all_its_batches(tmp_path):

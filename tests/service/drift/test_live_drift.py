@@ -68,6 +68,7 @@ def test_every_way_of_asking_is_counted_and_refusals_are_not(client, model):
 
 def test_the_command_shows_traffic_or_a_file(server, client, model, tmp_path):
     cli = Cli(server.url, tmp_path)
+    assert "0 rows so far" in cli("drift", model, "--check", code=9).stderr
     predictions(client, model, ZEROED)
     assert "It is 0 in 100% of rows" in cli("drift", model, "--check", code=8).stdout
     (tmp_path / "usual.csv").write_text(churn_csv(400))

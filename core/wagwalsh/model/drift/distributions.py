@@ -39,7 +39,7 @@ class Distributions:
     independent_rows: Doubles
     """(1,) What the training rows are worth, where some are of one subject."""
     probabilities: Singles
-    """(views, rows, classes) The model's own, for a sample of them. Any rule makes these labels."""
+    """(views, blocks, classes) The model's own, averaged over blocks of similar training rows."""
 
     def each(self) -> Iterator[tuple[int, Doubles, slice]]:
         """Each input's position and points, and the place of its bins among all counts."""

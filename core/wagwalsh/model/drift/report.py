@@ -63,4 +63,6 @@ class Drift(Record):
     expected_accuracy: ExpectedAccuracy | None = Field(description="Null without rows.")
 
     def warnings(self) -> list[Notice]:
-        return [Notice(code="drift", message=self.summary)] if self.status == "drifted" else []
+        """A model with no reference for its columns can still see its labels drift."""
+        found = self.status == "drifted" or (self.predictions and self.predictions.drifted)
+        return [Notice(code="drift", message=self.summary)] if found else []

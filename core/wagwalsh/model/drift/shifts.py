@@ -13,12 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wagwalsh.common.arrays import Doubles, Mask
+from wagwalsh.common.arrays import Doubles, Indices, Mask
 
 MIN_DISTANCE = 0.25
 # A bound on the chance of any false alarm in one check. The true chance is far lower.
 FALSE_ALARMS = 0.05
-# Among sets whose change is this near the largest, the one that is easiest to read is reported.
 NEARLY = 0.85
 
 
@@ -85,31 +84,40 @@ def _ranges(n_bins: int) -> NDArray[np.bool_]:
 def _largest(
     samples: Samples, sets: NDArray[np.bool_], among: Mask, log_tries: Doubles | float
 ) -> Shift | None:
+    """Of the shares that these `sets` of bins have `among` some."""
     totals, n_now = samples.training @ among, samples.now @ among
     if not n_now or not totals.all():
         return None
-    n_training = samples.independent_rows * totals[0] / samples.training[0].sum()
-    after = sets @ samples.now / n_now
+    after = (sets @ samples.now / n_now).clip(0, 1)
     views = sets @ samples.training.T / totals
     before = np.clip(after, views.min(axis=1), views.max(axis=1)).clip(0, 1)
-
-    # Traffic asks about the same subjects again and again, so it is worth no more than training.
-    n_now *= min(1, samples.independent_rows / samples.now.sum())
-    pooled = (n_training * before + n_now * after) / (n_training + n_now)
-    evidence = n_training * _divergence(before, pooled) + n_now * _divergence(after, pooled)
-    is_real = evidence > log_tries + math.log(samples.n_checks / FALSE_ALARMS)
+    needed = log_tries + math.log(samples.n_checks / FALSE_ALARMS)
+    is_real = _evidence(samples, among, before, after) > needed
     if not is_real.any():
         return None
     distances = 2 * np.abs(np.arcsin(np.sqrt(after)) - np.arcsin(np.sqrt(before))) * is_real
     widths = sets.sum(axis=1)
     # A column that has stopped varying is broken, however seldom it varied.
     is_stuck = is_real & (widths == 1) & sets @ samples.is_value & (after == 1) & among.all()
-    is_large = (distances >= MIN_DISTANCE) | is_stuck
-    eligible = (distances >= NEARLY * distances.max()) & (is_large | ~is_large.any()) | is_stuck
-    best = np.lexsort([-distances, widths, after < before, ~eligible])[0]
-    return Shift(
-        float(distances.max()), bool(is_large.any()), sets[best], among, before[best], after[best]
-    )
+    drifted = bool(is_stuck.any() or distances.max() >= MIN_DISTANCE)
+    best = is_stuck.argmax() if is_stuck.any() else _plainest(distances, widths, after > before)
+    return Shift(float(distances.max()), drifted, sets[best], among, before[best], after[best])
+
+
+def _evidence(samples: Samples, among: Mask, before: Doubles, after: Doubles) -> Doubles:
+    """The log likelihood ratio of two shares against one."""
+    worth, training = samples.independent_rows, samples.training[0]
+    n_before = worth * (training @ among) / training.sum()
+    # Traffic asks about the same subjects again and again, so it is worth no more than training.
+    n_after = samples.now @ among * min(1, worth / samples.now.sum())
+    pooled = (n_before * before + n_after * after) / (n_before + n_after)
+    return np.asarray(n_before * _divergence(before, pooled) + n_after * _divergence(after, pooled))
+
+
+def _plainest(distances: Doubles, widths: Indices, has_grown: Mask) -> np.intp:
+    """Among the sets that changed nearly the most, a narrow one that has grown reads best."""
+    is_minor = distances < NEARLY * distances.max()
+    return np.intp(np.lexsort([-distances, widths, ~has_grown, is_minor])[0])
 
 
 def _divergence(shares: Doubles, others: Doubles) -> Doubles:

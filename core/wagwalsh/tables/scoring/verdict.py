@@ -47,7 +47,9 @@ def verdict(
         reason = f"{figures}, which is more than chance explains."
     else:
         reason = f"The models cannot be told apart. {figures}, which could be chance."
-    if leader.trained_on_dataset:
+    if all(model.trained_on_dataset for model in models):
+        reason += " But each was trained on this dataset, so compare them on new rows."
+    elif leader.trained_on_dataset:
         reason += f" But {first} was trained on this dataset, so its lead may not hold on new rows."
     elif flattered := [model.name for model in models if model.trained_on_dataset]:
         reason += f" This dataset flatters {listed(flattered)}, which learned from it."

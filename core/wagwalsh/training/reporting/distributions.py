@@ -12,6 +12,7 @@ from wagwalsh.training.design import Design
 # However few the groups, a column that varies within them is known this well.
 MIN_INDEPENDENT_ROWS = 50
 BLOCK_VALUES = 2_000_000
+ROWS_AVERAGED = 10
 
 
 def fit_distributions(
@@ -27,7 +28,7 @@ def fit_distributions(
         np.concatenate(points),
         np.empty((0, 0)),
         np.array([_independent_rows(data)], np.float64),
-        np.array(probabilities, np.float32),
+        np.array([*map(_averaged, probabilities)], np.float32),
     )
     # A table of counts has been written out, and so has some rows more than once.
     once = np.unique(data.row_numbers, return_index=True)[1]
@@ -39,6 +40,13 @@ def fit_distributions(
         views.append(_weighed(found, as_new, data.weights))
     different = {np.asarray(view, np.float64).tobytes(): view for view in views}
     return replace(found, counts=np.array([*different.values()], np.float64))
+
+
+def _averaged(probabilities: Doubles) -> Doubles:
+    """Means of similar rows, as one row's own figures would show that it was in training."""
+    ordered = probabilities[np.lexsort([probabilities.max(axis=1), probabilities.argmax(axis=1)])]
+    blocks = np.array_split(ordered, max(1, len(ordered) // ROWS_AVERAGED))
+    return np.array([block.mean(axis=0) for block in blocks])
 
 
 def _moving(design: Design, data: TrainingData, group: str | None) -> set[int]:

@@ -24,7 +24,9 @@ def drift(
     hours: Annotated[
         float | None, Option(metavar="N", help="How much traffic to look at. [default: 24]")
     ] = None,
-    check: Annotated[bool, Option("--check", help="Exit with 8 if there is drift.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Exit with 8 if there is drift, or 9 if it cannot tell.")
+    ] = False,
     reading: Reading,
 ) -> None:
     """Say whether a model's live traffic, or a table, has drifted from its training."""
@@ -37,8 +39,9 @@ def drift(
     else:
         found = _drift_of_table(api, model, data, reading)
     api.show(found, print_drift)
-    if check and found["status"] == "drifted":
-        raise Failure(found["summary"], Exit.DRIFTED)
+    if check and found["status"] != "ok":
+        code = Exit.DRIFTED if found["status"] == "drifted" else Exit.UNCHECKED
+        raise Failure(found["summary"], code)
 
 
 def _drift_of_table(api: Api, model: str, data: str, reading: Json) -> Json:
