@@ -10,6 +10,7 @@ from wagwalsh.training.fitting import Candidate
 from wagwalsh.wagging.packing import N_FOLDS
 
 CANDIDATES = (Candidate("wagged_slp"), Candidate("walsh_mlp"))
+RELATIVE_TIMES = (0.15, 1)
 # Out of fold, one network of each kind stands in for eight, which do better. So the single
 # vector must be ahead there by this many standard errors of the paired difference.
 MARGIN = 1.0

@@ -11,7 +11,9 @@ from wagwalsh.training.data import TrainingData
 from wagwalsh.training.fitting import Candidate, Fitter, FoldModel
 from wagwalsh.training.tracker import Tracker
 
-N_FITS = 2
+N_MODELS = 2
+# In fits of a fold, as each has half of its rows.
+N_FITS = 1
 MAX_COMPARED_ROWS = 2000
 
 
@@ -22,10 +24,10 @@ def fit_intervals(fitter: Fitter, candidate: Candidate, tracker: Tracker) -> Int
     compared = fitter.data.take(rng.permutation(np.flatnonzero(parts == 2))[:MAX_COMPARED_ROWS])
 
     def fit(own: Fitter, half: int) -> FoldModel:
-        with tracker.stage(f"intervals {half + 1} of {N_FITS}", 1) as watch:
+        with tracker.stage(f"intervals {half + 1} of {N_MODELS}", N_FITS / N_MODELS) as watch:
             return own.fit(candidate, np.flatnonzero(parts % 3 == half), watch())
 
-    models = fitter.side_by_side(fit, range(N_FITS), tracker)
+    models = fitter.side_by_side(fit, range(N_MODELS), tracker)
     if not len(compared.labels) or not all(model.estimator for model in models):
         return Intervals.fit(np.empty(0), np.empty(0))
     both_ways = parallel_map(

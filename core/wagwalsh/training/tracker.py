@@ -13,29 +13,29 @@ Watch = Callable[[], Progress]
 
 
 class Tracker:
-    """Counts hundredths of a fit. The count never falls, and the total never changes.
+    """Counts hundredths of a fold's fit. The count never falls, and the total never changes.
 
     The stage says which fold is running and how many of its members are trained.
     """
 
-    def __init__(self, progress: Progress, n_fits: int) -> None:
+    def __init__(self, progress: Progress, n_fits: float) -> None:
         self._progress = progress
-        self._total = n_fits * STEPS_PER_FIT
+        self._total = round(n_fits * STEPS_PER_FIT)
         self._done: dict[str, int] = {}
         self._lock = Lock()
         self._error: BaseException | None = None
 
     @contextmanager
-    def stage(self, name: str, n_fits: int, n_pieces: int | None = None) -> Iterator[Watch]:
-        """Work that was allowed `n_fits`, in equal pieces that are by default a fit each.
+    def stage(self, name: str, *pieces: float) -> Iterator[Watch]:
+        """Work in pieces, each about as long as so many fits, so that the count follows the time.
 
         What it does not need counts as done when it ends.
         """
-        steps = n_fits * STEPS_PER_FIT
-        piece = steps // (n_pieces or n_fits)
+        sizes = [round(piece * STEPS_PER_FIT) for piece in pieces]
+        steps, to_come = sum(sizes), iter(sizes)
 
         def watch() -> Progress:
-            start = self._done[name]
+            start, piece = self._done[name], next(to_come)
 
             def report(counted: str, done: int, total: int) -> None:
                 unit = "steps" if counted == name else counted

@@ -13,7 +13,7 @@ from wagwalsh.model.report import Comparison
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.fitting import Candidate, Fitter, FoldModel
 from wagwalsh.training.folds import Split
-from wagwalsh.training.selection import Selection
+from wagwalsh.training.selection import RELATIVE_TIMES, Selection
 from wagwalsh.training.tracker import Tracker, Watch
 
 Fold = tuple[Split, FoldModel]
@@ -76,8 +76,15 @@ class CrossValidation:
     candidates: Sequence[Candidate]
 
     @property
-    def n_fits(self) -> int:
-        return (len(self.splits) + 1) * len(self.candidates)
+    def n_fits(self) -> float:
+        return len(self.splits) * sum(self._pieces(False)) + sum(self._pieces(True))
+
+    def _pieces(self, is_final: bool) -> list[float]:
+        """How long each candidate takes. A fold's model has half of the default members."""
+        first = self.candidates[0]
+        is_doubled = is_final and first.preset == "default" and not first.params.get("n_members")
+        pieces = RELATIVE_TIMES if len(self.candidates) > 1 else (1,)
+        return [piece * (1 + is_doubled) for piece in pieces]
 
     def fit(self, rows: Indices | slice, watch: Watch) -> Fits:
         models = self.fitter.fit_each(self.candidates, rows, watch)
@@ -99,7 +106,7 @@ class CrossValidation:
             stages[f"fold {number} of {len(self.splits)}"] = split.train
 
         def fit(fitter: Fitter, stage: str) -> Fits:
-            with tracker.stage(stage, len(self.candidates)) as watch:
+            with tracker.stage(stage, *self._pieces(stage == "final fit")) as watch:
                 return replace(self, fitter=fitter).fit(stages[stage], watch)
 
         final, *by_fold = self.fitter.side_by_side(fit, list(stages), tracker)

@@ -37,10 +37,11 @@ def sweep(
     capacities, strengths = sorted(set(grid.n_hidden)), sorted(set(grid.epochs))
     weights = checked_weights(sample_weight, len(labels))
     folds = sample_held_out(folds, weights)
-    runs = list(product(capacities, folds))
+    # Fold by fold, so that progress keeps an even pace.
+    runs = list(product(folds, capacities))
     by_cell: dict[tuple[int, int], list[Measures]] = defaultdict(list)
     progress("sweep", 0, len(runs))
-    for done, (n_hidden, (train, test)) in enumerate(runs, start=1):
+    for done, ((train, test), n_hidden) in enumerate(runs, start=1):
         sized = clone(estimator).set_params(n_hidden=n_hidden)
         stages = sized.staged_fit(
             values[train],

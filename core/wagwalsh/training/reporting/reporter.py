@@ -24,10 +24,9 @@ class Reporter:
     plan: Plan
 
     @property
-    def n_fits(self) -> int:
+    def n_fits(self) -> float:
         """The report's share of the job's progress, in fits."""
-        others = self._other_rows
-        return 1 + sum(self._experiment_fits.values()) + others.has_subjects + others.has_dates
+        return sum(self._experiment_fits.values()) + sum(self._pieces)
 
     def metrics(self, rows: Indices, probabilities: Doubles) -> Metrics:
         data = self.plan.data
@@ -46,7 +45,7 @@ class Reporter:
         experiments = self._experiments(outcome, tracker)
         rows, others, n_jobs = held_out.rows, self._other_rows, self.plan.fitter.n_jobs
         scored = data.labels[rows], held_out.probabilities, data.classes, self._positive
-        with tracker.stage("report", 1 + others.has_subjects + others.has_dates) as watch:
+        with tracker.stage("report", *self._pieces) as watch:
             names = outcome.final.design.inputs.schema.names
             importance, seen, latest = column_importance(self.plan.fitter, folds, names), None, None
             if others.has_subjects:
@@ -65,6 +64,12 @@ class Reporter:
                 **outcome.estimator.report_fields(*held_out_fits(data, folds), n_jobs),
                 **experiments,
             )
+
+    @property
+    def _pieces(self) -> list[float]:
+        """A fit for each check on other rows, and half of one for all the rest."""
+        others = self._other_rows
+        return [1.0] * (others.has_subjects + others.has_dates) + [0.5]
 
     @property
     def _other_rows(self) -> OtherRows:
@@ -96,10 +101,10 @@ class Reporter:
         inputs = estimator, design.training_values(data), data.labels, splits
         rows: dict[str, Any] = {"sample_weight": data.weights, "groups": data.groups}
         if spec.sweep:
-            with tracker.stage("sweep", fits["sweep"], 1) as watch:
+            with tracker.stage("sweep", fits["sweep"]) as watch:
                 results["sweep"] = sweep(*inputs, spec.sweep, **rows, progress=watch())
         if spec.bias_variance:
-            with tracker.stage("bias and variance", fits["bias and variance"], 1) as watch:
+            with tracker.stage("bias and variance", fits["bias and variance"]) as watch:
                 results["bias_variance"] = bias_variance(*inputs, **rows, progress=watch())
         return results
 
