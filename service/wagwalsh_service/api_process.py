@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import resource
 import signal
 import socket
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ from wagwalsh.common.garbage import resume_collection
 from wagwalsh_service.app import create_app
 from wagwalsh_service.children.parent_watch import follow_supervisor
 from wagwalsh_service.children.supervisor import Supervisor
+from wagwalsh_service.http import allocator
 from wagwalsh_service.observability.logs import configure_logging, flush_lines
 from wagwalsh_service.recording import segments
 from wagwalsh_service.services import Services
@@ -42,6 +44,11 @@ def run_api(
     # Having shut down, uvicorn raises the signal again, which would skip the caller's cleanup.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, _exit_cleanly)
+    allocator.use_one_arena()
+    # A connection takes a descriptor, and three more while its body is on disk.
+    with suppress(ValueError, OSError):
+        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     _Server(services, announce, supervisors).run([listener])
 
 

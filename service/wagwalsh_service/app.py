@@ -14,6 +14,7 @@ from wagwalsh_service.drift.metrics import DriftCollector
 from wagwalsh_service.http import problems
 from wagwalsh_service.http.access.guard import KeyGuard, SiteGuard
 from wagwalsh_service.http.api_docs import routes as api_docs
+from wagwalsh_service.http.budget import Budget
 from wagwalsh_service.http.prefix import PathPrefix
 from wagwalsh_service.jobs import retraining
 from wagwalsh_service.jobs import routes as jobs
@@ -67,12 +68,13 @@ def create_app(services: Services) -> FastAPI:
     state.services, state.metrics = services, metrics.Metrics(services.shared)
     state.metrics.registry.register(JobCollector(services.database))
     state.metrics.registry.register(store := health.StoreCollector(services))
+    state.budget = Budget(services, state.metrics.gauge)
     state.models = ModelCache(services, state.metrics)
     state.metrics.registry.register(DriftCollector(services, store))
     state.traffic = TrafficCounter(services.database)
     state.recorder = Recorder(services, state.metrics)
     state.dispatcher = Dispatcher(
-        services, state.models, state.metrics, state.traffic, state.recorder
+        services, state.budget, state.models, state.metrics, state.traffic, state.recorder
     )
     for feature in FEATURES:
         app.include_router(feature.router)

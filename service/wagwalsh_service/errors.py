@@ -56,6 +56,14 @@ class StoreRefusedError(ServiceError):
     """The file store answers, but says no. Unlike an outage, waiting will not end it."""
 
 
+class ChildDiedError(ServiceError):
+    """A child process was killed, crashed or ran out of memory. A new one may do the work."""
+
+
+class ChildFailedError(ServiceError):
+    """A child process raised an unexpected error, which the same work would raise again."""
+
+
 class DamagedFileError(ServiceError):
     """A stored file is gone, or is not what was stored."""
 

@@ -10,7 +10,7 @@ from typing import Self
 
 from sqlalchemy.exc import DBAPIError
 
-from wagwalsh_service.children.pool import PARSER_RETIRE_ABOVE_BYTES, ChildPool
+from wagwalsh_service.children.pool import ChildPool
 from wagwalsh_service.errors import ServiceError, StartupError
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.storage.database import POSTGRES_NOT_ALLOWED, Database
@@ -35,7 +35,7 @@ class Services:
         self.files = Files(self.database, self.store)
         self.scratch = Scratch(settings.data_dir / "scratch")
         # Two pools, so that large predictions never wait behind large uploads.
-        self.parser_pool = ChildPool(settings, PARSER_RETIRE_ABOVE_BYTES)
+        self.parser_pool = ChildPool(settings)
         self.general_pool = ChildPool(settings)
         self.queue = JobQueue(self.database)
         self.notices = Notices(self.database)

@@ -54,6 +54,8 @@ class Settings(BaseSettings):
     max_upload_bytes: int = Field(default=1024 * MEGABYTE, ge=1)
     max_columns: int = Field(default=5000, ge=1)
     max_concurrent_uploads: int = Field(default=32, ge=1)
+    max_in_flight_bytes: int = Field(default=256 * MEGABYTE, ge=MEGABYTE)
+    max_wait_seconds: float = Field(default=60, gt=0)
     max_stall_seconds: float = Field(default=60, gt=0)
     max_children: int = Field(default=2, ge=1)
     max_child_seconds: float = Field(default=1800, gt=0)
@@ -65,6 +67,7 @@ class Settings(BaseSettings):
     max_model_bytes: int = Field(default=256 * MEGABYTE, ge=1)
     model_cache_bytes: int = Field(default=512 * MEGABYTE, ge=0)
     record_buffer_bytes: int = Field(default=64 * MEGABYTE, ge=1)
+    max_job_work: float = Field(default=1e15, gt=0)
     max_queued_jobs: int = Field(default=100, ge=1)
 
     job_threads: int | None = Field(default=None, ge=1)

@@ -2,7 +2,7 @@
 
 import random
 
-# Hours of work on any table.
+# Hours of work on any small table, and just within the limit.
 ENDLESS = {
     "algorithm": "wagged_slp",
     "cv_folds": 20,

@@ -182,8 +182,10 @@ def validated(kind: type[Options], given: object) -> Options:
         raise TrainingError(f"Bad training option. {'; '.join(faults)}.") from None
 
 
-def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
-    """Raise TrainingError for all that is wrong with `spec` and that the profile can tell."""
+def check_spec(
+    profile: TableProfile, spec: TrainingSpec
+) -> tuple[ColumnProfile, list[ColumnProfile]]:
+    """The target and the inputs, or a TrainingError for any fault that the profile can tell."""
     target = find_column(profile, spec.target, "target")
     splitters = {"group_column": spec.group_column, "time_column": spec.time_column}
     for option, name in splitters.items():
@@ -208,6 +210,7 @@ def check_spec(profile: TableProfile, spec: TrainingSpec) -> None:
             find_class(spec.positive_class, classes, "positive_class")
         for name in spec.class_weight if isinstance(spec.class_weight, dict) else ():
             find_class(name, classes, "class_weight")
+    return target, inputs
 
 
 def _check_splitter(column: ColumnProfile, option: str, target: ColumnProfile) -> None:

@@ -33,7 +33,6 @@ logger = logging.getLogger(__name__)
 P = ParamSpec("P")
 Result = TypeVar("Result")
 
-RETIRE_ABOVE_BYTES = 600 * MEGABYTE
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -42,10 +41,6 @@ THREAD_VARIABLES = (
     "POLARS_MAX_THREADS",
     "TOKIO_WORKER_THREADS",
 )
-
-
-class ChildFailedError(errors.InvalidRequestError):
-    """The child died, or raised an unexpected error."""
 
 
 def child_threads(settings: Settings) -> int:
@@ -59,6 +54,7 @@ class Child:
         self,
         settings: Settings,
         priority: str,
+        retire_above_bytes: int,
         progress: Progress = silent,
         allocator: Mapping[str, str] | None = None,
     ) -> None:
@@ -71,7 +67,7 @@ class Child:
                 f"The server cannot start a process for the work. {cause}"
             ) from error
         self._socket.setblocking(False)
-        self._reported_bytes = 0
+        self._reported_bytes, self._retire_above_bytes = 0, retire_above_bytes
         self._progress, self._unread, self._retired = progress, bytearray(), False
 
     @property
@@ -79,14 +75,11 @@ class Child:
         return self._process.pid
 
     @property
-    def memory_bytes(self) -> int:
-        """What it holds now, which may be less than when its last call ended."""
-        return resident_bytes(self._process.pid) or self._reported_bytes
-
-    @property
     def is_usable(self) -> bool:
-        """False once it has died or crashed, or a call has left it above `RETIRE_ABOVE_BYTES`."""
-        return not self._retired and self._process.poll() is None
+        """Between calls: False if it has died or crashed, or holds too much memory to be kept."""
+        if self._retired or self._process.poll() is not None:
+            return False
+        return (resident_bytes(self.pid) or self._reported_bytes) <= self._retire_above_bytes
 
     async def run(self, task: Callable[P, Result], /, *args: P.args, **kwargs: P.kwargs) -> Result:
         try:
@@ -103,7 +96,7 @@ class Child:
             self.kill()
             raise
         self._reported_bytes = reply["memory_bytes"]
-        self._retired = "crash" in reply or self._reported_bytes > RETIRE_ABOVE_BYTES
+        self._retired = "crash" in reply
         if "result" not in reply:
             raise _reported_error(reply)
         return cast(Result, result_adapter(task).validate_python(reply["result"]))
@@ -159,17 +152,18 @@ def _is_secret(variable: str) -> bool:
     return variable.upper().startswith(("WAGWALSH_", "AWS_"))
 
 
-def _exit_error(status: int) -> ChildFailedError:
+def _exit_error(status: int) -> errors.ChildDiedError:
     if status == -signal.SIGKILL:
         return _out_of_memory("was killed, most likely because it ran out of memory")
     how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
     return _out_of_memory(f"ended abruptly ({how}), perhaps because it ran out of memory")
 
 
-def _out_of_memory(what_happened: str) -> ChildFailedError:
-    return ChildFailedError(
-        f"The process doing the work {what_happened}. Give the server more memory, "
-        "or use a smaller table or model."
+def _out_of_memory(what_happened: str) -> errors.ChildDiedError:
+    logger.error("A child process %s", what_happened)
+    return errors.ChildDiedError(
+        f"The process doing the work {what_happened}. Try again. If it happens again, give the "
+        "server more memory, or use a smaller table or model."
     )
 
 
@@ -182,4 +176,6 @@ def _reported_error(reply: dict[str, Any]) -> Exception:
     if (kind := reply["crash"]) == "MemoryError":
         return _out_of_memory("ran out of memory")
     logger.error("Unexpected error in a child process\n%s", reply["trace"])
-    return ChildFailedError(f"The work ended in an unexpected {kind}. The log has its stack.")
+    return errors.ChildFailedError(
+        f"The work ended in an unexpected {kind}. The log has its stack."
+    )

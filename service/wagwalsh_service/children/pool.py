@@ -1,15 +1,17 @@
 """The API's children."""
 
 import asyncio
-import math
 from collections.abc import Callable
 
-from wagwalsh_service.children.child import Child, ChildFailedError, P, Result
+from wagwalsh_service.children.child import Child, P, Result
+from wagwalsh_service.errors import InvalidRequestError
 from wagwalsh_service.settings import MEGABYTE, Settings
 
 IDLE_SECONDS = 60
+# An allocator takes a moment to give back what a call has freed.
+SETTLE_SECONDS = 1
 # Threads keep much of what they free, so a parser that was used again would grow with each file.
-PARSER_RETIRE_ABOVE_BYTES = 190 * MEGABYTE
+RETIRE_ABOVE_BYTES = 190 * MEGABYTE
 # They keep less if they share an arena.
 ONE_ARENA = {"MALLOC_ARENA_MAX": "1", "_RJEM_MALLOC_CONF": "narenas:1"}  # glibc's, and Polars'.
 
@@ -17,8 +19,8 @@ ONE_ARENA = {"MALLOC_ARENA_MAX": "1", "_RJEM_MALLOC_CONF": "narenas:1"}  # glibc
 class ChildPool:
     """At most `max_children` processes, started on demand and stopped when they fall idle."""
 
-    def __init__(self, settings: Settings, retire_above_bytes: float = math.inf) -> None:
-        self._settings, self._retire_above_bytes = settings, retire_above_bytes
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._slots = asyncio.Semaphore(settings.max_children)
         self._idle: dict[Child, asyncio.TimerHandle] = {}
 
@@ -30,16 +32,13 @@ class ChildPool:
                 async with asyncio.timeout(seconds):
                     return await child.run(task, *args, **kwargs)
             except TimeoutError:
-                raise ChildFailedError(
+                raise InvalidRequestError(
                     f"The work was stopped after {seconds:g} s (WAGWALSH_MAX_CHILD_SECONDS). "
                     "Send less at a time."
                 ) from None
             finally:
-                if child.is_usable:
-                    loop = asyncio.get_running_loop()
-                    self._idle[child] = loop.call_later(IDLE_SECONDS, self._retire, child)
-                else:
-                    child.kill()
+                loop = asyncio.get_running_loop()
+                self._idle[child] = loop.call_later(SETTLE_SECONDS, self._keep_if_usable, child)
 
     def close(self) -> None:
         for child in list(self._idle):
@@ -49,13 +48,16 @@ class ChildPool:
         while self._idle:
             child, timer = self._idle.popitem()
             timer.cancel()
-            # Only now, since an allocator takes a moment to give back what a call has freed.
-            if child.is_usable and child.memory_bytes <= self._retire_above_bytes:
+            if child.is_usable:
                 return child
             child.kill()
         # A client is waiting, so this work yields to predictions but is never starved by jobs.
         priority = "normal" if self._settings.job_priority == "normal" else "low"
-        return Child(self._settings, priority, allocator=ONE_ARENA)
+        return Child(self._settings, priority, RETIRE_ABOVE_BYTES, allocator=ONE_ARENA)
+
+    def _keep_if_usable(self, child: Child) -> None:
+        seconds = IDLE_SECONDS if child.is_usable else 0
+        self._idle[child] = asyncio.get_running_loop().call_later(seconds, self._retire, child)
 
     def _retire(self, child: Child) -> None:
         self._idle.pop(child).cancel()

@@ -17,13 +17,24 @@ QUEUE_HINT_SECONDS = 30
 SILENCE_SECONDS = 30
 
 
+def outlook(job: Json) -> str | None:
+    """Its place in the queue or the time that it has left, if the server knows."""
+    if place := job["progress"].get("queue_position"):
+        return "next in line" if place == 1 else f"number {place} in line"
+    if not (seconds := job["progress"].get("seconds_left")):
+        return None
+    size, unit = (1, "s") if seconds < 90 else (60, "min") if seconds < 5400 else (3600, "h")
+    return f"about {round(seconds / size):,} {unit} left"
+
+
 def follow(api: Api, job: Json) -> Json:
     """The job once it has succeeded."""
     wait = 0.2 if sys.stderr.isatty() else 2
     hint_at = time.monotonic() + QUEUE_HINT_SECONDS
     with progress_bar() as bar:
         while job["status"] in UNFINISHED:
-            bar(*(job["progress"][part] for part in ("stage", "done", "total")))
+            stage, done, total = (job["progress"][part] for part in ("stage", "done", "total"))
+            bar(", ".join(filter(None, [outlook(job), stage])), done, total)
             job = _poll(api, job["id"], wait)
             # A worker that has taken the job, and is getting ready, gives it another stage.
             if job["progress"]["stage"] == "queued" == job["status"] and time.monotonic() > hint_at:

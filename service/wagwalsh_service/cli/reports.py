@@ -15,6 +15,7 @@ from wagwalsh_service.cli.display import (
     say,
 )
 from wagwalsh_service.cli.flags import with_flags
+from wagwalsh_service.cli.following import outlook
 
 MAX_CLASSES = 30
 MAX_MATRIX_CLASSES = 10
@@ -289,8 +290,9 @@ def print_job(job: Json) -> None:
 
 def job_status(job: Json) -> str:
     done, total = job["progress"]["done"], job["progress"]["total"]
-    is_measured = job["status"] == "running" and total
-    return f"running ({100 * done // total}%)" if is_measured else str(job["status"])
+    share = f"{100 * done // total}%" if job["status"] == "running" and total else None
+    facts = ", ".join(filter(None, [share, outlook(job)]))
+    return f"{job['status']} ({facts})" if facts else str(job["status"])
 
 
 def print_scores(result: Json) -> None:

@@ -1,6 +1,7 @@
 """The call that compares models."""
 
 from fastapi import Response
+from fastapi.concurrency import run_in_threadpool
 
 from wagwalsh_service.comparisons.catalog import submit_comparison
 from wagwalsh_service.comparisons.schemas import ComparisonCreate
@@ -27,4 +28,5 @@ async def compare_models(
     key: IdempotencyKey = None,
 ) -> Job:
     """Compare models on the same labelled rows. The job's `result` says which is best, if any."""
-    return accepted(await submit_comparison(services, models, body, key), response, services)
+    job = await submit_comparison(services, models, body, key)
+    return await run_in_threadpool(accepted, job, response, services)

@@ -32,6 +32,8 @@ STATUSES: dict[type[Exception], int] = {
     errors.InvalidRequestError: 422,
     errors.BusyError: 429,
     errors.StoreRefusedError: 500,
+    errors.ChildFailedError: 500,
+    errors.ChildDiedError: 503,
     errors.UnavailableError: 503,
     errors.DiskFullError: 507,
     LimitError: 413,
@@ -50,9 +52,10 @@ MEANINGS = {
     413: "The request is past a size limit.",
     422: "The request cannot be carried out. `detail` names the cause.",
     429: "Too much work is waiting. Try again after `Retry-After` seconds.",
+    500: "The server met an unexpected error, or the store refused it. Its log says more.",
     501: "An optional package is not installed.",
-    503: "The database or the store cannot be reached, or the server is short of memory, processes "
-    "or open files. Try again after `Retry-After` seconds.",
+    503: "The database or the store cannot be reached, the process doing the work died, or the "
+    "server is short of memory, processes or open files. Try again after `Retry-After` seconds.",
     507: "The server's disk is full.",
 }
 

@@ -2,20 +2,26 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import aclosing
 from typing import Annotated, Any, cast
 
 import orjson
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import StreamingResponse
 from fastapi.routing import APIRoute
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
+from wagwalsh_service.http.budget import Budget
 from wagwalsh_service.http.problems import error_responses
+from wagwalsh_service.http.spool import Spool, spooled
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
 
 MAX_JSON_BYTES = MEGABYTE
+# The most memory that a byte of JSON takes once it is parsed, as in a list of empty objects.
+JSON_COST = 48
 
 # The entry in `responses` for a reply that points to what the request made.
 LOCATION: dict[str, Any] = {
@@ -80,25 +86,34 @@ async def _wait_for_message(request: Request) -> Message:
         ) from None
 
 
-class _SmallJsonRequest(Request):
-    async def body(self) -> bytes:
-        if not hasattr(self, "_body"):
-            self._body = b"".join([chunk async for chunk in limited_stream(self, MAX_JSON_BYTES)])
-        return self._body
+class _JsonRequest(Request):
+    def __init__(self, request: Request, body: bytes) -> None:
+        super().__init__(request.scope, request.receive)
+        self._body = body
 
     async def json(self) -> Any:
         # Unlike the standard parser, orjson refuses lone surrogates, NaN and endless nesting.
-        return orjson.loads((await self.body()).removeprefix(b"\xef\xbb\xbf"))
+        return orjson.loads(self._body.removeprefix(b"\xef\xbb\xbf"))
 
 
 class _Route(APIRoute):
+    """Charges a JSON body, or the reply to a GET, to the budget."""
+
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        if self.body_field is None:
-            return handle
 
         async def handle_bounded(request: Request) -> Response:
-            return await handle(_SmallJsonRequest(request.scope, request.receive))
+            budget: Budget = request.app.state.budget
+            if self.body_field is not None:
+                async with aclosing(Spool(budget)) as body:
+                    await body.fill(limited_stream(request, MAX_JSON_BYTES))
+                    async with budget.working(body.size * JSON_COST):
+                        return await handle(_JsonRequest(request, await body.read()))
+            response = await handle(request)
+            # A download holds one chunk, and a change that was made must not end in a refusal.
+            if request.method != "GET" or isinstance(response, StreamingResponse):
+                return response
+            return await spooled(budget, response)
 
         return handle_bounded
 
@@ -111,7 +126,7 @@ def new_router(tag: str, **options: Any) -> APIRouter:
     return APIRouter(
         tags=[tag],
         route_class=_Route,
-        responses=error_responses(422, 503),
+        responses=error_responses(422, 500, 503),
         generate_unique_id_function=lambda route: route.name,
         **options,
     )

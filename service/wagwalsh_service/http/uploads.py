@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,6 +13,7 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
 from wagwalsh_service.errors import BusyError, InvalidRequestError, TooLargeError
+from wagwalsh_service.http.budget import FREE_BYTES, NO_MEMORY, Claim
 from wagwalsh_service.http.routing import limited_stream
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
@@ -40,7 +41,7 @@ class Upload:
         self._value = bytearray()
         self._field_bytes = 0
 
-    async def read(self, chunks: AsyncIterator[bytes], boundary: bytes) -> None:
+    async def read(self, chunks: AsyncIterator[bytes], boundary: bytes, claim: Claim) -> None:
         try:
             parser = MultipartParser(
                 boundary,
@@ -55,7 +56,10 @@ class Upload:
                 },
             )
             async for chunk in chunks:
+                claim.grow_on_disk(claim.on_disk + len(chunk))
                 await asyncio.to_thread(parser.write, chunk)
+                if self._field_bytes > FREE_BYTES and not claim.try_memory(self._field_bytes):
+                    raise BusyError(NO_MEMORY)
         except FormParserError as error:
             raise InvalidRequestError(f"The form cannot be parsed. {HOW_TO_SEND}") from error
         if not self.sha256:
@@ -112,7 +116,11 @@ class Upload:
 
 @asynccontextmanager
 async def receive_upload(request: Request, services: Services, limit: str) -> AsyncIterator[Upload]:
-    """Receive the form. `limit` names the setting that bounds its file."""
+    """Receive the form. `limit` names the setting that bounds its file.
+
+    It takes a slot only once it has arrived. Until then it is charged for the bytes that it has
+    sent, so a slow client keeps nobody out. It is never refused a slot after it has sent them all.
+    """
     max_bytes: int = getattr(services.settings, limit)
     advice = f"The limit for a file is {max_bytes:,} bytes (WAGWALSH_{limit.upper()})."
     media_type, options = parse_options_header(request.headers.get("content-type"))
@@ -120,15 +128,15 @@ async def receive_upload(request: Request, services: Services, limit: str) -> As
         raise InvalidRequestError(f"The request holds no file. {HOW_TO_SEND}")
     if services.upload_slots.locked():
         raise BusyError(
-            f"{services.settings.max_concurrent_uploads} uploads are already under way "
+            f"{services.settings.max_concurrent_uploads} uploads are already being read "
             "(WAGWALSH_MAX_CONCURRENT_UPLOADS). Try again shortly."
         )
-    async with services.upload_slots:
-        with services.scratch.folder() as folder:
-            with (folder / "upload").open("wb") as file:
-                upload = Upload(file, max_bytes, advice)
-                chunks = limited_stream(request, max_bytes + MAX_FIELD_BYTES, advice)
-                await upload.read(chunks, options[b"boundary"])
+    with closing(Claim(request.app.state.budget)) as claim, services.scratch.folder() as folder:
+        with (folder / "upload").open("wb") as file:
+            upload = Upload(file, max_bytes, advice)
+            chunks = limited_stream(request, max_bytes + MAX_FIELD_BYTES, advice)
+            await upload.read(chunks, options[b"boundary"], claim)
+        async with services.upload_slots:
             yield upload
 
 

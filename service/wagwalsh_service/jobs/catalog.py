@@ -1,6 +1,7 @@
 """Submit, follow, cancel and delete jobs: the API's side."""
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fastapi.concurrency import run_in_threadpool
@@ -15,7 +16,8 @@ from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
 from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.ids import is_alias_name, is_id, new_id
-from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
+from wagwalsh_service.jobs.cost import Shape, check_work
+from wagwalsh_service.jobs.schemas import Job, JobCreate, ScoringCreate
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.services import Services
@@ -35,11 +37,30 @@ def read_job(services: Services, job_id: str) -> JobRecord:
         return find_job(session, job_id)
 
 
+def describe_jobs(services: Services, records: Sequence[JobRecord]) -> list[Job]:
+    """One query gives the places of all that are queued."""
+    queued = [record for record in records if record.status == "queued"]
+    queue = []
+    if queued:
+        query = select(JobRecord.created_at, JobRecord.id).where(JobRecord.status == "queued")
+        with services.database.read() as session:
+            queue = sorted(map(tuple, session.execute(query)))
+    places = {job.id: bisect_left(queue, (job.created_at, job.id)) + 1 for job in queued}
+    return [Job.of(record, places.get(record.id)) for record in records]
+
+
+def describe_job(services: Services, record: JobRecord) -> Job:
+    return describe_jobs(services, [record])[0]
+
+
 def submit_training(services: Services, request: JobCreate, key: str | None) -> JobRecord:
     idempotency = Idempotency(services.database, JobRecord, key, request.model_dump(mode="json"))
 
     def submit() -> JobRecord:
-        check_spec(read_profile(services, request.dataset_id), request)
+        profile = read_profile(services, request.dataset_id)
+        target, inputs = check_spec(profile, request)
+        shape = Shape(profile.n_rows, len(inputs), target.n_distinct)
+        check_work(request, shape, services.settings.max_job_work)
         return enqueue(services, idempotency.mark(new_job("training", request)))
 
     return idempotency.create(submit)

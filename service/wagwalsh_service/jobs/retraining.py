@@ -4,12 +4,14 @@ from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from wagwalsh.errors import LimitError
 from wagwalsh.training.revising.matching import match_columns
 from wagwalsh_service.errors import shown
 from wagwalsh_service.http.idempotency import Idempotency, IdempotencyKey
 from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import LOCATION, ServicesDep, new_router
 from wagwalsh_service.jobs.catalog import enqueue, new_job, read_profile
+from wagwalsh_service.jobs.cost import Shape, check_work
 from wagwalsh_service.jobs.routes import accepted
 from wagwalsh_service.jobs.schemas import EXAMPLE_DATASET, Job, JobCreate, TimeLimit
 from wagwalsh_service.models.cache import ModelsDep
@@ -65,12 +67,23 @@ async def retrain_model(
     """Train a new model with this one's options, columns and decision rule. No alias moves."""
     idempotency = Idempotency(services.database, JobRecord, key, [ref, body.model_dump()])
     if earlier := await run_in_threadpool(idempotency.find_earlier):
-        return accepted(earlier, response, services)
+        return await run_in_threadpool(accepted, earlier, response, services)
     model_id, model = await models.get(ref)
 
     def submit() -> JobRecord:
         spec, ids = training_options(services, model_id), body.dataset_ids
-        match_columns(model, spec, {source_name(i): read_profile(services, i) for i in ids})
+        profiles = {source_name(each): read_profile(services, each) for each in ids}
+        match_columns(model, spec, profiles)
+        n_rows = sum(profile.n_rows for profile in profiles.values())
+        shape = Shape(n_rows, len(model.info.features), len(model.info.classes))
+        try:
+            check_work(spec, shape, services.settings.max_job_work)
+        except LimitError as error:
+            raise LimitError(
+                f"{error} Retraining keeps the model's options, so that takes a new job. "
+                "Or retrain on fewer datasets.",
+                fields=["dataset_ids"],
+            ) from None
         request = JobCreate(
             **spec.as_options(), dataset_id=ids[0], time_limit_seconds=body.time_limit_seconds
         )
@@ -78,4 +91,5 @@ async def retrain_model(
         job.spec |= {"dataset_ids": ids, "models": [model_id]}
         return enqueue(services, idempotency.mark(job))
 
-    return accepted(await run_in_threadpool(idempotency.create, submit), response, services)
+    job = await run_in_threadpool(idempotency.create, submit)
+    return await run_in_threadpool(accepted, job, response, services)

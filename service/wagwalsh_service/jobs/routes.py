@@ -34,9 +34,9 @@ POLL_SECONDS = 1  # In case a notice is lost, or the client has gone.
 
 
 def accepted(job: JobRecord, response: Response, services: Services) -> Job:
-    """The reply to a call that has queued a job."""
+    """The reply to a call that has queued a job. It reads the database."""
     response.headers["Location"] = link(services, f"/v1/jobs/{job.id}")
-    return Job.of(job)
+    return catalog.describe_job(services, job)
 
 
 @router.post(
@@ -64,7 +64,7 @@ async def score_dataset(
 ) -> Job:
     """Score a whole dataset in the background. The job's `/result` is the scored file."""
     job = await catalog.submit_scoring(services, models, ref, body, key)
-    return accepted(job, response, services)
+    return await run_in_threadpool(accepted, job, response, services)
 
 
 @router.get("/v1/jobs")
@@ -85,7 +85,7 @@ def list_jobs(
         query = query.where(JobRecord.alias == alias if is_alias_name(alias) else false())
     with services.database.read() as session:
         page = paging.fetch(session, query)
-    return JobPage(**page | {"items": [Job.of(record) for record in page["items"]]})
+    return JobPage(**page | {"items": catalog.describe_jobs(services, page["items"])})
 
 
 @router.get("/v1/jobs/{job_id}", responses=error_responses(404))
@@ -106,7 +106,7 @@ async def get_job(
         waited = time.monotonic() - start
         given_up = waited >= wait or services.stopping
         if given_up or job.status not in UNFINISHED or await request.is_disconnected():
-            return Job.of(job)
+            return await run_in_threadpool(catalog.describe_job, services, job)
         with suppress(TimeoutError):
             async with asyncio.timeout(min(POLL_SECONDS, wait - waited)):
                 await changed.wait()
@@ -115,7 +115,7 @@ async def get_job(
 @router.post("/v1/jobs/{job_id}/cancel", responses=error_responses(404, 507))
 def cancel_job(job_id: JobId, services: ServicesDep) -> Job:
     """Stop a job. One that has already ended is returned as it is."""
-    return Job.of(catalog.cancel(services, job_id))
+    return catalog.describe_job(services, catalog.cancel(services, job_id))
 
 
 @router.get(

@@ -89,6 +89,13 @@ class JobProgress(BaseModel):
     stage: str = Field(description="What it is doing.", examples=["fold 2 of 5: 40 of 100 members"])
     done: int = Field(description="Work done, over the whole job.")
     total: int = Field(description="Work in all, or 0 until that is known.")
+    seconds_left: int | None = Field(
+        description="An estimate from its pace so far. Null unless it is running and has come "
+        "far enough to tell."
+    )
+    queue_position: int | None = Field(
+        description="Its place among the queued jobs, where 1 is next. Null unless it is queued."
+    )
 
 
 class Job(BaseModel):
@@ -112,9 +119,15 @@ class Job(BaseModel):
     finished_at: datetime | None = Field(description="When it ended.")
 
     @classmethod
-    def of(cls, record: JobRecord) -> "Job":
+    def of(cls, record: JobRecord, queue_position: int | None) -> "Job":
         made = {
-            "progress": JobProgress(stage=record.stage, done=record.done, total=record.total),
+            "progress": JobProgress(
+                stage=record.stage,
+                done=record.done,
+                total=record.total,
+                seconds_left=record.seconds_left if record.status == "running" else None,
+                queue_position=queue_position,
+            ),
             "result": record.result and record.result["summary"],
         }
         copied = {name: getattr(record, name) for name in cls.model_fields if name not in made}

@@ -28,6 +28,10 @@ def configure_logging(level: str = "info") -> None:
     # Below this level they log statements, with the values bound to them.
     for name in _VERBOSE_LOGGERS:
         logging.getLogger(name).setLevel(max(logging.WARNING, logging.root.level))
+    # That is how a client that has stopped reading is cut off, which is no fault of the server's.
+    logging.getLogger("uvicorn.error").addFilter(
+        lambda record: "without completing response" not in str(record.msg)
+    )
 
 
 def write_line(level: str, logger: str, message: str, fields: dict[str, Any]) -> None:

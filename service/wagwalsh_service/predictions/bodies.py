@@ -6,8 +6,9 @@ from collections.abc import AsyncIterator
 from fastapi import Request
 
 from wagwalsh_service.errors import InvalidRequestError, TooLargeError, shown
+from wagwalsh_service.http.budget import FREE_BYTES
 from wagwalsh_service.http.routing import limited_stream, next_message
-from wagwalsh_service.settings import MEGABYTE
+from wagwalsh_service.http.spool import PIECE_BYTES
 
 _ADVICE = (
     "Send fewer rows at a time, score a dataset with POST /v1/models/{ref}/score, "
@@ -16,41 +17,32 @@ _ADVICE = (
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 
 
-async def read_start(
-    request: Request, headers: dict[bytes, bytes], enough: int, limit: int
-) -> tuple[bytes, AsyncIterator[bytes] | None]:
-    """The body, or its start if it is longer than `enough` bytes, and then also its rest."""
+async def read_small(request: Request, headers: dict[bytes, bytes], limit: int) -> bytes | None:
+    """The body, if its headers show that it is too small to be charged to the budget.
+
+    This is the usual case, and generators would add 8% to a one-row request.
+    """
     length = None if b"transfer-encoding" in headers else headers.get(b"content-length")
-    is_small = length and (size := int(length)) <= enough and size <= limit
-    if is_small and b"content-encoding" not in headers:
-        # The usual case, without the generators below, which would add 8% to a one-row request.
-        parts, more = [], True
-        while more:
-            message = await next_message(request)
-            parts.append(message["body"])
-            more = message.get("more_body", False)
-        return b"".join(parts), None
-    chunks = limited_stream(request, limit, _ADVICE)
-    encoding = headers.get(b"content-encoding", b"identity").lower()
-    if encoding in (b"gzip", b"deflate"):
-        chunks = _inflate(chunks, limit)
-    elif encoding != b"identity":
-        raise InvalidRequestError(
-            f"The Content-Encoding {shown(encoding.decode('latin-1'))} is not gzip or deflate."
-        )
-    start = await gather(chunks, enough)
-    return start, chunks if len(start) > enough else None
-
-
-async def gather(chunks: AsyncIterator[bytes], enough: int) -> bytes:
-    """All the chunks, or as many as it takes to pass `enough` bytes. The rest can still be read."""
-    parts, size = [], 0
-    async for chunk in chunks:
-        parts.append(chunk)
-        size += len(chunk)
-        if size > enough:
-            break
+    if not length or (size := int(length)) > FREE_BYTES or size > limit:
+        return None
+    if b"content-encoding" in headers:
+        return None
+    parts, more = [], True
+    while more:
+        message = await next_message(request)
+        parts.append(message["body"])
+        more = message.get("more_body", False)
     return b"".join(parts)
+
+
+def unpacked_stream(request: Request, limit: int) -> AsyncIterator[bytes]:
+    chunks = limited_stream(request, limit, _ADVICE)
+    encoding = request.headers.get("content-encoding", "identity").lower()
+    if encoding in ("gzip", "deflate"):
+        return _inflate(chunks, limit)
+    if encoding != "identity":
+        raise InvalidRequestError(f"The Content-Encoding {shown(encoding)} is not gzip or deflate.")
+    return chunks
 
 
 async def _inflate(chunks: AsyncIterator[bytes], limit: int) -> AsyncIterator[bytes]:
@@ -58,7 +50,7 @@ async def _inflate(chunks: AsyncIterator[bytes], limit: int) -> AsyncIterator[by
     size = 0
     async for chunk in chunks:
         try:
-            while part := inflater.decompress(chunk, MEGABYTE):
+            while part := inflater.decompress(chunk, PIECE_BYTES):
                 size += len(part)
                 if size > limit:
                     raise TooLargeError(f"Unpacked, the request is past {limit:,} bytes. {_ADVICE}")

@@ -8,8 +8,9 @@ query, where it is scored. A child is sent the body, as a parsed query takes as 
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
@@ -19,13 +20,14 @@ from fastapi import Request, Response
 from wagwalsh.common.cpus import available_cpus
 from wagwalsh.model.model import Model, Scored
 from wagwalsh_service.drift.counter import TrafficCounter
-from wagwalsh_service.errors import BusyError
+from wagwalsh_service.http.budget import FREE_BYTES, Budget, FairSemaphore
+from wagwalsh_service.http.spool import Spool, spooled
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.observability.metrics import Metrics
-from wagwalsh_service.predictions.bodies import gather, read_start
+from wagwalsh_service.predictions.bodies import read_small, unpacked_stream
 from wagwalsh_service.predictions.metrics import PredictionMetrics
-from wagwalsh_service.predictions.queries import Context, Limit, Query, Reply
+from wagwalsh_service.predictions.queries import Context, Limit, Query, Reply, count_brackets
 from wagwalsh_service.predictions.tasks import answer_file
 from wagwalsh_service.recording.batches import Batch
 from wagwalsh_service.recording.recorder import Recorder
@@ -58,6 +60,9 @@ MAX_LOOP_REPLY_SIZE = 4000
 MAX_LOOP_WORK = 256 * MEGABYTE  # Rows scored, times the model's size in bytes.
 MAX_THREAD_INPUTS = 8_000_000  # Rows times inputs: a short cell may stand for hundreds.
 MAX_THREAD_REPLY_SIZE = 100_000
+MAX_THREAD_BRACKETS = 250_000  # Two bytes of JSON can open an object that takes 200.
+# The memory that the largest body for a thread takes, as objects and arrays. Others take a share.
+THREAD_BODY_COST = 128 * MEGABYTE
 
 
 def body_limits(model: Model) -> BodyLimits:
@@ -78,6 +83,7 @@ class Dispatcher:
     def __init__(
         self,
         services: Services,
+        budget: Budget,
         models: ModelCache,
         metrics: Metrics,
         traffic: TrafficCounter,
@@ -85,12 +91,17 @@ class Dispatcher:
     ) -> None:
         self._recorder = recorder
         self._traffic = traffic if services.settings.live_drift else None
-        self._services = services
+        self._services, self._budget = services, budget
         self._models = models
         self._metrics = PredictionMetrics(metrics)
         self._settings = services.settings
         self._limits = {name: getattr(services.settings, name) for name in get_args(Limit)}
-        self._large_requests = 0
+        self._children = FairSemaphore(
+            self._settings.max_children,
+            self._settings.max_wait_seconds,
+            "Other large prediction requests take up every process (WAGWALSH_MAX_CHILDREN). "
+            "Try again shortly, or send fewer rows.",
+        )
         self._threads = ThreadPoolExecutor(available_cpus(), "predict")
 
     async def respond(
@@ -104,12 +115,20 @@ class Dispatcher:
         id_column = recording.id_column if recording else None
         context = Context(ref, model_id, header_length or None, self._limits, id_column)
         limit = self._settings.max_predict_bytes
-        body, rest = await read_start(request, headers, body_limits(model).thread, limit)
+        body = await read_small(request, headers, limit)
 
-        answered = None if rest else await self._in_process(query_type, model, body, context)
-        reply, response, scored, batch = answered or await self._in_child(
-            query_type, model, body, rest, context
+        answered = (
+            None if body is None else await self._in_process(query_type, model, body, context)
         )
+        if answered is None:
+            async with aclosing(Spool(self._budget)) as spool:
+                if body is None:
+                    await spool.fill(unpacked_stream(request, limit))
+                    answered = await self._within_budget(query_type, model, spool, context)
+                else:
+                    await spool.write(body)
+                answered = answered or await self._in_child(query_type, model, spool, context)
+        reply, response, scored, batch = answered
 
         if self._traffic:
             self._traffic.add(model_id, model.monitor, scored, reply.tally)
@@ -117,7 +136,16 @@ class Dispatcher:
             self._recorder.add(recording, reply.n_rows, batch)
         self._metrics.count(ref, reply)
         request.scope["log_fields"] = {"model_id": model_id, "rows": reply.n_rows}
-        return response
+        return await spooled(self._budget, response)
+
+    async def _within_budget(
+        self, query_type: type[Query], model: Model, body: Spool, context: Context
+    ) -> Answered | None:
+        if body.size > (largest := body_limits(model).thread):
+            return None
+        cost = THREAD_BODY_COST * body.size // largest if body.size > FREE_BYTES else 0
+        async with self._budget.working(cost):
+            return await self._in_process(query_type, model, await body.read(), context)
 
     async def _in_process(
         self, query_type: type[Query], model: Model, body: bytes, context: Context
@@ -133,35 +161,17 @@ class Dispatcher:
         return _answer(query) if place == "loop" else None
 
     async def _in_child(
-        self,
-        query_type: type[Query],
-        model: Model,
-        start: bytes,
-        rest: AsyncIterator[bytes] | None,
-        context: Context,
+        self, query_type: type[Query], model: Model, body: Spool, context: Context
     ) -> Answered:
-        if self._large_requests >= self._settings.max_concurrent_uploads:
-            raise BusyError(
-                f"{self._large_requests} large prediction requests are under way, which is the "
-                "limit (WAGWALSH_MAX_CONCURRENT_UPLOADS). Try again shortly, or send fewer rows."
+        body_file = await body.path()
+        batch_file, batch = body_file.with_name("batch"), None
+        async with self._children.holding(1):
+            reply, response = await run_in_subprocess(
+                self._services, model, answer_file, query_type, body_file, batch_file, context
             )
-        self._large_requests += 1
-        try:
-            with self._services.scratch.folder() as folder:
-                body_file, batch_file = folder / "body", folder / "batch"
-                with body_file.open("wb") as file:
-                    while start:
-                        await asyncio.to_thread(file.write, start)
-                        start = await gather(rest, MEGABYTE) if rest else b""
-                reply, response = await run_in_subprocess(
-                    self._services, model, answer_file, query_type, body_file, batch_file, context
-                )
-                batch = None
-                if context.id_column and reply.n_rows:
-                    data = await asyncio.to_thread(_read_if_there, batch_file)
-                    batch = Batch(data, reply.n_without_id, is_packed=True)
-        finally:
-            self._large_requests -= 1
+            if context.id_column and reply.n_rows:
+                data = await asyncio.to_thread(_read_if_there, batch_file)
+                batch = Batch(data, reply.n_without_id, is_packed=True)
         response.headers.update({"content-type": JSON, **reply.headers})
         return Answered(reply, response, (), batch)
 
@@ -173,6 +183,8 @@ def _read_if_there(path: Path) -> bytes:
 def _parse_and_answer(
     query_type: type[Query], model: Model, body: bytes, context: Context
 ) -> Answered | None:
+    if count_brackets(body) > MAX_THREAD_BRACKETS:
+        return None
     query = query_type(model, body, context)
     return None if choose_place(query, model) == "child" else _answer(query)
 

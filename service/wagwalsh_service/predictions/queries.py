@@ -119,6 +119,18 @@ class Query(ABC):
             )
         return n_rows * per_row
 
+    def _check_parsable(self, text: bytes) -> None:
+        """Refuse JSON that holds far too many rows, before parsing it takes gigabytes."""
+        limit = self._context.limits["max_reply_values"]
+        if len(text) < MEGABYTE or count_brackets(text) <= limit:
+            return
+        if (count := _count_containers(text)) > limit:
+            raise LimitError(
+                f"The body holds {count:,} objects and lists, which is past the limit of {limit:,} "
+                "for one request (WAGWALSH_MAX_REPLY_VALUES). Send fewer rows at a time, or score "
+                "a dataset with POST /v1/models/{ref}/score."
+            )
+
     @abstractmethod
     def _parse(self, body: bytes) -> None:
         """Set `n_rows`, `evaluations` and `reply_size`."""
@@ -146,6 +158,21 @@ def parse(body: bytes, shape: type[Message], *, plain_numbers: bool = False) -> 
         faults = error.errors(include_url=False, include_input=False)[:MAX_LISTED_FIELDS]
         named = [(".".join(map(str, fault["loc"]))[:80], fault["msg"]) for fault in faults]
         raise InvalidRequestError(" ".join(f"{field}: {why}." for field, why in named)) from None
+
+
+def count_brackets(text: bytes) -> int:
+    """At least as many as the objects and lists in the JSON."""
+    return text.count(b"{") + text.count(b"[")
+
+
+def _count_containers(text: bytes) -> int:
+    """The opening brackets that are outside strings."""
+    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = unescaped.translate(None, bytes(set(range(256)) - set(b'"{[')))
+    is_quote = np.frombuffer(marks, np.uint8) == ord('"')
+    is_text = np.logical_xor.accumulate(is_quote)
+    is_text |= is_quote
+    return len(marks) - int(np.count_nonzero(is_text))
 
 
 def _document(body: bytes, plain_numbers: bool) -> object:

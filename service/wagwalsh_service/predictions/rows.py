@@ -20,6 +20,7 @@ CLOSING = b"]}"
 class RowsQuery(Query):
     def _parse(self, body: bytes) -> None:
         model = self._model
+        self._check_parsable(body)
         self._request = request = parse(body, PredictRequest)
         self._cells = _cells(request)
         self._decision = model.decision(request.positive_class, request.threshold)

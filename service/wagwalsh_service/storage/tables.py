@@ -105,6 +105,8 @@ class JobRecord(Resource):
     stage: Mapped[str] = mapped_column(default="queued")
     done: Mapped[int] = mapped_column(BigInteger, default=0)
     total: Mapped[int] = mapped_column(BigInteger, default=0)
+    # The estimate of the latest attempt, which means nothing unless the job is running.
+    seconds_left: Mapped[int | None] = mapped_column(BigInteger)
     error: Mapped[str | None] = mapped_column(JSON(none_as_null=True))
     # The job's `summary`, and the key and checksum of each of its `files`.
     result: Mapped[dict[str, Any] | None]

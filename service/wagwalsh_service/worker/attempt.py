@@ -49,7 +49,7 @@ class Attempt:
                 job.crashes += 1
             if job.crashes < MAX_CRASHES:
                 job.status, job.started_at = "running", now()
-                job.stage, job.done, job.total = "starting", 0, 0
+                job.stage, job.done, job.total, job.seconds_left = "starting", 0, 0, None
                 job.attempt += 1
             else:
                 job.end(
@@ -65,10 +65,10 @@ class Attempt:
         with self._services.database.read() as session:
             self._current_job(session, lock=False)
 
-    def report(self, stage: str, done: int, total: int) -> None:
+    def report(self, stage: str, done: int, total: int, seconds_left: int | None) -> None:
         with self._services.database.write() as session:
             job = self._current_job(session)
-            job.stage, job.done, job.total = stage, done, total
+            job.stage, job.done, job.total, job.seconds_left = stage, done, total, seconds_left
 
     def publish_model(self, info: ModelInfo, file: Path, held_out: Path) -> None:
         model, sources = new_model(info, file, held_out, self.job.dataset_ids)

@@ -11,6 +11,7 @@ from wagwalsh_service.worker.attempt import Attempt, SupersededError, set_queued
 from wagwalsh_service.worker.context import JobContext
 from wagwalsh_service.worker.outages import OUTAGE_OR_FULL_DISK, retry
 from wagwalsh_service.worker.runs import RUNS
+from wagwalsh_service.worker.time_left import TimeLeft
 from wagwalsh_service.worker.warm_child import WarmChild
 
 logger = logging.getLogger(__name__)
@@ -28,6 +29,7 @@ class Executor:
         self._task: asyncio.Task[None] | None = None
         self._attempt: Attempt | None = None
         self._progress: tuple[str, int, int] | None = None
+        self._time_left = TimeLeft()
         self.job_id: str | None = None
 
     async def run(self, job_id: str) -> None:
@@ -78,7 +80,7 @@ class Executor:
         self._attempt = None
 
     async def _work_until_stopped(self, attempt: Attempt) -> None:
-        self._progress = None
+        self._progress, self._time_left = None, TimeLeft()
         limit = attempt.job.time_limit_seconds
         pending = [
             asyncio.create_task(self._work(attempt)),
@@ -108,7 +110,9 @@ class Executor:
             # The work goes on during a database outage.
             with suppress(UnavailableError, DiskFullError):
                 await asyncio.to_thread(attempt.check)
-                if (progress := self._progress) and progress != written:
+                # An outcomes job counts each of its stages afresh.
+                left = None if attempt.job.kind == "outcomes" else self._time_left.seconds()
+                if self._progress and (progress := (*self._progress, left)) != written:
                     await asyncio.to_thread(attempt.report, *progress)
                     written = progress
 
@@ -118,3 +122,4 @@ class Executor:
 
     def _store_progress(self, stage: str, done: int, total: int) -> None:
         self._progress = (stage, done, total)
+        self._time_left.add(done, total)

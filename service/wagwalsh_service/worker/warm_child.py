@@ -11,7 +11,7 @@ from wagwalsh.common.progress import Progress
 from wagwalsh.errors import WagwalshError
 from wagwalsh_service.children.child import Child, P, Result, child_threads
 from wagwalsh_service.errors import ServiceError
-from wagwalsh_service.settings import Settings
+from wagwalsh_service.settings import MEGABYTE, Settings
 from wagwalsh_service.worker import tasks
 from wagwalsh_service.worker.scheduling import StarvedError, abort_if_starved, reserving_api_core
 
@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 CHECK_SECONDS = 2
 RAISED_PRIORITY_SECONDS = 300
+# More than for the API's children, as this one holds the kernels and takes longer to replace.
+RETIRE_ABOVE_BYTES = 600 * MEGABYTE
 
 
 class WarmChild:
@@ -67,7 +69,7 @@ class WarmChild:
         """Only a call starts a child, so that a failure to start is that call's error."""
         if self._child is None:
             self._priority = self._wanted_priority()
-            self._child = Child(self._settings, self._priority, self._progress)
+            self._child = Child(self._settings, self._priority, RETIRE_ABOVE_BYTES, self._progress)
         return self._child
 
     def _discard(self) -> None:
@@ -119,7 +121,7 @@ class WarmChild:
 
     async def _compile_ahead(self) -> None:
         with suppress(ServiceError, WagwalshError):  # The warm-up does whatever this leaves.
-            helper = Child(self._settings, self._priority)
+            helper = Child(self._settings, self._priority, RETIRE_ABOVE_BYTES)
             try:
                 await helper.run(tasks.compile_ahead)
             finally:

@@ -12,9 +12,10 @@ from tests.service.harness import is_gone, wait_until
 from tests.service.tables import ENDLESS, QUICK, parcels
 from wagwalsh import TrainingError
 from wagwalsh.training.spec import find_class
-from wagwalsh_service.children import child as children
-from wagwalsh_service.children.child import Child, ChildFailedError
+from wagwalsh_service.children import pool as pools
+from wagwalsh_service.children.child import Child
 from wagwalsh_service.children.pool import ChildPool
+from wagwalsh_service.errors import ChildDiedError, ChildFailedError
 from wagwalsh_service.settings import MEGABYTE, Settings
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's scheduler")
@@ -63,10 +64,10 @@ def test_an_error_keeps_its_kind_and_its_fields(tmp_path):
 
 def test_a_child_that_died_warming_up_still_gives_the_reason(tmp_path):
     async def call_twice():
-        child = Child(Settings(data_dir=tmp_path), "normal")
+        child = Child(Settings(data_dir=tmp_path), "normal", 100 * MEGABYTE)
         os.kill(child.pid, signal.SIGKILL)
         for _ in range(2):
-            with pytest.raises(ChildFailedError, match="memory"):
+            with pytest.raises(ChildDiedError, match="memory"):
                 await child.run(os.getpid)
 
     asyncio.run(call_twice())
@@ -74,7 +75,7 @@ def test_a_child_that_died_warming_up_still_gives_the_reason(tmp_path):
 
 @linux_only
 def test_a_small_child_of_a_large_server_is_used_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(children, "RETIRE_ABOVE_BYTES", 80 * MEGABYTE)
+    monkeypatch.setattr(pools, "RETIRE_ABOVE_BYTES", 80 * MEGABYTE)
     bytearray(b"x") * (100 * MEGABYTE)  # Raises this process's peak.
 
     async def pids():

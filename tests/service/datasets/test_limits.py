@@ -1,6 +1,6 @@
 import gzip
 import socket
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 
@@ -83,12 +83,11 @@ def test_an_unreadable_file_leaves_nothing(strict):
     problem(upload(strict, b"PAR1 not really PAR1"), 422)
 
 
-def test_a_slow_upload_holds_up_only_other_uploads_and_may_be_abandoned(strict):
-    with begun_upload(strict, LIMIT):
-        wait_until(lambda: strict.files("scratch"))
-        refused = upload(strict, parcels())
-        assert "uploads" in problem(refused, 429)
-        assert int(refused.headers["Retry-After"]) > 0
-        assert strict.is_ready()
-    wait_until(lambda: upload(strict, b"").status_code == 422)
+def test_slow_uploads_hold_up_no_others_and_may_be_abandoned(strict):
+    with ExitStack() as stack:
+        for _ in range(320):
+            stack.enter_context(begun_upload(strict, LIMIT))
+        wait_until(lambda: len(strict.files("scratch")) == 320)
+        assert strict.client.delete(upload(strict, parcels()).headers["Location"]).is_success
+    wait_until(lambda: not strict.files("scratch"))
     assert '"level":"error"' not in strict.log

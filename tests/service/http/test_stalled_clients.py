@@ -16,8 +16,8 @@ PREDICT = "/v1/models/{}/predict"
 
 @pytest.fixture(scope="module")
 def impatient(server):
-    """A second replica of the shared server, with one slot for large requests."""
-    settings = {"max_stall_seconds": 0.2, "max_concurrent_uploads": 1}
+    """A second replica of the shared server."""
+    settings = {"max_stall_seconds": 0.2}
     with closing(Server(server.data_dir, worker=False, **settings)) as running:
         yield running.start()
 
@@ -50,7 +50,7 @@ def reply_on(connection):
     ],
     ids=["none", "small", "chunked", "gzip", "large", "v2", "job", "upload"],
 )
-def test_a_client_that_falls_silent_gives_up_its_connection_and_its_slot(
+def test_a_client_that_falls_silent_gives_up_its_connection(
     impatient, wagged, path, headers, start
 ):
     for _ in range(2):

@@ -22,6 +22,10 @@ def test_jobs_wait_in_a_bounded_queue(start_server, database):
     first = post("same").json()
     assert first["id"] in problem(post("same", seed=1), 422)
     assert server.job(first, wait=0.1)["status"] == "queued"
+    assert first["progress"]["queue_position"] == 1
+    listed = client.get("/v1/jobs").json()["items"]
+    assert [job["progress"]["queue_position"] for job in listed] == [3, 2, 1]
+    assert {job["progress"]["seconds_left"] for job in listed} == {None}
 
     dataset_path = f"/v1/datasets/{dataset['id']}"
     assert "job_" in problem(client.delete(dataset_path), 409)

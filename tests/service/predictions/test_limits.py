@@ -1,12 +1,11 @@
 import gzip
 import json
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
 
 from tests.service.churn import COLUMNS, ROW, ask, predictions, upload_model
-from tests.service.harness import Server, problem, wait_until
+from tests.service.harness import Server, problem
 
 MAX_BYTES = 9_000_000
 
@@ -19,7 +18,6 @@ def limited(tmp_path_factory):
         "max_reply_values": 1000,
         "max_reply_warnings": 3,
         "max_contribution_evaluations": 20,
-        "max_concurrent_uploads": 1,
     }
     with closing(Server(tmp_path_factory.mktemp("limits") / "data", worker=False, **limits)) as new:
         yield new.start()
@@ -75,21 +73,14 @@ def test_protocol_has_the_same_limits(limited, model):
     assert "at most 500 rows" in reply.json()["error"]
 
 
-def test_large_requests_queue_only_so_deep_and_small_ones_pass_them(limited, model):
-    path, replies = f"/v1/models/{model}/predict", []
+@pytest.mark.parametrize("path", ["/v1/models/{}/predict", "/v2/models/{}/infer"])
+def test_millions_of_empty_rows_are_refused_before_they_are_parsed(client, wagged, path):
+    body = gzip.compress(b'{"rows":[%s{}]}' % (b"{}," * 5_000_000), 1)
+    reply = client.post(path.format(wagged), content=body, headers={"Content-Encoding": "gzip"})
+    assert reply.status_code == 413
+    assert "5,000,003 objects and lists" in reply.text
 
-    def stalling():
-        yield padded(MAX_BYTES - 1)
-        wait_until(lambda: list(limited.data_dir.glob("scratch/*/body")))
-        with ThreadPoolExecutor() as pool:
-            for size in (MAX_BYTES, 0):
-                replies.append(
-                    pool.submit(limited.client.post, path, content=padded(size)).result()
-                )
-        yield b" "
 
-    assert limited.client.post(path, content=stalling()).status_code == 200
-    large, small = replies
-    assert "large prediction requests" in problem(large, 429)
-    assert "retry-after" in large.headers
-    assert small.status_code == 200
+def test_brackets_in_text_are_not_counted_as_rows(limited, model):
+    row = ROW | {"path": "C:\\", "note": '"{[' * 300_000}
+    assert predictions(limited.client, model, [row]) == predictions(limited.client, model)

@@ -35,6 +35,7 @@ class TensorQuery(Query):
         model = self._model
         split = _header_length(self._context.header_length, body)
         header = body[:split]
+        self._check_parsable(header)
         # Only a BYTES tensor may hold an integer past 64 bits. One byte is far quicker to look for.
         self._request = parse(header, InferenceRequest, plain_numbers=b"Y" not in header)
         self._raw = memoryview(body)[split:]

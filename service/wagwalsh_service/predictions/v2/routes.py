@@ -35,7 +35,7 @@ MODEL_ERRORS = _errors(404, 410, 503)
 BINARY_REPLY = file_reply(
     "The outputs. If any is binary, its bytes follow the JSON.", "application/octet-stream"
 )
-INFER_REPLIES = BINARY_REPLY | MODEL_ERRORS | _errors(400, 413, 429, 507)
+INFER_REPLIES = BINARY_REPLY | MODEL_ERRORS | _errors(400, 413, 429, 500, 507)
 
 
 @router.get("/v2")

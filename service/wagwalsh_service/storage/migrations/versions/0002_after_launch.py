@@ -9,6 +9,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("jobs", sa.Column("alias", sa.Text))
+    op.add_column("jobs", sa.Column("seconds_left", sa.BigInteger))
     op.create_index("ix_jobs_alias", "jobs", ["alias"])
     op.add_column("models", sa.Column("more_dataset_ids", sa.JSON))
     op.add_column("aliases", sa.Column("record", sa.JSON))
