@@ -29,6 +29,7 @@ from benchmarks.speed import (
     several_processes,
     startup,
     throughput,
+    time_left,
     upload_memory,
     uploads,
 )
@@ -56,6 +57,7 @@ PARTS = {
     "fits": fits.measure,
     "jobs": jobs.beside_catboost,
     "job-interfaces": jobs.by_interface,
+    "time-left": time_left.measure,
     "uploads": uploads.measure,
     "upload-memory": upload_memory.measure,
     "file-scoring": file_scoring.measure,

@@ -58,9 +58,8 @@ class Spool:
     async def read(self, size: int = -1) -> bytes:
         """The next `size` bytes, or all that are left."""
         self._file.seek(self._read_to)
-        data = (
-            await asyncio.to_thread(self._file.read, size) if self._path else self._file.read(size)
-        )
+        read = self._file.read
+        data = await asyncio.to_thread(read, size) if self._path else read(size)
         self._read_to += len(data)
         return data
 
@@ -108,11 +107,14 @@ class _SpooledResponse(Response):
         """A client that stops reading has its connection closed, as the reply is not complete."""
         start = {"status": self.status_code, "headers": self.raw_headers}
         async with aclosing(self._spool) as spool:
-            await send({"type": "http.response.start", **start})
             try:
+                await self._send(send, type="http.response.start", **start)
                 for left in range(spool.size, 0, -PIECE_BYTES):
-                    piece = {"body": await spool.read(PIECE_BYTES), "more_body": left > PIECE_BYTES}
-                    async with asyncio.timeout(self._stall_seconds):
-                        await send({"type": "http.response.body", **piece})
+                    piece, more = await spool.read(PIECE_BYTES), left > PIECE_BYTES
+                    await self._send(send, type="http.response.body", body=piece, more_body=more)
             except TimeoutError:
                 logger.warning("A client stopped reading its reply (WAGWALSH_MAX_STALL_SECONDS)")
+
+    async def _send(self, send: Send, **message: object) -> None:
+        async with asyncio.timeout(self._stall_seconds):
+            await send(message)

@@ -5,6 +5,7 @@ this process at all: parsing JSON holds the interpreter's lock, which would stal
 
 The body's size says where it is parsed. `choose_place` then says, from the cost of the parsed
 query, where it is scored. A child is sent the body, as a parsed query takes as long to copy.
+All but the smallest bodies are spooled first, and then wait for their share of the budget.
 """
 
 import asyncio
@@ -115,11 +116,10 @@ class Dispatcher:
         id_column = recording.id_column if recording else None
         context = Context(ref, model_id, header_length or None, self._limits, id_column)
         limit = self._settings.max_predict_bytes
-        body = await read_small(request, headers, limit)
+        body, answered = await read_small(request, headers, limit), None
 
-        answered = (
-            None if body is None else await self._in_process(query_type, model, body, context)
-        )
+        if body is not None:
+            answered = await self._in_process(query_type, model, body, context)
         if answered is None:
             async with aclosing(Spool(self._budget)) as spool:
                 if body is None:

@@ -182,6 +182,12 @@ def test_a_job_shows_progress_and_can_be_cancelled(tab, server):
         tab.visit("/jobs").link("Training for “churn”").first.click()
         expect(tab.page.get_by_role("progressbar")).to_have_attribute("value", re.compile(r"\d"))
         expect(tab.card("Progress")).to_contain_text("members")
+        waiting = server.submit(dataset, "churn", **ENDLESS)
+        tab.visit(f"/jobs/{waiting['id']}")
+        expect(tab.card("Progress")).to_contain_text("next in line")
+        server.client.post(f"/v1/jobs/{waiting['id']}/cancel")
+        expect(tab.page.get_by_text("The job was cancelled")).to_be_visible()
+        tab.visit(f"/jobs/{job['id']}")
         tab.button("Cancel job").click()
         expect(tab.page.get_by_text("The job was cancelled")).to_be_visible()
         assert server.job(job)["status"] == "cancelled"

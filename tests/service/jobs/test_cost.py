@@ -1,7 +1,10 @@
 """The limit on a job's work, and what a job says of the wait."""
 
+import re
+
 import pytest
 
+from tests.service.cli.terminal import Cli
 from tests.service.harness import problem, wait_until
 from tests.service.tables import ENDLESS, QUICK, parcels
 from wagwalsh.training.spec import TrainingSpec
@@ -47,14 +50,17 @@ def test_retraining_is_held_to_the_limit(server, start_server):
     assert "keeps the model's options" in problem(reply, 413)
 
 
-def test_a_running_job_has_time_left_and_a_queued_one_a_place(server, client):
+def test_a_running_job_has_time_left_and_a_queued_one_a_place(server, client, tmp_path):
     dataset = server.upload(parcels())
-    long = ENDLESS | {"cv_folds": 2, "params": {"n_members": 1000, "max_epochs": 10_000}}
+    long = ENDLESS | {"cv_folds": 2}
     jobs = running, waiting = [server.submit(dataset, **long) for _ in range(2)]
     try:
         assert wait_until(lambda: server.job(running)["progress"]["seconds_left"]) > 0
         assert server.job(running)["progress"]["queue_position"] is None
         assert server.job(waiting)["progress"]["queue_position"] == 1
+        listed = Cli(server.url, tmp_path)("jobs", "list").stdout
+        assert "queued (next in line)" in listed
+        assert re.search(r"running \(\d+%, about \d+ \w+ left\)", listed)
     finally:
         ended = [client.post(f"/v1/jobs/{job['id']}/cancel").json() for job in reversed(jobs)]
     for job in ended:

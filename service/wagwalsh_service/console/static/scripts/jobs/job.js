@@ -11,7 +11,7 @@ import { actionButton, empty, errorSlot, failure } from "../ui/states.js";
 import { comparison } from "./comparison.js";
 import { OUTCOME_LABELS, outcomes } from "./outcomes.js";
 import { scoredFile } from "./scored.js";
-import { isUnfinished, jobTitle, pause, percentDone, statusBadge } from "./status.js";
+import { isUnfinished, jobTitle, outlook, pause, statusBadge } from "./status.js";
 
 const POLL_SECONDS = 0.4;
 const RETRY_INTERVAL = 2000;
@@ -53,7 +53,7 @@ function progressCard(job, status, signal) {
     const { stage: doing, done, total } = latest.progress;
     const waiting = "Waiting for a worker. If none takes it, check that one is running.";
     fill(stage, doing === "queued" ? waiting : doing.replace(/^./, (first) => first.toUpperCase()));
-    fill(share, percentDone(latest));
+    fill(share, outlook(latest));
     if (total) bar.value = done / total;
     else bar.removeAttribute("value");
     if (latest.status !== job.status) fill(status, statusBadge(latest));

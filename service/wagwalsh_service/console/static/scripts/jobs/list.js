@@ -8,7 +8,7 @@ import { fill, h } from "../ui/dom.js";
 import { page } from "../ui/parts.js";
 import { empty } from "../ui/states.js";
 import { fetchPage, pager, table, unseen } from "../ui/table.js";
-import { isUnfinished, jobTitle, pause, percentDone, statusBadge } from "./status.js";
+import { isUnfinished, jobTitle, outlook, pause, statusBadge } from "./status.js";
 
 const REFRESH_INTERVAL = 1500;
 
@@ -62,7 +62,7 @@ export async function jobsPage({ query, signal }) {
 }
 
 function paint({ job, status, took, actions }) {
-  const share = job.status === "running" ? percentDone(job) : null;
+  const share = outlook(job);
   fill(status, statusBadge(job), share && h("span.note", ` ${share}`));
   if (isUnfinished(job)) return;
   const consequence = {

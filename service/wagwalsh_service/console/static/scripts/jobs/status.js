@@ -1,7 +1,7 @@
 // Starting a job, and its state in words.
 
 import { call } from "../api.js";
-import { quoted, roundPercent } from "../format.js";
+import { quoted, roundPercent, whole } from "../format.js";
 import { go } from "../router.js";
 import { badge } from "../ui/parts.js";
 
@@ -18,8 +18,21 @@ export const statusBadge = ({ status }) => badge(...STATUSES[status]);
 export const isUnfinished = ({ status }) => status === "queued" || status === "running";
 
 /** Rounded down, so that a job that is still running never shows 100%. */
-export const percentDone = ({ progress: { done, total } }) =>
+const percentDone = ({ progress: { done, total } }) =>
   total ? roundPercent(Math.floor((100 * done) / total) / 100) : null;
+
+function timeLeft(seconds) {
+  const [size, unit] = seconds < 90 ? [1, "s"] : seconds < 5400 ? [60, "min"] : [3600, "h"];
+  return `about ${whole(Math.round(seconds / size))} ${unit} left`;
+}
+
+/** A queued job's place, or a running one's share and time left, as far as they are known. */
+export function outlook(job) {
+  const { queue_position: place, seconds_left: seconds } = job.progress;
+  if (place) return place === 1 ? "next in line" : `number ${place} in line`;
+  if (job.status !== "running") return null;
+  return [percentDone(job), seconds && timeLeft(seconds)].filter(Boolean).join(", ");
+}
 
 export const jobTitle = ({ kind, spec, alias }) =>
   ({
