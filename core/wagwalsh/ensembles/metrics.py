@@ -17,6 +17,8 @@ from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.records import Count, Record, Share
 
 MIN_PROBABILITY = 1e-15
+# A fall must be both this large and this many standard errors, to be worth a warning.
+MIN_FALL, MIN_FALL_ERRORS, MIN_FALL_ROWS = 0.03, 3, 30
 
 MetricName = Literal["log_loss", "accuracy", "balanced_accuracy", "auc", "average_precision"]
 METRIC_NAMES: tuple[MetricName, ...] = get_args(MetricName)
@@ -192,6 +194,20 @@ def estimate_metrics(
         }
     )
     return metrics, {name: estimate for name, estimate in estimates.items() if estimate}
+
+
+def clear_fall(found: Metrics, held_out: Summary, same_rule: bool = True) -> str | None:
+    """How later rows did worse than the held-out ones, in words, if they clearly did."""
+    if found.n_rows < MIN_FALL_ROWS or sum(entry.support > 0 for entry in found.per_class) < 2:
+        return None
+    falls = []
+    for name, title in [("accuracy", "accuracy")] * same_rule + [("auc", "AUC")]:
+        now, before = getattr(found, name), getattr(held_out, name)
+        if now is not None and before is not None:
+            error = np.hypot(*(getattr(each.standard_errors, name) for each in (found, held_out)))
+            if before - now > max(MIN_FALL, MIN_FALL_ERRORS * error):
+                falls.append(f"{title} fell from {before:.3f} to {now:.3f}")
+    return "; ".join(falls) or None
 
 
 def fold_accuracy(folds: Indices, right: Mask, weights: Doubles | None) -> list[float]:

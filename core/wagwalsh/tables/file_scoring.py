@@ -8,7 +8,11 @@ import numpy as np
 import polars as pl
 
 from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, silent
+from wagwalsh.ensembles.metrics import Metrics, clear_fall
+from wagwalsh.model.decision import Decision
+from wagwalsh.model.drift.report import Drift
 from wagwalsh.model.model import DEFAULT_COVERAGE, Model
 from wagwalsh.tables.scoring.added_columns import MAX_BATCH_ROWS, AddedColumns
 from wagwalsh.tables.scoring.batch_scorer import BatchScorer, ScoredBatch, in_threads
@@ -83,12 +87,13 @@ def score_table(
             progress("scoring", int(counts.sum()), rows.n_rows)
 
     positive, drift = described_class(model, decision), model.monitor.assess(totals)
+    metrics = known.metrics(positive) if known else None
     return ScoringResult(
         n_rows=int(counts.sum()),
         n_rows_with_warnings=scorer.n_rows_with_warnings,
         label_counts=dict(zip(classes, counts.sum(axis=0).tolist(), strict=True)),
         decision=decision,
-        metrics=known.metrics(positive) if known else None,
+        metrics=metrics,
         drift=drift,
         contributions=explanation,
         by=split.column if split else None,
@@ -97,8 +102,30 @@ def score_table(
         + scorer.warnings()
         + (known.warnings() if known else [])
         + (split.warnings() if split else [])
-        + drift.warnings(),
+        + drift.warnings()
+        + _fall_warnings(model, decision, metrics),
     )
+
+
+def table_drift(model: Model, table: Table) -> Drift:
+    """The `drift` of `score_table`, without its files."""
+    scorer = BatchScorer(
+        model, table, check_scorable(model.schema, table.profile), model.info.decision
+    )
+    rows, monitor = InputRows(table, scorer.decoder), model.monitor
+
+    def tally(batch: pl.DataFrame) -> Doubles:
+        scored = scorer.score(batch, rows.n_rows)
+        return monitor.tally(scored.values, scored.probabilities)
+
+    with in_threads(tally, rows.batches(scorer.max_rows)) as tallies:
+        return monitor.assess(sum(tallies, monitor.empty_tally()))
+
+
+def _fall_warnings(model: Model, decision: Decision, metrics: Metrics | None) -> list[Notice]:
+    fall = metrics and clear_fall(metrics, model.info.metrics, decision == model.info.decision)
+    message = f"The model did worse than on its held-out rows: {fall}."
+    return [Notice(code="worse_than_training", message=message)] if fall else []
 
 
 def _segments(

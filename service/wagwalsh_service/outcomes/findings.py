@@ -1,18 +1,12 @@
 """An outcomes job's warnings."""
 
-import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.ensembles.metrics import Summary
 from wagwalsh_service.outcomes.late_labels import Settled
 from wagwalsh_service.outcomes.schemas import Repeats
 from wagwalsh_service.recording.results import OutcomesResult
-
-# A fall must be both this large and this many standard errors, to be worth a warning.
-MIN_FALL, MIN_ERRORS = 0.03, 3
-MIN_ROWS = 30
 
 
 def of_labels(settled: Settled, column: str) -> Iterator[Notice]:
@@ -67,10 +61,7 @@ def of_repeats(n_ids: int, repeats: Repeats) -> Iterator[Notice]:
         yield Notice(code="repeated_answers", message=message)
 
 
-def of_metrics(
-    result: OutcomesResult, n_classes: int, held_out: Mapping[str, Summary]
-) -> Iterator[Notice]:
-    """`held_out` has what training expected of each model that still exists."""
+def of_metrics(result: OutcomesResult, n_classes: int) -> Iterator[Notice]:
     if result.metrics is None:
         return
     if others := result.classes[n_classes:]:
@@ -86,20 +77,7 @@ def of_metrics(
             "left out, and not taken for another class, so list those too."
         )
         yield Notice(code="one_class", message=message)
-        return
     for entry in result.by_model:
-        expected = held_out.get(entry.model_id)
-        if expected and (falls := list(_falls(entry.metrics, expected))):
-            message = (
-                f"Model {entry.model_id} did worse than on its held-out rows: {'; '.join(falls)}."
-            )
+        if entry.fall:
+            message = f"Model {entry.model_id} did worse than on its held-out rows: {entry.fall}."
             yield Notice(code="worse_than_training", message=message)
-
-
-def _falls(found: Summary, expected: Summary) -> Iterator[str]:
-    for name, title in (("accuracy", "accuracy"), ("auc", "AUC")):
-        now, before = getattr(found, name), getattr(expected, name)
-        if now is not None and before is not None and found.n_rows >= MIN_ROWS:
-            error = math.hypot(*(getattr(each.standard_errors, name) for each in (found, expected)))
-            if before - now > max(MIN_FALL, MIN_ERRORS * error):
-                yield f"{title} fell from {before:.3f} to {now:.3f}"

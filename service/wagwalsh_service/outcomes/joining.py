@@ -86,12 +86,12 @@ def join(
         metrics=matched.metrics() if n_matched else None,
         period=period,
         by_period=matched.by_period(period),
-        by_model=matched.by_model(),
+        by_model=matched.by_model(held_out),
         warnings=[],
     )
     unanswered = late.examples(np.flatnonzero((settled.codes >= 0) & (matches.counts == 0)))
     result.warnings = [
-        *findings.of_metrics(result, len(info.classes), held_out),
+        *findings.of_metrics(result, len(info.classes)),
         *findings.of_labels(settled, label_column),
         *findings.of_ids(result, recorded.id_column, unanswered, list(matches.others)),
         *findings.of_repeats(int((labelled > 1).sum()), options.repeats),

@@ -1,12 +1,13 @@
 """The metrics of matched answers: in all, by period and by model."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
-from wagwalsh.ensembles.metrics import Metrics, measure
+from wagwalsh.ensembles.metrics import Metrics, Summary, clear_fall, measure
 from wagwalsh_service.recording.results import ModelOutcomes, Period, PeriodOutcomes
 from wagwalsh_service.recording.segments import DAY_SECONDS
 
@@ -49,16 +50,19 @@ class Matched(NamedTuple):
             for day in np.unique(starts)
         ]
 
-    def by_model(self) -> list[ModelOutcomes]:
+    def by_model(self, held_out: Mapping[str, Summary]) -> list[ModelOutcomes]:
+        """`held_out` has what training expected of each model that still exists."""
         found = []
         for model in np.unique(self.models):
             rows = np.flatnonzero(self.models == model)
+            metrics, expected = self.metrics(rows), held_out.get(self.model_ids[model])
             found.append(
                 ModelOutcomes(
                     model_id=self.model_ids[model],
                     first_answered_at=datetime.fromtimestamp(self.times[rows].min(), UTC),
                     last_answered_at=datetime.fromtimestamp(self.times[rows].max(), UTC),
-                    metrics=self.metrics(rows),
+                    metrics=metrics,
+                    fall=clear_fall(metrics, expected) if expected else None,
                 )
             )
         return sorted(found, key=lambda entry: entry.first_answered_at)

@@ -44,6 +44,7 @@ class ModelOutcomes(BaseModel):
     first_answered_at: datetime
     last_answered_at: datetime
     metrics: Metrics
+    fall: str | None = Field(description="How it did worse than in training, if it clearly did.")
 
 
 class OutcomesResult(BaseModel):

@@ -225,3 +225,20 @@ def test_counting_by_sorting_agrees_with_finding_each_bin(data):
         for column, own in zip(values.T, points, strict=True)
     ]
     assert found.count(values).tolist() == np.concatenate(slowly).tolist()
+
+
+def test_a_labelled_file_warns_when_the_model_has_got_worse(tmp_path):
+    def codes(rows, **options):
+        result = wagwalsh.score_table(model(), wagwalsh.Table.from_frame(rows), tmp_path, **options)
+        return {warning.code for warning in result.warnings} - {"missing_value"}
+
+    assert codes(later()) == codes(later(), positive_class="yes", threshold=0.01) == set()
+    assert codes(later().with_columns(pl.col("churn").reverse())) == {"worse_than_training"}
+
+
+def test_retraining_names_a_table_with_a_broken_column():
+    tables = {"March": later().with_columns(spend=0), "April": later(seed=2)}
+    warnings = wagwalsh.retrain(model(), tables).model.info.warnings
+    [message] = [warning.message for warning in warnings if warning.code == "drift"]
+    assert message.startswith("March differs from the old model's training rows in 'spend'.")
+    assert "It is 0 in 100% of rows" in message

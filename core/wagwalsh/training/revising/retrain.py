@@ -1,17 +1,20 @@
 """A model trained again, on other rows, so that it can take the first one's place."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from wagwalsh.common.messages import quoted
+from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress
-from wagwalsh.errors import TrainingError
+from wagwalsh.errors import RowError, TrainingError
 from wagwalsh.model.model import Model
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.labels import label_type
 from wagwalsh.schema.names import match_names
+from wagwalsh.tables.file_scoring import table_drift
+from wagwalsh.tables.table import Table
 from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.revising.matching import Match, match_columns
 from wagwalsh.training.revising.options import options_of
@@ -64,7 +67,12 @@ def retrain(
     info = new.info.model_copy(
         update={
             "label_type": label_type(new.info.classes, old.label_type),
-            "warnings": [*new.info.warnings, *stack.warnings, *_ungrouped(new, matches, [*opened])],
+            "warnings": [
+                *new.info.warnings,
+                *stack.warnings,
+                *_drifted(model, opened),
+                *_ungrouped(new, matches, [*opened]),
+            ],
             "provenance": new.info.provenance.model_copy(update=provenance),
         }
     )
@@ -81,6 +89,20 @@ def _on_stack(spec: TrainingSpec, features: list[str], names: list[str]) -> Trai
     inputs = match_names([*spec.monotone], features)
     monotone = {name: way for name, way in spec.monotone.items() if name in inputs}
     return spec.model_copy(update=changes | {"monotone": monotone})
+
+
+def _drifted(model: Model, tables: Mapping[str, Table]) -> Iterator[Notice]:
+    """Drift is often why a model is retrained. But the rows of a broken feed would spoil it."""
+    for source, table in tables.items():
+        with suppress(RowError):  # The stack can read cells that the old model cannot.
+            drifted = [column for column in table_drift(model, table).columns if column.drifted]
+            if drifted:
+                message = (
+                    f"{source} differs from the old model's training rows in "
+                    f"{listed([column.name for column in drifted], 5)}. Of the first: "
+                    f"{drifted[0].change} If that is a fault, retrain without those rows."
+                )
+                yield Notice(code="drift", message=message, column=drifted[0].name)
 
 
 def _ungrouped(model: Model, matches: list[Match], sources: list[str]) -> Iterator[Notice]:

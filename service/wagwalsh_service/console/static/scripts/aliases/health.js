@@ -4,8 +4,6 @@ import { get } from "../api.js";
 import { liveDrift } from "../drift/state.js";
 
 const LATEST_JOBS = 12;
-// As for the warning that the server gives on late labels.
-const CLEAR_FALL = { size: 0.03, errors: 3 };
 
 /** Jobs outlive an alias, so those of an earlier one with this name are left out. */
 export async function finishedJobs({ name, created_at }, kind, signal) {
@@ -32,20 +30,14 @@ export async function readHealth(alias, hours, signal) {
 function outcomesOf(modelId, job) {
   const { by_model, warnings } = job.result;
   const own = by_model.find(({ model_id }) => model_id === modelId);
-  const isWorse = warnings.some(
-    ({ code, message }) => code === "worse_than_training" && message.includes(modelId),
-  );
   // Labels of one class cannot be set beside the held-out rows.
   const isJudged = !warnings.some(({ code }) => code === "one_class");
-  return own && { job, metrics: own.metrics, isWorse, isJudged };
+  return own && { job, metrics: own.metrics, isWorse: Boolean(own.fall), isJudged };
 }
 
 /** Whether a scored file has labels, and they show a clear fall. */
-export function hasFallen({ spec, result: { metrics, drift } }) {
-  if (!metrics || spec.threshold !== undefined || drift.status === "too_few_rows") return false;
-  if (metrics.per_class.filter(({ support }) => support).length < 2) return false;
-  const fall = drift.expected_accuracy.held_out - metrics.accuracy;
-  return fall > Math.max(CLEAR_FALL.size, CLEAR_FALL.errors * metrics.standard_errors.accuracy);
+export function hasFallen({ result }) {
+  return result.warnings.some(({ code }) => code === "worse_than_training");
 }
 
 /** The `state` is short enough for a badge. The worst news wins. */
