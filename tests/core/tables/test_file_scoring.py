@@ -390,7 +390,8 @@ def test_written_text_never_becomes_a_formula():
     write_csv(frame.cast({"=name": pl.Categorical}), file)
     header, *rows = csv.reader(io.StringIO(file.getvalue().decode(), newline=""))
     assert header == ["'=name", "*"]
-    assert rows == [[cell, "-1.5"] for cell in [f"'{cell}" for cell in formulas] + harmless]
+    escaped = ["'" + cell.replace("\t", "\t'").replace("\r", "\r'") for cell in formulas]
+    assert rows == [[cell, "-1.5"] for cell in escaped + harmless]
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")

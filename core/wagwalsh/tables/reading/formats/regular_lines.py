@@ -18,14 +18,14 @@ from wagwalsh.errors import WagwalshError
 from wagwalsh.tables.reading.grid import LINE, Row, column_key
 from wagwalsh.tables.reading.row_filter import RowFilter
 from wagwalsh.tables.reading.source import BOM, Source
-from wagwalsh.tables.writing import FORMULA_START
+from wagwalsh.tables.writing import MAY_BE_ESCAPED
 
 _BLOCK = 2_000_000
 # Polars has a fixed cost for each column, so Python is quicker for fewer rows than these.
 _MIN_ROWS = 400
 _CONTROLS = r"\x00-\x08\x0a-\x1f"
 # Strict CSV that Python changes: a formula's apostrophe, a BOM, and a drawn table's borders.
-_REWRITTEN = f"'{FORMULA_START}", rf"^(?:{BOM}|```|[-|+: ]*\n)"
+_REWRITTEN = MAY_BE_ESCAPED, rf"^(?:{BOM}|```|[-|+: ]*\n)"
 
 
 class _Block(NamedTuple):
