@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,8 @@ Cells = Sequence[Any] | NDArray[Any]
 """One column's cells, of any type."""
 LISTS = (list, tuple, set, frozenset, np.ndarray)
 """The types of a cell that holds several values."""
+Fault = Literal["text", "unit", "convention"]
+"""Why a cell is unreadable: it is no value at all, or not written as its column is."""
 NOT_SINGLE = "is not a single number, text or date"
 
 
@@ -49,9 +51,19 @@ class CodedCells(Sequence[Any]):
 class Unreadable(ValueError):
     """A cell is not a value of its column's kind. The message completes "'the cell' ..."."""
 
+    fault: ClassVar[Fault] = "text"
+
+
+class OtherUnit(Unreadable):
+    """A number is not in its column's unit."""
+
+    fault = "unit"
+
 
 class OtherConvention(Unreadable):
     """A cell would be a value under a date order or a decimal mark that was not given."""
+
+    fault = "convention"
 
 
 def clean(text: str) -> str:

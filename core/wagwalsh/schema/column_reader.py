@@ -12,7 +12,16 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles
 from wagwalsh.schema.categories import CategoryIndex, unique_codes
-from wagwalsh.schema.cells import LISTS, NOT_SINGLE, Cells, CodedCells, Unreadable, cell_text, clean
+from wagwalsh.schema.cells import (
+    LISTS,
+    NOT_SINGLE,
+    Cells,
+    CodedCells,
+    OtherUnit,
+    Unreadable,
+    cell_text,
+    clean,
+)
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.compound import SEPARATORS, choice_keys, split_numbers, without_bound
 from wagwalsh.schema.dates import iso_days, plain_iso_days, read_date, typed_days
@@ -63,6 +72,15 @@ class ColumnReader:
         return {None: math.nan, **{text: float(code) for text, code in self.index.exact.items()}}
 
     def read(self, cell: object) -> float:
+        """As `parse`, but a cell with a fault that training met too is missing."""
+        try:
+            return self.parse(cell)
+        except Unreadable as why:
+            if why.fault in self.column.unparseable and not isinstance(cell, (dict, *LISTS)):
+                return math.nan
+            raise
+
+    def parse(self, cell: object) -> float:
         """The cell's value, or raise `Unreadable`."""
         if self._takes_any_date and type(cell) is str and (days := iso_days(cell)) is not None:
             return days
@@ -96,7 +114,7 @@ class ColumnReader:
 
     def _code(self, text: str, is_number: bool) -> float:
         form = self.column.form
-        if len(text) <= self._longest or self.column.kind == "categorical" or self.column.strays:
+        if len(text) <= self._longest or self.column.kind == "categorical":
             # A category wins over a marker: training may have found `NA` to mean Namibia.
             if (code := self.index.find(text, is_number)) is not None:
                 return code
@@ -128,12 +146,12 @@ class ColumnReader:
         if _MORE_THAN_DIGITS.search(text):
             text, unit = split_unit(text)
             if not self._accepts(unit) or _WORD.search(text):
-                raise Unreadable(self._why_not(unit))
+                raise (OtherUnit if unit else Unreadable)(self._why_not(unit))
         value = read_number(text, style, column.mixed_conventions)
         if value in self.missing.numbers:
             return math.nan
         if abs(value) > self.largest_plain and "%" not in text:
-            raise Unreadable(f"lacks the % of training; send {value:g}% or {value / 100:g}")
+            raise OtherUnit(f"lacks the % of training; send {value:g}% or {value / 100:g}")
         return value
 
     def _accepts(self, unit: str | None) -> bool:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from wagwalsh.schema.cells import Fault
 from wagwalsh.schema.compound import Form
 from wagwalsh.schema.dates import FIRST_YEAR, DateOrder, iso_date
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
@@ -40,9 +41,10 @@ class Column(BaseModel):
     missing: list[str] = Field(
         default_factory=list, description="Texts that meant missing, beyond the usual markers."
     )
-    strays: list[int] = Field(
+    unparseable: list[Fault] = Field(
         default_factory=list,
-        description="Digests of the cells that training could not read, which stay missing.",
+        description="What kept some training cells from being read. Any cell with the same fault "
+        "is a missing value, and is not refused.",
     )
     number_style: NumberStyle = Field(
         default="1234.5", description="Settles numbers sent as text, such as `1,234`."
@@ -99,7 +101,7 @@ class Column(BaseModel):
     @property
     def takes_any_date(self) -> bool:
         """Whether every date is a value. A marker such as `1900-01-01` would be missing."""
-        return self.kind == "date" and not self.missing and not self.strays
+        return self.kind == "date" and not self.missing
 
     @property
     def is_coded(self) -> bool:
@@ -109,7 +111,7 @@ class Column(BaseModel):
     def missing_rule(self) -> MissingRule:
         has_words = self.is_coded and self.form != "numbers"
         defaults = ALWAYS_MISSING | {"na"} if has_words else MISSING_NUMBER
-        return MissingRule(defaults, self.missing, self.strays)
+        return MissingRule(defaults, self.missing)
 
     def show(self, value: float) -> str:
         """A number, date or time of this column, as messages write it."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from hashlib import blake2b
 
 from wagwalsh.schema.categories import marker_key
 from wagwalsh.schema.cells import clean
@@ -22,25 +21,11 @@ MISSING_NUMBER = (
 """The default markers of numbers and dates. Among categories, `None` or `-` is a value."""
 
 
-def digest(text: str) -> int:
-    """Enough to know a marker again without storing it. A short one could still be guessed."""
-    key = marker_key(text).encode(errors="surrogatepass")
-    return int.from_bytes(blake2b(key, digest_size=5).digest())
-
-
 class MissingRule:
-    """A column's missing markers: the defaults of its kind, and those that were given for it.
+    """A column's missing markers: the defaults of its kind, and those that were given for it."""
 
-    `strays` are the digests of more markers, whose text may be private.
-    """
-
-    def __init__(
-        self,
-        defaults: frozenset[str],
-        given: Sequence[str] | None = None,
-        strays: Sequence[int] = (),
-    ) -> None:
-        self.given, self._strays = list(given or ()), frozenset(strays)
+    def __init__(self, defaults: frozenset[str], given: Sequence[str] | None = None) -> None:
+        self.given = list(given or ())
         self._defaults = defaults
         self._keys = defaults.union(map(marker_key, given)) if given else defaults
         # The stray cell `€5` must not make `$5` missing too.
@@ -51,9 +36,7 @@ class MissingRule:
         """The given markers that are numbers, so that `-999` also marks `-9.99e2`."""
 
     def matches(self, text: str) -> bool:
-        return marker_key(text) in self._keys or (
-            bool(self._strays) and digest(text) in self._strays
-        )
+        return marker_key(text) in self._keys
 
     def spellings(self) -> list[str]:
         """The markers as they are commonly written, for code that can only compare exactly."""

@@ -86,6 +86,8 @@ def first_alike(unusual: Mask, missing: Mask) -> Indices:
 
 def missing_warning(column: Column) -> Notice:
     ending = "" if column.had_missing else ", which never happened in training"
+    if column.unparseable:
+        ending = ", or one that cannot be read"
     message = f"Column {quoted(column.name)} has no value{ending}."
     return Notice(code="missing_value", message=message, column=column.name)
 

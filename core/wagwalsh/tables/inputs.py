@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -20,16 +19,16 @@ from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.compound import choice_keys, split_numbers
 from wagwalsh.schema.dates import first_year_around, year_of
-from wagwalsh.schema.missing import digest
 from wagwalsh.schema.numerals import CURRENCIES
 from wagwalsh.tables.profile import MIN_COMMON_ROWS, ColumnProfile, left_out_warning
 from wagwalsh.tables.table import Table
-from wagwalsh.tables.vectorised import plain_numbers, read_cells
+from wagwalsh.tables.vectorised import read_cells
 
 # The upload's warnings that a model repeats for the columns it uses.
 CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
 CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
 CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
+_INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)  # A frame may send it as a number.
 _QUOTED_CELL = re.compile(r"""(such as|has) ['"].*['"] at |, which was read as [-0-9T:Z]+""")
 
 
@@ -51,7 +50,9 @@ def read_inputs(
 
 def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tuple[Column, Doubles]:
     column = _valued(found, text, markers) if found.holds_values else _coded(found, text, markers)
-    column = _with_strays(column, found.unreadable)
+    # Unparseable cells may be private notes, so they are markers only while this table is read.
+    given = column.missing
+    column = column.model_copy(update={"missing": given + found.unreadable})
     values, refused = read_cells(text, ColumnReader(column))
     if refused:  # Requests may mix conventions only if training did.
         mixed = column.model_copy(update={"mixed_conventions": True})
@@ -59,7 +60,7 @@ def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tup
         if len(still_refused) < len(refused):
             column, values = mixed, more_values
     known = values[~np.isnan(values)]
-    update: dict[str, object] = {"had_missing": len(known) < len(values)}
+    update: dict[str, object] = {"had_missing": len(known) < len(values), "missing": given}
     if len(known) and not column.is_coded:
         median = float(np.partition(known, len(known) // 2)[len(known) // 2])
         update["range"] = float(known.min()), float(known.max())
@@ -69,19 +70,20 @@ def fit_column(found: ColumnProfile, text: pl.Series, markers: list[str]) -> tup
     elif len(known) and column.form == "numbers":
         first = split_numbers(clean(text[int(np.isnan(values).argmin())]), column.separator or ",")
         update["example"] = cell_text([0] * len(first))
-    return column.model_copy(update=update), values
+    return forgetting(column.model_copy(update=update), found.unreadable), values
 
 
-def _with_strays(column: Column, strays: list[str]) -> Column:
-    """Cells that training could not read stay missing, so that a request may send them too.
-
-    They may be private notes. So only numbers are kept as they are, for `read_cells` to see.
-    """
-    if not strays:
+def forgetting(column: Column, cells: list[str]) -> Column:
+    """The column, taking those `cells` that it cannot parse for missing, without holding them."""
+    if not cells:
         return column
-    numbers = list(compress(strays, plain_numbers(pl.Series(strays)).readable))
-    update = {"missing": column.missing + numbers, "strays": sorted(set(map(digest, strays)))}
-    return column.model_copy(update=update)
+    others = [marker for marker in column.missing if marker not in cells]
+    bare = column.model_copy(update={"missing": others, "unparseable": []})
+    refused = read_cells(pl.Series(cells), ColumnReader(bare))[1]
+    faults = sorted({*column.unparseable, *(why.fault for why in refused.values())})
+    markers = [marker for marker in column.missing if marker not in refused]
+    markers += filter(_INFINITY.fullmatch, refused)
+    return column.model_copy(update={"missing": markers, "unparseable": faults})
 
 
 def _valued(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
@@ -141,8 +143,10 @@ def _combinations(groups: list[Counter[str]], separator: str) -> list[Counter[st
     return categories
 
 
-def _unquoted(found: re.Match[str]) -> str:
-    return f"{found[1]} the cell at " if found[1] else ""
+def without_cells(notice: Notice) -> Notice:
+    """An upload's warning as a model keeps it: with a cell's place, but not its text."""
+    message = _QUOTED_CELL.sub(lambda m: f"{m[1]} the cell at " if m[1] else "", notice.message)
+    return notice.model_copy(update={"message": message})
 
 
 def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) -> list[Notice]:
@@ -155,8 +159,4 @@ def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) 
     # A text's spellings may be rare, and a model holds no rare cell.
     skipped = {("merged_spellings", c.name) for c in schema.columns if c.kind == "text"}
     skipped.add(("unreadable_cells", schema.target or ""))
-    return left_out + [
-        n.model_copy(update={"message": _QUOTED_CELL.sub(_unquoted, n.message)})
-        for n in carried
-        if (n.code, n.column) not in skipped
-    ]
+    return left_out + [without_cells(n) for n in carried if (n.code, n.column) not in skipped]

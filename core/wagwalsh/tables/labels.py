@@ -56,13 +56,12 @@ def _merged_labels(target: ColumnProfile, spellings: list[Counter[str]]) -> list
 def label_warnings(target: ColumnProfile, classes: list[str], n_blank: int) -> list[Notice]:
     name, warnings = quoted(target.name), []
     if n_blank:
-        blanks = [
-            text for text in [*target.missing_markers, *target.unreadable] if text not in classes
-        ]
-        message = (
-            f"Left out {counted(n_blank, 'row')} with no label in {name}"
-            f"{f' (empty, or {listed(blanks, 5)})' if blanks else ''}."
-        )
+        # A model keeps this warning, so it must not quote the unparseable cells.
+        markers = [text for text in target.missing_markers if text not in classes]
+        others = [listed(markers, 5)] if markers else []
+        others += ["unreadable"] if set(target.unreadable) - set(classes) else []
+        kinds = f" ({', or '.join(['empty', *others])})" if others else ""
+        message = f"Left out {counted(n_blank, 'row')} with no label in {name}{kinds}."
         warnings.append(Notice(code="missing_labels", message=message, column=target.name))
     if words := target.possible_labels:
         message = (

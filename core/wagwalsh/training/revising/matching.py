@@ -90,7 +90,7 @@ def _check(matches: list[Match], classes: list[str], spec: TrainingSpec) -> None
         for source, own in match.found.items():
             for cell in _telling_cells(own, match.column):
                 try:
-                    reader.read(cell)
+                    reader.parse(cell)
                 except Unreadable as why:
                     raise mismatch(source, own, f"{quoted(cell)} {why}") from None
 

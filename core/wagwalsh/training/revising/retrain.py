@@ -14,6 +14,7 @@ from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.labels import label_type
 from wagwalsh.schema.names import match_names
 from wagwalsh.tables.file_scoring import table_drift
+from wagwalsh.tables.inputs import forgetting
 from wagwalsh.tables.table import Table
 from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.revising.matching import Match, match_columns
@@ -24,7 +25,7 @@ from wagwalsh.training.train import as_table, train
 
 # The fields of a column that say how callers write its cells.
 CONVENTIONS = (
-    *("missing", "strays", "number_style", "unit", "any_unit"),
+    *("missing", "unparseable", "number_style", "unit", "any_unit"),
     *("date_order", "mixed_conventions", "first_year", "serial_dates"),
 )
 
@@ -76,7 +77,9 @@ def retrain(
             "provenance": new.info.provenance.model_copy(update=provenance),
         }
     )
-    inputs = replace(new.inputs, schema=_as_callers_write(new.schema, model.schema))
+    inputs = replace(
+        new.inputs, schema=_as_callers_write(new.schema, _without_raw_cells(model), matches)
+    )
     return TrainingResult(replace(new, info=info, inputs=inputs), result.held_out)
 
 
@@ -116,10 +119,20 @@ def _ungrouped(model: Model, matches: list[Match], sources: list[str]) -> Iterat
             yield Notice(code="missing_groups", message=message, column=name)
 
 
-def _as_callers_write(new: Schema, old: Schema) -> Schema:
+def _without_raw_cells(model: Model) -> Schema:
+    """0.1.0 kept unparseable cells among a column's markers. Their faults do the same work."""
+    warned = {w.column for w in model.info.warnings if w.code == "unreadable_cells"}
+    columns = model.schema.columns
+    return model.schema.with_columns(
+        [forgetting(c, c.missing) if c.name in warned and not c.unparseable else c for c in columns]
+    )
+
+
+def _as_callers_write(new: Schema, old: Schema, matches: list[Match]) -> Schema:
     """The stack was written in plain form, but requests will come as they did before."""
     columns = [_with_conventions(c, old.columns[old.positions[c.name]]) for c in new.columns]
-    return old.with_columns(columns)
+    cells = {m.name: [cell for own in m.found.values() for cell in own.unreadable] for m in matches}
+    return old.with_columns([forgetting(column, cells.get(column.name, [])) for column in columns])
 
 
 def _with_conventions(new: Column, old: Column) -> Column:

@@ -19,7 +19,7 @@ from wagwalsh.schema.compound import BOUND, split_choices, split_numbers
 from wagwalsh.schema.dates import iso_date
 from wagwalsh.schema.missing import MissingRule
 from wagwalsh.schema.times import show_time
-from wagwalsh.tables.inputs import CARRIED_WARNINGS, fit_column
+from wagwalsh.tables.inputs import CARRIED_WARNINGS, fit_column, without_cells
 from wagwalsh.tables.labels import read_labels
 from wagwalsh.tables.options import Kind, ReadOptions
 from wagwalsh.tables.profile import ColumnProfile
@@ -121,8 +121,10 @@ class Stack:
             if match.column and not match.column.is_coded and not reads_itself(own, match.column):
                 continue
             for notice in self._tables[source].profile.warnings:
+                if notice.code == "merged_spellings" and own.kind == "text":
+                    continue  # It may quote a rare cell.
                 if notice.column == own.name and notice.code in CARRIED_WARNINGS:
-                    message = f"{source}: {notice.message}"
+                    message = f"{source}: {without_cells(notice).message}"
                     yield Notice(code=notice.code, message=message, column=match.name)
 
     def _warn(self, code: str, match: Match, message: str) -> None:
@@ -146,7 +148,8 @@ def _values(
 ) -> Doubles:
     if reads_itself(own, column):
         return fit_column(own, text, markers)[1]
-    values, refused = read_cells(_blanked(text, [*own.missing_markers]), ColumnReader(column))
+    reader = ColumnReader(column.model_copy(update={"unparseable": []}))
+    values, refused = read_cells(_blanked(text, [*own.missing_markers]), reader)
     for cell, why in refused.items():
         if cell not in own.unreadable:
             raise mismatch(source, own, f"{quoted(cell)} {why}")
