@@ -38,13 +38,13 @@ class Caller:
                 was_retried = True
             else:
                 self.ledger.count(f"calls: {reply.status_code}")
-                if reply.status_code < 500 and reply.status_code != 429:
+                if reply.status_code not in (429, 503):
                     break
                 was_retried = True
             assert time.monotonic() < deadline, f"{method} {path} never got an answer"
             time.sleep(RETRY_SECONDS)
         is_expected = reply.is_success or reply.status_code in EXPECTED_REFUSALS
-        if not is_expected and not re.search(EXPECTED_FAILURES["killed"], reply.text):
+        if not is_expected:
             self.ledger.faults.append(f"Refused: {method} {path}: {reply.text}")
         reply.was_retried = was_retried
         return reply

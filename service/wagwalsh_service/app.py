@@ -24,6 +24,7 @@ from wagwalsh_service.models.aliases import routes as aliases
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.observability import health, metrics
 from wagwalsh_service.observability.observer import Observer
+from wagwalsh_service.observability.removals import RemovalCollector
 from wagwalsh_service.outcomes import routes as outcomes
 from wagwalsh_service.predictions import routes as predictions
 from wagwalsh_service.predictions.dispatch import Dispatcher
@@ -68,6 +69,7 @@ def create_app(services: Services) -> FastAPI:
     state.services, state.metrics = services, metrics.Metrics(services.shared)
     state.metrics.registry.register(JobCollector(services.database))
     state.metrics.registry.register(store := health.StoreCollector(services))
+    state.metrics.registry.register(RemovalCollector(services))
     state.budget = Budget(services, state.metrics.gauge)
     state.models = ModelCache(services, state.metrics)
     state.metrics.registry.register(DriftCollector(services, store))

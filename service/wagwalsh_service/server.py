@@ -39,6 +39,7 @@ def serve(settings: Settings, with_worker: bool) -> None:
         from wagwalsh_service.services import Services
 
         services = Services(settings)
+        services.make_private()
         services.open()
         announce = partial(logger.info, "Serving on %s/", _url(listener) + settings.root_path)
         if settings.processes == 1:

@@ -15,8 +15,10 @@ from wagwalsh_service.errors import ServiceError, StartupError
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.storage.database import POSTGRES_NOT_ALLOWED, Database
 from wagwalsh_service.storage.files import Files
+from wagwalsh_service.storage.held_out import HeldOutFiles
 from wagwalsh_service.storage.migrations.upgrade import migrate
 from wagwalsh_service.storage.notices import Notices
+from wagwalsh_service.storage.permissions import make_private
 from wagwalsh_service.storage.queue import JobQueue
 from wagwalsh_service.storage.scratch import Scratch
 from wagwalsh_service.storage.store import Store
@@ -34,6 +36,7 @@ class Services:
         self.store = Store(settings)
         self.files = Files(self.database, self.store)
         self.scratch = Scratch(settings.data_dir / "scratch")
+        self.held_out = HeldOutFiles(self.database, self.store, self.files, self.scratch)
         # Two pools, so that large predictions never wait behind large uploads.
         self.parser_pool = ChildPool(settings)
         self.general_pool = ChildPool(settings)
@@ -42,6 +45,17 @@ class Services:
         self.jobs_changed = asyncio.Event()
         self.upload_slots = asyncio.Semaphore(settings.max_concurrent_uploads)
         self.stopping = False
+
+    def make_private(self) -> None:
+        """Call it before `open`, in a process that is the service's own: it sets the umask."""
+        data, store = self.settings.data_dir, self.store.folder
+        written = [data / name for name in ("files", "scratch", "workers")]
+        if store:  # It may be a folder that holds other things too.
+            written += [store / name for name in ("datasets", "models", "results", "recorded")]
+        if self.database.is_sqlite:
+            endings = "", "-wal", "-shm", ".lock", ".notices"
+            written += [Path(f"{self.database.url.database}{ending}") for ending in endings]
+        make_private(filter(None, (data, store)), written)
 
     def open(self) -> None:
         try:
@@ -69,12 +83,13 @@ class Services:
             raise StartupError(f"{error}\n{cause or ''}".strip()) from error
 
     async def sweep_periodically(self, tidy: Callable[[Self], None]) -> None:
-        """Until cancelled, remove the files that killed processes left behind, and call `tidy`."""
+        """Until cancelled, finish the removals that were cut short or failed, and call `tidy`."""
         age = self.settings.stray_file_seconds
         while True:
             with suppress(ServiceError, OSError):
                 await asyncio.to_thread(self.scratch.sweep)
                 await asyncio.to_thread(self.files.sweep, age)
+            await asyncio.to_thread(self.held_out.strip)
             with suppress(ServiceError, OSError):
                 await asyncio.to_thread(tidy, self)
             await asyncio.sleep(min(age, MAX_SWEEP_PAUSE_SECONDS))

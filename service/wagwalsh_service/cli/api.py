@@ -73,8 +73,8 @@ class Api:
         headers = {"Content-Type": "application/json"}
         return self.call(method, *path, content=json.dumps(body), headers=headers)
 
-    def delete(self, *path: str) -> None:
-        with self.stream("DELETE", *path):
+    def delete(self, *path: str, **query: Any) -> None:
+        with self.stream("DELETE", *path, params=query):
             pass
 
     def call(self, method: str, *path: str, **request: Any) -> Json:

@@ -123,10 +123,10 @@ def _drop_unwritable_output() -> None:
                 stream.close()
 
 
-def delete_each(api: Api, collection: str, names: list[str]) -> None:
+def delete_each(api: Api, collection: str, names: list[str], **query: Any) -> None:
     """Stops at the first that cannot be deleted, having named those that were."""
     for name in names:
-        api.delete(collection, name)
+        api.delete(collection, name, **query)
         note(f"Deleted {name}.")
     if api.as_json:
         print_json({"deleted": names})

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
 
 from fastapi.concurrency import run_in_threadpool
+from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session, undefer
 
 from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
@@ -17,7 +18,7 @@ from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.http.uploads import Upload
 from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.tables import DatasetRecord, job_reading
+from wagwalsh_service.storage.tables import DatasetRecord, JobRecord, job_reading
 
 
 def find_dataset(session: Session, dataset_id: str, *, lock: bool = False) -> DatasetRecord:
@@ -90,12 +91,25 @@ async def change_kinds(
         return await run_in_threadpool(_replace_table, services, before, table, profile)
 
 
-def remove_dataset(services: Services, dataset_id: str) -> None:
+def remove_dataset(services: Services, dataset_id: str, with_jobs: bool) -> None:
     with services.database.write() as session:
         record = _lock_unused(session, dataset_id)
         session.delete(record)
         services.files.release(session, [record.table_key])
+        for job in _jobs_that_read(session, dataset_id) if with_jobs else ():
+            session.delete(job)
+            services.files.release(session, job.keys)
     services.files.remove_released()
+    services.held_out.strip(only=dataset_id)
+
+
+def _jobs_that_read(session: Session, dataset_id: str) -> list[JobRecord]:
+    names_it = JobRecord.dataset_id == dataset_id
+    names_it |= cast(JobRecord.spec, Text).contains(dataset_id, autoescape=True)
+    jobs = session.scalars(
+        select(JobRecord).where(names_it).order_by(JobRecord.id).with_for_update()
+    )
+    return [job for job in jobs if dataset_id in job.dataset_ids]
 
 
 def _replace_table(

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from fastapi import Path, Request, Response
+from fastapi import Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
@@ -76,9 +76,18 @@ async def update_dataset(
 @router.delete(
     "/v1/datasets/{dataset_id}", status_code=204, responses=error_responses(404, 409, 507)
 )
-def delete_dataset(dataset_id: DatasetId, services: ServicesDep) -> None:
-    """Delete a dataset, unless a queued or running job uses it. Its models stay."""
-    catalog.remove_dataset(services, dataset_id)
+def delete_dataset(
+    dataset_id: DatasetId,
+    services: ServicesDep,
+    with_jobs: Annotated[
+        bool, Query(description="Also delete the jobs that read it, and so its scored files.")
+    ] = False,
+) -> None:
+    """Delete a dataset, unless a queued or running job uses it.
+
+    Its models stay, and their held-out predictions lose the identifier columns.
+    """
+    catalog.remove_dataset(services, dataset_id, with_jobs)
 
 
 @router.get(

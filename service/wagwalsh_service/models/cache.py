@@ -12,6 +12,7 @@ from wagwalsh.errors import ModelFileError
 from wagwalsh.model.loading import loads
 from wagwalsh.model.model import Model
 from wagwalsh_service.errors import DamagedFileError
+from wagwalsh_service.models.catalog import noting_damage
 from wagwalsh_service.models.leases import Leases
 from wagwalsh_service.observability.metrics import Metrics
 from wagwalsh_service.services import Services
@@ -31,6 +32,13 @@ def parse_stored(model_id: str, data: bytes) -> Model:
             f"read. Restore {model_file_key(model_id)} in the store from a backup, or delete "
             "the model."
         ) from error
+
+
+def read_stored(services: Services, model_id: str) -> tuple[bytes, Model]:
+    """A model's file, and the model in it."""
+    with noting_damage(services, model_id):
+        data = services.store.read(model_file_key(model_id))
+        return data, parse_stored(model_id, data)
 
 
 class ModelCache:
@@ -103,7 +111,7 @@ class ModelCache:
 
     def _read(self, model_id: str, cached: set[str]) -> tuple[Model, set[str]]:
         """The model, and those of the cached ones that another replica has deleted."""
-        model = parse_stored(model_id, self._services.store.read(model_file_key(model_id)))
+        _, model = read_stored(self._services, model_id)
         # These are built on first use, which should not be on the event loop.
         _ = model.nbytes, model.decoder
         with self._services.database.read() as session:

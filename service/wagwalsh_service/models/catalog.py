@@ -1,16 +1,23 @@
 """Creating, finding, listing and deleting the records of models. These calls block."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session, undefer
 
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.training.revising.options import options_of
 from wagwalsh.training.spec import TrainingSpec
-from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
+from wagwalsh_service.errors import (
+    ConflictError,
+    DamagedFileError,
+    NotFoundError,
+    ServiceError,
+    shown,
+)
 from wagwalsh_service.http.paging import Paging
 from wagwalsh_service.ids import is_alias_name, is_id, new_id
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
@@ -73,15 +80,36 @@ def read_model(services: Services, ref: str) -> ModelRecord:
 
 
 def read_files(services: Services, ref: str, read: Callable[[ModelRecord], Result]) -> Result:
-    """`read(record)`, retried if the file is gone because `ref` has just moved."""
+    """`read(record)`, retried if the file is gone because it was just replaced, or `ref` moved."""
     record = read_model(services, ref)
     while True:
         try:
             return read(record)
         except DamagedFileError:
             tried, record = record, read_model(services, ref)
-            if record.id == tried.id:
+            if record.keys == tried.keys:
                 raise
+
+
+@contextmanager
+def noting_damage(services: Services, model_id: str) -> Iterator[None]:
+    """Wrap a reading of a model's file, so that its record says how the latest one went."""
+
+    def note(damaged: bool) -> None:
+        differs = (ModelRecord.id == model_id) & (ModelRecord.damaged != damaged)
+        with suppress(ServiceError):
+            with services.database.read() as session:
+                if session.scalar(select(ModelRecord.id).where(differs)) is None:
+                    return
+            with services.database.write() as session:
+                session.execute(update(ModelRecord).where(differs).values(damaged=damaged))
+
+    try:
+        yield
+    except DamagedFileError:
+        note(True)
+        raise
+    note(False)
 
 
 def training_options(services: Services, model_id: str) -> TrainingSpec:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from fastapi.concurrency import run_in_threadpool
@@ -9,7 +10,7 @@ from fastapi.concurrency import run_in_threadpool
 from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.model.report import TradeOff
 from wagwalsh.training.spec import find_class
-from wagwalsh_service.errors import ConflictError, DamagedFileError
+from wagwalsh_service.errors import ConflictError
 from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.models import catalog, tasks
 from wagwalsh_service.models.cache import ModelCache
@@ -35,6 +36,7 @@ async def add_decided_model(
             )
             with services.files.adding(sources) as session:
                 session.add(idempotency.mark(record))
+            services.held_out.strip(only=record.id)  # Its dataset may have been deleted meanwhile.
             return record
 
         return await run_in_threadpool(idempotency.create, store)
@@ -54,25 +56,22 @@ async def _staged(
     """A model that has this class, with its files where a child process can read them."""
     model_id, model = await models.get(ref)
     find_class(positive_class, model.info.classes, "positive_class")
-    record = await run_in_threadpool(catalog.read_model, services, model_id)
     with services.scratch.folder() as folder:
         files = tasks.ModelFiles.inside(folder)
-        await run_in_threadpool(_fetch_held_out, services, record, files.held_out)
+        fetch = partial(_fetch_held_out, services, files.held_out)
+        record = await run_in_threadpool(catalog.read_files, services, model_id, fetch)
         await run_in_threadpool(model.save, files.model)
         yield record, files
 
 
-def _fetch_held_out(services: Services, model: ModelRecord, path: Path) -> None:
-    if model.held_out_sha256 is None:
+def _fetch_held_out(services: Services, path: Path, model: ModelRecord) -> ModelRecord:
+    if not model.has_held_out:
         raise ConflictError(
             f"Model {model.id} was uploaded, so it has no held-out predictions to measure a rule "
             "on. Choose the rule on the server that trained it, retrain it here first, or send "
             "`threshold` with each request."
         )
-    try:
-        _, chunks = services.store.stream_checked(model.held_out_key, model.held_out_sha256)
-    except DamagedFileError:
-        catalog.read_model(services, model.id)  # One that was just deleted is a 404.
-        raise
+    _, chunks = services.held_out.stream(model)
     with path.open("wb") as file:
         file.writelines(chunks)
+    return model

@@ -17,12 +17,12 @@ from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, link, new_router
 from wagwalsh_service.http.uploads import receive_upload
 from wagwalsh_service.models import catalog, tasks
-from wagwalsh_service.models.cache import ModelsDep, parse_stored
+from wagwalsh_service.models.cache import ModelsDep, read_stored
 from wagwalsh_service.models.decisions import add_decided_model, find_trade_off
 from wagwalsh_service.models.offload import run_in_subprocess
 from wagwalsh_service.models.schemas import ModelDetail, ModelPage, ModelRef
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.tables import ModelRecord, model_file_key
+from wagwalsh_service.storage.tables import ModelRecord
 
 # Pair matrices for more members than this are built in a child process.
 MAX_PAIRED_IN_PROCESS = 400
@@ -165,8 +165,7 @@ def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
     """The file that `wagwalsh.load` reads, and that another server accepts."""
 
     def read(record: ModelRecord) -> Response:
-        data = services.store.read(model_file_key(record.id))
-        parse_stored(record.id, data)
+        data, _ = read_stored(services, record.id)
         return Response(data, media_type=BYTES, headers=attachment(f"{record.id}.safetensors"))
 
     return catalog.read_files(services, ref, read)
@@ -179,16 +178,21 @@ def download_model_file(ref: ModelRef, services: ServicesDep) -> Response:
     | error_responses(404, 410),
 )
 def download_held_out(ref: ModelRef, services: ServicesDep) -> Response:
-    """The cross-validation's predictions, from which the model's metrics were computed."""
+    """The cross-validation's predictions, from which the model's metrics were computed.
+
+    They have the table's identifier columns until one of the model's datasets is deleted.
+    """
 
     def read(record: ModelRecord) -> Response:
-        if record.held_out_sha256 is None:
+        if not record.has_held_out:
             raise NotFoundError(
                 f"Model {record.id} was uploaded, and a model file holds no held-out predictions. "
                 "The server that trained it has them."
             )
-        size, chunks = services.store.stream_checked(record.held_out_key, record.held_out_sha256)
-        headers = {"Content-Length": str(size), **attachment(f"{record.id}.held-out.csv")}
+        size, chunks = services.held_out.stream(record)
+        headers = attachment(f"{record.id}.held-out.csv")
+        if size is not None:
+            headers["Content-Length"] = str(size)
         return StreamingResponse(chunks, media_type="text/csv", headers=headers)
 
     return catalog.read_files(services, ref, read)

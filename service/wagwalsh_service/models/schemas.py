@@ -27,6 +27,9 @@ class ModelSummary(ModelDescription):
     dataset_ids: list[str] = Field(description="That one, and any that were stacked under it.")
     size_bytes: int = Field(description="The size of its file.")
     has_held_out: bool = Field(description="Whether its held-out predictions can be downloaded.")
+    damaged: bool = Field(
+        description="Whether its file was missing or damaged when a server last read it."
+    )
 
 
 class ModelDetail(ModelSummary):
@@ -48,5 +51,6 @@ def summary_fields(record: ModelRecord, aliases: list[str]) -> dict[str, Any]:
         "dataset_ids",
         "size_bytes",
         "has_held_out",
+        "damaged",
     )
     return record.info | {name: getattr(record, name) for name in stored} | {"aliases": aliases}

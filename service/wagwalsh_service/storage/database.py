@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from sqlalchemy import URL, Engine, create_engine, event, exc, make_url, select
@@ -73,6 +73,15 @@ class Database:
             session.connection().exec_driver_sql(SQLITE_BEGIN if self.is_sqlite else POSTGRES_BEGIN)
             yield session
 
+    def erase_log(self) -> bool:
+        """Empty SQLite's write-ahead log, which keeps deleted records. False if it is in use."""
+        if not self.is_sqlite:
+            return True
+        # Writers wait while this waits for readers, so it soon gives up.
+        with suppress(sqlite3.Error), closing(sqlite3.connect(str(self.url.database), 0.2)) as own:
+            return not own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        return False
+
     def check(self) -> None:
         with self.read() as session:
             session.execute(select(1))
@@ -115,6 +124,7 @@ def _sqlite_engine(url: URL) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute("PRAGMA secure_delete = ON")  # Free pages would keep previews of rows.
         # Keeps the write-ahead log within the store's `RESERVE_BYTES`.
         connection.execute("PRAGMA wal_autocheckpoint = 256")
 

@@ -15,6 +15,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     delete,
+    false,
     select,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
@@ -169,6 +170,10 @@ class ModelRecord(Resource):
     more_dataset_ids: Mapped[list[str] | None] = mapped_column(JSON(none_as_null=True))
     size_bytes: Mapped[int] = mapped_column(BigInteger)
     held_out_sha256: Mapped[str | None]
+    # The held-out file's key, once it is known to have no identifiers: see `HeldOutFiles`.
+    stripped_key: Mapped[str | None]
+    # Whether the latest reading of its file failed.
+    damaged: Mapped[bool] = mapped_column(default=False, server_default=false())
     # The model's `ModelInfo` in two parts, since lists do not need the large report.
     info: Mapped[dict[str, Any]]
     report: Mapped[dict[str, Any] | None] = mapped_column(deferred=True)
@@ -183,7 +188,7 @@ class ModelRecord(Resource):
 
     @property
     def held_out_key(self) -> str:
-        return f"models/{self.id}.held-out.csv"
+        return self.stripped_key or f"models/{self.id}.held-out.csv"
 
     @property
     def keys(self) -> list[str]:
@@ -274,3 +279,5 @@ class LooseFile(Record):
     key: Mapped[str] = mapped_column(primary_key=True)
     listed_at: Mapped[datetime] = mapped_column(default=now)
     released: Mapped[bool] = mapped_column("condemned", default=False)
+    # Whether an attempt to remove it has failed.
+    failed: Mapped[bool] = mapped_column(default=False, server_default=false())

@@ -7,6 +7,8 @@ from pathlib import Path
 from wagwalsh_service.children.child import P, Result
 from wagwalsh_service.datasets.catalog import read_dataset
 from wagwalsh_service.datasets.tasks import TableFile
+from wagwalsh_service.models.cache import parse_stored
+from wagwalsh_service.models.catalog import noting_damage
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables import DatasetRecord, JobRecord, model_file_key
 from wagwalsh_service.worker.attempt import Attempt
@@ -36,4 +38,10 @@ class JobContext:
         return dataset, TableFile(path, dataset.table_sha256)
 
     async def fetch_model(self, model_id: str) -> Path:
-        return await self.call(self.services.store.fetch, model_file_key(model_id), self.folder)
+        def fetch() -> Path:
+            with noting_damage(self.services, model_id):
+                path = self.services.store.fetch(model_file_key(model_id), self.folder)
+                parse_stored(model_id, path.read_bytes())
+            return path
+
+        return await self.call(fetch)

@@ -33,6 +33,7 @@ def work(settings: Settings, supervised: bool) -> None:
         follow_supervisor()
     configure_logging(settings.log_level)
     services = Services(settings)
+    services.make_private()
     services.open()
     asyncio.run(_work(services, os.getppid() if supervised else None))
 

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from dbos import DBOS
+from dbos import DBOS, WorkflowStatus
 from sqlalchemy import delete, select
 
 from wagwalsh_service.errors import ServiceError
+from wagwalsh_service.ids import is_id
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.queue import QUEUE
+from wagwalsh_service.storage.queue import QUEUE, WORKFLOW
 from wagwalsh_service.storage.scratch import Scratch
 from wagwalsh_service.storage.tables import WorkerRecord, unfinished_jobs
 
@@ -106,7 +107,7 @@ class Recovery:
 
     def _requeue_orphans(self) -> None:
         """Workflows of workers that are gone, and any that DBOS gave this one but never started."""
-        pending = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+        pending = _own_workflows("PENDING")
         owners = {flow.executor_id for flow in pending if flow.executor_id}
         if gone := sorted(owners - self._heartbeats().keys()):
             logger.info("Taking over jobs", extra={"workers": gone})
@@ -122,10 +123,16 @@ class Recovery:
 
     def _requeue_dropped(self, job_ids: set[str]) -> None:
         """Delete ended workflows, and requeue jobs that outlived theirs, as on a full disk."""
-        flows = DBOS.list_workflows(load_input=False, load_output=False)
+        flows = _own_workflows()
         live = {flow.workflow_id for flow in flows if flow.status in ("ENQUEUED", "PENDING")}
         if ended := [flow.workflow_id for flow in flows if flow.workflow_id not in live]:
             DBOS.delete_workflows(ended)
         for job_id in job_ids - live:
             with self._database.write() as session:
                 self._services.queue.add(session, job_id)
+
+
+def _own_workflows(status: str | None = None) -> list[WorkflowStatus]:
+    """DBOS also lists those of any other program in the database that gave no name of its own."""
+    flows = DBOS.list_workflows(name=WORKFLOW, status=status, load_input=False, load_output=False)
+    return [flow for flow in flows if is_id(flow.workflow_id, "job")]

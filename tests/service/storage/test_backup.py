@@ -1,9 +1,12 @@
 """The scripts of docs/backup.md, on a service that is in use."""
 
 import os
+import shlex
 import subprocess
+import sys
 import time
 from contextlib import closing
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -11,12 +14,13 @@ import pytest
 from tests.environments import conda_program
 from tests.pages import code_block
 from tests.service.churn import ROWS, churn_csv, predictions
-from tests.service.harness import PATIENCE, environment
+from tests.service.harness import PATIENCE, environment, wait_until
 from tests.service.postgres import programs
 from tests.service.tables import QUICK
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 
+NOBODY = 65534
 # Stops the script between the snapshot and the copy, until a line comes on standard input.
 PAUSE_BEFORE_THE_COPY = """
 rclone() {
@@ -53,6 +57,20 @@ def site(request, tmp_path):
         )
 
     return new
+
+
+def as_nobody(data):
+    """A launcher. Python and pytest's folder may lie in root's own, so it gets a view of them."""
+    folders = [Path(each).resolve() for each in (sys.base_prefix, sys.prefix, Path.cwd(), data)]
+    closed = {p for folder in folders for p in folder.parents if not p.stat().st_mode & 0o001}
+    names = dict(enumerate(map(shlex.quote, map(str, folders)), 3))
+    script = [f"exec {fd}<{name}" for fd, name in names.items()]
+    for parent in sorted(closed, reverse=True):
+        script.append(f"mount -t tmpfs -o mode=755 none {shlex.quote(str(parent))}")
+    for fd, name in names.items():
+        script.append(f"mkdir -p {name} && mount -c --rbind /proc/self/fd/{fd} {name}")
+    script.append(f'exec setpriv --reuid={NOBODY} --regid={NOBODY} --clear-groups "$@"')
+    return ["unshare", "--mount", "sh", "-ec", "\n".join(script), "sh"]
 
 
 def contents(server, model, scoring):
@@ -114,6 +132,32 @@ def test_a_backup_of_a_service_in_use_restores_whole(site, start_server):
     assert again.returncode != 0
     assert b"exists" in again.stderr
     assert restored.client.get("/v1/models").json()["total"] == 4
+
+
+@pytest.mark.integration
+@pytest.mark.skipif(os.geteuid() != 0, reason="it needs two users")
+@pytest.mark.parametrize("site", ["SQLite and its files"], indirect=True)
+def test_a_backup_by_root_holds_removals_only_while_it_runs(site, start_server):
+    place = site("data")
+    data = place.options["data_dir"]
+    data.mkdir()
+    os.chown(data, NOBODY, NOBODY)
+    server = start_server(
+        data_dir=data, worker=False, stray_file_seconds=1, launcher=as_nobody(data)
+    )
+    during, after = server.upload(churn_csv(60)), server.upload(churn_csv(70))
+    script = ["sh", "-c", PAUSE_BEFORE_THE_COPY + place.back_up]
+    with subprocess.Popen(
+        script, env=place.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as backup:
+        assert backup.stdout.readline() == "paused\n"
+        server.client.delete(f"/v1/datasets/{during['id']}").raise_for_status()
+        assert len(server.files("files/datasets")) == 2
+        backup.communicate("\n", timeout=PATIENCE)
+    assert backup.returncode == 0
+    server.client.delete(f"/v1/datasets/{after['id']}").raise_for_status()
+    wait_until(lambda: not server.files())
+    assert '"level":"error"' not in server.log
 
 
 @pytest.mark.parametrize("ending", ["removed", "forgotten"])

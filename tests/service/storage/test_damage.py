@@ -1,3 +1,5 @@
+import pytest
+
 from tests.service.harness import problem
 from tests.service.tables import QUICK, parcels
 
@@ -41,3 +43,32 @@ def test_changed_held_out_predictions_are_not_sent_until_they_are_restored(serve
 
     path.write_bytes(whole)
     assert client.get(f"/v1/models/{model}/held-out").content == whole
+
+
+@pytest.mark.parametrize("finder", ["a prediction", "a download", "a job"])
+def test_the_list_marks_a_model_that_was_found_damaged(server, client, finder):
+    dataset = server.upload(parcels())
+    model = server.train(dataset, **QUICK)
+    url, path = f"/v1/models/{model}", server.data_dir / "files/models" / f"{model}.safetensors"
+
+    def is_marked():
+        listed = client.get("/v1/models", params={"limit": 1000}).json()["items"]
+        return next(each["damaged"] for each in listed if each["id"] == model)
+
+    if finder == "a job":  # The API then has the model in memory, and accepts the job.
+        client.get(f"{url}/schema").raise_for_status()
+    assert not is_marked()
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-1])
+    if finder == "a job":
+        job = client.post(f"{url}/score", json={"dataset_id": dataset["id"]}).json()
+        assert "damaged" in server.finish(job)["error"]
+    elif finder == "a download":
+        problem(client.get(f"{url}/file"), 410)
+    else:
+        problem(client.post(f"{url}/predict", json=ROWS), 410)
+    assert is_marked()
+
+    path.write_bytes(whole)
+    client.get(f"{url}/file").raise_for_status()
+    assert not is_marked()

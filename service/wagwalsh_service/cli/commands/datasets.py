@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from typer import Argument
+from typer import Argument, Option
 
 from wagwalsh_service.cli.api import Api
 from wagwalsh_service.cli.display import Json, local_time
@@ -63,9 +63,15 @@ def sample(
     destination.deliver("samples", name)
 
 
-def delete(api: Api, datasets: Annotated[list[str], Argument(help="Their ids.")]) -> None:
-    """Delete datasets. Their models stay."""
-    delete_each(api, "datasets", datasets)
+def delete(
+    api: Api,
+    datasets: Annotated[list[str], Argument(help="Their ids.")],
+    with_jobs: Annotated[
+        bool, Option("--with-jobs", help="Also delete the jobs that read them, with scored files.")
+    ] = False,
+) -> None:
+    """Delete datasets. Their models stay, and lose the identifiers in their held-out files."""
+    delete_each(api, "datasets", datasets, with_jobs=with_jobs)
 
 
 app = new_group(

@@ -24,7 +24,9 @@ def list_models(api: Api, paging: Paging) -> None:
             "Id": model["id"],
             "Created": local_time(model["created_at"]),
             "Algorithm": model["algorithm"],
-            "Accuracy": percent(model["metrics"]["accuracy"]),
+            "Accuracy": "damaged"
+            if model.get("damaged")
+            else percent(model["metrics"]["accuracy"]),
             "Target": model["target"],
             "Aliases": ",".join(model["aliases"]) or None,
         }

@@ -12,6 +12,9 @@ def upgrade() -> None:
     op.add_column("jobs", sa.Column("seconds_left", sa.BigInteger))
     op.create_index("ix_jobs_alias", "jobs", ["alias"])
     op.add_column("models", sa.Column("more_dataset_ids", sa.JSON))
+    op.add_column("models", sa.Column("stripped_key", sa.Text))
+    for table, flag in (("models", "damaged"), ("loose_files", "failed")):
+        op.add_column(table, sa.Column(flag, sa.Boolean, nullable=False, server_default=sa.false()))
     op.add_column("aliases", sa.Column("record", sa.JSON))
     op.add_column("aliases", sa.Column("last_record", sa.JSON))
     op.create_table(

@@ -67,6 +67,7 @@ function nameCell(model) {
       "div.chips",
       h("a.name", { href: `#/models/${model.id}` }, model.target),
       model.aliases.map(aliasLink),
+      model.damaged && badge("Damaged file", "warning"),
       nWarnings > 0 && badge(counted(nWarnings, "warning"), "warning"),
     ),
     h(
