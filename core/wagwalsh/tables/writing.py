@@ -37,7 +37,8 @@ def write_csv(frame: pl.DataFrame, file: IO[bytes], header: bool = True) -> None
     by_position = pl.DataFrame({str(j): series for j, series in enumerate(frame.get_columns())})
     text = pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)
     # Few columns have a formula, and their different cells show it sooner than all of them.
-    found = by_position.select((_is_formula(text.unique()) | _may_hide_one(text.unique())).any())
+    distinct, cells = by_position.select(text.unique().implode()), pl.all().explode()
+    found = distinct.select((_is_formula(cells) | _may_hide_one(cells)).any())
     if keys := [column.name for column in found if column.item()]:
         text = pl.col(keys).cast(pl.String)
         inner = by_position.select(text).get_columns()
