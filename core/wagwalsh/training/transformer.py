@@ -1,6 +1,7 @@
 """The service's column typing and feature encoding, as a scikit-learn transformer."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +24,7 @@ from wagwalsh.schema.frames import frame_cells, frame_columns, is_frame
 from wagwalsh.schema.names import positional_name, unused_name
 from wagwalsh.tables.inputs import read_inputs
 from wagwalsh.tables.options import Kind, ReadOptions
-from wagwalsh.tables.profile import MAX_CLASSES
+from wagwalsh.tables.profile import MAX_CLASSES, ColumnProfile
 from wagwalsh.tables.table import Table
 from wagwalsh.training.prepare import read_rows
 from wagwalsh.training.targets import choose_inputs
@@ -150,12 +151,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.encoding_: Encoding | None = None
         if self.encoding == "codes":
             columns, values = read_inputs(table, found, keep)
-            self.inputs_ = Inputs(Schema(columns=columns))
+            self.inputs_ = _with_exact_markers(Inputs(Schema(columns=columns)), found)
             return values
         codes = np.zeros(len(keep), np.int64) if labels is None else labels
         data = read_rows(table, found, keep, codes, [], may_drop=self.columns is None)
         design = choose_design(data, self.random_state, None)
-        self.inputs_ = design.inputs
+        self.inputs_ = _with_exact_markers(design.inputs, found)
         training = fit_encoding(
             design.training_values(data),
             labels,
@@ -186,6 +187,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 def _has_names(X: Any) -> bool:
     return is_frame(X) or isinstance(X, Mapping)
+
+
+def _with_exact_markers(inputs: Inputs, found: Sequence[ColumnProfile]) -> Inputs:
+    """An encoder gives no warnings, so only the very cells that it could not read stay missing."""
+    cells = {column.name: column.unreadable for column in found}
+    columns = [
+        c.model_copy(update={"missing": c.missing + cells[c.name], "unparseable": []})
+        for c in inputs.schema.columns
+    ]
+    return replace(inputs, schema=inputs.schema.with_columns(columns))
 
 
 def _as_frame(X: Any, width: int | None = None) -> Any:

@@ -99,3 +99,12 @@ def test_target_encoding_helps_with_many_categories_and_does_not_leak_the_label(
 
     assert training_auc(shops % 2) > 0.95
     assert training_auc(rng.integers(2, size=3000)) < 0.6
+
+
+@pytest.mark.parametrize("encoding", ["codes", "standard"])
+def test_a_stray_note_in_training_does_not_make_all_text_missing(encoding):
+    frame = pl.DataFrame({"weight": [f"{50 + n % 37}.5" for n in range(199)] + ["see note"]})
+    encoder = TableEncoder(encoding)
+    np.testing.assert_array_equal(encoder.fit_transform(frame), encoder.transform(frame))
+    with pytest.raises(RowError, match="heavy"):
+        encoder.transform(pl.DataFrame({"weight": ["heavy"]}))
