@@ -211,7 +211,7 @@ class Model:
         """
         values, warnings = self._decode(rows, strict)
         if warnings:
-            found = summaries(warnings.counts())
+            found = summaries(warnings.counts(), self.schema)
             warn(" ".join(summary.message for summary in found), RowWarning, stacklevel=2)
         return self.probabilities(values, n_jobs or 1, len(values))
 

@@ -9,7 +9,7 @@ import numpy as np
 from wagwalsh.common.arrays import Indices, Mask
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.schema.columns import Column
+from wagwalsh.schema.columns import Column, Schema
 
 # This many columns' bits fit into one key, beside a row's number.
 _KEY_BITS = 30
@@ -18,6 +18,7 @@ _PHRASES = {
     "unseen_category": "a category that training never saw",
     "out_of_range": "a value far outside the training range",
 }
+_OR_UNREADABLE = ", or one that cannot be read"
 
 Counts = dict[tuple[str, str | None], int]
 """Rows, by a warning's code and column."""
@@ -87,7 +88,7 @@ def first_alike(unusual: Mask, missing: Mask) -> Indices:
 def missing_warning(column: Column) -> Notice:
     ending = "" if column.had_missing else ", which never happened in training"
     if column.unparseable:
-        ending = ", or one that cannot be read"
+        ending = _OR_UNREADABLE
     message = f"Column {quoted(column.name)} has no value{ending}."
     return Notice(code="missing_value", message=message, column=column.name)
 
@@ -105,13 +106,14 @@ def unusual_warning(column: Column, value: float, cell: object) -> Notice:
     return Notice(code="out_of_range", message=message, column=column.name)
 
 
-def summaries(counts: Counts) -> list[Notice]:
+def summaries(counts: Counts, schema: Schema) -> list[Notice]:
     """One warning for each kind and column, which says how many rows have it."""
-    return [
-        Notice(
-            code=code,
-            message=f"Column {quoted(column)} has {_PHRASES[code]} in {counted(n_rows, 'row')}.",
-            column=column,
-        )
-        for (code, column), n_rows in counts.items()
-    ]
+    lenient = {column.name for column in schema.columns if column.unparseable}
+    notices = []
+    for (code, column), n_rows in counts.items():
+        phrase = _PHRASES[code]
+        if code == "missing_value" and column in lenient:
+            phrase += f"{_OR_UNREADABLE},"
+        message = f"Column {quoted(column)} has {phrase} in {counted(n_rows, 'row')}."
+        notices.append(Notice(code=code, message=message, column=column))
+    return notices

@@ -69,6 +69,8 @@ def test_the_training_table_can_be_scored(model, tmp_path):
     patients().write_csv(tmp_path / "patients.csv")
     result = wagwalsh.score_table(model, wagwalsh.read_table(tmp_path / "patients.csv"), tmp_path)
     assert result.n_rows == N_ROWS
+    summary = "Column 'weight' has no value, or one that cannot be read, in 3 rows."
+    assert summary in [warning.message for warning in result.warnings]
     warned = [n for n, answer in enumerate(model.predict(patients())) if answer["warnings"]]
     assert warned == [7, 9, 11, 13]
 

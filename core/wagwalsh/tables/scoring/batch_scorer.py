@@ -57,7 +57,7 @@ class BatchScorer:
 
     def warnings(self) -> list[Notice]:
         """What was counted, by kind and column, and what was assumed in reading."""
-        return summaries(self._warned) + self.decoder.warnings
+        return summaries(self._warned, self._model.schema) + self.decoder.warnings
 
 
 @contextmanager
