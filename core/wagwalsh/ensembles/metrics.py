@@ -196,9 +196,14 @@ def estimate_metrics(
     return metrics, {name: estimate for name, estimate in estimates.items() if estimate}
 
 
+def can_show_fall(found: Metrics) -> bool:
+    """A few rows, or rows of one class, cannot be set beside the held-out ones."""
+    return found.n_rows >= MIN_FALL_ROWS and sum(each.support > 0 for each in found.per_class) > 1
+
+
 def clear_fall(found: Metrics, held_out: Summary, same_rule: bool = True) -> str | None:
     """How later rows did worse than the held-out ones, in words, if they clearly did."""
-    if found.n_rows < MIN_FALL_ROWS or sum(entry.support > 0 for entry in found.per_class) < 2:
+    if not can_show_fall(found):
         return None
     falls = []
     for name, title in [("accuracy", "accuracy")] * same_rule + [("auc", "AUC")]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
-from wagwalsh.ensembles.metrics import Metrics, Summary, clear_fall, measure
+from wagwalsh.ensembles.metrics import Metrics, Summary, can_show_fall, clear_fall, measure
 from wagwalsh_service.recording.results import ModelOutcomes, Period, PeriodOutcomes
 from wagwalsh_service.recording.segments import DAY_SECONDS
 
@@ -62,6 +62,7 @@ class Matched(NamedTuple):
                     first_answered_at=datetime.fromtimestamp(self.times[rows].min(), UTC),
                     last_answered_at=datetime.fromtimestamp(self.times[rows].max(), UTC),
                     metrics=metrics,
+                    is_judged=expected is not None and can_show_fall(metrics),
                     fall=clear_fall(metrics, expected) if expected else None,
                 )
             )

@@ -44,6 +44,10 @@ class ModelOutcomes(BaseModel):
     first_answered_at: datetime
     last_answered_at: datetime
     metrics: Metrics
+    is_judged: bool = Field(
+        description="Whether a fall was looked for. That takes 30 answers, labels of two classes, "
+        "and a model that still exists."
+    )
     fall: str | None = Field(description="How it did worse than in training, if it clearly did.")
 
 

@@ -152,6 +152,24 @@ def test_a_file_whose_labels_show_a_fall_is_not_healthy(tab, client, wagged, ali
     expect(state(tab.visit(f"/aliases/{alias}"))).to_have_text("Doing worse")
 
 
+def test_a_few_labels_neither_clear_a_model_nor_hide_a_fall(tab, server, client, wagged, alias):
+    point(client, alias, with_threshold(client, wagged), record={"id_column": "customer"})
+    send(client, alias, without("churn", FIRST))
+    flipped = [row | {"churn": "no" if row["churn"] == "yes" else "yes"} for row in FIRST]
+
+    def join(rows):
+        table = server.upload(as_csv(rows, ["customer", "churn"]))
+        job = client.post(f"/v1/aliases/{alias}/outcomes", json={"dataset_id": table["id"]})
+        assert server.finish(job.json())["result"]["n_matched"] == len(rows)
+        tab.visit("/aliases")
+        return state(tab.visit(f"/aliases/{alias}"))
+
+    join(flipped[:25])
+    expect(tab.card("Health")).to_contain_text("Too few to judge")
+    expect(join(flipped)).to_have_text("Doing worse")
+    expect(join(flipped[:25])).to_have_text("Doing worse")
+
+
 def test_a_breaking_move_needs_a_tick_and_a_note(open_tab, server, client, wagged, walsh, alias):
     champion = with_threshold(client, wagged)
     point(client, alias, champion)

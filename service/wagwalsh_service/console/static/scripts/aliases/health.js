@@ -21,18 +21,17 @@ export async function readHealth(alias, hours, signal) {
     finishedJobs(alias, "outcomes", signal),
   ]);
   const files = scored.filter((job) => job.model_id === model_id && job.result.drift?.predictions);
-  const real = joined.map((job) => outcomesOf(model_id, job)).find(Boolean);
+  const measured = joined.map((job) => outcomesOf(model_id, job)).filter(Boolean);
+  // A handful of newer labels must not hide a fall.
+  const real = measured.find(({ isJudged }) => isJudged) ?? measured[0];
   const drifts = [live, files[0]?.result.drift].filter(Boolean);
   const hasDrifted = drifts.some(({ status }) => status === "drifted");
   return { live, scored, files, joined, real, hasDrifted, ...judge(drifts, real, files[0]) };
 }
 
 function outcomesOf(modelId, job) {
-  const { by_model, warnings } = job.result;
-  const own = by_model.find(({ model_id }) => model_id === modelId);
-  // Labels of one class cannot be set beside the held-out rows.
-  const isJudged = !warnings.some(({ code }) => code === "one_class");
-  return own && { job, metrics: own.metrics, isWorse: Boolean(own.fall), isJudged };
+  const own = job.result.by_model.find(({ model_id }) => model_id === modelId);
+  return own && { job, metrics: own.metrics, isWorse: Boolean(own.fall), isJudged: own.is_judged };
 }
 
 /** Whether a scored file has labels, and they show a clear fall. */

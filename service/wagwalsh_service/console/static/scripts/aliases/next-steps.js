@@ -41,7 +41,7 @@ function whatIsDue(alias, health, challenger, comparison, catalog) {
   if (challenger) return ["Compare", [rival, " is new. Compare it on rows that neither has seen."]];
   if (health.state === "Doing worse") return ["Retrain", "Retrain with the labelled rows."];
   if (health.hasDrifted)
-    return health.real
+    return health.real?.isJudged
       ? [null, "The latest labels show no clear fall. Add newer ones as they arrive."]
       : ["Add labels", "Late labels will show what the drift costs."];
   if (health.state === "No reference") return ["Retrain", "A retrained model can be watched."];

@@ -74,7 +74,7 @@ function verdictCard(alias, model, health, hours, catalog) {
             ? ["Doing worse", "bad"]
             : real.isJudged
               ? ["Holding up", "good"]
-              : ["One class only"],
+              : ["Too few to judge"],
           h(
             "p",
             `Right on ${percent(real.metrics.accuracy)} of ${counted(real.metrics.n_rows, "answer")}.`,
