@@ -112,3 +112,13 @@ def test_retraining_drops_the_cells_that_the_first_release_kept(model):
     for cell in ("Zqxjv", -999):
         [answer] = again.predict([again.schema.example() | {"weight": cell}])
         assert [warning["code"] for warning in answer["warnings"]] == ["missing_value"]
+
+
+@pytest.mark.parametrize("cell", ["07731.25", "50.10"])
+def test_a_number_that_could_be_a_code_is_not_quoted(cell, tmp_path):
+    codes = [f"{50 + n % 37}.1" for n in range(N_ROWS - 1)]
+    patients().with_columns(level=pl.Series([*codes, cell])).write_csv(tmp_path / "t.csv")
+    model = fit(wagwalsh.read_table(tmp_path / "t.csv"))
+    [warning] = [w for w in model.info.warnings if w.code == "maybe_codes"]
+    assert "the cell at line" in warning.message
+    assert cell not in warning.message
