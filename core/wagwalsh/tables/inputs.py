@@ -29,7 +29,9 @@ CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_s
 CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
 CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)  # A frame may send it as a number.
-_QUOTED_CELL = re.compile(r"""(such as|has|but|so) ['"].*['"] at |, which was read as [-0-9T:Z]+""")
+_QUOTED_CELL = re.compile(
+    r"""(such as|has|but|so) ['"].*['"] at |, which was read as [-+0-9eT:Z.]*[0-9Z]"""
+)
 
 
 def read_inputs(

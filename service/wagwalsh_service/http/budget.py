@@ -141,10 +141,10 @@ class Claim:
             self.in_memory = size
         return fits
 
-    def grow_on_disk(self, size: int) -> None:
+    def grow_on_disk(self, size: int, is_arriving: bool = True) -> None:
         """Hold `size` bytes of disk in all. A body that trickles gives way when room is short."""
         disk, now = self._budget.disk, time.monotonic()
-        if size >= self._grown_to * MIN_GROWTH:
+        if size >= self._grown_to * MIN_GROWTH or not is_arriving:
             self._grown_to, self._grown_at = size, now
         elif disk.refused_at > self._grown_at and now > self._grown_at + self._budget.stall_seconds:
             message = "The body came too slowly, while others needed its room. Send it again."

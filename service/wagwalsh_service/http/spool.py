@@ -64,7 +64,7 @@ class Spool:
         return data
 
     async def _write_to_disk(self, data: bytes) -> Path:
-        self._claim.grow_on_disk(self.size + len(data))
+        self._claim.grow_on_disk(self.size + len(data), is_arriving=bool(data))
         path = await asyncio.to_thread(self._append, data)
         self._claim.release_memory()
         return path

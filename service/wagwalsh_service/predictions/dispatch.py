@@ -129,6 +129,7 @@ class Dispatcher:
                     await spool.write(body)
                 answered = answered or await self._in_child(query_type, model, spool, context)
         reply, response, scored, batch = answered
+        response = await spooled(self._budget, response)  # It may yet refuse, so count only after.
 
         if self._traffic:
             self._traffic.add(model_id, model.monitor, scored, reply.tally)
@@ -136,7 +137,7 @@ class Dispatcher:
             self._recorder.add(recording, reply.n_rows, batch)
         self._metrics.count(ref, reply)
         request.scope["log_fields"] = {"model_id": model_id, "rows": reply.n_rows}
-        return await spooled(self._budget, response)
+        return response
 
     async def _within_budget(
         self, query_type: type[Query], model: Model, body: Spool, context: Context

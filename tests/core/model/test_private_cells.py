@@ -122,3 +122,19 @@ def test_a_number_that_could_be_a_code_is_not_quoted(cell, tmp_path):
     [warning] = [w for w in model.info.warnings if w.code == "maybe_codes"]
     assert "the cell at line" in warning.message
     assert cell not in warning.message
+
+
+def test_a_file_may_have_a_few_unreadable_cells_but_not_a_column_of_them(model, tmp_path):
+    def score(frame):
+        return wagwalsh.score_table(model, wagwalsh.Table.from_frame(frame), tmp_path)
+
+    assert score(patients("Other")).n_rows == N_ROWS
+    with pytest.raises(RowError, match=r"Column 'weight'.*'heavy'"):
+        score(patients().with_columns(weight=pl.lit("heavy")))
+
+
+def test_a_number_whose_comma_was_assumed_is_not_quoted(tmp_path):
+    lines = [f'"{n % 9 + 1},{n + 613}",{n % 2}' for n in range(60)]
+    (tmp_path / "t.csv").write_text("\n".join(["pay,y", *lines]))
+    [message] = [w.message for w in fit(tmp_path / "t.csv").info.warnings if "comma" in w.message]
+    assert "613" not in message

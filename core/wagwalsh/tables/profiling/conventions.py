@@ -83,7 +83,7 @@ class Conventions:
             return _unsettled(column, doubt, "its decimal mark, `.` or `,`")
         if not with_comma.any():
             return []
-        message = f"{where}, which was read as {point}. Set `decimal` to `,` if it means {comma}."
+        message = f"{where}, which was read as {point}. If that is a decimal comma, set `decimal`."
         return [Notice(code="number_style_assumed", message=message, column=column.name)]
 
     def resolve_dates(

@@ -14,9 +14,12 @@ from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.decoder import Decoded, Decoder, unreadable_cell
 from wagwalsh.schema.names import are_positional
+from wagwalsh.tables.profiling.value_counts import count_columns
 from wagwalsh.tables.scoring.file_conventions import FileConventions
 from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
+
+MIN_JUDGED_ROWS = 10
 
 
 class BatchDecoder:
@@ -31,10 +34,7 @@ class BatchDecoder:
         )
         self.columns = {j: conventions.as_written(j) for j in self._positions}
         """The model's columns as the table writes them, by their place in it."""
-        self._readers = [
-            ColumnReader(column, table.has_typed_numbers(j) and found[j].kind == "numeric")
-            for j, column in self.columns.items()
-        ]
+        self._readers = [_reader(table, j, column) for j, column in self.columns.items()]
         self.warnings = conventions.warnings(self.columns.values())
         if are_positional(table.profile.names) and len(found) + 1 == schema.headerless_width:
             message = (
@@ -58,6 +58,18 @@ class BatchDecoder:
                 raise RowError(f"{error} {_advice(reader.column, why)}")
         cells_of = cache(lambda j: texts[self._positions[j]].to_list())
         return self._decoder.check(values, cells_of, strict, place=place)
+
+
+def _reader(table: Table, index: int, column: Column) -> ColumnReader:
+    """A few stray cells are missing, as in training. A column of them is refused."""
+    were_numbers = table.has_typed_numbers(index) and table.profile.columns[index].kind == "numeric"
+    if column.unparseable and table.profile.n_rows >= MIN_JUDGED_ROWS:
+        strict = ColumnReader(column.model_copy(update={"unparseable": []}), were_numbers)
+        [(_, counts)] = count_columns(table.cells, [index])
+        refused = counts.text.is_in([*read_cells(counts.text, strict)[1]]).to_numpy()
+        if counts.rows[refused].sum() > counts.n_cells / 2:
+            return strict
+    return ColumnReader(column, were_numbers)
 
 
 def _advice(column: Column, why: Unreadable) -> str:

@@ -20,7 +20,10 @@ export async function readHealth(alias, hours, signal) {
     finishedJobs(alias, "scoring", signal),
     finishedJobs(alias, "outcomes", signal),
   ]);
-  const files = scored.filter((job) => job.model_id === model_id && job.result.drift?.predictions);
+  const own = scored.filter((job) => job.model_id === model_id && job.result.drift?.predictions);
+  // A file too small to judge must not hide what the one before it showed.
+  const judged = own.filter((job) => job.result.drift.status !== "too_few_rows");
+  const files = judged.length ? judged : own;
   const measured = joined.map((job) => outcomesOf(model_id, job)).filter(Boolean);
   // A handful of newer labels must not hide a fall.
   const real = measured.find(({ isJudged }) => isJudged) ?? measured[0];
