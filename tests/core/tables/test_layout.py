@@ -241,3 +241,9 @@ def test_rare_single_quotes_enclose_only_a_cell_that_needs_them(read, separator,
 def test_an_accent_is_read_wherever_it_first_comes(read, encoding, n_before):
     content = "BMI,city\n" + "1,x\n" * n_before + "2,Tromsø\n"
     assert read(content.encode(encoding)).profile.columns[1].samples == ["x", "Tromsø"]
+
+
+@pytest.mark.parametrize("separator", ["\t", ", "])
+def test_choices_joined_by_semicolons_do_not_outweigh_the_separator(read, separator):
+    rows = [("tags", "x", "y"), *((f"a{n};b{n}", str(n * 1.5), "ab"[n % 2]) for n in range(40))]
+    assert read("\n".join(map(separator.join, rows))).profile.names == ["tags", "x", "y"]

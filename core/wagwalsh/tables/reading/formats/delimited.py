@@ -239,7 +239,15 @@ def _is_inside_cells(sample: list[str], inner: Dialect, whole: Dialect) -> bool:
     if inner.separator == WHITESPACE or inner.separator in sample[0]:
         return False
     cells = [cell for row in _split_sample(sample, inner)[-5:] for cell in row]
-    return any(whole.separator in c and not is_plain_value(c) and not _is_prose(c) for c in cells)
+    return any(_is_unsplit(cell, whole.separator) for cell in cells)
+
+
+def _is_unsplit(cell: str, separator: str) -> bool:
+    """Whether a separator lies between cells here, and not within a number or a phrase."""
+    if separator not in cell or is_plain_value(cell):
+        return False
+    has_values = any(is_plain_value(part.strip()) for part in cell.split(separator))
+    return separator == "\t" or has_values or not _is_prose(cell)
 
 
 def _is_one_column(sample: list[str], spaced: Dialect) -> bool:
