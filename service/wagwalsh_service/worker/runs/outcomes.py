@@ -18,7 +18,6 @@ from wagwalsh_service.children.messages import relayed_progress
 from wagwalsh_service.datasets.catalog import new_dataset
 from wagwalsh_service.datasets.tasks import TableFile, save_table
 from wagwalsh_service.errors import ConflictError
-from wagwalsh_service.models.aliases.moves import find_alias
 from wagwalsh_service.outcomes.schemas import OutcomesCreate
 from wagwalsh_service.recording.batches import Recorded
 from wagwalsh_service.recording.recorder import FLUSH_SECONDS
@@ -48,8 +47,8 @@ async def run(context: JobContext) -> None:
     await _wait_for_recorders(context)
 
     alias, held_out = await context.call(_read_alias, services, job.alias or "")
-    if alias.last_record is None:
-        raise ConflictError(f"Alias {alias.name!r} was deleted, and its recorded rows with it.")
+    if alias is None or alias.last_record is None:
+        raise ConflictError(f"Alias {job.alias!r} was deleted, and its recorded rows with it.")
     since = max(kept_since(alias), options.since.timestamp() if options.since else 0)
     until = options.until.timestamp() if options.until else math.inf
     files, damaged = await context.call(fetch_segments, services, alias.name, since, folder)
@@ -77,13 +76,13 @@ async def _wait_for_recorders(context: JobContext) -> None:
         awaited &= await context.call(being_stored, context.services)
 
 
-def _read_alias(services: Services, name: str) -> tuple[AliasRecord, dict[str, Metrics]]:
+def _read_alias(services: Services, name: str) -> tuple[AliasRecord | None, dict[str, Metrics]]:
     """The alias, and the held-out metrics of those of its models that still exist."""
     named = select(AliasMoveRecord.model_id).where(AliasMoveRecord.name == name)
     with services.database.read() as session:
         models = session.scalars(select(ModelRecord).where(ModelRecord.id.in_(named)))
         held_out = {model.id: Metrics.model_validate(model.info["metrics"]) for model in models}
-        return find_alias(session, name), held_out
+        return session.get(AliasRecord, name), held_out
 
 
 def _publish(context: JobContext, joined: Joined) -> None:
