@@ -78,7 +78,8 @@ class Database:
         if not self.is_sqlite:
             return True
         # Writers wait while this waits for readers, so it soon gives up.
-        with suppress(sqlite3.Error), closing(sqlite3.connect(str(self.url.database), 0.2)) as own:
+        path = str(self.url.database)
+        with suppress(sqlite3.Error), closing(sqlite3.connect(path, timeout=0.2)) as own:
             return not own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
         return False
 

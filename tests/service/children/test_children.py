@@ -4,7 +4,7 @@ import signal
 import subprocess
 import sys
 from contextlib import closing, suppress
-from ipaddress import ip_address
+from uuid import NAMESPACE_OID, uuid5
 
 import pytest
 
@@ -53,7 +53,7 @@ def run_once(tmp_path, task, *arguments):
 
 
 def test_a_child_cannot_make_its_parent_build_an_object(tmp_path):
-    assert run_once(tmp_path, ip_address, "127.0.0.1") == "127.0.0.1"
+    assert run_once(tmp_path, uuid5, NAMESPACE_OID, "1") == str(uuid5(NAMESPACE_OID, "1"))
 
 
 def test_an_error_keeps_its_kind_and_its_fields(tmp_path):

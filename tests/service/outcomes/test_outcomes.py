@@ -24,7 +24,7 @@ from tests.service.late_labels import (
     submit_outcomes,
     warning_codes,
 )
-from tests.service.tables import QUICK
+from tests.service.tables import ENDLESS, QUICK
 from tests.service.tickets import tickets_csv
 from wagwalsh_service.outcomes.measuring import Matched
 
@@ -257,3 +257,11 @@ def test_the_period_follows_the_span_of_the_answers(last, period, starts):
     matched = Matched(["no", "yes"], 1, ["model"], codes, codes, np.eye(2), codes, times, 0 * codes)
     assert matched.usual_period() == period
     assert [str(entry.start) for entry in matched.by_period(period)] == starts
+
+
+def test_an_alias_that_is_deleted_while_its_job_waits(server, client, wagged, churn):
+    alias, ahead = recording_alias(server, wagged), server.submit(churn, "churn", **ENDLESS)
+    job = submit_outcomes(server, alias, labels_of(CUSTOMERS)).json()
+    client.delete(f"/v1/aliases/{alias}").raise_for_status()
+    client.post(f"/v1/jobs/{ahead['id']}/cancel").raise_for_status()
+    assert "was deleted, and its recorded rows with it" in server.finish(job)["error"]

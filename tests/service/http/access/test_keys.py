@@ -12,7 +12,7 @@ from tests.service.observability.scraping import logged_request
 from wagwalsh_service.app import FEATURES
 
 FULL_KEY, PREDICT_KEY = "key-for-everything", "key-for-predictions"
-PUBLIC = {"live", "ready", "v2_live", "v2_ready"}
+PUBLIC = {"live", "serving", "ready", "v2_live", "v2_ready"}
 PREDICTING = {"predict", "get_model_schema"}
 
 
