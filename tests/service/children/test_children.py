@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 from contextlib import closing, suppress
+from ipaddress import ip_address
 from uuid import NAMESPACE_OID, uuid5
 
 import pytest
