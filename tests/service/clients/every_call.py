@@ -126,6 +126,7 @@ for name in (
     "list_models",
     "list_aliases",
     "live",
+    "serving",
     "ready",
     "get_metrics",
 ):

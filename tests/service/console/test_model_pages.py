@@ -248,6 +248,7 @@ def test_models_are_compared_published_rolled_back_and_deleted(
     assert live() == first
     tab.button("Roll back live").click()
     tab.confirm("Roll back")
+    expect(tab.dialog).to_be_hidden()  # It has the same link, to say where the alias goes.
     expect(tab.link(f"churn ({second[:10]})")).to_be_visible()
     assert live() == second
     tab.link("live").click()

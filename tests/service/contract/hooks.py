@@ -73,6 +73,8 @@ def _real_fields(body, name, turn):
     fields = {key: value for key, value in names.items() if isinstance(body.get(key), str)}
     if name == "retrain_model" and isinstance(body.get("dataset_ids"), list):
         fields["dataset_ids"] = REAL["dataset_id"][: len(body["dataset_ids"])]
+    if name == "compare_models" and turn % 2:
+        fields |= {"models": REAL["ref"][:2], "group_column": None}
     if name == "decide_model" and turn % 2:
         fields |= {"threshold": 0.3, "top_share": None}
         fields |= dict.fromkeys(("false_positive_cost", "false_negative_cost"))
