@@ -407,7 +407,7 @@ def test_numbers_that_could_be_two_versions_are_named(read):
 def test_padded_amounts_stay_numbers_with_a_warning(read):
     data = prepare(read(one_column(["012.5", "103.0", "007.1"])), "y")
     assert data.values[:, 0].tolist() == [12.5, 103, 7.1]
-    assert "'012.5' at line 2" in warning(data, "maybe_codes")
+    assert "the cell at line 2" in warning(data, "maybe_codes")
 
 
 @pytest.mark.parametrize(
