@@ -47,7 +47,7 @@ def _refused_cells(old: Column, new: Column) -> Iterator[str]:
     reader = ColumnReader(new)
     for cell in cells:
         try:
-            reader.read(cell)
+            reader.parse(cell)  # Not `read`, which may take a lost cell for a missing one.
         except Unreadable:
             yield (
                 f"Its column {quoted(new.name)} is {_kind(new)}, not {_kind(old)}, "

@@ -15,6 +15,8 @@ NARROW = {"columns": ["age", "plan", "floor"]}
 YES = {"positive_class": "yes", "threshold": 0.3}
 WEIGHTS = {"class_weight": {"yes": 3}}
 NUMBERED_FLOORS = {"csv": CSV.replace("roof", "4.5")}
+# Its model scores text in that column as missing, where the one above answers 422.
+ONE_STRAY_FLOOR = {"csv": churn_csv(400).replace("roof", "attic", 1).replace("roof", "4.5")}
 
 
 @pytest.fixture
@@ -40,6 +42,7 @@ def alias():
     [
         (NARROW, {}, "does not: 'income', 'joined'."),
         ({}, NUMBERED_FLOORS, "'floor' is numeric, not categorical, so it refuses cells such as"),
+        ({}, ONE_STRAY_FLOOR, "'floor' is numeric, not categorical"),
         ({}, {"csv": CSV.replace(",yes", ",left")}, "it adds 'left' and lacks 'yes'"),
         (YES, {}, "is the likeliest class, not a threshold of 0.3 for 'yes'"),
         (YES, WEIGHTS, "is class weights, not a threshold"),
