@@ -1,4 +1,4 @@
-"""The commands and programs of docs/clients.md, against a server that has a key."""
+"""The programs in docs/examples/clients, against a server that has a key."""
 
 import os
 import shutil
@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from tests.environments import ROOT, pinned_environment
-from tests.pages import code_block
 from tests.service.harness import Server, environment
 
 pytestmark = pytest.mark.integration
 
 HERE = Path(__file__).parent
+EXAMPLES = ROOT / "docs" / "examples" / "clients"
 KEY = "a-key-for-generated-clients"
 
 
@@ -73,10 +73,14 @@ def check_main_job(printed):
 
 def test_python_client(shell, tmp_path):
     tools = pinned_environment("python-client")
-    (tmp_path / "main.py").write_text(code_block("clients.md", "import os"))
+    shutil.copy(EXAMPLES / "with_openapi_python_client.py", tmp_path / "main.py")
     shutil.copy(HERE / "every_call.py", tmp_path)
 
-    generated = shell(code_block("clients.md", "openapi-python-client generate"), tools)
+    generated = shell(
+        "openapi-python-client generate --path openapi.json --meta none "
+        "--output-path wagwalsh_client --fail-on-warning",
+        tools,
+    )
 
     assert generated == "Generating wagwalsh_client\n"
     check_main_job(shell("python main.py", tools))
@@ -86,9 +90,13 @@ def test_python_client(shell, tmp_path):
 def test_typescript_client(shell, tmp_path):
     modules = pinned_node_modules()
     (tmp_path / "node_modules").symlink_to(modules)
-    (tmp_path / "main.ts").write_text(code_block("clients.md", "import { openAsBlob }"))
+    shutil.copy(EXAMPLES / "with_openapi_fetch.ts", tmp_path / "main.ts")
     for name in ("package.json", "checks.ts"):
         shutil.copy(HERE / "typescript" / name, tmp_path)
-    commands = code_block("clients.md", "npx openapi-typescript")
+    commands = """
+        npx openapi-typescript openapi.json --output wagwalsh.d.ts
+        npx tsc --strict --module nodenext --target es2022 main.ts checks.ts
+        node main.js
+    """
 
-    check_main_job(shell(commands.replace("main.ts", "main.ts checks.ts"), modules / ".bin"))
+    check_main_job(shell(commands, modules / ".bin"))
