@@ -3,13 +3,13 @@
 from fastapi import Response
 from fastapi.concurrency import run_in_threadpool
 
+from wagwalsh.replies.jobs import Job
 from wagwalsh_service.comparisons.catalog import submit_comparison
 from wagwalsh_service.comparisons.schemas import ComparisonCreate
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import LOCATION, ServicesDep, new_router
 from wagwalsh_service.jobs.routes import accepted
-from wagwalsh_service.jobs.schemas import Job
 from wagwalsh_service.models.cache import ModelsDep
 
 router = new_router("jobs")

@@ -6,12 +6,13 @@ from fastapi import Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
+from wagwalsh.replies.datasets import Dataset
 from wagwalsh_service.datasets import catalog
 from wagwalsh_service.datasets.schemas import (
     UPLOAD_FORM,
-    Dataset,
     DatasetPage,
     DatasetUpdate,
+    describe,
     read_options,
 )
 from wagwalsh_service.datasets.tasks import sample_csv
@@ -47,7 +48,7 @@ async def upload_dataset(
             await started
             record = await catalog.add_dataset(services, upload, options, key)
     response.headers["Location"] = link(services, f"/v1/datasets/{record.id}")
-    return await run_in_threadpool(Dataset.of, record)
+    return await run_in_threadpool(describe, record)
 
 
 @router.get("/v1/datasets")
@@ -61,7 +62,7 @@ def list_datasets(services: ServicesDep, paging: PagingDep) -> DatasetPage:
 @router.get("/v1/datasets/{dataset_id}", responses=error_responses(404))
 def get_dataset(dataset_id: DatasetId, services: ServicesDep) -> Dataset:
     """A dataset's profile and first rows."""
-    return Dataset.of(catalog.read_dataset(services, dataset_id))
+    return describe(catalog.read_dataset(services, dataset_id))
 
 
 @router.patch("/v1/datasets/{dataset_id}", responses=error_responses(404, 409, 410, 413, 507))
@@ -70,7 +71,7 @@ async def update_dataset(
 ) -> Dataset:
     """Correct the kinds of some columns. Models that were already trained do not change."""
     record = await catalog.change_kinds(services, dataset_id, update.kinds)
-    return await run_in_threadpool(Dataset.of, record)
+    return await run_in_threadpool(describe, record)
 
 
 @router.delete(

@@ -1,14 +1,13 @@
-"""Datasets on the wire."""
+"""Requests about datasets, and how their records become replies."""
 
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from wagwalsh.replies.datasets import Dataset, DatasetSummary
 from wagwalsh.tables.options import Kind, ReadOptions
-from wagwalsh.tables.profile import TableProfile
 from wagwalsh_service.errors import InvalidRequestError, shown
 from wagwalsh_service.http.api_docs.bodies import BINARY
 from wagwalsh_service.http.paging import Page
@@ -36,28 +35,6 @@ _TEXTS = TypeAdapter(list[str])
 _TEXTS_BY_NAME = TypeAdapter(dict[str, str])
 
 
-class DatasetSummary(BaseModel):
-    """An uploaded table."""
-
-    model_config = ConfigDict(from_attributes=True)
-
-    id: str = Field(description="Its id.", examples=["ds_5f0c1b7e9a3d4c2e8b6a1f04"])
-    name: str = Field(description="The name of the uploaded file.", examples=["wine.csv"])
-    created_at: datetime = Field(description="When it was uploaded.")
-    size_bytes: int = Field(description="The size of the uploaded file.")
-    sha256: str = Field(description="The uploaded file's hash, which its models name.")
-    n_rows: int = Field(description="Rows of data.")
-    n_columns: int = Field(description="Columns, usable or not.")
-
-
-class Dataset(TableProfile, DatasetSummary):
-    """An uploaded table: how it was read, and what each column holds."""
-
-    @classmethod
-    def of(cls, record: DatasetRecord) -> "Dataset":
-        return cls(**DatasetSummary.model_validate(record).model_dump() | record.profile)
-
-
 class DatasetPage(Page[DatasetSummary]):
     """A page of datasets."""
 
@@ -72,6 +49,10 @@ class DatasetUpdate(BaseModel):
         description="The right kind for each column named.",
         examples=[{"magnesium": "categorical"}],
     )
+
+
+def describe(record: DatasetRecord) -> Dataset:
+    return Dataset(**DatasetSummary.model_validate(record).model_dump() | record.profile)
 
 
 def read_options(fields: dict[str, list[str]]) -> ReadOptions:

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Query, Request
 from fastapi.concurrency import run_in_threadpool
 
-from wagwalsh_service.drift.schemas import LiveDrift
+from wagwalsh.replies.drift import LiveDrift
 from wagwalsh_service.drift.window import read_drift
 from wagwalsh_service.errors import ConflictError
 from wagwalsh_service.http.problems import error_responses

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from wagwalsh.common.arrays import Doubles
 from wagwalsh.model.drift.monitor import Monitor
+from wagwalsh.replies.drift import LiveDrift, TrafficPeriod
 from wagwalsh_service.drift import ledger
 from wagwalsh_service.drift.ledger import DAY, HOUR
-from wagwalsh_service.drift.schemas import LiveDrift, TrafficPeriod
 from wagwalsh_service.storage.database import Database
 
 MAX_PERIODS = 48

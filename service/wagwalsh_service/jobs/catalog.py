@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from wagwalsh.replies.jobs import Job, JobKind, JobProgress
 from wagwalsh.tables.profile import TableProfile
 from wagwalsh.tables.scoring.result import check_scorable, check_segmentable, plan_scoring
 from wagwalsh.training.spec import check_spec
@@ -17,11 +18,11 @@ from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, 
 from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.ids import is_alias_name, is_id, new_id
 from wagwalsh_service.jobs.cost import Shape, check_work
-from wagwalsh_service.jobs.schemas import Job, JobCreate, ScoringCreate
+from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 from wagwalsh_service.models.cache import ModelCache
 from wagwalsh_service.models.catalog import find_model
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.tables import UNFINISHED, JobKind, JobRecord, ResultFormat
+from wagwalsh_service.storage.tables import UNFINISHED, JobRecord, ResultFormat
 
 POSTGRES_QUEUE_LOCK_ID = int.from_bytes(b"wagqueue")
 
@@ -46,7 +47,22 @@ def describe_jobs(services: Services, records: Sequence[JobRecord]) -> list[Job]
         with services.database.read() as session:
             queue = sorted(map(tuple, session.execute(query)))
     places = {job.id: bisect_left(queue, (job.created_at, job.id)) + 1 for job in queued}
-    return [Job.of(record, places.get(record.id)) for record in records]
+    return [_as_job(record, places.get(record.id)) for record in records]
+
+
+def _as_job(record: JobRecord, queue_position: int | None) -> Job:
+    made = {
+        "progress": JobProgress(
+            stage=record.stage,
+            done=record.done,
+            total=record.total,
+            seconds_left=record.seconds_left if record.status == "running" else None,
+            queue_position=queue_position,
+        ),
+        "result": record.result and record.result["summary"],
+    }
+    copied = {name: getattr(record, name) for name in Job.model_fields if name not in made}
+    return Job.model_validate(copied | made)
 
 
 def describe_job(services: Services, record: JobRecord) -> Job:

@@ -8,9 +8,10 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
+from wagwalsh.replies.jobs import JobKind, JobStatus
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.storage.database import Database
-from wagwalsh_service.storage.tables import JobKind, JobRecord, JobStatus
+from wagwalsh_service.storage.tables import JobRecord
 
 
 class JobCollector(Collector):

@@ -5,6 +5,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from wagwalsh.errors import LimitError
+from wagwalsh.replies.jobs import Job
 from wagwalsh.training.revising.matching import match_columns
 from wagwalsh_service.errors import shown
 from wagwalsh_service.http.idempotency import Idempotency, IdempotencyKey
@@ -13,7 +14,7 @@ from wagwalsh_service.http.routing import LOCATION, ServicesDep, new_router
 from wagwalsh_service.jobs.catalog import enqueue, new_job, read_profile
 from wagwalsh_service.jobs.cost import Shape, check_work
 from wagwalsh_service.jobs.routes import accepted
-from wagwalsh_service.jobs.schemas import EXAMPLE_DATASET, Job, JobCreate, TimeLimit
+from wagwalsh_service.jobs.schemas import EXAMPLE_DATASET, JobCreate, TimeLimit
 from wagwalsh_service.models.cache import ModelsDep
 from wagwalsh_service.models.catalog import training_options
 from wagwalsh_service.models.schemas import ModelRef

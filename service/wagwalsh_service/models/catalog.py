@@ -9,6 +9,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session, undefer
 
 from wagwalsh.model.info import ModelInfo
+from wagwalsh.replies.models import ModelDetail
 from wagwalsh.training.revising.options import options_of
 from wagwalsh.training.spec import TrainingSpec
 from wagwalsh_service.errors import (
@@ -20,7 +21,7 @@ from wagwalsh_service.errors import (
 )
 from wagwalsh_service.http.paging import Paging
 from wagwalsh_service.ids import is_alias_name, is_id, new_id
-from wagwalsh_service.models.schemas import ModelDetail, ModelPage, summary_fields
+from wagwalsh_service.models.schemas import ModelPage, summary_fields
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.tables import AliasRecord, JobRecord, ModelRecord, job_reading

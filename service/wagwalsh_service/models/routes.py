@@ -9,6 +9,7 @@ from fastapi.responses import StreamingResponse
 from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.model.report import TradeOff
 from wagwalsh.model.views import WalshView, WeightsView, question_numbers, walsh_view, weights_view
+from wagwalsh.replies.models import ModelDetail
 from wagwalsh_service.errors import NotFoundError
 from wagwalsh_service.http.api_docs.bodies import BINARY, file_reply, form_body
 from wagwalsh_service.http.idempotency import Idempotency, IdempotencyKey
@@ -20,7 +21,7 @@ from wagwalsh_service.models import catalog, tasks
 from wagwalsh_service.models.cache import ModelsDep, read_stored
 from wagwalsh_service.models.decisions import add_decided_model, find_trade_off
 from wagwalsh_service.models.offload import run_in_subprocess
-from wagwalsh_service.models.schemas import ModelDetail, ModelPage, ModelRef
+from wagwalsh_service.models.schemas import ModelPage, ModelRef
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables import ModelRecord
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
+from wagwalsh.replies.outcomes import OutcomesResult
 from wagwalsh_service.outcomes.late_labels import Settled
 from wagwalsh_service.outcomes.schemas import Repeats
-from wagwalsh_service.recording.results import OutcomesResult
 
 
 def of_labels(settled: Settled, column: str) -> Iterator[Notice]:

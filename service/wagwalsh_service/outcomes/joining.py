@@ -9,6 +9,7 @@ from wagwalsh.common.arrays import Indices
 from wagwalsh.common.progress import Progress
 from wagwalsh.ensembles.metrics import Summary
 from wagwalsh.model.model import Model
+from wagwalsh.replies.outcomes import OutcomesResult, UnmatchedAnswers
 from wagwalsh.tables.options import ReadLimits
 from wagwalsh.tables.table import Table
 from wagwalsh_service.outcomes import findings
@@ -19,7 +20,6 @@ from wagwalsh_service.outcomes.matching import Matches
 from wagwalsh_service.outcomes.measuring import Matched
 from wagwalsh_service.outcomes.schemas import OutcomesCreate
 from wagwalsh_service.recording.batches import Answers, Recorded, Row, read_rows
-from wagwalsh_service.recording.results import OutcomesResult, UnmatchedAnswers
 
 
 def join(

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wagwalsh.common.arrays import Indices, Mask
+from wagwalsh.replies.outcomes import UnmatchedLabels
 from wagwalsh.tables.scoring.known_labels import BLANK, UNKNOWN
 from wagwalsh.tables.table import Table
-from wagwalsh_service.recording.results import UnmatchedLabels
 from wagwalsh_service.recording.row_ids import id_text
 
 MAX_EXAMPLES = 3

@@ -8,7 +8,7 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.ensembles.metrics import Metrics, Summary, can_show_fall, clear_fall, measure
-from wagwalsh_service.recording.results import ModelOutcomes, Period, PeriodOutcomes
+from wagwalsh.replies.outcomes import ModelOutcomes, Period, PeriodOutcomes
 from wagwalsh_service.recording.segments import DAY_SECONDS
 
 MAX_DAYS: dict[Period, int] = {"day": 31, "week": 183}

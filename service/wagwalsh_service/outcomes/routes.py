@@ -3,6 +3,7 @@
 from fastapi import Response
 
 from wagwalsh.common.messages import listed, quoted
+from wagwalsh.replies.jobs import Job
 from wagwalsh.tables.profile import TableProfile, no_such_column
 from wagwalsh_service.errors import ConflictError, InvalidRequestError
 from wagwalsh_service.http.idempotency import Idempotency, IdempotencyKey
@@ -10,7 +11,6 @@ from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import LOCATION, ServicesDep, new_router
 from wagwalsh_service.jobs.catalog import enqueue, new_job, read_profile
 from wagwalsh_service.jobs.routes import accepted
-from wagwalsh_service.jobs.schemas import Job
 from wagwalsh_service.models.aliases.moves import find_alias
 from wagwalsh_service.models.aliases.schemas import AliasName
 from wagwalsh_service.models.catalog import find_model

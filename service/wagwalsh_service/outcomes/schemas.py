@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from wagwalsh.replies.outcomes import Period
 from wagwalsh_service.jobs.schemas import EXAMPLE_DATASET, TimeLimit
-from wagwalsh_service.recording.results import Period
 
 Repeats = Literal["last", "first", "all"]
 

@@ -20,8 +20,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
 
-JobKind = Literal["training", "scoring", "comparison", "outcomes"]
-JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+from wagwalsh.replies.jobs import JobKind, JobStatus
+
 ResultFormat = Literal["csv", "parquet"]
 
 UNFINISHED: tuple[JobStatus, ...] = ("queued", "running")

@@ -6,6 +6,7 @@ from fastapi import Body
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
+from wagwalsh.replies.aliases import Alias
 from wagwalsh.schema.columns import Schema
 from wagwalsh_service.errors import DamagedFileError, InvalidRequestError, NotFoundError, shown
 from wagwalsh_service.http.idempotency import IdempotencyKey
@@ -15,7 +16,6 @@ from wagwalsh_service.http.routing import ServicesDep, new_router
 from wagwalsh_service.ids import ALIAS_RULE, is_alias_name
 from wagwalsh_service.models.aliases import moves
 from wagwalsh_service.models.aliases.schemas import (
-    Alias,
     AliasMovePage,
     AliasName,
     AliasPage,

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from wagwalsh_service.storage.tables import JobKind
+from wagwalsh.replies.jobs import JobKind
 from wagwalsh_service.worker.context import JobContext
 from wagwalsh_service.worker.runs import comparison, outcomes, scoring, training
 

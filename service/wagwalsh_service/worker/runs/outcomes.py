@@ -12,6 +12,7 @@ from wagwalsh.common.messages import counted
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress
 from wagwalsh.ensembles.metrics import Metrics
+from wagwalsh.replies.outcomes import OutcomesResult
 from wagwalsh.tables.options import ReadLimits
 from wagwalsh.tables.profile import TableProfile
 from wagwalsh_service.children.messages import relayed_progress
@@ -21,7 +22,6 @@ from wagwalsh_service.errors import ConflictError
 from wagwalsh_service.outcomes.schemas import OutcomesCreate
 from wagwalsh_service.recording.batches import Recorded
 from wagwalsh_service.recording.recorder import FLUSH_SECONDS
-from wagwalsh_service.recording.results import OutcomesResult
 from wagwalsh_service.recording.segments import being_stored, fetch_segments, kept_since
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.checksums import file_sha256

@@ -1,0 +1,25 @@
+"""Datasets on the wire."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from wagwalsh.tables.profile import TableProfile
+
+
+class DatasetSummary(BaseModel):
+    """An uploaded table."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    id: str = Field(description="Its id.", examples=["ds_5f0c1b7e9a3d4c2e8b6a1f04"])
+    name: str = Field(description="The name of the uploaded file.", examples=["wine.csv"])
+    created_at: datetime = Field(description="When it was uploaded.")
+    size_bytes: int = Field(description="The size of the uploaded file.")
+    sha256: str = Field(description="The uploaded file's hash, which its models name.")
+    n_rows: int = Field(description="Rows of data.")
+    n_columns: int = Field(description="Columns, usable or not.")
+
+
+class Dataset(TableProfile, DatasetSummary):
+    """An uploaded table: how it was read, and what each column holds."""
