@@ -13,6 +13,7 @@ import polars as pl
 import pytest
 
 import wagwalsh
+from tests.core.model.test_effects import assert_curves_add_up
 from tests.onnx_runs import Exported
 from tests.service.harness import Server, problem
 
@@ -74,6 +75,13 @@ def test_a_model_file_scores_a_frame_with_labels_typed_by_their_spelling(release
         [label] = loaded.predict_frame(frame)["prediction"]
         spelled = loaded.predict(frame)[0]["label"]
         assert label == (int(spelled) if spelled.isdigit() else spelled)
+
+
+def test_a_wagged_models_effect_curves_add_up(release):
+    for name in ("default-churn", "default-tier", "paper-churn", "paper-tier"):
+        model = release.models[f"wagged-{name}"]
+        loaded = wagwalsh.load(release.data / "files" / "models" / f"{model}.safetensors")
+        assert_curves_add_up(loaded, release.rows[:3])  # The last is outside training's range.
 
 
 def test_a_model_file_can_be_saved_again(release, tmp_path):

@@ -1,6 +1,5 @@
 """Views into a model: its weights, and its Walsh spectrum."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal, TypeVar
 
@@ -11,6 +10,7 @@ from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.ensembles.spectrum import ClassCounts, Spectrum
 from wagwalsh.errors import LimitError, WagwalshError
 from wagwalsh.features.encoding import Feature
+from wagwalsh.model.effects import EffectCurve, effect_curves, subject_features, weight_vector
 from wagwalsh.model.model import Model
 from wagwalsh.model.word_weights import HEAVIEST_WORDS, WordWeight, heaviest_words
 from wagwalsh.walsh.results import WeightingEffect
@@ -61,6 +61,11 @@ class WeightsView(BaseModel):
         default_factory=list,
         description=f"Each text column's {HEAVIEST_WORDS} heaviest words each way, heaviest first.",
     )
+    effects: list[EffectCurve] = Field(
+        default_factory=list,
+        description="The same weights as a curve for each column, or part of one, with the most "
+        "important column first. The words of a text have none.",
+    )
 
 
 class WalshMember(BaseModel):
@@ -103,12 +108,7 @@ class WalshView(BaseModel):
 
 def weights_view(model: Model) -> WeightsView:
     """Enough to compute a wagged model's probabilities by hand, unless it reads words."""
-    vector, classes = model.classifier.scorer.weight_vector, model.info.classes
-    if vector is None:
-        raise WagwalshError(
-            f"Only a wagged_slp model has one weight vector, and this one is "
-            f"{model.info.algorithm}. Its Walsh spectrum gives each member's weight."
-        )
+    vector, classes = weight_vector(model), model.info.classes
     *weights, bias = vector.weights.tolist()
     *spread, bias_spread = vector.spread.tolist()
     features = model.classifier.encoding.describe()
@@ -119,13 +119,17 @@ def weights_view(model: Model) -> WeightsView:
         bias_spread=bias_spread,
         entries=[
             *(_entry(model, *row) for row in zip(features, weights, spread, strict=True)),
-            *_memory_entries(model),
+            *(
+                _entry(model, feature, own.tolist(), [0] * len(own))
+                for feature, own in subject_features(model)
+            ),
         ],
         words=[
             word
             for name in model.inputs.texts
             for word in heaviest_words(model.inputs, name, features, vector.weights)
         ],
+        effects=effect_curves(model),
     )
 
 
@@ -151,25 +155,6 @@ def _entry(
     if feature.rates is not None:
         entry.rates = dict(zip(column.categories, feature.rates.tolist(), strict=False))
     return entry
-
-
-def _memory_entries(model: Model) -> Iterator[WeightEntry]:
-    """What is known of each subject is one more rate for each class, with a weight of 1."""
-    if model.memory is None:
-        return
-    column, offsets = model.schema.columns[model.memory.columns[0]], model.memory.offsets[:-1]
-    subjects = [column.categories[code] for code in model.memory.keys]
-    by_output = offsets.T if offsets.shape[1] > 2 else np.diff(offsets).T
-    for rates, weights in zip(by_output.tolist(), np.eye(len(by_output)).tolist(), strict=True):
-        yield WeightEntry(
-            column=column.name,
-            kind="rate",
-            rates=dict(zip(subjects, rates, strict=True)),
-            centre=0,
-            scale=1,
-            weights=weights,
-            spread=[0] * len(weights),
-        )
 
 
 def question_numbers(spectrum: Spectrum) -> list[int]:
