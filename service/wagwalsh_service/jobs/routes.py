@@ -3,7 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Path, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -31,6 +31,8 @@ Absent = SkipJsonSchema[None]  # A query has no way to say null.
 JobId = Annotated[str, Path(description="The job's id.")]
 
 MEDIA_TYPES: dict[ResultFormat, str] = {"csv": "text/csv", "parquet": "application/octet-stream"}
+# Never add to these: a generated client cannot parse a list that holds a kind new to it.
+DEFAULT_KINDS: list[JobKind] = ["training", "scoring"]
 POLL_SECONDS = 1  # In case a notice is lost, or the client has gone.
 
 
@@ -73,15 +75,18 @@ def list_jobs(
     services: ServicesDep,
     paging: PagingDep,
     status: Annotated[JobStatus | Absent, Query(description="Only jobs with this status.")] = None,
-    kind: Annotated[JobKind | Absent, Query(description="Only jobs of this kind.")] = None,
+    kind: Annotated[
+        Literal[JobKind, "all"] | Absent,
+        Query(description="Jobs of this kind, or of `all`. By default, training and scoring."),
+    ] = None,
     alias: Annotated[str | Absent, Query(description="Only jobs that named this alias.")] = None,
 ) -> JobPage:
     """List the jobs, newest first."""
     query = select(JobRecord).order_by(JobRecord.created_at.desc(), JobRecord.id)
     if status is not None:
         query = query.where(JobRecord.status == status)
-    if kind is not None:
-        query = query.where(JobRecord.kind == kind)
+    if kind != "all":
+        query = query.where(JobRecord.kind.in_([kind] if kind else DEFAULT_KINDS))
     if alias is not None:
         query = query.where(JobRecord.alias == alias if is_alias_name(alias) else false())
     with services.database.read() as session:

@@ -37,6 +37,8 @@ def test_the_better_model_is_named_and_an_alias_is_remembered(server, client, mo
     gap = result["differences"][0]["log_loss"]
     assert gap["difference"] < -2 * gap["standard_error"] < 0
     assert "no file" in problem(client.get(f"/v1/jobs/{job['id']}/result"), 409)
+    for query, is_listed in (("", False), ("kind=comparison", True), ("kind=all", True)):
+        assert (job in client.get(f"/v1/jobs?{query}").json()["items"]) == is_listed
 
     assert "same model" in problem(compare(server, dataset, ["compared", poor]), 422)
     client.delete("/v1/aliases/compared")

@@ -40,7 +40,7 @@ def stock(server, folder):
     recorded = recording_alias(server, wagged)
     model_file = client.get(f"/v1/models/{wagged}/file").content
 
-    jobs = [job["id"] for job in client.get("/v1/jobs").json()["items"]]
+    jobs = [job["id"] for job in client.get("/v1/jobs?kind=all").json()["items"]]
     jobs = [scoring["id"], *(job for job in jobs if job not in (scoring["id"], spare_job["id"]))]
     real = {
         "dataset_id": [dataset["id"]],

@@ -53,7 +53,7 @@ def list_jobs(
             "Model": job["model_id"],
         }
 
-    paging.show(api, "jobs", noun="jobs", row=row, status=status, kind=kind)
+    paging.show(api, "jobs", noun="jobs", row=row, status=status, kind=kind or "all")
 
 
 def show(api: Api, job: JobId) -> None:

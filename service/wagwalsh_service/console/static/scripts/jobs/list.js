@@ -10,11 +10,12 @@ import { empty } from "../ui/states.js";
 import { fetchPage, pager, table, unseen } from "../ui/table.js";
 import { isUnfinished, jobTitle, outlook, pause, statusBadge } from "./status.js";
 
+const EVERY_JOB = "jobs?kind=all";
 const REFRESH_INTERVAL = 1500;
 
 export async function jobsPage({ query, signal }) {
   const [listing, names] = await Promise.all([
-    fetchPage("jobs", query, signal),
+    fetchPage(EVERY_JOB, query, signal),
     datasetNames(signal),
   ]);
   const head = {
@@ -84,7 +85,7 @@ async function keepFresh(rows, query, signal) {
     await pause(REFRESH_INTERVAL);
     // The list is still right as of its last refresh, so a failed one only waits for the next.
     try {
-      const { items } = await fetchPage("jobs", query, signal);
+      const { items } = await fetchPage(EVERY_JOB, query, signal);
       for (const row of waiting()) {
         // Newer jobs may have pushed it to a later page.
         const { id } = row.job;

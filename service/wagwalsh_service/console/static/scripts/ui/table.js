@@ -76,7 +76,8 @@ export function heatTable({ label, rows, columns, rowsTitle, columnsTitle, cell 
 
 /** The page of a collection that the address asks for, or the first if that one is past the end. */
 export async function fetchPage(collection, query, signal) {
-  const fetchFrom = (offset) => get(`${collection}?limit=${PAGE_SIZE}&offset=${offset}`, signal);
+  const path = `${collection}${collection.includes("?") ? "&" : "?"}`;
+  const fetchFrom = (offset) => get(`${path}limit=${PAGE_SIZE}&offset=${offset}`, signal);
   const listing = await fetchFrom(Math.max(0, parseInt(query.get("offset"), 10) || 0));
   return listing.items.length || !listing.total ? listing : fetchFrom(0);
 }
