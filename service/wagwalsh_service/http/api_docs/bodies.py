@@ -10,16 +10,22 @@ BINARY = {"type": "string", "format": "binary"}
 def json_body(shape: type[BaseModel]) -> dict[str, Any]:
     """A route's `openapi_extra`. The document later moves the schema among the named ones."""
     schema = shape.model_json_schema(ref_template="#/components/schemas/{model}")
-    return _required_body("application/json", schema)
+    return _required_body("application/json", schema=schema)
 
 
 def form_body(schema: dict[str, Any]) -> dict[str, Any]:
     """The `openapi_extra` of an upload."""
-    return _required_body("multipart/form-data", schema)
+    # A part for each item is the default, but unless told, openapi-generator joins with commas.
+    encoding = {
+        name: {"style": "form", "explode": True}
+        for name, field in schema["properties"].items()
+        if field["type"] == "array"
+    }
+    return _required_body("multipart/form-data", schema=schema, encoding=encoding)
 
 
-def _required_body(media_type: str, schema: dict[str, Any]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": {media_type: {"schema": schema}}}}
+def _required_body(media_type: str, **content: dict[str, Any]) -> dict[str, Any]:
+    return {"requestBody": {"required": True, "content": {media_type: content}}}
 
 
 def file_reply(description: str, media_type: str) -> dict[int | str, dict[str, Any]]:

@@ -1,7 +1,5 @@
 """The OpenAPI document: FastAPI's, with what the middleware adds to every route."""
 
-import json
-import re
 from copy import deepcopy
 from typing import Any
 
@@ -9,6 +7,7 @@ from fastapi import FastAPI
 
 from wagwalsh_service.http import problems
 from wagwalsh_service.http.access.rules import Access, required_access
+from wagwalsh_service.http.api_docs.portable import make_portable, reference
 from wagwalsh_service.http.problems import is_protocol_path
 
 DESCRIPTION = """\
@@ -44,17 +43,13 @@ def build_document(app: FastAPI) -> dict[str, Any]:
     for path, operations in document["paths"].items():
         for operation in operations.values():
             _name_request_schema(operation, schemas)
-            _put_defaults_in_words(operation.get("requestBody", {}), schemas)
             _declare_access_and_errors(path, operation)
+    make_portable(document)
     document["components"] = {
         "schemas": {name: schemas[name] for name in sorted(schemas) if name not in _FASTAPI_ERRORS},
         "securitySchemes": {"bearer": BEARER},
     }
     return document
-
-
-def _reference(name: str) -> dict[str, str]:
-    return {"$ref": f"#/components/schemas/{name}"}
 
 
 def _name_request_schema(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
@@ -65,26 +60,16 @@ def _name_request_schema(operation: dict[str, Any], schemas: dict[str, Any]) -> 
             for name, part in schema.pop("$defs", {}).items():
                 schemas.setdefault(name, part)
             schemas[schema["title"]] = schema
-            content["schema"] = _reference(schema["title"])
-
-
-def _put_defaults_in_words(part: dict[str, Any], schemas: dict[str, Any]) -> None:
-    """`openapi-typescript` makes a field that has a `default` required, even in a request."""
-    for field in part.get("properties", {}).values():
-        if (default := field.pop("default", None)) is not None:
-            words = f"{field.get('description', '')} By default, `{json.dumps(default)}`."
-            field["description"] = words.lstrip()
-    for name in re.findall(r'"#/components/schemas/(\w+)"', json.dumps(part)):
-        _put_defaults_in_words(schemas[name], schemas)
+            content["schema"] = reference(schema["title"])
 
 
 def _declare_access_and_errors(path: str, operation: dict[str, Any]) -> None:
     responses = operation["responses"]
     if is_protocol_path(path):
         responses.pop("422", None)
-        content = {"application/json": {"schema": _reference("InferenceError")}}
+        content = {"application/json": {"schema": reference("InferenceError")}}
     else:
-        content = {problems.MEDIA_TYPE: {"schema": _reference("Problem")}}
+        content = {problems.MEDIA_TYPE: {"schema": reference("Problem")}}
         # FastAPI files a declared error under the route's own media type.
         for status, response in responses.items():
             if int(status) >= 400:

@@ -4,6 +4,7 @@ from typing import Annotated, Self
 
 from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from wagwalsh.replies.aliases import Alias, AliasMove, AliasRecording
 from wagwalsh_service.http.paging import Page
@@ -29,18 +30,22 @@ class AliasUpdate(BaseModel):
     )
     force: bool = Field(default=False, description="Move it even if that would break callers.")
     note: Note = None
-    record: AliasRecording | None = Field(
-        default=None, description="Left out, it stays as it is. Null stops the recording."
+    # Null stops it too, but is not declared: some clients would send it for a field left out.
+    record: AliasRecording | SkipJsonSchema[None] = Field(
+        default=None, description="Left out, it stays as it is."
     )
+    stop_recording: bool = Field(default=False, description="Record no more rows.")
 
     @property
     def sets_record(self) -> bool:
-        return "record" in self.model_fields_set
+        return self.stop_recording or "record" in self.model_fields_set
 
     @model_validator(mode="after")
-    def _check_not_empty(self) -> Self:
+    def _check_combination(self) -> Self:
         if self.model_id is None and not self.sets_record:
             raise ValueError("give `model_id`, or `record`, or both")
+        if self.record and self.stop_recording:
+            raise ValueError("give `record` or `stop_recording`, not both")
         return self
 
 
