@@ -10,6 +10,7 @@ from wagwalsh.schema.dates import DateOrder
 
 Kind = Literal["numeric", "categorical", "date", "text", "id"]
 
+MAX_MARKERS = 100
 WHITESPACE = "whitespace"
 _NAMED_SEPARATORS = {
     "comma": ",",
@@ -77,7 +78,7 @@ class ReadOptions(BaseModel):
     )
     missing: list[str] | None = Field(
         default=None,
-        max_length=100,
+        max_length=MAX_MARKERS,
         description="Cells that mean a missing value, such as `-999`. When given, only these and "
         "empty cells are missing among categories.",
     )

@@ -9,9 +9,10 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session, undefer
 
-from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
+from wagwalsh.tables.options import Kind, ReadLimits
 from wagwalsh.tables.profile import TableProfile
 from wagwalsh_service.datasets import tasks
+from wagwalsh_service.datasets.form import FormOptions
 from wagwalsh_service.datasets.tasks import TableFile
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.idempotency import Idempotency
@@ -55,7 +56,7 @@ def new_dataset(
 
 
 async def add_dataset(
-    services: Services, upload: Upload, options: ReadOptions, idempotency_key: str | None
+    services: Services, upload: Upload, options: FormOptions, idempotency_key: str | None
 ) -> DatasetRecord:
     request = [upload.sha256, options.model_dump(mode="json")]
     idempotency = Idempotency(services.database, DatasetRecord, idempotency_key, request)

@@ -8,13 +8,8 @@ from sqlalchemy import select
 
 from wagwalsh.replies.datasets import Dataset
 from wagwalsh_service.datasets import catalog
-from wagwalsh_service.datasets.schemas import (
-    UPLOAD_FORM,
-    DatasetPage,
-    DatasetUpdate,
-    describe,
-    read_options,
-)
+from wagwalsh_service.datasets.form import UPLOAD_FORM, read_options
+from wagwalsh_service.datasets.schemas import DatasetPage, DatasetUpdate, describe
 from wagwalsh_service.datasets.tasks import sample_csv
 from wagwalsh_service.http.api_docs.bodies import file_reply, form_body
 from wagwalsh_service.http.idempotency import IdempotencyKey

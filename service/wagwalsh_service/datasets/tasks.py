@@ -3,12 +3,15 @@
 import csv
 import io
 import re
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import wagwalsh
-from wagwalsh.tables.options import Kind, ReadLimits, ReadOptions
+from wagwalsh.tables.options import Kind, ReadLimits
 from wagwalsh.tables.profile import TableProfile
+from wagwalsh_service.datasets.form import FormOptions
+from wagwalsh_service.datasets.joined_lists import read_as_meant
 from wagwalsh_service.errors import DamagedFileError
 from wagwalsh_service.storage.checksums import file_sha256
 
@@ -34,9 +37,10 @@ def load_reader() -> None:
 
 
 def parse(
-    source: Path, name: str, options: ReadOptions, limits: ReadLimits, out: Path
+    source: Path, name: str, options: FormOptions, limits: ReadLimits, out: Path
 ) -> tuple[TableFile, TableProfile]:
-    return save_table(wagwalsh.read_table(source, options, limits, filename=name), out)
+    read = partial(wagwalsh.read_table, source, limits=limits, filename=name)
+    return save_table(read_as_meant(read, options), out)
 
 
 def change_kinds(

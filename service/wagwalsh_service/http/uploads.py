@@ -76,7 +76,7 @@ class Upload:
             if line.lower().startswith(b"content-disposition"):
                 options = parse_options_header(line)[1]
         self._headers.clear()
-        self._field = options.get(b"name", b"").decode(errors="replace")
+        self._field = _text(options.get(b"name", b""))
         if not self._field:  # Parts with no headers would escape `MAX_FIELD_BYTES`.
             raise InvalidRequestError(f"A part of the form has no name. {HOW_TO_SEND}")
         if self._field == FILE_FIELD:
@@ -99,7 +99,7 @@ class Upload:
 
     def _on_part_end(self) -> None:
         if self._field != FILE_FIELD:
-            self.fields.setdefault(self._field, []).append(self._value.decode(errors="replace"))
+            self.fields.setdefault(self._field, []).append(_text(self._value))
             self._value.clear()
 
     def _on_end(self) -> None:
@@ -138,6 +138,13 @@ async def receive_upload(request: Request, services: Services, limit: str) -> As
             await upload.read(chunks, options[b"boundary"], claim)
         async with services.upload_slots:
             yield upload
+
+
+def _text(sent: bytes | bytearray) -> str:
+    try:
+        return sent.decode()
+    except UnicodeDecodeError:
+        return sent.decode("latin-1")  # The default of Apache's client, which Java programs use.
 
 
 def _display_name(sent: bytes) -> str:

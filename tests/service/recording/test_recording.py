@@ -38,6 +38,8 @@ def test_the_setting_stays_until_it_is_changed(server, client, wagged):
     assert put(server, alias, model_id=wagged)["record"] == {"id_column": "customer", "days": 30}
     assert put(server, alias, record={"id_column": "id"})["record"]["days"] == 90
     assert put(server, alias, record=None) == client.get(path).json() | {"record": None}
+    both = {"record": {"id_column": "id"}, "stop_recording": True}
+    assert "not both" in problem(client.put(path, json=both), 422)
     assert client.get(f"{path}/history").json()["total"] == 1
 
     assert "`model_id`, or `record`" in problem(client.put(path, json={}), 422)
@@ -67,7 +69,7 @@ def test_every_way_of_asking_is_recorded(server, client, wagged):
     ).raise_for_status()
     matrix = {"name": "x", "shape": [5], "datatype": "BYTES", "data": [*ROW.values()]}
     client.post(f"/v2/models/{alias}/infer", json={"inputs": [matrix]}).raise_for_status()
-    put(server, alias, record=None)
+    put(server, alias, stop_recording=True)
     predictions(client, alias, ROWS)
 
     result = outcomes(server, alias, labels_of(CUSTOMERS) + f"{2**60 + 1},no\n")

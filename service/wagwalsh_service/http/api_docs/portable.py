@@ -76,6 +76,8 @@ def _restate_union(schema: Schema, named: dict[str, Schema], is_request: bool) -
         named[name] = {"title": name, "description": schema["description"]}
         named[name] |= _merged(objects) | {"if": {}, "then": {"anyOf": forms}}
         schema |= reference(name)
+        for unused in objects:
+            unused["x-internal"] = True  # So openapi-generator makes no class that fits nowhere.
     else:
         schema["oneOf"] = union
 
