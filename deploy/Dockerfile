@@ -8,11 +8,13 @@ FROM ${BASE_IMAGE} AS dependencies
 COPY pyproject.toml requirements/constraints.txt /opt/wagwalsh/
 # A read-only root cannot cache bytecode, and Python's images have none even for the standard
 # library. Unchecked bytecode stays valid when a builder rewrites file times.
+# Matplotlib, which takes 100 MB, draws only for notebooks.
 # /data is open to every user, since the platform may choose one.
 RUN cd /opt/wagwalsh \
     && python3 -c 'import tomllib; \
 project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
-print(*project["dependencies"], *project["optional-dependencies"]["onnx"], sep="\n")' > wanted.txt \
+print(*project["dependencies"], *project["optional-dependencies"]["onnx"], sep="\n")' > all.txt \
+    && grep -v ^matplotlib all.txt > wanted.txt \
     && python3 -m venv . \
     && bin/pip install --quiet --no-cache-dir --no-compile --only-binary :all: \
         --constraint constraints.txt --requirement wanted.txt \

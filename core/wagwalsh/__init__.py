@@ -4,7 +4,6 @@ Exports load on first use, so a program that only predicts never imports numba o
 """
 
 from importlib import import_module
-from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from wagwalsh.errors import (
@@ -36,7 +35,7 @@ if TYPE_CHECKING:
     from wagwalsh.wagging.estimator import WaggedPerceptronClassifier
     from wagwalsh.walsh.estimator import WalshEnsembleClassifier
 
-__version__ = version("wagwalsh")
+__version__: str
 __all__ = [
     "LimitError",
     "MissingExtraError",
@@ -90,6 +89,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("wagwalsh")
     if name not in _MODULES:
         raise AttributeError(f"module 'wagwalsh' has no attribute {name!r}")
     return getattr(import_module(f"wagwalsh.{_MODULES[name]}"), name)

@@ -84,7 +84,7 @@ def test_it_has_the_pinned_versions_and_no_test_tools(idle):
     assert installed <= normal((ROOT / "requirements" / "constraints.txt").read_text())
     names = {pin.split("==")[0] for pin in installed}
     assert "onnx" in names
-    assert not names & {"pytest", "hatchling", "pandas"}
+    assert not names & {"pytest", "hatchling", "pandas", "matplotlib"}
 
 
 @pytest.mark.skipif(not HAS_SHIPPED_LEVEL, reason="needs x86-64 with AVX2")

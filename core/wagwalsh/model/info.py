@@ -6,6 +6,9 @@ from pydantic import Field, model_validator
 
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.records import Count, Record
+from wagwalsh.display import models
+from wagwalsh.display.blocks import Blocks, Json
+from wagwalsh.display.hooks import Displayed
 from wagwalsh.ensembles.metrics import Metrics
 from wagwalsh.model.algorithms import Algorithm, Preset
 from wagwalsh.model.decision import Decision, ThresholdChoice
@@ -56,10 +59,18 @@ class ModelDescription(Record):
     provenance: Provenance
 
 
-class ModelInfo(ModelDescription):
+class ModelInfo(Displayed, ModelDescription):
     """A model's description, with its full report."""
 
     report: Report
+
+    def _summary(self) -> Blocks:
+        return models.summary(self.model_dump(mode="json"))
+
+    def _report(self, weights: Json | None = None) -> Blocks:
+        from wagwalsh.display.notebook import notebook_report  # It loads Matplotlib.
+
+        return notebook_report(self.model_dump(mode="json"), weights)
 
     @model_validator(mode="after")
     def _check_names(self) -> Self:

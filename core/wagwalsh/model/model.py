@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
 from wagwalsh.common.threads import parallel_map
+from wagwalsh.display.blocks import Blocks
+from wagwalsh.display.hooks import Displayed
 from wagwalsh.ensembles.scoring import Classifier, MemberVotes, member_hits, right_choices
 from wagwalsh.ensembles.spectrum import Spectrum
 from wagwalsh.errors import RowError, RowWarning
@@ -64,7 +66,7 @@ class Scored(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Displayed):
     """Comes from `wagwalsh.train` or `wagwalsh.load`. Safe to share between threads."""
 
     info: ModelInfo
@@ -80,12 +82,14 @@ class Model:
     distributions: Distributions | None = None
     """Those of the inputs in training. None in a model of format 1."""
 
-    def __repr__(self) -> str:
-        info = self.info
-        return (
-            f"<Model {info.algorithm} of {info.target!r}: {len(info.classes)} classes, "
-            f"{len(info.features)} columns, held-out accuracy {info.metrics.accuracy:.3f}>"
-        )
+    def _summary(self) -> Blocks:
+        return self.info._summary()
+
+    def _report(self) -> Blocks:
+        from wagwalsh.model.views import weights_view
+
+        is_wagged = self.classifier.scorer.weight_vector is not None
+        return self.info._report(weights_view(self).model_dump() if is_wagged else None)
 
     @property
     def schema(self) -> Schema:

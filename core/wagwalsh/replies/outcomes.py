@@ -6,6 +6,9 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from wagwalsh.common.notices import Notice
+from wagwalsh.display import results
+from wagwalsh.display.blocks import Blocks
+from wagwalsh.display.hooks import Displayed
 from wagwalsh.ensembles.metrics import Metrics
 
 Period = Literal["day", "week", "month"]
@@ -51,7 +54,7 @@ class ModelOutcomes(BaseModel):
     fall: str | None = Field(description="How it did worse than in training, if it clearly did.")
 
 
-class OutcomesResult(BaseModel):
+class OutcomesResult(Displayed, BaseModel):
     """How right an alias's answers turned out to be."""
 
     dataset_id: str | None = Field(
@@ -72,3 +75,6 @@ class OutcomesResult(BaseModel):
     by_period: list[PeriodOutcomes] = Field(description="By the time of the answer, oldest first.")
     by_model: list[ModelOutcomes] = Field(description="In the order in which they first answered.")
     warnings: list[Notice]
+
+    def _summary(self) -> Blocks:
+        return results.outcomes(self.model_dump(mode="json"))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Mask
+from wagwalsh.common.messages import percent
 from wagwalsh.ensembles.metrics import log_losses, mean_of
 from wagwalsh.ensembles.scoring import MemberVotes, member_hits, one_logit_each, softmax
 from wagwalsh.walsh.results import VoteErrors, Weighting, WeightingEffect
@@ -106,13 +107,13 @@ def weighting_effect(losses: Doubles, row_weights: Doubles, final: Weighing) -> 
         )
     elif gain.value < 0:
         summary = (
-            f"The weighted vote's held-out log loss is {share:.1%} above the plain vote's, so "
+            f"The weighted vote's held-out log loss is {percent(share)} above the plain vote's, so "
             "train with the weighting maj."
         )
     else:
-        how = f", by giving {heaviest.weight:.0%} to the {heaviest.name} members"
+        how = f", by giving {percent(heaviest.weight, rough=True)} to the {heaviest.name} members"
         summary = (
-            f"Keep this weighting: it brings held-out log loss {share:.1%} below the plain "
+            f"Keep this weighting: it brings held-out log loss {percent(share)} below the plain "
             f"vote's{how if len(final.kinds) > 1 else ''}."
         )
     return WeightingEffect(

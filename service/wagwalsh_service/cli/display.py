@@ -1,29 +1,23 @@
 """Printing. Results go to standard output and all else to standard error, always as plain text."""
 
 import json
-import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
-from typing import Any
 
 import typer
 
+from wagwalsh.common.messages import local_time as local_time
+from wagwalsh.common.messages import percent as percent
+from wagwalsh.common.messages import plain as plain
+from wagwalsh.display.blocks import Block, Message, Omitted, Table, Text, Warnings
+from wagwalsh.display.blocks import Json as Json
+from wagwalsh.display.text import lines
 from wagwalsh_service.cli.failures import os_errors_as_failure
 from wagwalsh_service.cli.flags import with_flags
 
-Json = dict[str, Any]
 Bar = Callable[[str, int, int], None]
 """Takes (stage, done, total). A total of 0 means that it is not known."""
-
-# Control characters, and those that change the direction of text.
-_CONTROL_CHARACTERS = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
-
-def plain(text: object) -> str:
-    """Names and cells come from files that anyone may have written, so escapes are spelled out."""
-    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def say(text: str = "", bold: bool = False) -> None:
@@ -32,11 +26,6 @@ def say(text: str = "", bold: bool = False) -> None:
 
 def note(text: str) -> None:
     typer.echo(plain(text), err=True)
-
-
-def heading(text: str) -> None:
-    say()
-    say(text, bold=True)
 
 
 def print_json(value: object) -> None:
@@ -50,34 +39,28 @@ def _print_result(text: str) -> None:
 
 def print_table(rows: Sequence[Json]) -> None:
     """The keys are the headings."""
-    print_grid([list(rows[0]), *(list(row.values()) for row in rows)])
+    print_blocks([Table.of(rows)])
 
 
-def print_grid(rows: Sequence[Sequence[object]]) -> None:
-    """One line a row however narrow the terminal, so that ids can be copied and lines searched."""
-    from rich.cells import cell_len, set_cell_size
+def print_blocks(blocks: Iterable[Block]) -> None:
+    for line in lines(map(_in_own_words, blocks)):
+        say(*line)
 
-    cells = [["-" if cell is None else plain(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    for number, row in enumerate(cells):
-        say("  ".join(map(set_cell_size, row, widths)).rstrip(), bold=number == 0)
+
+def _in_own_words(block: Block) -> Block:
+    match block:
+        case Message(text):
+            return Text(with_flags(text))
+        case Warnings(messages):
+            return Warnings([with_flags(message) for message in messages])
+        case Omitted(what):
+            return Text(f"--json has {what}.")
+    return block
 
 
 def print_warnings(warnings: Sequence[Json]) -> None:
     for warning in warnings:
         note(f"Warning: {with_flags(warning['message'])}")
-
-
-def percent(share: float | None) -> str:
-    """Never rounds "nearly always" to 100%, or "rarely" to 0%."""
-    if share is None:
-        return "-"
-    text = f"{share:.1%}"
-    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < share < 1 else text
-
-
-def local_time(moment: str) -> str:
-    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
 
 
 @contextmanager

@@ -120,7 +120,9 @@ import sys, wagwalsh, wagwalsh.model.views, wagwalsh.ensembles.metrics
 model = wagwalsh.load(sys.argv[1])
 model.predict([model.schema.example()], include=wagwalsh.model.model.INCLUDES)
 model.predict_proba([model.schema.example()] * 5000, n_jobs=2)
-print(sorted({"numba", "sklearn", "scipy", "polars", "pandas", "pyarrow"} & set(sys.modules)))
+str(model)
+heavy = {"numba", "sklearn", "scipy", "polars", "pandas", "pyarrow", "matplotlib"}
+print(sorted(heavy & set(sys.modules)))
 """
     command = [sys.executable, "-c", program, tmp_path / "model"]
     assert subprocess.check_output(command, text=True) == "[]\n"

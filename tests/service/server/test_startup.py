@@ -16,7 +16,7 @@ from tests.service.harness import free_port, problem, refusal
 from tests.service.tables import QUICK, parcels
 from wagwalsh_service.settings import Settings
 
-HEAVY = {"numba", "llvmlite", "sklearn", "scipy", "polars", "pandas", "onnx"}
+HEAVY = {"numba", "llvmlite", "sklearn", "scipy", "polars", "pandas", "onnx", "matplotlib"}
 
 
 def test_a_bad_setting_is_named(tmp_path):

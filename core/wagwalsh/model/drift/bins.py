@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Mask
-from wagwalsh.common.messages import quoted
+from wagwalsh.common.messages import percent, quoted
 from wagwalsh.features.inputs import WORDS
 from wagwalsh.features.parts import Input
 from wagwalsh.model.drift.report import BinShare
@@ -57,8 +57,8 @@ class Bins(ABC):
             others = np.diag(~shift.among)[~shift.among]
             rows = f"the rows where it is not {' or '.join(map(self._name, others))}"
         return (
-            f"{self._subject} is {self._name(shift.bins)} in {percent(shift.after)} of {rows}, "
-            f"against {percent(shift.before)} in training."
+            f"{self._subject} is {self._name(shift.bins)} in {percent(shift.after, rough=True)} "
+            f"of {rows}, against {percent(shift.before, rough=True)} in training."
         )
 
     def shares(self) -> list[BinShare]:
@@ -154,10 +154,3 @@ def _subject(found: Input) -> str:
     if found.part.startswith(WORDS):
         return "The score of its words"
     return f"The time {found.part}" if found.other else f"Its part {quoted(found.part)}"
-
-
-def percent(share: float) -> str:
-    """Never 0% or 100% unless it is so."""
-    gap = min(share, 1 - share)
-    digits = 0 if gap <= 1e-9 or gap >= 0.095 else max(1, -2 - int(np.floor(np.log10(gap))))
-    return f"{share:.{digits}%}"

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.records import Count, Record, Share
+from wagwalsh.display import results
+from wagwalsh.display.blocks import Blocks
+from wagwalsh.display.hooks import Displayed
 
 DriftStatus = Literal["ok", "drifted", "too_few_rows", "no_reference"]
 _DISTANCE = (
@@ -50,7 +53,7 @@ class ExpectedAccuracy(Record):
     caveat: str = Field(description="What the estimate cannot see.")
 
 
-class Drift(Record):
+class Drift(Displayed, Record):
     """How some rows, and the model's answers to them, differ from training."""
 
     status: DriftStatus
@@ -61,6 +64,9 @@ class Drift(Record):
     )
     predictions: PredictionDrift | None = Field(description="Null without rows.")
     expected_accuracy: ExpectedAccuracy | None = Field(description="Null without rows.")
+
+    def _summary(self) -> Blocks:
+        return results.drift(self.model_dump(mode="json"))
 
     def warnings(self) -> list[Notice]:
         """A model with no reference for its columns can still see its labels drift."""

@@ -6,6 +6,9 @@ from pydantic import BaseModel, Field
 
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
+from wagwalsh.display import results
+from wagwalsh.display.blocks import Blocks
+from wagwalsh.display.hooks import Displayed
 from wagwalsh.ensembles.metrics import MetricName, Metrics
 from wagwalsh.errors import RowError
 from wagwalsh.model.decision import Decision
@@ -49,7 +52,7 @@ class ModelPair(BaseModel):
     average_precision: Difference | None
 
 
-class ComparisonResult(BaseModel):
+class ComparisonResult(Displayed, BaseModel):
     """Several models on the same labelled rows."""
 
     best_model_id: str | None = Field(
@@ -66,6 +69,9 @@ class ComparisonResult(BaseModel):
     warnings: list[Notice] = Field(
         description="Models that were trained on this file, rows left out, and unusual values."
     )
+
+    def _summary(self) -> Blocks:
+        return results.comparison(self.model_dump(mode="json"))
 
 
 def check_comparable(models: Mapping[str, Model], profile: TableProfile) -> list[dict[str, int]]:

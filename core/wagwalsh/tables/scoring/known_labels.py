@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from wagwalsh.common.arrays import Doubles, Indices, Mask
-from wagwalsh.common.messages import counted, listed, quoted
+from wagwalsh.common.messages import counted, listed, percent, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, measure
 from wagwalsh.schema.categories import CategoryIndex
@@ -101,7 +101,7 @@ class KnownLabels:
             )
         if self._share < 1:
             messages["sampled_metrics"] = (
-                f"The metrics come from a random {self._share:.1%} of the labelled rows."
+                f"The metrics come from a random {percent(self._share)} of the labelled rows."
             )
         column = self._column.name
         return [Notice(code=code, message=text, column=column) for code, text in messages.items()]

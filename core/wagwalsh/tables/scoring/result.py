@@ -7,6 +7,9 @@ from pydantic import BaseModel, Field
 
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
+from wagwalsh.display import results
+from wagwalsh.display.blocks import Blocks
+from wagwalsh.display.hooks import Displayed
 from wagwalsh.ensembles.metrics import Metrics
 from wagwalsh.errors import RowError
 from wagwalsh.model.decision import Decision
@@ -44,7 +47,7 @@ class Segment(BaseModel):
     metrics: Metrics | None = Field(description="Null if none of its rows has a label.")
 
 
-class ScoringResult(BaseModel):
+class ScoringResult(Displayed, BaseModel):
     """A summary of a scored file."""
 
     n_rows: int = Field(
@@ -65,6 +68,9 @@ class ScoringResult(BaseModel):
     warnings: list[Notice] = Field(
         description="The lines that were skipped, and the rows' warnings by kind and column."
     )
+
+    def _summary(self) -> Blocks:
+        return results.scores(self.model_dump(mode="json"))
 
 
 def plan_scoring(

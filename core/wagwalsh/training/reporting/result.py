@@ -7,16 +7,24 @@ from typing import Self
 
 import polars as pl
 
+from wagwalsh.display.blocks import Blocks
+from wagwalsh.display.hooks import Displayed
 from wagwalsh.model.loading import load
 from wagwalsh.model.model import Model
 from wagwalsh.tables.writing import read_written_csv, write_csv
 
 
-@dataclass(frozen=True)
-class TrainingResult:
+@dataclass(frozen=True, repr=False)
+class TrainingResult(Displayed):
     model: Model
     held_out: pl.DataFrame
     """The cross-validated prediction of each row, from which the model's metrics come."""
+
+    def _summary(self) -> Blocks:
+        return self.model._summary()
+
+    def _report(self) -> Blocks:
+        return self.model._report()
 
     def save(self, model_file: str | PathLike[str], held_out_file: str | PathLike[str]) -> None:
         """Write the model, and its held-out predictions as CSV."""

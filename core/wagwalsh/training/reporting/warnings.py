@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Indices, pick
-from wagwalsh.common.messages import listed, quoted
+from wagwalsh.common.messages import listed, percent, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.ensembles.metrics import Metrics, Summary, mean_of
 from wagwalsh.features.sampling import balanced_sample
@@ -91,7 +91,7 @@ def _subject_warning(seen: ByValue, metrics: Metrics) -> Notice:
 
 
 def _figures(metrics: Summary) -> str:
-    return f"an accuracy of {metrics.accuracy:.1%} and a log loss of {metrics.log_loss:.3f}"
+    return f"an accuracy of {percent(metrics.accuracy)} and a log loss of {metrics.log_loss:.3f}"
 
 
 def _leak_warnings(data: TrainingData, target: str, seed: int) -> Iterator[Notice]:
@@ -109,9 +109,9 @@ def _leak_warnings(data: TrainingData, target: str, seed: int) -> Iterator[Notic
             yield Notice(
                 code="target_leak",
                 column=name,
-                message=f"Column {name!r} alone gives {target!r} on {1 - errors / len(rows):.1%} "
-                "of the rows checked. If it is only known once the outcome is, the metrics are "
-                "too good to be true: leave it out with `drop`.",
+                message=f"Column {name!r} alone gives {target!r} on "
+                f"{percent(1 - errors / len(rows))} of the rows checked. If it is only known once "
+                "the outcome is, the metrics are too good to be true: leave it out with `drop`.",
             )
 
 
@@ -175,7 +175,7 @@ def _baseline_warnings(data: TrainingData, held_out: HeldOut, metrics: Metrics) 
     )
     yield Notice(
         code="no_better_than_baseline",
-        message=f"Held-out accuracy is {np.average(right, weights=weights):.1%}, which is no "
+        message=f"Held-out accuracy is {percent(np.average(right, weights=weights))}, which is no "
         "better, beyond chance, than always answering the commonest class, "
-        f"{data.classes[commonest]!r} ({metrics.baseline_accuracy:.1%}). {advice}",
+        f"{data.classes[commonest]!r} ({percent(metrics.baseline_accuracy)}). {advice}",
     )

@@ -1,0 +1,1 @@
+"""The plots of a notebook's report. Nothing else imports Matplotlib."""
