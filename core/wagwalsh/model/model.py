@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
+from wagwalsh.common.messages import listed
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.display.blocks import Blocks
 from wagwalsh.display.hooks import Displayed
@@ -269,17 +270,23 @@ class Model(Displayed):
             positive_class = trained.positive_class
         elif positive_class not in self.info.classes:
             raise RowError(
-                f"positive_class is {positive_class!r}, which is not one of the model's classes: "
-                f"{self.info.classes}."
+                f"`positive_class` is {positive_class!r}, which is not one of the model's classes: "
+                f"{listed(self.info.classes, 20)}.",
+                fields=["positive_class"],
             )
         if threshold is None:
             if positive_class != trained.positive_class:
-                raise RowError("positive_class needs a threshold, from 0 to 1, to have any effect.")
+                message = "`positive_class` needs a `threshold`, from 0 to 1, to have any effect."
+                raise RowError(message, fields=["threshold"])
             return trained
         if positive_class is None:
-            raise RowError(f"threshold needs a positive_class, one of {self.info.classes}.")
+            raise RowError(
+                f"`threshold` needs a `positive_class`, one of {listed(self.info.classes, 20)}.",
+                fields=["positive_class"],
+            )
         if not 0 <= threshold <= 1:
-            raise RowError(f"threshold must be from 0 to 1, not {threshold!r}.")
+            message = f"`threshold` must be from 0 to 1, not {threshold!r}."
+            raise RowError(message, fields=["threshold"])
         return Decision(positive_class=positive_class, threshold=threshold)
 
     def decide(

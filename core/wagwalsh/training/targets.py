@@ -33,7 +33,8 @@ def check_target(
     `exclude` are taken.
     """
     labels = find_column(profile, target, "target")
-    _check_classes(labels, profile.n_rows)
+    if fault := _class_fault(labels, profile.n_rows):
+        raise TrainingError(fault, fields=["target"])
     alike = [name for name in columns or () if fold(name) == fold(labels.name)]
     if any(profile.find(name) is labels for name in alike):
         raise TrainingError(
@@ -65,15 +66,16 @@ def choose_inputs(
     return inputs
 
 
-def _check_classes(target: ColumnProfile, n_rows: int) -> None:
+def _class_fault(target: ColumnProfile, n_rows: int) -> str | None:
+    """Why this column cannot be a target, if it cannot."""
     name = quoted(target.name)
     words = target.possible_labels
     n_classes = target.n_distinct + len(set(map(fold, words)))
     n_labelled = n_rows - target.n_missing + sum(target.missing_markers.get(m, 1) for m in words)
     if n_classes == 0:
-        raise TrainingError(f"The target {name} is empty: no row has a label.")
+        return f"The target {name} is empty: no row has a label."
     if n_classes == 1:
-        raise TrainingError(
+        return (
             f"The target {name} has only one class, {listed(target.samples + words, 1)}. "
             "A classifier needs rows of at least two classes."
         )
@@ -81,15 +83,16 @@ def _check_classes(target: ColumnProfile, n_rows: int) -> None:
     if target.kind in ("numeric", "date") and target.form != "time":
         most = _MAX_NUMERIC_CLASSES if target.is_integer else 2 * _FEW_CLASSES
         if mostly_single or n_classes > most:
-            raise TrainingError(
+            return (
                 f"The target {name} holds {n_classes:,} different "
                 f"{'dates' if target.kind == 'date' else 'numbers'}, so it looks like a quantity. "
                 "This service classifies; it does not do regression. Group the values into "
                 "classes, or set the column's kind to categorical if they are classes already."
             )
     if mostly_single or n_classes > MAX_CLASSES or n_classes == n_labelled:
-        raise TrainingError(
+        return (
             f"The target {name} has {n_classes:,} different values in {n_labelled:,} labelled "
             f"rows. This service classifies rows into at most {MAX_CLASSES} classes, and needs "
             "several rows of each. Choose another target, or add rows."
         )
+    return None

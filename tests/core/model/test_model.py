@@ -99,8 +99,8 @@ def test_a_request_overrides_the_threshold_that_the_job_set():
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"threshold": 0.3}, "needs a positive_class"),
-        ({"positive_class": "yes"}, "needs a threshold"),
+        ({"threshold": 0.3}, "needs a `positive_class`"),
+        ({"positive_class": "yes"}, "needs a `threshold`"),
         ({"positive_class": "maybe", "threshold": 0.3}, "'maybe'"),
         ({"positive_class": "yes", "threshold": float("nan")}, "from 0 to 1"),
         ({"include": ["votes"]}, "'votes'"),
