@@ -1,6 +1,7 @@
 """Datasets on the wire."""
 
 from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -21,5 +22,15 @@ class DatasetSummary(BaseModel):
     n_columns: int = Field(description="Columns, usable or not.")
 
 
-class Dataset(TableProfile, DatasetSummary):
+class DatasetProfile(TableProfile):
+    """What is recorded of a stored table."""
+
+    options: dict[str, Any] = Field(
+        default_factory=dict,
+        description="The reading options that it was given, with any corrected `kinds`.",
+        examples=[{"sheet": "2024", "missing": ["-999"]}],
+    )
+
+
+class Dataset(DatasetProfile, DatasetSummary):
     """An uploaded table: how it was read, and what each column holds."""

@@ -63,14 +63,16 @@ async def add_dataset(
     if earlier := await run_in_threadpool(idempotency.find_earlier):
         return earlier
     limits = ReadLimits(services.settings.max_upload_bytes, services.settings.max_columns)
-    table, profile = await services.parser_pool.run(
-        tasks.parse, upload.path, upload.name, options, limits, upload.path.with_name("table.zip")
+    out = upload.path.with_name("table.zip")
+    table, profile = await upload.caller.waits_for(
+        services.parser_pool.run(tasks.parse, upload.path, upload.name, options, limits, out)
     )
     await run_in_threadpool(upload.path.unlink)
 
     def store() -> DatasetRecord:
         record = new_dataset(upload.name, upload.size_bytes, upload.sha256, table, profile)
         with services.files.adding({record.table_key: table.path}) as session:
+            upload.caller.check_present()
             session.add(idempotency.mark(record))
         return record
 

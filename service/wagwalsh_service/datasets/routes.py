@@ -36,11 +36,14 @@ _samples: dict[SampleName, str] = {}
 async def upload_dataset(
     request: Request, response: Response, services: ServicesDep, key: IdempotencyKey = None
 ) -> Dataset:
-    """Upload a table. The reply says how it was read and profiles each column."""
+    """Upload a table. The reply says how it was read and profiles each column.
+
+    If the caller hangs up while the table is being read, nothing is stored.
+    """
     with catalog.starting_parser(services) as started:
         async with receive_upload(request, services, "max_upload_bytes") as upload:
             options = read_options(upload.fields)
-            await started
+            await upload.caller.waits_for(started)
             record = await catalog.add_dataset(services, upload, options, key)
     response.headers["Location"] = link(services, f"/v1/datasets/{record.id}")
     return await run_in_threadpool(describe, record)

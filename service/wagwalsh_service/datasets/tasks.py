@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import wagwalsh
+from wagwalsh.replies.datasets import DatasetProfile
 from wagwalsh.tables.options import Kind, ReadLimits
-from wagwalsh.tables.profile import TableProfile
 from wagwalsh_service.datasets.form import FormOptions
 from wagwalsh_service.datasets.joined_lists import read_as_meant
 from wagwalsh_service.errors import DamagedFileError
@@ -38,14 +38,14 @@ def load_reader() -> None:
 
 def parse(
     source: Path, name: str, options: FormOptions, limits: ReadLimits, out: Path
-) -> tuple[TableFile, TableProfile]:
+) -> tuple[TableFile, DatasetProfile]:
     read = partial(wagwalsh.read_table, source, limits=limits, filename=name)
     return save_table(read_as_meant(read, options), out)
 
 
 def change_kinds(
     source: TableFile, kinds: dict[str, Kind], out: Path
-) -> tuple[TableFile, TableProfile]:
+) -> tuple[TableFile, DatasetProfile]:
     return save_table(source.open().with_kinds(kinds), out)
 
 
@@ -63,6 +63,8 @@ def sample_csv(name: str) -> str:
     return text.getvalue()
 
 
-def save_table(table: "wagwalsh.Table", path: Path) -> tuple[TableFile, TableProfile]:
+def save_table(table: "wagwalsh.Table", path: Path) -> tuple[TableFile, DatasetProfile]:
     table.save(path)
-    return TableFile(path, file_sha256(path)), table.profile
+    options = table.options.model_dump(mode="json", exclude_defaults=True)
+    profile = DatasetProfile(**dict(table.profile), options=options)
+    return TableFile(path, file_sha256(path)), profile

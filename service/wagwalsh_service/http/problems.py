@@ -97,7 +97,7 @@ def describe(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
     if isinstance(error, ClientDisconnect):
-        return 400, "The client left before it had sent the whole request."
+        return 400, "The client left before the request was carried out."
     if errors.is_disk_full(error):
         return describe(errors.DiskFullError())
     if cause := errors.shortage(error):

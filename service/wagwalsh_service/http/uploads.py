@@ -14,6 +14,7 @@ from python_multipart.multipart import parse_options_header
 
 from wagwalsh_service.errors import BusyError, InvalidRequestError, TooLargeError
 from wagwalsh_service.http.budget import FREE_BYTES, NO_MEMORY, Claim
+from wagwalsh_service.http.hang_up import Caller
 from wagwalsh_service.http.routing import limited_stream
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
@@ -26,6 +27,9 @@ HOW_TO_SEND = "Send multipart/form-data with one part named `file`, as in: curl 
 
 class Upload:
     """A form. Its file's `path` is in a scratch folder, which may take other files too."""
+
+    caller: Caller
+    """Set once the form has ended."""
 
     def __init__(self, file: BinaryIO, max_bytes: int, advice: str) -> None:
         self.name = ""
@@ -136,8 +140,10 @@ async def receive_upload(request: Request, services: Services, limit: str) -> As
             upload = Upload(file, max_bytes, advice)
             chunks = limited_stream(request, max_bytes + MAX_FIELD_BYTES, advice)
             await upload.read(chunks, options[b"boundary"], claim)
-        async with services.upload_slots:
-            yield upload
+        upload.caller = Caller(request)
+        with closing(upload.caller):
+            async with services.upload_slots:
+                yield upload
 
 
 def _text(sent: bytes | bytearray) -> str:

@@ -116,6 +116,7 @@ async def upload_model(
         def store() -> ModelRecord:
             record, files = catalog.new_model(info, upload.path)
             with services.files.adding(files) as session:
+                upload.caller.check_present()
                 session.add(idempotency.mark(record))
             return record
 

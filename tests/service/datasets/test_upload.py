@@ -2,11 +2,13 @@ import gzip
 import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
 from uuid import uuid4
 
 import pytest
 
-from tests.service.harness import problem
+from tests.service.harness import is_gone, problem, wait_until
 from tests.service.tables import parcels
 
 FILE_PART = b'--b\r\nContent-Disposition: form-data; name="file"%s\r\n\r\na,b\n1,x\n2,y\n\r\n'
@@ -137,6 +139,35 @@ def test_a_retried_upload_makes_one_dataset(client):
         post(client, parcels(), headers=key, separator=","),
     ):
         assert replies[0].json()["id"] in problem(other, 422)
+
+
+def test_a_caller_who_hangs_up_leaves_nothing_and_may_try_again(start_server):
+    server = start_server(worker=False)
+    server.upload(parcels())
+    [parser] = server.descendants("children.runner")
+    stored = server.files()
+    key = {"Idempotency-Key": "sent-twice"}
+    form = server.client.build_request("POST", "/v1/datasets", files={"file": parcels()})
+    parser.suspend()  # So that the reading cannot end first.
+    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("POST", "/v1/datasets", form.read(), dict(form.headers) | key)
+        wait_until(lambda: server.files("scratch"))
+    wait_until(lambda: is_gone(parser) and not server.files("scratch"))
+    assert server.files() == stored
+    assert server.client.get("/v1/datasets").json()["total"] == 1
+
+    first, second = (post(server.client, parcels(), headers=key) for _ in range(2))
+    assert first.status_code == 201
+    assert first.json() == second.json()
+    assert '"level":"error"' not in server.log
+
+
+def test_a_dataset_keeps_the_options_that_it_was_read_with(server, client):
+    assert server.upload(parcels())["options"] == {}
+    path = f"/v1/datasets/{server.upload(parcels(), missing='east', header='true')['id']}"
+    client.patch(path, json={"kinds": {"depot": "id"}})
+    given = {"missing": ["east"], "header": True, "kinds": {"depot": "id"}}
+    assert client.get(path).json()["options"] == given
 
 
 @pytest.mark.parametrize(("name", "n_rows"), [("wine", 178), ("breast_cancer", 569), ("iris", 150)])
