@@ -11,6 +11,7 @@ EVERYDAY = {
     *("read_table", "ReadOptions", "ReadLimits", "Table"),
     *("train", "TrainingSpec", "TrainingResult", "decide", "trade_off", "retrain"),
     *("load", "Model", "score_table", "compare_models", "to_onnx"),
+    *("connect", "Client"),
     *("WaggedPerceptronClassifier", "WalshEnsembleClassifier", "TableEncoder"),
 }
 MAX_MODULES = 20

@@ -7,18 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from wagwalsh.errors import (
+    JobError,
     LimitError,
     MissingExtraError,
     ModelFileError,
     RowError,
     RowWarning,
+    ServerError,
     TableError,
+    TableWarning,
     TrainingError,
     TrainingWarning,
+    UnavailableError,
     WagwalshError,
 )
 
 if TYPE_CHECKING:
+    from wagwalsh.client.client import Client, connect
     from wagwalsh.model.loading import load
     from wagwalsh.model.model import Model
     from wagwalsh.model.onnx.export import to_onnx
@@ -37,6 +42,8 @@ if TYPE_CHECKING:
 
 __version__: str
 __all__ = [
+    "Client",
+    "JobError",
     "LimitError",
     "MissingExtraError",
     "Model",
@@ -45,17 +52,21 @@ __all__ = [
     "ReadOptions",
     "RowError",
     "RowWarning",
+    "ServerError",
     "Table",
     "TableEncoder",
     "TableError",
+    "TableWarning",
     "TrainingError",
     "TrainingResult",
     "TrainingSpec",
     "TrainingWarning",
+    "UnavailableError",
     "WaggedPerceptronClassifier",
     "WagwalshError",
     "WalshEnsembleClassifier",
     "compare_models",
+    "connect",
     "decide",
     "load",
     "read_table",
@@ -67,6 +78,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Client": "client.client",
     "Model": "model.model",
     "ReadLimits": "tables.options",
     "ReadOptions": "tables.options",
@@ -77,6 +89,7 @@ _MODULES = {
     "WaggedPerceptronClassifier": "wagging.estimator",
     "WalshEnsembleClassifier": "walsh.estimator",
     "compare_models": "tables.model_comparison",
+    "connect": "client.client",
     "decide": "training.revising.decide",
     "load": "model.loading",
     "read_table": "tables.table",

@@ -37,6 +37,37 @@ class MissingExtraError(WagwalshError):
     """A feature needs an optional package that is not installed."""
 
 
+class ServerError(WagwalshError):
+    """A server refused a call. `problems` pairs each field at fault with its own message."""
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        status: int | None = None,
+        problems: list[tuple[str, str]] | None = None,
+    ) -> None:
+        self.status, self.problems = status, problems or []
+        super().__init__(message, fields=[field for field, _ in self.problems])
+
+    def replace(self, old: str, new: str) -> None:
+        """Put the caller's name for something in place of the server's."""
+        self.args = (str(self).replace(old, new),)
+        self.problems = [(field, text.replace(old, new)) for field, text in self.problems]
+
+
+class UnavailableError(ServerError):
+    """No wagwalsh server answers, or it cannot do the work just now."""
+
+
+class JobError(WagwalshError):
+    """A job on a server failed, or was cancelled."""
+
+
+class TableWarning(UserWarning):
+    """A server read a file, but skipped or assumed something."""
+
+
 class TrainingWarning(UserWarning):
     """A model was trained, but its figures are in doubt."""
 

@@ -23,6 +23,12 @@ def client(server):
     return server.client
 
 
+@pytest.fixture
+def totals(client):
+    """Counts the shared server's datasets and jobs."""
+    return lambda: [client.get(f"/v1/{it}").json()["total"] for it in ("datasets", "jobs?kind=all")]
+
+
 @pytest.fixture(scope="session")
 def wine(server):
     """The wine sample, as a dataset on the shared server. Do not change or delete it."""

@@ -1,10 +1,33 @@
 """How long work tells its caller where it is."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from wagwalsh.common.messages import plain
 
 Progress = Callable[[str, int, int], None]
-"""Called with (stage, done, total), always from the thread that started the work."""
+"""Called with (stage, done, total), by one thread at a time. A total of 0 is not yet known."""
+
+_BAR = "{percentage:3.0f}% {bar:24} {elapsed} {desc}"
 
 
 def silent(stage: str, done: int, total: int) -> None:
     """The progress callback of a caller that is not watching."""
+
+
+@contextmanager
+def watching(progress: Progress | bool | None) -> Iterator[Progress]:
+    """The caller's own callback or, for True, a bar on standard error that is wiped afterwards."""
+    if progress is not True:
+        yield progress or silent
+        return
+    from tqdm import tqdm  # Its plain bar, as the one for notebooks needs widgets.
+
+    with tqdm(total=1, leave=False, miniters=0, bar_format=_BAR, ascii=" ╸━") as bar:
+
+        def draw(stage: str, done: int, total: int) -> None:
+            bar.set_description_str(plain(stage), refresh=False)
+            bar.total = max(total, done, 1)
+            bar.update((done if total else 0) - bar.n)
+
+        yield draw

@@ -1,6 +1,7 @@
 """What a model says about itself."""
 
 from typing import Any, Self
+from warnings import warn
 
 from pydantic import Field, model_validator
 
@@ -10,10 +11,14 @@ from wagwalsh.display import models
 from wagwalsh.display.blocks import Blocks, Json
 from wagwalsh.display.hooks import Displayed
 from wagwalsh.ensembles.metrics import Metrics
+from wagwalsh.errors import TrainingWarning
 from wagwalsh.model.algorithms import Algorithm, Preset
 from wagwalsh.model.decision import Decision, ThresholdChoice
 from wagwalsh.model.report import Report
 from wagwalsh.schema.labels import LabelType
+
+# The warnings that put a new model in doubt.
+DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows"}
 
 
 class Provenance(Record):
@@ -57,6 +62,12 @@ class ModelDescription(Record):
     metrics: Metrics
     warnings: list[Notice]
     provenance: Provenance
+
+    def warn_of_doubts(self) -> None:
+        """Give them as Python warnings too, to whoever asked for the training."""
+        for notice in self.warnings:
+            if notice.code in DOUBTS:
+                warn(notice.message, TrainingWarning, stacklevel=3)
 
 
 class ModelInfo(Displayed, ModelDescription):

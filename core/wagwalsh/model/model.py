@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.messages import listed
+from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.display.blocks import Blocks
 from wagwalsh.display.hooks import Displayed
@@ -34,10 +34,12 @@ from wagwalsh.model.intervals import Intervals
 from wagwalsh.model.memory import Memory
 from wagwalsh.model.scored_columns import scored_frame
 from wagwalsh.model.segments import MIN_ROWS, Segments
+from wagwalsh.schema.categories import CategoryIndex
+from wagwalsh.schema.cells import cell_text
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.decoder import Decoded, Decoder
-from wagwalsh.schema.frames import frame_cells, is_frame
-from wagwalsh.schema.labels import typed_labels
+from wagwalsh.schema.frames import check_frame, frame_cells, is_frame
+from wagwalsh.schema.labels import Label, typed_labels
 from wagwalsh.schema.row_warnings import summaries
 from wagwalsh.walsh.mixture.scorer import MixtureScorer
 
@@ -165,7 +167,7 @@ class Model(Displayed):
         *,
         include: Collection[str] = (),
         coverage: float = DEFAULT_COVERAGE,
-        positive_class: str | None = None,
+        positive_class: Label | None = None,
         threshold: float | None = None,
         strict: bool = False,
     ) -> list[Answer]:
@@ -187,7 +189,7 @@ class Model(Displayed):
         self,
         frame: Frame,
         *,
-        positive_class: str | None = None,
+        positive_class: Label | None = None,
         threshold: float | None = None,
         strict: bool = False,
         n_jobs: int | None = -1,
@@ -197,11 +199,7 @@ class Model(Displayed):
         Its columns are those that a scored file gains: `prediction`, in the target's own type,
         `confidence`, `probability_<class>` for each class, and `warnings`.
         """
-        if not is_frame(frame):
-            raise RowError(
-                f"Expected a pandas or Polars DataFrame, but got {type(frame).__name__}. "
-                "For a list of rows, call predict."
-            )
+        check_frame(frame)
         decision, classes = self.decision(positive_class, threshold), self.info.classes
         values, warnings = self._decode(frame, strict)
         probabilities = self.probabilities(values, n_jobs or 1, len(values))
@@ -262,18 +260,14 @@ class Model(Displayed):
         return self.memory.apply(probabilities, values) if self.memory else probabilities
 
     def decision(
-        self, positive_class: str | None = None, threshold: float | None = None
+        self, positive_class: Label | None = None, threshold: float | None = None
     ) -> Decision:
         """The rule in force: a threshold given here replaces the one the model was trained with."""
         trained = self.info.decision
         if positive_class is None:
             positive_class = trained.positive_class
-        elif positive_class not in self.info.classes:
-            raise RowError(
-                f"`positive_class` is {positive_class!r}, which is not one of the model's classes: "
-                f"{listed(self.info.classes, 20)}.",
-                fields=["positive_class"],
-            )
+        elif not isinstance(positive_class, str) or positive_class not in self.info.classes:
+            positive_class = self._find_class(positive_class)
         if threshold is None:
             if positive_class != trained.positive_class:
                 message = "`positive_class` needs a `threshold`, from 0 to 1, to have any effect."
@@ -289,10 +283,20 @@ class Model(Displayed):
             raise RowError(message, fields=["threshold"])
         return Decision(positive_class=positive_class, threshold=threshold)
 
+    def _find_class(self, label: Label) -> str:
+        code = CategoryIndex(self.info.classes).find(cell_text(label), not isinstance(label, str))
+        if code is None:
+            raise RowError(
+                f"`positive_class` is {quoted(label)}, which is not one of the model's classes: "
+                f"{listed(self.info.classes, 20)}.",
+                fields=["positive_class"],
+            )
+        return self.info.classes[code]
+
     def decide(
         self,
         probabilities: Doubles,
-        positive_class: str | None = None,
+        positive_class: Label | None = None,
         threshold: float | None = None,
     ) -> Indices:
         """Each row's label, as an index into `info.classes`."""
@@ -304,7 +308,7 @@ class Model(Displayed):
         *,
         include: Collection[str] = (),
         coverage: float = DEFAULT_COVERAGE,
-        positive_class: str | None = None,
+        positive_class: Label | None = None,
         threshold: float | None = None,
         observe: Callable[[Scored], None] | None = None,
     ) -> list[Answer]:

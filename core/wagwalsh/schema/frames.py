@@ -91,6 +91,14 @@ def is_frame(data: object) -> bool:
     return hasattr(type(data), "columns")
 
 
+def check_frame(data: object) -> None:
+    if not is_frame(data):
+        raise RowError(
+            f"Expected a pandas or Polars DataFrame, but got {type(data).__name__}. "
+            "For a list of rows, call predict."
+        )
+
+
 def collected(data: Any) -> Any:
     """A lazy frame's rows. Anything else stays as it is."""
     return data.collect() if hasattr(type(data), "collect") else data
@@ -104,6 +112,16 @@ def frame_columns(frame: Any) -> list[FrameColumn]:
     if not (isinstance(frame, Mapping) or (is_frame(frame) and hasattr(frame, "items"))):
         raise TableError(f"Expected a pandas or Polars DataFrame, but got {type(frame).__name__}.")
     return [FrameColumn(str(name), series) for name, series in frame.items()]
+
+
+def index_columns(frame: Any) -> list[FrameColumn]:
+    """The levels of a pandas frame's index that have names, other than its columns'."""
+    names = getattr(getattr(frame, "index", None), "names", ())
+    return [
+        FrameColumn(str(name), frame.index.get_level_values(level).to_series())
+        for level, name in enumerate(names)
+        if name is not None and name not in frame.columns
+    ]
 
 
 def frame_cells(frame: Any, wanted: Sequence[str], dates: Collection[str] = ()) -> dict[str, Cells]:

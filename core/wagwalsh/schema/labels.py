@@ -7,6 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+Label = str | float | bool
+"""A class, as text or as the target holds it."""
 LabelType = Literal["text", "integer", "float", "boolean"]
 
 # `007` and `+1` are codes. So is a number too long for 64 bits.

@@ -9,7 +9,7 @@ import polars as pl
 
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.notices import Notice
-from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.progress import Progress, watching
 from wagwalsh.ensembles.metrics import Metrics, clear_fall
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.drift.report import Drift
@@ -42,7 +42,7 @@ def score_table(
     include: Collection[str] = (),
     coverage: float = DEFAULT_COVERAGE,
     by: str | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
 ) -> ScoringResult:
     """Write `scored.csv` and `scored.parquet` into `out_dir`, from a table or a saved table.
 
@@ -51,7 +51,6 @@ def score_table(
     is refused. `by` names a column, for each of whose values the result has counts and metrics.
     """
     table = table if isinstance(table, Table) else Table.open(table)
-    progress = progress or silent
     profile, classes = table.profile, model.info.classes
     decision, explanation = plan_scoring(model, include, coverage, positive_class, threshold)
     positions = check_scorable(model.schema, profile)
@@ -75,8 +74,12 @@ def score_table(
         return scored, segments, files.rows(scored, added.of(scored)), tally
 
     batches = rows.batches(min(scorer.max_rows, MAX_BATCH_ROWS) if include else scorer.max_rows)
-    with files.writing(Path(out_dir)) as append, in_threads(score, batches) as results:
-        progress("scoring", 0, rows.n_rows)
+    with (
+        watching(progress) as report,
+        files.writing(Path(out_dir)) as append,
+        in_threads(score, batches) as results,
+    ):
+        report("scoring", 0, rows.n_rows)
         for scored, segments, output, tally in results:
             append(output)
             totals += tally
@@ -84,7 +87,7 @@ def score_table(
                 known.add(scored.texts[target], scored.probabilities, scored.labels, segments)
             np.add.at(counts.ravel(), segments * len(classes) + scored.labels, 1)
             scorer.count(scored.warnings)
-            progress("scoring", int(counts.sum()), rows.n_rows)
+            report("scoring", int(counts.sum()), rows.n_rows)
 
     positive, drift = described_class(model, decision), model.monitor.assess(totals)
     metrics = known.metrics(positive) if known else None

@@ -1,6 +1,7 @@
-"""A target column as classes, and each row's class."""
+"""A target column as classes, each row's class, and the labels' type."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,6 +14,8 @@ from wagwalsh.schema.categories import (
     commonest_spelling,
 )
 from wagwalsh.schema.cells import clean, fold
+from wagwalsh.schema.frames import frame_cells, is_frame
+from wagwalsh.schema.labels import LabelType, label_type
 from wagwalsh.tables.inputs import fit_column
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
@@ -70,3 +73,22 @@ def label_warnings(target: ColumnProfile, classes: list[str], n_blank: int) -> l
         )
         warnings.append(Notice(code="label_looks_missing", message=message, column=target.name))
     return warnings
+
+
+def find_label_type(source: Any, table: Table, target: str, classes: list[str]) -> LabelType:
+    """The target's type, which a table does not keep: its cells are all text.
+
+    `source` is the frame, file or table that `table` stands for.
+    """
+    if is_frame(source) or isinstance(source, dict):
+        for cells in frame_cells(source, [target]).values():
+            label = next((cell for cell in cells if cell is not None and cell == cell), None)
+            if isinstance(label, str | bytes):
+                return "text"
+            if isinstance(label, float | np.floating):
+                return label_type(classes, "float")
+    spelled, format = label_type(classes), table.profile.reading.format
+    if format == "delimited" or table.has_typed_numbers(table.profile.names.index(target)):
+        return spelled
+    # Only Parquet says whether `true` was a string.
+    return "boolean" if spelled == "boolean" and format != "parquet" else "text"

@@ -11,7 +11,7 @@ import polars as pl
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.progress import Progress, watching
 from wagwalsh.ensembles.metrics import METRIC_NAMES, Estimates, MetricName, estimate_metrics
 from wagwalsh.ensembles.paired import difference
 from wagwalsh.errors import RowError
@@ -56,7 +56,7 @@ def compare_models(
     group_column: str | None = None,
     dataset_hash: str | None = None,
     names: Sequence[str] | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
 ) -> ComparisonResult:
     """Score the labelled rows of a table, or a saved table, with each model under its own rule.
 
@@ -69,7 +69,8 @@ def compare_models(
     named = dict(zip(names or models, models.values(), strict=True))
     positions = check_comparable(named, table.profile)
     grouping = find_groups(named, table.profile, group_column)
-    rows, warnings = _score(named, table, positions, grouping, progress or silent)
+    with watching(progress) as report:
+        rows, warnings = _score(named, table, positions, grouping, report)
 
     groups = _as_groups(rows.group_keys) if grouping else None
     first = next(iter(models.values()))

@@ -44,7 +44,7 @@ def _known_encoding(given: str) -> str:
 class ReadOptions(BaseModel):
     """Overrides for reading a file. Whatever is left out is worked out from the file."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     separator: Annotated[str, AfterValidator(_known_separator)] | None = Field(
         default=None,

@@ -137,6 +137,12 @@ class TableProfile(BaseModel):
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def file_warnings(self) -> list[Notice]:
+        """Those about lines, sheets and columns that the table does not have."""
+        names = set(self.names)
+        return [warning for warning in self.warnings if warning.column not in names]
+
     def find(self, name: str) -> ColumnProfile | None:
         """The column of this name, or the only one whose name differs in case or spacing."""
         names = self.names

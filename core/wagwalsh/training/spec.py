@@ -19,6 +19,8 @@ from wagwalsh.common.messages import listed, quoted
 from wagwalsh.errors import TrainingError
 from wagwalsh.model.algorithms import ALGORITHMS, Algorithm, Preset
 from wagwalsh.schema.categories import CategoryIndex
+from wagwalsh.schema.cells import cell_text
+from wagwalsh.schema.labels import Label
 from wagwalsh.tables.profile import ColumnProfile, TableProfile
 from wagwalsh.training.targets import check_target, find_column
 from wagwalsh.wagging.monotone import Direction
@@ -170,7 +172,7 @@ class TrainingSpec(BaseModel):
         return self.model_dump(mode="json", include={*TrainingSpec.model_fields}, exclude_none=True)
 
 
-def validated(kind: type[Options], given: object) -> Options:
+def validated(kind: type[Options], given: object, purpose: str = "training") -> Options:
     """Options from their fields, or a TrainingError that names each bad one."""
     try:
         return kind.model_validate(given)
@@ -179,7 +181,7 @@ def validated(kind: type[Options], given: object) -> Options:
             ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
             for fault in error.errors()
         )
-        raise TrainingError(f"Bad training option. {'; '.join(faults)}.") from None
+        raise TrainingError(f"Bad {purpose} option. {'; '.join(faults)}.") from None
 
 
 def check_spec(
@@ -261,9 +263,9 @@ def _check_monotone(column: ColumnProfile, inputs: list[ColumnProfile]) -> None:
     )
 
 
-def find_class(name: str, classes: Sequence[str], option: str) -> str:
+def find_class(name: Label, classes: Sequence[str], option: str) -> str:
     """The class that an option names, as the table spells it."""
-    code = CategoryIndex(classes).find(name)
+    code = CategoryIndex(classes).find(cell_text(name))
     if code is None:
         raise TrainingError(
             f"`{option}` names {quoted(name)}, which is not a class of the target. "

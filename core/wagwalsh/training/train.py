@@ -1,10 +1,8 @@
 """From a table to a model, with a report on how it does on rows that it has not seen."""
 
-import warnings
-from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -12,9 +10,9 @@ from wagwalsh import __version__
 from wagwalsh.common.arrays import Doubles, Indices, Singles, pick
 from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.common.progress import Progress, silent
+from wagwalsh.common.progress import Progress, watching
 from wagwalsh.common.threads import single_threaded_blas
-from wagwalsh.errors import TrainingWarning
+from wagwalsh.errors import TableError
 from wagwalsh.features.encoding import Encoding
 from wagwalsh.features.encoding_fit import feature_means
 from wagwalsh.features.row_weights import draw
@@ -23,11 +21,13 @@ from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.model.info import ModelInfo, Provenance
 from wagwalsh.model.model import Model
 from wagwalsh.schema.frames import collected
+from wagwalsh.tables.labels import find_label_type
+from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.table import Table, read_table
 from wagwalsh.training import stability
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.design import Design
-from wagwalsh.training.label_type import find_label_type
+from wagwalsh.training.keywords import Spec, TrainingKeywords, split_keywords
 from wagwalsh.training.plan import Plan
 from wagwalsh.training.prepare import prepare
 from wagwalsh.training.reporting.distributions import fit_distributions
@@ -36,40 +36,52 @@ from wagwalsh.training.reporting.reporter import Reporter
 from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.reporting.threshold import choose_threshold
 from wagwalsh.training.reporting.warnings import report_warnings
-from wagwalsh.training.spec import TrainingSpec, check_spec, validated
+from wagwalsh.training.spec import TrainingSpec, check_spec
 from wagwalsh.training.tracker import Tracker
 from wagwalsh.training.validation import HeldOut
 
 REFERENCE_ROWS = 2000
-# The warnings that put the result in doubt, and so are Python warnings too.
-DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows"}
 
 
 def train(
     table: Table | Any,
-    spec: TrainingSpec | Mapping[str, Any] | str,
+    spec: Spec | None = None,
     *,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     dataset_hash: str | None = None,
     choice: ThresholdChoice | None = None,
+    **options: Unpack[TrainingKeywords],
 ) -> TrainingResult:
-    """Cross-validate, then fit a model to every labelled row.
+    """Cross-validate, then fit a model to every labelled row: `train(frame, target="churn")`.
 
-    `table` is a Table, a file's path, or a pandas or Polars frame. `spec` is a TrainingSpec, its
-    fields, or just the target's name. The result does not depend on `n_jobs`.
+    `table` is a file's path, a pandas or Polars frame, or a Table. The `options` are the fields of
+    TrainingSpec, such as `algorithm` and `drop`, and of ReadOptions, such as `sheet` and `missing`.
+    `spec` may hold the former, or be just the target's name.
+    `progress=True` draws a bar. The result does not depend on `n_jobs`.
     A `choice` sets the threshold from the held-out predictions, in place of the spec's rule.
     Raises TrainingError if they cannot give a classifier. What puts the result in doubt, such as a
     leak, is a `TrainingWarning` as well as an entry of `model.info.warnings`.
     """
-    spec = validated(TrainingSpec, {"target": spec} if isinstance(spec, str) else spec)
-    source = collected(table)
-    table, reading_warnings, rule_warnings = as_table(source), [], list[Notice]()
-    if isinstance(source, str | PathLike):
-        # The caller never sees this table's profile, with the lines and sheets that were skipped.
-        reading_warnings = [
-            w for w in table.profile.warnings if w.column not in table.profile.names
-        ]
+    spec, reading = split_keywords(spec, options)
+    with watching(progress) as report:
+        result = _train(collected(table), reading, spec, n_jobs, report, dataset_hash, choice)
+    result.model.info.warn_of_doubts()
+    return result
+
+
+def _train(
+    source: Table | Any,
+    reading: ReadOptions,
+    spec: TrainingSpec,
+    n_jobs: int | None,
+    progress: Progress,
+    dataset_hash: str | None,
+    choice: ThresholdChoice | None,
+) -> TrainingResult:
+    table, rule_warnings = as_table(source, reading), list[Notice]()
+    # The caller never sees a file's profile, with the lines and sheets that were skipped.
+    reading_warnings = table.profile.file_warnings if isinstance(source, str | PathLike) else []
     check_spec(table.profile, spec)
     data = prepare(
         table,
@@ -83,9 +95,7 @@ def train(
     )
     plan = Plan.of(data, spec, n_jobs)
     data, decision, reporter = plan.data, plan.decision, Reporter(plan)
-    tracker = Tracker(
-        progress or silent, plan.validation.n_fits + stability.N_FITS + reporter.n_fits
-    )
+    tracker = Tracker(progress, plan.validation.n_fits + stability.N_FITS + reporter.n_fits)
 
     with single_threaded_blas():
         outcome = plan.validation.run(tracker)
@@ -145,17 +155,21 @@ def train(
     model = replace(
         model, distributions=fit_distributions(design, data, spec.group_column, sampled)
     )
-    for notice in info.warnings:
-        if notice.code in DOUBTS:
-            warnings.warn(notice.message, TrainingWarning, stacklevel=2)
     return TrainingResult(model, held_out_frame(table, data, outcome.held_out, decision))
 
 
-def as_table(source: Table | Any) -> Table:
+def as_table(source: Table | Any, reading: ReadOptions | None = None) -> Table:
     """A Table, a file's path, or a frame."""
     if isinstance(source, str | PathLike):
-        return read_table(source)
-    return source if isinstance(source, Table) else Table.from_frame(collected(source))
+        return read_table(source, reading)
+    if not isinstance(source, Table):
+        return Table.from_frame(collected(source), reading)
+    if reading and reading.model_fields_set:
+        raise TableError(
+            "A Table has been read already, so options for reading cannot apply. Give its file or "
+            "frame, or change a column's kind with `with_kinds`."
+        )
+    return source
 
 
 def _unused(name: str) -> Notice:

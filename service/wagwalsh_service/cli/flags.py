@@ -33,6 +33,7 @@ EXAMPLES = {
 _SCALARS: dict[str, Any] = {"boolean": bool, "integer": int, "number": float}
 _FIELDS = {*OPTIONS["reading"], *OPTIONS["training"], *OPTIONS["scoring"], *OPTIONS["outcomes"]}
 _FIELDS |= {*OPTIONS["decision"], "force", "note", "hours", "metric"}
+_FIELDS |= {"url", "api_key", "alias", "output"}
 
 
 class Flags:

@@ -1,19 +1,22 @@
 """What all client commands share: the connection's options, paging, and how they fail."""
 
-import os
 import sys
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, is_dataclass
 from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, get_args
 
 import typer
 
-from wagwalsh_service.cli.api import DEFAULT_URL, Api
-from wagwalsh_service.cli.display import Json, note, print_json, print_table
+from wagwalsh.client.defaults import DEFAULT_URL
+from wagwalsh.display.blocks import Json
+from wagwalsh.errors import WagwalshError
+from wagwalsh_service.cli.display import note, print_json, print_table
+from wagwalsh_service.cli.explaining import explain
 from wagwalsh_service.cli.failures import Exit, Failure
 from wagwalsh_service.cli.flags import Flags
+from wagwalsh_service.cli.server import Server
 
 Url = Annotated[
     str | None,
@@ -37,11 +40,13 @@ class Connection:
     api_key: ApiKey = None
     as_json: AsJson = False
 
-    def open(self, outer: "Connection") -> Api:
+    @contextmanager
+    def open(self, outer: "Connection") -> Iterator[Server]:
         """`outer` holds the same options, as given before the command's name."""
-        url = self.url or outer.url or os.environ.get("WAGWALSH_URL") or DEFAULT_URL
-        key = self.api_key or outer.api_key or os.environ.get("WAGWALSH_API_KEY", "")
-        return Api(url.strip(), key.strip(), self.as_json or outer.as_json)
+        from wagwalsh.client.api import Api
+
+        with closing(Api(self.url or outer.url, self.api_key or outer.api_key)) as api:
+            yield Server(api, self.as_json or outer.as_json)
 
 
 @dataclass(frozen=True)
@@ -50,11 +55,16 @@ class Paging:
     offset: Annotated[int, typer.Option(min=0, help="Entries to skip, from the newest.")] = 0
 
     def show(
-        self, api: Api, *path: str, noun: str, row: Callable[[Json], Json], **filters: str | None
+        self,
+        server: Server,
+        *path: str,
+        noun: str,
+        row: Callable[[Json], Json],
+        **filters: str | None,
     ) -> None:
-        page = api.get(*path, limit=self.limit, offset=self.offset, **filters)
+        page = server.api.get(*path, limit=self.limit, offset=self.offset, **filters)
         shown = self.offset + len(page["items"])
-        if api.as_json:
+        if server.as_json:
             print_json(page)
         elif not page["items"]:
             note(f"No {noun}" + (f" after the first {page['total']:,}." if page["total"] else "."))
@@ -76,7 +86,7 @@ def add_commands(app: typer.Typer, **commands: Callable[..., None]) -> None:
 
 
 def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
-    """A command takes an `Api` first. A dataclass or `Flags` stands for a group of options."""
+    """A command takes a `Server` first. A dataclass or `Flags` stands for a group of options."""
     _, *parameters = signature(command).parameters.values()
     parameters.append(Parameter("connection", Parameter.KEYWORD_ONLY, annotation=Connection))
     groups = {p.name: group for p in parameters if (group := _group(p.annotation))}
@@ -85,15 +95,16 @@ def _for_typer(command: Callable[..., None]) -> Callable[..., None]:
         try:
             for name, group in groups.items():
                 given[name] = group(**{key: given.pop(key) for key in signature(group).parameters})
-            with closing(given.pop("connection").open(context.obj)) as api:
-                command(api, **given)
-        except Failure as failure:
-            note(f"Error: {failure}")
-            raise typer.Exit(failure.code) from None
+            with given.pop("connection").open(context.obj) as server:
+                command(server, **given)
         except KeyboardInterrupt:
             raise typer.Exit(Exit.INTERRUPTED) from None
         except BrokenPipeError:  # Typer would exit with 1, which means a failed job.
             raise typer.Exit(Exit.PIPE_CLOSED) from None
+        except (Failure, WagwalshError, OSError) as error:
+            message, code = explain(error)
+            note(f"Error: {message}")
+            raise typer.Exit(code) from None
         finally:
             _drop_unwritable_output()
 
@@ -123,10 +134,10 @@ def _drop_unwritable_output() -> None:
                 stream.close()
 
 
-def delete_each(api: Api, collection: str, names: list[str], **query: Any) -> None:
+def delete_each(server: Server, collection: str, names: list[str], **query: Any) -> None:
     """Stops at the first that cannot be deleted, having named those that were."""
     for name in names:
-        api.delete(collection, name, **query)
+        server.api.delete(collection, name, **query)
         note(f"Deleted {name}.")
-    if api.as_json:
+    if server.as_json:
         print_json({"deleted": names})

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Callable
 
+from wagwalsh.client.following import outlook
 from wagwalsh.common.messages import local_time
 from wagwalsh.display import models, results
 from wagwalsh.display.blocks import Blocks, Json
 from wagwalsh_service.cli.display import note, print_blocks, print_table, print_warnings, say
 from wagwalsh_service.cli.flags import with_flags
-from wagwalsh_service.cli.following import outlook
 
 MAX_SAMPLE = 24
 
@@ -18,11 +18,6 @@ def note_reading(dataset: Json) -> None:
     note(_reading_summary(dataset))
     later = "column_left_out", "ambiguous_column"
     print_warnings([each for each in dataset["warnings"] if each["code"] not in later])
-
-
-def without_noted(result: Json, dataset: Json) -> Json:
-    """A job's result repeats what reading skipped, which `note_reading` has shown."""
-    return result | {"warnings": [w for w in result["warnings"] if w not in dataset["warnings"]]}
 
 
 def _reading_summary(dataset: Json) -> str:

@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import Text, cast, select
 from sqlalchemy.orm import Session, undefer
 
+from wagwalsh.common.ids import is_id, new_id
 from wagwalsh.tables.options import Kind, ReadLimits
 from wagwalsh.tables.profile import TableProfile
 from wagwalsh_service.datasets import tasks
@@ -17,7 +18,6 @@ from wagwalsh_service.datasets.tasks import TableFile
 from wagwalsh_service.errors import ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.http.uploads import Upload
-from wagwalsh_service.ids import is_id, new_id
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.tables import DatasetRecord, JobRecord, job_reading
 

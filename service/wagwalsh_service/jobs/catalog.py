@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from wagwalsh.common.ids import is_alias_name, is_id, new_id
 from wagwalsh.replies.jobs import Job, JobKind, JobProgress
 from wagwalsh.tables.profile import TableProfile
 from wagwalsh.tables.scoring.result import check_scorable, check_segmentable, plan_scoring
@@ -16,7 +17,6 @@ from wagwalsh.training.spec import check_spec
 from wagwalsh_service.datasets.catalog import find_dataset, read_dataset
 from wagwalsh_service.errors import BusyError, ConflictError, DamagedFileError, NotFoundError, shown
 from wagwalsh_service.http.idempotency import Idempotency
-from wagwalsh_service.ids import is_alias_name, is_id, new_id
 from wagwalsh_service.jobs.cost import Shape, check_work
 from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 from wagwalsh_service.models.cache import ModelCache

@@ -11,13 +11,13 @@ from fastapi.responses import StreamingResponse
 from pydantic.json_schema import SkipJsonSchema
 from sqlalchemy import false, select
 
+from wagwalsh.common.ids import is_alias_name
 from wagwalsh.replies.jobs import Job, JobKind, JobStatus
 from wagwalsh_service.http.api_docs.bodies import BINARY
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
 from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import LOCATION, ServicesDep, attachment, link, new_router
-from wagwalsh_service.ids import is_alias_name
 from wagwalsh_service.jobs import catalog
 from wagwalsh_service.jobs.schemas import JobCreate, JobPage, ScoringCreate
 from wagwalsh_service.models.cache import ModelsDep

@@ -8,8 +8,8 @@ from pathlib import Path
 from time import monotonic
 from typing import NamedTuple
 
+from wagwalsh.common.ids import is_alias_name
 from wagwalsh_service.errors import UnavailableError
-from wagwalsh_service.ids import is_alias_name
 from wagwalsh_service.models.catalog import find_model_id
 from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.tables import AliasRecord, Recording

@@ -1,6 +1,6 @@
 """Counts of predicted rows and their warnings, by the alias that was asked."""
 
-from wagwalsh_service.ids import is_id
+from wagwalsh.common.ids import is_id
 from wagwalsh_service.observability.metrics import BY_ID, OTHER, Metrics
 from wagwalsh_service.predictions.queries import Reply
 

@@ -10,9 +10,9 @@ from functools import partial
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, _dbos, _scheduler, _workflow_commands
 
 from wagwalsh.common.garbage import resume_collection
+from wagwalsh.common.ids import new_id
 from wagwalsh_service.children.parent_watch import follow_supervisor
 from wagwalsh_service.errors import ServiceError, StartupError
-from wagwalsh_service.ids import new_id
 from wagwalsh_service.observability.logs import configure_logging
 from wagwalsh_service.recording import segments
 from wagwalsh_service.services import Services

@@ -10,8 +10,8 @@ from pathlib import Path
 from dbos import DBOS, WorkflowStatus
 from sqlalchemy import delete, select
 
+from wagwalsh.common.ids import is_id
 from wagwalsh_service.errors import ServiceError
-from wagwalsh_service.ids import is_id
 from wagwalsh_service.services import Services
 from wagwalsh_service.storage.queue import QUEUE, WORKFLOW
 from wagwalsh_service.storage.scratch import Scratch

@@ -17,8 +17,3 @@ def offline(tmp_path):
     """The command, with no server at its address."""
     (tmp_path / "churn.csv").write_text(churn_csv(60))
     return Cli(f"http://127.0.0.1:{free_port()}", tmp_path)
-
-
-@pytest.fixture
-def totals(client):
-    return lambda: [client.get(f"/v1/{kind}").json()["total"] for kind in ("datasets", "jobs")]

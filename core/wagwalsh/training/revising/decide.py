@@ -11,6 +11,8 @@ from wagwalsh.ensembles.metrics import Metrics, StandardErrors, Summary, fold_ac
 from wagwalsh.model.decision import Decision, ThresholdChoice
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.report import Report, TradeOff
+from wagwalsh.schema.cells import cell_text
+from wagwalsh.schema.labels import Label
 from wagwalsh.training.reporting.curves import calibration_curve, operating_points, roc_curves
 from wagwalsh.training.reporting.held_out_table import HeldOutRows, relabelled
 from wagwalsh.training.reporting.result import TrainingResult
@@ -30,7 +32,7 @@ ESTIMATED_ERRORS = Notice(
 
 def decide(
     trained: TrainingResult,
-    positive_class: str,
+    positive_class: Label,
     *,
     threshold: float | None = None,
     top_share: float | None = None,
@@ -43,7 +45,11 @@ def decide(
     Give `threshold`, or the `top_share` of rows to flag, or both costs. `parent_id` is a name for
     the old model, to keep in the new one's provenance.
     """
-    asked = {"positive_class": positive_class, "threshold": threshold, "top_share": top_share}
+    asked = {
+        "positive_class": cell_text(positive_class),
+        "threshold": threshold,
+        "top_share": top_share,
+    }
     costs = {"false_positive_cost": false_positive_cost, "false_negative_cost": false_negative_cost}
     choice, old = validated(ThresholdChoice, asked | costs), trained.model.info
     rows = HeldOutRows.read(trained.held_out, old.classes)
@@ -65,7 +71,7 @@ def decide(
     return TrainingResult(replace(trained.model, info=info), held_out)
 
 
-def trade_off(trained: TrainingResult, positive_class: str) -> TradeOff:
+def trade_off(trained: TrainingResult, positive_class: Label) -> TradeOff:
     """What each threshold on this class would do to the held-out rows."""
     classes = trained.model.info.classes
     positive = find_class(positive_class, classes, "positive_class")

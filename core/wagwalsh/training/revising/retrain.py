@@ -35,7 +35,7 @@ def retrain(
     tables: Sequence[Any] | Mapping[str, Any],
     *,
     n_jobs: int | None = None,
-    progress: Progress | None = None,
+    progress: Progress | bool | None = None,
     dataset_hashes: Sequence[str] = (),
     parent_id: str | None = None,
 ) -> TrainingResult:

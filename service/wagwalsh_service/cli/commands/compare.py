@@ -4,19 +4,17 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wagwalsh_service.cli.api import Api
-from wagwalsh_service.cli.display import Json
-from wagwalsh_service.cli.failures import Failure
+from wagwalsh.display.blocks import Json
+from wagwalsh_service.cli.files import Data, Reading, source
 from wagwalsh_service.cli.flags import OPTIONS, Flags
-from wagwalsh_service.cli.following import follow_or_cancel
-from wagwalsh_service.cli.reading import Data, Reading, discard_upload, obtain_dataset
-from wagwalsh_service.cli.reports import note_reading, print_comparison, without_noted
+from wagwalsh_service.cli.reports import print_comparison
+from wagwalsh_service.cli.server import Server
 
 _OPTIONS = {name: option for name, option in OPTIONS["comparison"].items() if name != "models"}
 
 
 def compare(
-    api: Api,
+    server: Server,
     data: Data,
     models: Annotated[
         list[str],
@@ -30,17 +28,5 @@ def compare(
     reading: Reading,
 ) -> None:
     """Say which model does best on a table with labels."""
-    if len(models) < 2:
-        raise Failure("Name at least two models, after the table.")
-    for model in models:  # Before the upload, which may be long.
-        api.get("models", model)
-    dataset = obtain_dataset(api, data, reading)
-    job = None
-    try:
-        note_reading(dataset)
-        job = api.send("POST", "comparisons", dataset_id=dataset["id"], models=models, **options)
-        job = follow_or_cancel(api, job)
-    finally:
-        if not keep:
-            discard_upload(api, data, dataset, job)
-    api.show(job, lambda job: print_comparison(without_noted(job["result"], dataset)))
+    job = server.work.compare(source(data), models, reading, options, keep)
+    server.show(job, lambda job: print_comparison(server.without_noted(job["result"])))

@@ -5,18 +5,20 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from wagwalsh_service.cli.api import Api
+from wagwalsh.common.messages import local_time, percent
+from wagwalsh.display.blocks import Json
 from wagwalsh_service.cli.commands.aliases import Promotion
-from wagwalsh_service.cli.display import Json, local_time, percent, print_json
-from wagwalsh_service.cli.files import Destination, Output, upload
+from wagwalsh_service.cli.display import print_json
+from wagwalsh_service.cli.files import Destination, Output, source
 from wagwalsh_service.cli.flags import OPTIONS, Flags
 from wagwalsh_service.cli.groups import ModelRef, Paging, delete_each, new_group
 from wagwalsh_service.cli.reports import print_model
+from wagwalsh_service.cli.server import Server
 
 FORMAT_BY_ENDING = {".onnx": "onnx", ".csv": "held-out"}
 
 
-def list_models(api: Api, paging: Paging) -> None:
+def list_models(server: Server, paging: Paging) -> None:
     """List the models, newest first."""
 
     def row(model: Json) -> Json:
@@ -31,21 +33,21 @@ def list_models(api: Api, paging: Paging) -> None:
             "Aliases": ",".join(model["aliases"]) or None,
         }
 
-    paging.show(api, "models", noun="models", row=row)
+    paging.show(server, "models", noun="models", row=row)
 
 
-def show(api: Api, model: ModelRef) -> None:
+def show(server: Server, model: ModelRef) -> None:
     """Print a model's report."""
-    api.show(api.get("models", model), print_model)
+    server.show(server.api.get("models", model), print_model)
 
 
-def schema(api: Api, model: ModelRef) -> None:
+def schema(server: Server, model: ModelRef) -> None:
     """Print the JSON Schema of a model's rows, with an example."""
-    print_json(api.get("models", model, "schema"))
+    print_json(server.api.get("models", model, "schema"))
 
 
 def download(
-    api: Api,
+    server: Server,
     model: ModelRef,
     output: Output,
     format: Annotated[
@@ -55,33 +57,34 @@ def download(
 ) -> None:
     """Save a model's file, its ONNX export, or its held-out predictions."""
     chosen = format or FORMAT_BY_ENDING.get(Path(output).suffix.lower(), "model")
-    destination = Destination(api, output, is_text=chosen == "held-out")
+    destination = Destination(server, output, is_text=chosen == "held-out")
     destination.deliver("models", model, "file" if chosen == "model" else chosen)
 
 
 def upload_model(
-    api: Api,
+    server: Server,
     file: Annotated[str, Argument(metavar="FILE", help="A model file, or - for standard input.")],
     promotion: Promotion,
 ) -> None:
     """Store a model file from the library or another server."""
-    api.show(promotion.publish(api, upload(api, "models", file)), print_model)
+    stored = server.work.upload("models", source(file), {})
+    server.show(server.work.publish(stored, promotion), print_model)
 
 
 def decide(
-    api: Api,
+    server: Server,
     model: ModelRef,
     choice: Annotated[Json, Flags(OPTIONS["decision"])],
     promotion: Promotion,
 ) -> None:
     """Make a copy of a model with another threshold, without training, and print its report."""
-    decided = api.send("POST", "models", model, "decision", **choice)
-    api.show(promotion.publish(api, decided), print_model)
+    decided = server.api.send("POST", "models", model, "decision", **choice)
+    server.show(server.work.publish(decided, promotion), print_model)
 
 
-def delete(api: Api, models: Annotated[list[str], Argument(help="Their ids.")]) -> None:
+def delete(server: Server, models: Annotated[list[str], Argument(help="Their ids.")]) -> None:
     """Delete models that no alias names."""
-    delete_each(api, "models", models)
+    delete_each(server, "models", models)
 
 
 app = new_group(

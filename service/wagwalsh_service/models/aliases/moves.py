@@ -6,11 +6,11 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
+from wagwalsh.common.ids import is_alias_name
 from wagwalsh.model.info import ModelDescription
 from wagwalsh.replies.aliases import AliasAction
 from wagwalsh.schema.columns import Schema
 from wagwalsh_service.errors import BreakingMoveError, ConflictError, NotFoundError, shown
-from wagwalsh_service.ids import is_alias_name
 from wagwalsh_service.models.aliases.guard import breaking_changes
 from wagwalsh_service.models.aliases.schemas import AliasUpdate
 from wagwalsh_service.models.catalog import find_model

@@ -6,14 +6,14 @@ from fastapi import Body
 from fastapi.concurrency import run_in_threadpool
 from sqlalchemy import select
 
+from wagwalsh.common.ids import check_alias_name
 from wagwalsh.replies.aliases import Alias
 from wagwalsh.schema.columns import Schema
-from wagwalsh_service.errors import DamagedFileError, InvalidRequestError, NotFoundError, shown
+from wagwalsh_service.errors import DamagedFileError, NotFoundError
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
 from wagwalsh_service.http.problems import error_responses
 from wagwalsh_service.http.routing import ServicesDep, new_router
-from wagwalsh_service.ids import ALIAS_RULE, is_alias_name
 from wagwalsh_service.models.aliases import moves
 from wagwalsh_service.models.aliases.schemas import (
     AliasMovePage,
@@ -53,8 +53,7 @@ async def set_alias(
     The model is loaded first, so a damaged one is refused. A move that would break callers is a
     409 that says what differs, unless `force` is true.
     """
-    if not is_alias_name(name):
-        raise InvalidRequestError(f"{shown(name)} cannot be an alias. A name is {ALIAS_RULE}.")
+    check_alias_name(name)
     if update.model_id is None:
         alias = await run_in_threadpool(moves.change_recording, services.database, name, update)
     else:

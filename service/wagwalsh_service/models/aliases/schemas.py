@@ -6,9 +6,9 @@ from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from wagwalsh.common.ids import ALIAS_RULE, MAX_NOTE_LENGTH
 from wagwalsh.replies.aliases import Alias, AliasMove, AliasRecording
 from wagwalsh_service.http.paging import Page
-from wagwalsh_service.ids import ALIAS_RULE, MAX_NOTE_LENGTH
 
 AliasName = Annotated[str, Path(description=f"{ALIAS_RULE}.", examples=["production"])]
 Note = Annotated[

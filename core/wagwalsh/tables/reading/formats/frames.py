@@ -46,17 +46,17 @@ def read_frame(frame: Any) -> Grid:
 
     def read(batch: range, j: int) -> pl.Series:
         if j not in whole:
-            whole[j], has_text = _series(columns[j])
+            whole[j], has_text = as_polars(columns[j])
             if has_text:
                 as_text.add(j)
         return whole[j].slice(batch.start, len(batch))
 
     batches = (rows[start : start + step] for start in rows[::step])
-    types = [(column.name, _declared(column.series)) for column in columns]
+    types = [(column.name, declared_type(column.series)) for column in columns]
     return typed_grid(types, batches, read, as_text, Reading(format="frame"))
 
 
-def _series(column: FrameColumn) -> tuple[pl.Series, bool]:
+def as_polars(column: FrameColumn) -> tuple[pl.Series, bool]:
     """The column in Polars, and whether it may hold numbers as text."""
     if isinstance(column.series, pl.Series) and column.series.dtype != pl.Object:
         return column.series, not column.series.dtype.is_numeric()
@@ -68,7 +68,7 @@ def _series(column: FrameColumn) -> tuple[pl.Series, bool]:
     return pl.Series([*map(write, cells)], dtype=pl.String), has_text
 
 
-def _declared(series: Any) -> Declared:
+def declared_type(series: Any) -> Declared:
     dtype = getattr(series, "dtype", None)
     if str(dtype).startswith(("category", "dictionary", "Categorical", "Enum")):
         return "categories"

@@ -4,6 +4,9 @@ import re
 import secrets
 from typing import Literal
 
+from wagwalsh.common.messages import quoted
+from wagwalsh.errors import WagwalshError
+
 IdKind = Literal["ds", "job", "mdl", "wrk"]
 
 _ID = re.compile(r"(ds|job|mdl|wrk)_[0-9a-f]{24}")
@@ -27,3 +30,8 @@ def is_id(text: str, kind: IdKind | None = None) -> bool:
 
 def is_alias_name(text: str) -> bool:
     return _ALIAS.fullmatch(text) is not None and not is_id(text.lower())
+
+
+def check_alias_name(text: str) -> None:
+    if not is_alias_name(text):
+        raise WagwalshError(f"{quoted(text)} cannot be an alias. A name is {ALIAS_RULE}.")
