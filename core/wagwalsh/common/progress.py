@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from shutil import get_terminal_size
+from typing import Any
 
 from wagwalsh.common.messages import plain
 
@@ -23,7 +25,14 @@ def watching(progress: Progress | bool | None) -> Iterator[Progress]:
         return
     from tqdm import tqdm  # Its plain bar, as the one for notebooks needs widgets.
 
-    with tqdm(total=1, leave=False, miniters=0, bar_format=_BAR, ascii=" ╸━") as bar:
+    width, height = get_terminal_size()  # tqdm draws nothing on a terminal that states no size.
+    style: dict[str, Any] = {
+        "bar_format": _BAR,
+        "ascii": " ╸━",
+        "ncols": width - 1,
+        "nrows": height,
+    }
+    with tqdm(total=1, leave=False, miniters=0, **style) as bar:
 
         def draw(stage: str, done: int, total: int) -> None:
             bar.set_description_str(plain(stage), refresh=False)
