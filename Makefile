@@ -28,7 +28,7 @@ openapi: .venv/onnx.installed
 	$(BIN)/python -m wagwalsh_service.openapi > openapi.json
 	$(BIN)/python -m wagwalsh_service.options
 
-# Installs the peers. docs/benchmarks.md has the commands.
+# Installs the peers. docs/reference/benchmarks.md has the commands.
 benchmarks: .venv/benchmarks.installed
 
 # Needs uv. The pins hold for every platform, and for Python 3.11 and later.

@@ -1,1 +1,1 @@
-"""Reproduces the tables and figures of the two papers. See docs/papers.md."""
+"""Reproduces the tables and figures of the two papers. See docs/guides/papers.md."""

@@ -1,5 +1,5 @@
 # Settings for replicas and workers alike. The keys and the database's URL go in two Secrets,
-# wagwalsh-storage and wagwalsh-keys: docs/deployment.md has the commands.
+# wagwalsh-storage and wagwalsh-keys: docs/guides/deploy.md has the commands.
 apiVersion: v1
 kind: ConfigMap
 metadata:

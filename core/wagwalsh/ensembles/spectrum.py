@@ -2,7 +2,7 @@
 
 A *question*, as the API calls it, is a binary subproblem: some classes (side 1) against others
 (side 0). An *entry* is one member on one question. Pairs are formed only within a question.
-docs/methods.md gives the conventions.
+docs/reference/methods.md gives the conventions.
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """The model file: safetensors arrays under one JSON header, checksummed. Nothing in it is run.
 
-docs/model-file.md describes the layout. FORMAT rises when an earlier release could not predict
-correctly from a file. Files of every earlier format still load.
+docs/reference/model-file.md describes the layout. FORMAT rises when an earlier release could not
+predict correctly from a file. Files of every earlier format still load.
 """
 
 from collections.abc import Sequence

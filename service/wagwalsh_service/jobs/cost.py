@@ -1,4 +1,4 @@
-"""The work that a training job asks for, and its limit. docs/jobs.md states the formula."""
+"""The work that a training job asks for, and its limit."""
 
 from typing import NamedTuple
 

@@ -22,7 +22,7 @@ from wagwalsh_service.storage.tables import LooseFile, now
 
 logger = logging.getLogger(__name__)
 
-# While a backup has a file in this folder of the store, nothing is removed: see docs/backup.md.
+# While a backup has a file in this folder of the store, nothing is removed: docs/guides/deploy.md.
 HOLDS = "holds"
 MAX_HOLD = timedelta(days=1)
 MAX_KEYS = 10_000  # In one statement.

@@ -47,7 +47,7 @@ def unpack(file):
 
 
 def seal(header, arrays):
-    """A file with a true checksum, written as docs/model-file.md says."""
+    """A file with a true checksum, written as docs/reference/model-file.md says."""
     arrays = {name: np.array(array, order="C") for name, array in arrays.items()}
     blank = safetensors.numpy.save(arrays, {"wagwalsh": json.dumps(header | {"sha256": "0" * 64})})
     return blank.replace(b"0" * 64, sha256(blank).hexdigest().encode(), 1)

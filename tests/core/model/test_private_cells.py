@@ -1,4 +1,4 @@
-"""What docs/model-file.md says that a model does not hold."""
+"""What docs/reference/model-file.md says that a model does not hold."""
 
 import json
 from dataclasses import replace

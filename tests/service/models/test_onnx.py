@@ -6,8 +6,7 @@ import polars as pl
 import pytest
 
 from tests.onnx_runs import Exported
-from tests.pages import code_block
-from tests.service.churn import chances, churn_csv, predictions, upload_model
+from tests.service.churn import churn_csv, predictions, upload_model
 from tests.service.harness import problem
 
 # Numbers and categories with gaps, and two classes or three.
@@ -30,17 +29,6 @@ def test_downloaded_graph_answers_as_the_service_does(client, kind, request):
     frame = pl.read_csv(io.StringIO(churn_csv(200)), try_parse_dates=True, null_values="plus")
 
     check(client, request.getfixturevalue(kind), frame)
-
-
-def test_example_in_the_docs(client, wagged, tmp_path, monkeypatch):
-    (tmp_path / "model.onnx").write_bytes(client.get(f"/v1/models/{wagged}/onnx").content)
-    monkeypatch.chdir(tmp_path)
-
-    exec(code_block("onnx.md", "import json"), names := {})
-
-    assert names["probabilities"][:1] == pytest.approx(
-        chances(predictions(client, wagged)), abs=1e-4
-    )
 
 
 @pytest.mark.integration

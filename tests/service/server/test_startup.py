@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 from tests.environments import installed_part
+from tests.pages import read
 from tests.service.churn import upload_model
 from tests.service.harness import free_port, problem, refusal
 from tests.service.tables import QUICK, parcels
@@ -153,6 +154,6 @@ def test_the_api_and_the_worker_load_nothing_heavy_as_they_work(
 
 
 def test_every_setting_is_documented():
-    page = (Path(__file__).parents[3] / "docs" / "configuration.md").read_text()
+    page = read("reference/operations.md")
     documented = set(re.findall(r"^\| `WAGWALSH_(\w+)`", page, re.MULTILINE))
     assert documented == {name.upper() for name in Settings.model_fields}

@@ -1,4 +1,4 @@
-"""The scripts of docs/backup.md, on a service that is in use."""
+"""The scripts of docs/guides/deploy.md, on a service that is in use."""
 
 import os
 import shlex
@@ -52,8 +52,8 @@ def site(request, tmp_path):
         return SimpleNamespace(
             options=options,
             env=environment(extra=variables),
-            back_up=code_block("backup.md", f"# Back up {request.param}"),
-            restore=code_block("backup.md", f"# Restore {request.param}"),
+            back_up=code_block("guides/deploy.md", f"# Back up {request.param}"),
+            restore=code_block("guides/deploy.md", f"# Restore {request.param}"),
         )
 
     return new
