@@ -61,12 +61,12 @@ class EffectCurve(Record):
     categories: list[str] = Field(
         description="The positions, if they are categories. Of many, those of the largest effects."
     )
-    n_categories: Count = Field(description="How many there are, with those that are not listed.")
+    n_categories: Count = Field(description="How many have an effect of their own, listed or not.")
     effects: list[list[float]] = Field(description="For each class, the effect at each position.")
     empty: list[float] = Field(description="For each class, the effect of an empty cell.")
     had_missing: bool = Field(description="Whether training had empty cells to learn `empty` from.")
     unseen: list[float] = Field(
-        description="For each class, the effect of a new category. Empty for other kinds."
+        description="For each class, the effect of any other category. Empty for other kinds."
     )
 
 
@@ -214,16 +214,19 @@ def _curve(
     ends = [0.0 if _is_of_choices(model, first) else np.nan, UNSEEN]
     total = np.sum([terms.effects(j, np.append(own, ends)) for j, own in axes.items()], axis=0)
     total = total.round(DECIMALS)
-    shown = np.arange(len(positions))
+    shown, n_categories = np.arange(len(positions)), 0
     if kind == "category":
-        shown = np.sort(np.argsort(-np.abs(total[:, :-2]).max(0), kind="stable")[:max_categories])
+        # One that the model cannot tell from a new category says nothing.
+        shown = np.flatnonzero((total[:, :-2] != total[:, -1:]).any(axis=0))
+        n_categories, largest_first = len(shown), np.argsort(-np.abs(total[:, shown]).max(axis=0))
+        shown = np.sort(shown[largest_first[:max_categories]])
     return EffectCurve(
         column=found.column,
         part=found.part,
         kind=kind,
         knots=[] if kind == "category" else positions.tolist(),
         categories=[found.categories[code] for code in shown] if kind == "category" else [],
-        n_categories=len(found.categories),
+        n_categories=n_categories,
         effects=total[:, shown].tolist(),
         empty=total[:, -2].tolist(),
         had_missing=bool(terms.features(first, "missing")),

@@ -17,7 +17,7 @@ def read_off(curve, value, names):
         return curve.empty
     if curve.kind != "category":
         return [np.interp(value, curve.knots, own) for own in curve.effects]
-    if value < 0:
+    if value < 0 or names[int(value)] not in curve.categories:
         return curve.unseen
     return [own[curve.categories.index(names[int(value)])] for own in curve.effects]
 
