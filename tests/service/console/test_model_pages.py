@@ -1,11 +1,13 @@
 """A model's page shows what the API says, and models can be managed."""
 
+import re
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.service.churn import ROW, predictions, upload_model
-from tests.service.console.browser import NARROW, cells
+from tests.service.console.browser import NARROW, WIDE, cells
 
 pytestmark = pytest.mark.integration
 
@@ -55,19 +57,38 @@ def test_a_model_that_learned_nothing_says_so_first(tab, server):
     expect(verdict.get_by_label("Warnings")).to_contain_text("commonest class")
 
 
-def test_a_wagged_model_shows_its_weights_and_its_training(tab, client, wagged):
-    entries = client.get(f"/v1/models/{wagged}/weights").json()["entries"]
-    history = client.get(f"/v1/models/{wagged}").json()["report"]["history"]
-    plan = [(e["weights"][0], e["spread"][0]) for e in entries if e["column"] == "plan"]
-    tab.visit(f"/models/{wagged}/weights").field("Column of the weights").select_option("plan")
-    whiskers, weights = tab.plotted("Averaged weights")
-    assert weights == [weight for weight, _ in plan]
-    assert whiskers == [[weight - spread, weight + spread] for weight, spread in plan]
+def test_a_wagged_model_shows_each_column_s_effect_and_its_training(tab, client, wagged):
+    effects = client.get(f"/v1/models/{wagged}/weights").json()["effects"]
+    curves = {curve["column"]: curve for curve in effects if not curve["part"]}
+    report = client.get(f"/v1/models/{wagged}").json()["report"]
+    tab.visit(f"/models/{wagged}/weights")
+    titles = tab.page.locator(".effects h2").all_inner_texts()
+    assert titles == [entry["column"] for entry in report["importance"]]
+    drawn = [(point["x"], point["y"]) for point in tab.plotted("age")[0]]
+    assert drawn == list(zip(curves["age"]["knots"], *curves["age"]["effects"], strict=True))
+    plan = dict(zip(curves["plan"]["categories"], *curves["plan"]["effects"], strict=True))
+    shown = {name: float(effect) for name, effect in tab.figures("plan")}
+    assert {name: shown[name] for name in plan} == pytest.approx(plan, abs=6e-4)
+    tab.field("Part of joined").select_option(label="date")
+    assert tab.figures("joined")[0][0].startswith("2024-01")
     mean = tab.plotted("Training accuracy by epoch")[0]
-    assert [point["y"] for point in mean] == history["mean_accuracy"]
-    tab.field("Column of the weights").select_option("joined")
-    names = [row[0] for row in tab.figures("Averaged weights")]
-    assert any(name.startswith("joined: 2024-01") for name in names)
+    assert [point["y"] for point in mean] == report["history"]["mean_accuracy"]
+
+
+def test_effects_are_found_among_many_columns_and_classes(tab, server, client):
+    values = np.random.default_rng(0).normal(size=(150, 14)).round(2)
+    lines = [",".join([*(f"x{j}" for j in range(14)), "target"])]
+    lines += [",".join([*map(str, row), "abc"[row[:3].argmax()]]) for row in values]
+    model_id = server.train(server.upload("\n".join(lines)), cv_folds=2)
+    cards = tab.visit(f"/models/{model_id}/weights").page.locator(".effects h2")
+    tab.button("Show more columns (2 left)").click()
+    expect(cards).to_have_count(14)
+    tab.field("Find a column").fill("x2")
+    tab.field("Class").select_option("c")
+    tab.page.reload()
+    expect(cards).to_have_text(["x2"])
+    first, *_, last = tab.plotted("x2")[0]
+    assert first["y"] < 0 < last["y"]
 
 
 def test_narrow_ranges_can_be_told_apart(tab, server):
@@ -76,7 +97,7 @@ def test_narrow_ranges_can_be_told_apart(tab, server):
     expect(tab.visit(f"/datasets/{dataset['id']}").card("Columns")).to_contain_text("to 51.50299")
 
     model_id = server.train(dataset, cv_folds=2)
-    names = [row[0] for row in tab.visit(f"/models/{model_id}/weights").figures("Averaged weights")]
+    names = [row[0] for row in tab.visit(f"/models/{model_id}/weights").figures("lat")]
     assert len(set(names)) == len(names) > 4
 
     tab.visit(f"/models/{model_id}/try").field("lat").fill("51.50123")
@@ -144,7 +165,8 @@ def test_a_typed_row_gets_the_api_s_answer(open_tab, server, walsh):
 
     tab.field("age").fill("old")
     tab.button("Predict").click()
-    expect(tab.alert).to_contain_text("age")
+    expect(tab.alert).to_have_text("“old” is not a finite number.")
+    expect(tab.field("age")).to_have_attribute("aria-invalid", "true")
     expect(answer).to_be_hidden()
     tab.button("Use a row of the table").click()
     expect(tab.card("Row")).to_contain_text("From row 1 of the training table")
@@ -153,11 +175,54 @@ def test_a_typed_row_gets_the_api_s_answer(open_tab, server, walsh):
     expect(tab.card("Row")).not_to_contain_text("From row 1")
 
 
+def test_a_row_with_a_new_category_is_kept_until_it_is_reset(tab, wagged):
+    typical = tab.visit(f"/models/{wagged}/try").field("age").input_value()
+    tab.field("age").fill("41")
+    tab.field("plan").select_option(label="(another value…)")
+    tab.field("Another value of plan").fill("platinum")
+    tab.visit(f"/models/{wagged}/details").visit(f"/models/{wagged}/try").page.reload()
+
+    expect(tab.field("age")).to_have_value("41")
+    expect(tab.field("Another value of plan")).to_have_value("platinum")
+    expect(tab.card("Prediction")).to_contain_text("'platinum', which training never saw")
+    expect(tab.card("Prediction")).to_contain_text(re.compile("Labels not ruled out(Only )?“"))
+    tab.button("Reset").click()
+    expect(tab.field("age")).to_have_value(typical)
+    expect(tab.field("Another value of plan")).to_be_hidden()
+
+
+def test_details_and_compare_show_the_options(tab, server, churn, wagged):
+    options = {"positive_class": "yes", "threshold": 0.3, "drop": ["floor"], "seed": 7}
+    other = server.train(churn, "churn", cv_folds=2, params={"margin": 2}, **options)
+    expect(tab.visit(f"/models/{other}/details").card("Training options")).to_contain_text(
+        "Threshold0.3 for “yes”"
+    )
+    rows = cells(tab.visit(f"/compare?id={wagged}&id={other}").card("How they were trained"))
+    shown = {name: own for name, *own in rows}
+    assert shown["Threshold"] == ["None", "0.3 for “yes”"]
+    assert shown["Columns that not all read"] == ["“floor”", "None"]
+    assert (shown["Seed"], shown["margin"]) == (["0", "7"], ["1", "2"])
+    assert "Hold out" not in shown
+
+
+def test_no_class_or_column_of_a_confusion_matrix_is_cut_off(open_tab, server, wagged, alphabet):
+    rows = [f"{n % 10 + n / 1000},Department of Long Names number {n % 10}" for n in range(100)]
+    long_names = server.train(server.upload("\n".join(["x,target", *rows])), cv_folds=2)
+    cut_off = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(b => b.textContent)"
+    for viewport in (NARROW, WIDE):
+        tab = open_tab(server, viewport=viewport)
+        for model_id in (wagged, alphabet, long_names):
+            matrix = tab.visit(f"/models/{model_id}").card("Confusion matrix")
+            assert matrix.locator(".scroller, th span").evaluate_all(cut_off) == []
+    assert sum(int(count) for *_, count in tab.figures("Confusion matrix")) == len(rows)
+
+
 def test_members_that_know_all_classes_are_shown_for_each_and_all_vote(tab, client, alphabet):
     members = client.get(f"/v1/models/{alphabet}/walsh").json()["members"]
     tab.visit(f"/models/{alphabet}/members")
     assert sum(map(len, tab.plotted("Members by their class terms"))) == len(members)
     expect(tab.field("Question").get_by_role("option")).to_have_count(26)
+    expect(tab.card("The ensemble")).to_contain_text("every member knows all 26 classes")
 
     tab.visit(f"/models/{alphabet}/try")
     kept = {member["index"] for member in members if member["kept"]}
@@ -176,6 +241,7 @@ def test_many_classes_are_shown_one_question_at_a_time(tab, server, client, lett
 
     tab.visit(f"/models/{alphabet}/members")
     assert sum(map(len, tab.plotted("Members by their class terms"))) == len(members)
+    expect(tab.card("The ensemble")).to_contain_text("cannot be set against the model")
     tab.field("Question").select_option("0")
     first = [f"#{member['index']}" for member in members if member["question"] == 0]
     headings = tab.settle().card("Second-order coefficients").get_by_role("rowheader")

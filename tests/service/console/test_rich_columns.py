@@ -49,13 +49,11 @@ def test_the_report_lists_the_latest_rows_or_each_period(tab, server, visits, tr
 
 
 def test_weights_tell_a_columns_parts_apart_and_show_words(tab, triage):
-    tab.visit(f"/models/{triage}/weights").field("Column of the weights").select_option("opened")
-    names = [row[0] for row in tab.figures("Averaged weights")]
-    assert len(set(names)) == len(names)
-    assert "opened (hour sine)" in names
-    assert not any("1970" in name for name in names)
-    assert tab.plotted("Heaviest words")
-    words = [row[0] for row in tab.figures("Heaviest words")]
+    tab.visit(f"/models/{triage}/weights").field("Part of opened").select_option(label="hour")
+    assert tab.figures("opened")[1][0] == "00:15"
+    assert {"app", "web"} <= {row[0] for row in tab.figures("tags")}
+    assert tab.plotted("message")
+    words = [row[0] for row in tab.figures("message")]
     assert "refund" in words[0]
     assert "thanks" in words[-1]
 

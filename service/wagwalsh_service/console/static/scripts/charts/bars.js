@@ -46,8 +46,13 @@ function snugMinimum(bars) {
   return low < 0 && -low < 0.15 * high ? low : undefined;
 }
 
-/** Each bar is `{ label, value, spread, colour }`: a colour's name, or its place in the series. */
-export function barPlot({ label, bars, axisTitle, format = decimal, tickFormat = brief, height }) {
+/**
+ * Each bar is `{ label, value, spread, colour }`: a colour's name, or its place in the series.
+ * The values' axis spans any `limits`.
+ */
+export function barPlot(options) {
+  const { label, bars, axisTitle, format = decimal, tickFormat = brief, height } = options;
+  const [min, max] = options.limits ?? [snugMinimum(bars)];
   const describe = ({ dataIndex }) => {
     const { label: name, value, spread } = bars[dataIndex];
     return [name, spread ? `${format(value)} ± ${format(spread)}` : format(value)];
@@ -79,7 +84,8 @@ export function barPlot({ label, bars, axisTitle, format = decimal, tickFormat =
       interaction: { mode: "index", axis: "y", intersect: false },
       scales: {
         x: axis(axisTitle, tickFormat, {
-          min: snugMinimum(bars),
+          min,
+          max,
           grid: zeroLine(theme),
           ticks: { includeBounds: false },
         }),

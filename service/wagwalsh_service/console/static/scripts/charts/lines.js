@@ -21,23 +21,27 @@ export const line = (data, colour, rest) => ({
 export const guide = (data, colour, rest) =>
   line(data, colour, { borderWidth: 1, borderDash: [4, 4], isGuide: true, ...rest });
 
-/** `lines(theme)` gives the datasets. `describe(item)` gives a tooltip's heading and lines. */
-export function linePlot({ label, lines, x, y, describe }) {
-  return plot(label, (theme) => {
+/**
+ * `lines(theme)` gives the datasets, and `y` may be such a function too. `describe(item)` gives a
+ * tooltip's heading and lines.
+ */
+export function linePlot({ label, lines, x, y, describe, height }) {
+  function configure(theme) {
     const datasets = lines(theme);
     return {
       type: "scatter",
       data: { datasets },
       options: {
         interaction: { mode: "nearest", intersect: false },
-        scales: { x, y },
+        scales: { x, y: typeof y === "function" ? y(theme) : y },
         plugins: {
           legend: { ...legend(), display: datasets.some((dataset) => dataset.label) },
           tooltip: tooltip(describe),
         },
       },
     };
-  });
+  }
+  return plot(label, configure, height);
 }
 
 /** Shares from 0 to 100% on both axes, over a dashed diagonal that stands for `diagonal`. */

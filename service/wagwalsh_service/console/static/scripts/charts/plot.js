@@ -72,7 +72,7 @@ export function plotCard(title, build, controls = []) {
     const { hint, chart, titles, rows } = build();
     const shown =
       toggle.ariaPressed === "true" ? h("div.figures", figures(title, titles, rows)) : chart;
-    fill(body, h("p.hint", hint), shown);
+    fill(body, hint ? h("p.hint", hint) : null, shown);
   }
   toggle.onclick = () => {
     toggle.ariaPressed = String(toggle.ariaPressed !== "true");

@@ -51,13 +51,21 @@ export function labelCard(
         `${percent(interval.low)} to ${percent(interval.high)}`,
       ],
       ["Members that agree", percent(agreement)],
-      conformal && [
-        `Labels that cover ${roundPercent(conformal.coverage)} of cases`,
-        conformal.labels.join(", "),
-      ],
+      conformal && ["Labels not ruled out", labelSet(conformal.labels)],
     ]),
+    h(
+      "p.note",
+      interval &&
+        "Trained on other rows, the model would give a probability in that range nine times in ten. ",
+      conformal &&
+        `The true class is among the labels not ruled out for about ${roundPercent(conformal.coverage)} of rows.`,
+    ),
   );
 }
+
+/** Quoted, lest the label 0 be read as a count. */
+const labelSet = (labels) =>
+  labels.length === 1 ? `Only ${quoted(labels[0])}` : labels.map(quoted).join(", ");
 
 export function contributionsCard({ label, contributions: { against, columns, exact } }, row) {
   const bars = columns.map(({ column, contribution }) => ({

@@ -8,7 +8,6 @@ import { plotCard } from "../charts/plot.js";
 import { offerColumns, tablePicker } from "../data/picker.js";
 import {
   algorithmOf,
-  brief,
   bytes,
   decimal,
   percent,
@@ -27,9 +26,11 @@ import { requestForm } from "../ui/refusals.js";
 import { empty } from "../ui/states.js";
 import { figures } from "../ui/table.js";
 import { rocPlot, rocPoints } from "./report.js";
+import { givenParameters, setting, settingsOf, thresholdOf } from "./settings.js";
 import { METRICS, withError } from "./verdict.js";
 
 export const MAX_COMPARED = 6;
+const SHOWN_NAMES = 8;
 
 export async function comparePage({ query, signal }) {
   const head = { title: "Compare models", parent: { href: "#/models", label: "Models" } };
@@ -58,6 +59,7 @@ export async function comparePage({ query, signal }) {
     await onTableCard(models, catalog, signal),
     !areAlike && notices([{ message }]),
     figuresCard(models, catalog, areAlike),
+    differencesCard(models),
     h("div.grid", accuracyCard(models), areAlike && curvesCard(models)),
   );
 }
@@ -125,9 +127,7 @@ function figuresCard(models, { tables }, areAlike) {
         ? dataset_ids.map((id) => h("div", tables.get(id)?.name ?? "Not stored"))
         : "Not stored",
     ),
-    row("Threshold", ({ decision: { threshold, positive_class } }) =>
-      threshold === null ? "None" : `${brief(threshold)} for ${quoted(positive_class)}`,
-    ),
+    row("Threshold", thresholdOf),
     ...METRICS.map(metricRow),
     row("Baseline accuracy", ({ metrics }) => percent(metrics.baseline_accuracy)),
     row("Columns", ({ features }) => whole(features.length)),
@@ -138,12 +138,51 @@ function figuresCard(models, { tables }, areAlike) {
       aliases.length ? aliases.map((name) => [" ", aliasLink(name)]) : "None",
     ),
   ];
-  const titles = [
-    "Model",
-    ...models.map(({ id }) => h("a", { href: `#/models/${id}` }, shortId(id))),
-  ];
   const hint = `${areAlike ? "The best of each metric is in blue. " : ""}A gap smaller than the ± figures may be chance.`;
-  return card({ title: "Side by side", hint }, figures("Side by side", titles, rows));
+  return byModelCard("Side by side", hint, models, rows);
+}
+
+function byModelCard(title, hint, models, rows) {
+  const links = models.map(({ id }) => h("a", { href: `#/models/${id}` }, shortId(id)));
+  const table = h(
+    "div.by-model",
+    { style: { "--models": models.length } },
+    figures(title, ["Model", ...links], rows),
+  );
+  return card({ title, hint }, rows.length > 0 && table);
+}
+
+function differencesCard(models) {
+  const settings = models.map((model) => new Map(settingsOf(model)));
+  const differs = ([, ...cells]) => new Set(cells).size > 1;
+  const rows = [
+    ...[...settings[0].keys()].map((name) => [name, ...settings.map((own) => own.get(name))]),
+    ["Columns that not all read", ...models.map((model) => ownColumns(model, models))],
+    ...parameterNames(models).map((name) => [
+      h("code", name),
+      ...models.map(({ provenance: { params } }) => (name in params ? setting(params[name]) : "–")),
+    ]),
+  ].filter(differs);
+  const hint = rows.length
+    ? "The options and columns that differ, with the parameters that were set or that differ within an algorithm."
+    : "Their options, columns and parameters are all alike.";
+  return byModelCard("How they were trained", hint, models, rows);
+}
+
+function ownColumns({ features }, models) {
+  const own = features.filter((name) => !models.every((other) => other.features.includes(name)));
+  const rest = own.length > SHOWN_NAMES ? ` and ${whole(own.length - SHOWN_NAMES)} more` : "";
+  return own.slice(0, SHOWN_NAMES).map(quoted).join(", ") + rest || "None";
+}
+
+/** Those that were set, or that differ within an algorithm. Two algorithms share almost none. */
+function parameterNames(models) {
+  const varying = (group) =>
+    Object.keys(group[0].provenance.params).filter(
+      (name) => new Set(group.map(({ provenance }) => setting(provenance.params[name]))).size > 1,
+    );
+  const groups = [...Map.groupBy(models, ({ algorithm }) => algorithm).values()];
+  return [...new Set([...models.flatMap(givenParameters), ...groups.flatMap(varying)])];
 }
 
 function accuracyCard(models) {

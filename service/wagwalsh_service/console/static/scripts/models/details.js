@@ -4,8 +4,7 @@ import { ALGORITHMS, bytes, decimal, moment, percent, signed, whole } from "../f
 import { h } from "../ui/dom.js";
 import { badge, card, facts } from "../ui/parts.js";
 import { figures } from "../ui/table.js";
-
-const setting = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+import { givenParameters, setting, settingsOf } from "./settings.js";
 
 export function detailsTab(model) {
   const { provenance, report } = model;
@@ -13,15 +12,18 @@ export function detailsTab(model) {
     ["Id", h("code", model.id)],
     [model.job_id ? "Trained" : "Uploaded", moment(model.created_at)],
     ["Training rows", whole(provenance.n_rows)],
-    ["Seed", String(provenance.seed)],
     ["File size", bytes(model.size_bytes)],
     ["wagwalsh version", provenance.version],
     ["Accuracy by fold", report.validation.fold_accuracy.map((share) => percent(share)).join(", ")],
     provenance.dataset_hash && ["SHA-256 of the table", h("code", provenance.dataset_hash)],
   ]);
+  const given = givenParameters(model);
   const parameters = Object.entries(provenance.params).map(([name, value]) => [
     h("code", name),
-    setting(value),
+    [
+      h("span", { title: value }, setting(value)),
+      given.includes(name) && [" ", badge("Set", "accent")],
+    ],
   ]);
   const chips = (names) =>
     h(
@@ -31,8 +33,12 @@ export function detailsTab(model) {
   return [
     report.auto && comparisonCard(report.auto),
     card({ title: "Origin" }, origin),
+    card({ title: "Training options" }, facts(settingsOf(model), "facts.even")),
     card(
-      { title: "Parameters", hint: `As resolved from the ${provenance.preset} preset.` },
+      {
+        title: "Parameters",
+        hint: `Those not marked as set follow the ${provenance.preset} preset.`,
+      },
       facts(parameters, "facts.even"),
     ),
     h(

@@ -14,24 +14,31 @@ const MAX_AS_TABLE = 8;
 const SAMPLED = 80;
 const MAX_MAPPED = 250;
 const MAX_NAMED = 4;
+const LONGEST_NAME = 48;
 const TITLE = "Second-order coefficients";
 
 export function sideName(labels) {
   const named = labels.length > MAX_NAMED ? labels.slice(0, 2) : labels;
   const rest = named === labels ? "" : ` and ${whole(labels.length - named.length)} more`;
-  return named.map((label) => quoted(shortened(label, 24))).join(", ") + rest;
+  return named.map((label) => quoted(shortened(label, LONGEST_NAME))).join(", ") + rest;
 }
 
-export const questionName = ({ side0, side1 }) => `${sideName(side1)} against ${sideName(side0)}`;
+/** A long side that faces a single class is only counted. */
+const sideNames = ({ side0, side1 }) => [
+  side1.length === 1 && side0.length > 2 ? `${whole(side0.length)} other classes` : sideName(side0),
+  sideName(side1),
+];
 
-/** Options for each question, the one with the most mistakes first. */
+export const questionName = (member) => sideNames(member).reverse().join(" against ");
+
+/** Options for each question: first those that have a pair, and then by their mistakes. */
 function questions(members) {
   const sum = (group, ...keys) =>
     group.reduce((total, member) => keys.reduce((n, key) => n + member[key], total), 0);
   const error = (group) => sum(group, "n10", "n01") / (sum(group, "n10", "n01", "n00", "n11") || 1);
   return [...Map.groupBy(members, ({ question }) => question).values()]
-    .map((group) => ({ first: group[0], error: error(group) }))
-    .sort((a, b) => b.error - a.error)
+    .map((group) => ({ first: group[0], error: error(group), hasPair: group.length > 1 }))
+    .sort((a, b) => b.hasPair - a.hasPair || b.error - a.error)
     .map(({ first, error: share }) => [
       first.question,
       `${questionName(first)}: ${percent(share)} of votes wrong`,
@@ -94,11 +101,11 @@ function picture({ members, s2 }, most) {
     columnsTitle: `${cut}, by falling weight`,
     cell,
   };
-  const [side0, side1] = [sideName(members[0].side0), sideName(members[0].side1)];
+  const [side0, side1] = sideNames(members[0]);
   return [
     h(
       "p.hint",
-      `Each cell is a pair’s coefficient per row: blue where the two disagree more on rows of ${side1}, orange where more on rows of ${side0}, and blank where neither.`,
+      `Each cell is a pair of members: blue where the two disagree more on rows of ${side1}, orange where more on rows of ${side0}, and blank where neither.`,
     ),
     names.length > MAX_AS_TABLE
       ? heatMap({ ...shape, names })

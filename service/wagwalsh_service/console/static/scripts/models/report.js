@@ -90,7 +90,7 @@ function rocCard(curves, metrics) {
       );
     const others = curves.length > 1 ? " (other classes are grey)" : "";
     return {
-      hint: `The nearer the curve is to the top left corner, the better ${quoted(chosen.label)} is told from the rest${others}.`,
+      hint: `The nearer the curve is to the top left corner, the better ${quoted(chosen.label)} is told from the rest${others}. The area under it (AUC) is ${decimal(aucs.get(chosen.label))}.`,
       chart: rocPlot(lines, ({ datasetIndex }) => ordered[datasetIndex].label),
       titles: ["Threshold", "False alarms", "Rows found"],
       rows: rocPoints(chosen).map(({ x, y }, at) => [

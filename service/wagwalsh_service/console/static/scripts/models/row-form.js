@@ -1,8 +1,8 @@
 // The fields of one row, built from a model's JSON Schema.
 
-import { range } from "../format.js";
+import { quoted, range } from "../format.js";
 import { h } from "../ui/dom.js";
-import { field, select, suggestions, textInput } from "../ui/forms.js";
+import { InputError, field, select, suggestions, textInput } from "../ui/forms.js";
 
 const MAX_LISTED = 100;
 const PLAIN_NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -18,38 +18,80 @@ function typed(text, kind) {
 
 function freeControl({ "x-kind": kind, "x-form": form }) {
   const properties = { placeholder: "Missing" };
-  return kind === "text" && !form ? h("textarea", { rows: 3, ...properties }) : textInput(properties);
+  return kind === "text" && !form
+    ? h("textarea", { rows: 1, ...properties })
+    : textInput(properties);
 }
 
 /** What the cells of a form look like needs words. For other columns, the range says it. */
 const hintFor = ({ "x-form": form, "x-range": ends, description }) =>
   form ? description : ends && range(...ends);
 
+/** A list of the categories, whose last entry opens a box for one that training never saw. */
+function listedEntry(name, categories) {
+  const control = select([
+    ...categories.map((category) => [category, category]),
+    ["", "(missing)"],
+  ]);
+  const other = control.appendChild(h("option", "(another value…)"));
+  const box = textInput({ "aria-label": `Another value of ${name}`, placeholder: "Missing" });
+  control.oninput = () => (box.hidden = !other.selected);
+  return {
+    control,
+    beside: box,
+    read: () => (other.selected ? box : control).value,
+    write(text) {
+      box.hidden = text === "" || categories.includes(text);
+      (box.hidden ? control : box).value = text;
+      other.selected = !box.hidden;
+    },
+  };
+}
+
+function freeEntry(property, categories) {
+  const control = freeControl(property);
+  return {
+    control,
+    beside: categories && suggestions(control, categories),
+    read: () => control.value,
+    write: (text) => (control.value = text),
+  };
+}
+
 function columnField(name, property) {
-  const kind = property["x-kind"];
   const categories = property.enum?.filter((category) => category !== null);
-  const isListed = categories?.length <= MAX_LISTED;
-  const control = isListed
-    ? select([...categories.map((category) => [category, category]), ["", "(missing)"]])
-    : freeControl(property);
+  const { control, beside, read, write } =
+    categories?.length <= MAX_LISTED
+      ? listedEntry(name, categories)
+      : freeEntry(property, categories);
   const element = field(name, control, hintFor(property));
-  if (categories && !isListed) element.append(suggestions(control, categories));
+  if (beside) element.append(beside);
   let given = null;
   return {
     name,
     element,
+    control,
     set(value) {
-      const text = String(value ?? "");
-      if (isListed && ![...control.options].some((option) => option.value === text)) {
-        control.append(h("option", { value: text }, text));
-      }
-      control.value = text;
-      given = { text: control.value, value };
+      write(String(value ?? ""));
+      given = { text: read(), value: value ?? null };
     },
     // A field that nobody edited gives exactly what was put in it.
-    get: () => (control.value === given.text ? given.value : typed(control.value, kind)),
+    get: () => (read() === given.text ? given.value : typed(read(), property["x-kind"])),
   };
 }
+
+/** The server names a column in Python's quotes, and the row by its place in the request. */
+function refusalOfCell(error, features) {
+  const [, mark, rest] = error.message.match(/^Column (['"])(.*)/s) ?? [];
+  const at = features.findIndex((name) => rest?.startsWith(name + mark));
+  const [, cause] = error.message.split(", row 0 (counting from 0): ");
+  if (at < 0) return error;
+  const plain = cause?.replace(/^(['"])(.*?)\1 /s, (_, __, cell) => `${quoted(cell)} `);
+  return new InputError(plain ?? error.message, cellName(at));
+}
+
+// A column may be called anything, the name of an option too.
+const cellName = (at) => `cell${at}`;
 
 export function rowForm(features, schema) {
   const fields = features.map((name) => columnField(name, schema.properties[name]));
@@ -58,6 +100,9 @@ export function rowForm(features, schema) {
       "div.fields.row-fields",
       fields.map(({ element }) => element),
     ),
+    controls: Object.fromEntries(fields.map(({ control }, at) => [cellName(at), control])),
+    /** The server's refusal of this row, as one of the field at fault. */
+    blame: (error) => refusalOfCell(error, features),
     row: () => Object.fromEntries(fields.map(({ name, get }) => [name, get()])),
     setRow(row) {
       for (const { name, set } of fields) set(row[name]);

@@ -4,6 +4,7 @@ import { barPlot } from "../charts/bars.js";
 import { line, linePlot } from "../charts/lines.js";
 import { axis, plotCard } from "../charts/plot.js";
 import { brief, counted, decimal, percent, roundPercent, whole } from "../format.js";
+import { h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
 import { card, facts } from "../ui/parts.js";
 import { figures } from "../ui/table.js";
@@ -31,7 +32,7 @@ export function weightingCard(effect) {
   ];
   const row = ({ name, hidden, epochs, n_members, weight }) => [
     name,
-    hidden.join(" × "),
+    h("span.wraps", hidden.join(" × ")),
     whole(epochs),
     whole(n_members),
     percent(weight),

@@ -1,10 +1,13 @@
 // The tab on which a row is typed in and predicted.
 
 import { call, get } from "../api.js";
+import { loadCatalog } from "../catalog.js";
 import { percent, quoted } from "../format.js";
 import { fill, h } from "../ui/dom.js";
+import { readDraft, saveDraft } from "../ui/drafts.js";
 import { form } from "../ui/forms.js";
 import { card } from "../ui/parts.js";
+import { refusalsBeside } from "../ui/refusals.js";
 import { actionButton, attempt, empty, errorSlot, loading } from "../ui/states.js";
 import { contributionsCard, labelCard, memberVotesCard } from "./answer.js";
 import { curlCard } from "./curl.js";
@@ -14,7 +17,8 @@ const INCLUDE = ["members", "agreement", "conformal", "contributions"];
 const EMPTY_FIELDS = "An empty field is a missing value.";
 
 export async function tryTab(model, signal, hasDataset) {
-  const [schema, wasAsked] = await Promise.all([
+  const [catalog, schema, wasAsked] = await Promise.all([
+    loadCatalog(signal),
     get(`models/${model.id}/schema`, signal),
     questionsOf(model, signal),
   ]);
@@ -22,13 +26,25 @@ export async function tryTab(model, signal, hasDataset) {
   const fields = rowForm(model.features, schema);
   const button = h("button.primary", "Predict");
   const errors = errorSlot();
-  const origin = h("p.hint", `It starts as a typical row. ${EMPTY_FIELDS}`);
+  const origin = h("p.hint");
   const spoken = h("p.unseen", { role: "status" });
   const answer = h("div.stack.answer", loading("Predicting…"));
 
+  const draft = `row:${model.id}`;
+  function keep(about) {
+    fill(origin, `${about} ${EMPTY_FIELDS}`);
+    saveDraft(draft, { row: fields.row(), about });
+  }
+  function setRow({ row, about }) {
+    fields.setRow(row);
+    keep(about);
+  }
+
+  const showingRefusal = refusalsBeside({ controls: fields.controls, catalog, errors });
+  const predict = () => showingRefusal(ask);
   let include = [...INCLUDE, "interval"];
   let latest = null;
-  async function predict() {
+  async function ask() {
     // Two buttons predict, and the reply for an earlier row must not replace a later one's.
     latest?.abort();
     const turn = (latest = new AbortController());
@@ -44,13 +60,13 @@ export async function tryTab(model, signal, hasDataset) {
       // A model of the first file format has no intervals.
       if (error.fields?.includes("include") && include !== INCLUDE) {
         include = INCLUDE;
-        return await predict();
+        return await ask();
       }
       fill(
         answer,
         empty("No answer for this row", "See the message in the form, then predict again."),
       );
-      throw error;
+      throw fields.blame(error);
     } finally {
       answer.classList.toggle("stale", JSON.stringify(row) !== JSON.stringify(fields.row()));
     }
@@ -73,12 +89,17 @@ export async function tryTab(model, signal, hasDataset) {
     dataset ??= await get(`datasets/${model.dataset_id}`, signal);
     const at = next++ % dataset.preview.length;
     const row = previewRow(dataset, at);
-    fields.setRow(row);
-    fill(
-      origin,
-      `From row ${at + 1} of the training table, where ${model.target} is ${quoted(row[model.target] ?? "")}.`,
-    );
+    const label = quoted(row[model.target] ?? "");
+    setRow({
+      row,
+      about: `From row ${at + 1} of the training table, where ${model.target} is ${label}.`,
+    });
     await predict();
+  });
+  const typical = { row: schema.examples[0], about: "This is a typical row." };
+  const reset = actionButton("button.quiet.small", "Reset", errors, () => {
+    setRow(typical);
+    return predict();
   });
 
   const submit = async () => {
@@ -94,11 +115,11 @@ export async function tryTab(model, signal, hasDataset) {
   );
   element.oninput = () => {
     answer.classList.add("stale");
-    if (dataset) fill(origin, `This is no longer a row of the table. ${EMPTY_FIELDS}`);
+    keep("This is the row as you edited it.");
   };
-  fields.setRow(schema.examples[0]);
+  setRow(readDraft(draft) ?? typical);
   attempt(button, errors, predict);
-  return h("div.try", card({ title: "Row" }, origin, element), answer, spoken);
+  return h("div.try", card({ title: "Row", tools: reset }, origin, element), answer, spoken);
 }
 
 /** With many classes, a Walsh member is asked about only a few of them. */

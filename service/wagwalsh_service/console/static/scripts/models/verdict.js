@@ -3,7 +3,7 @@
 import { decimal, percent, points, quoted, whole } from "../format.js";
 import { h } from "../ui/dom.js";
 import { facts, isSerious, leftOutNote, notices, shares } from "../ui/parts.js";
-import { figures } from "../ui/table.js";
+import { table } from "../ui/table.js";
 
 /** Each metric's key, name, format, and whether more of it is better. */
 export const METRICS = [
@@ -22,19 +22,16 @@ export function withError(metrics, key, format) {
 
 /** A row of figures for each pair of a name and its metrics. */
 export function metricsTable(label, heading, entries) {
-  const row = ([name, measured]) => [
-    h("div.row-name", name),
-    whole(measured.n_rows),
-    withError(measured, "accuracy", percent),
-    percent(measured.baseline_accuracy),
-    decimal(measured.auc),
-    decimal(measured.log_loss),
+  const figure = (title, cell, look = "number") => ({ title, look, cell: ([, own]) => cell(own) });
+  const columns = [
+    { title: heading, cell: ([name]) => h("div.row-name", name) },
+    figure("Rows", ({ n_rows }) => whole(n_rows)),
+    figure("Accuracy", (own) => h("span.wraps", withError(own, "accuracy", percent))),
+    figure("Baseline", ({ baseline_accuracy }) => percent(baseline_accuracy)),
+    figure("AUC", ({ auc }) => decimal(auc), "number minor"),
+    figure("Log loss", ({ log_loss }) => decimal(log_loss), "number minor"),
   ];
-  return figures(
-    label,
-    [heading, "Rows", "Accuracy", "Baseline", "AUC", "Log loss"],
-    entries.map(row),
-  );
+  return table(label, columns, entries);
 }
 
 export function verdict(metrics, options) {
