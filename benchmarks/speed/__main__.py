@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.speed import (
+    client,
     contributions,
     file_scoring,
     first_job,
@@ -39,6 +40,7 @@ from wagwalsh.common.cpus import available_cpus
 # Each takes an empty folder and the command's options.
 PARTS = {
     "frames": frames.measure,
+    "client": client.measure,
     "throughput": throughput.measure,
     "mlserver": serving_peer.measure,
     "inputs": inputs.measure,
