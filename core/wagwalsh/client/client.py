@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import date
-from io import BytesIO, IOBase
+from io import BufferedIOBase, BytesIO
 from os import PathLike
 from typing import Any, Literal, Self, TypeVar, Unpack
 
@@ -16,6 +16,7 @@ from wagwalsh.client.predictions import predict_frame, predict_rows
 from wagwalsh.client.watcher import Watcher
 from wagwalsh.client.workflows import Promotion, Workflows
 from wagwalsh.common.ids import check_alias_name, is_id
+from wagwalsh.common.messages import quoted
 from wagwalsh.common.progress import Progress
 from wagwalsh.ensembles.metrics import MetricName
 from wagwalsh.errors import TableError, WagwalshError
@@ -172,7 +173,7 @@ class Client:
     ) -> ModelDetail:
         """Serve a model of the library, or a model file."""
         work, promotion = self._work(), Promotion(alias, force, note)
-        if not isinstance(model, Model | str | PathLike | IOBase):
+        if not isinstance(model, Model | str | PathLike | BufferedIOBase):
             raise WagwalshError(f"Expected a Model or a file, but got {type(model).__name__}.")
         file = BytesIO(model.to_bytes()) if isinstance(model, Model) else model
         return ModelDetail.model_validate(work.publish(work.upload("models", file, {}), promotion))
@@ -298,7 +299,8 @@ class Client:
         **reading: Unpack[ReadKeywords],
     ) -> ComparisonResult:
         """Which model does best on a labelled table that none has learned from."""
-        options, ids = {"metric": metric, "group_column": group_column}, [*map(_id, refs)]
+        options = {"metric": metric, "group_column": group_column}
+        ids = [refs] if isinstance(refs, str) else [*map(_id, refs)]
         job = self._work(progress).compare(_source(table), ids, _reading(reading), options)
         return ComparisonResult.model_validate(job["result"])
 
@@ -340,9 +342,14 @@ class Client:
         return Job.model_validate(self._api.call("POST", "jobs", job_id, "cancel"))
 
     def delete(self, item: Ref | DatasetSummary | Job) -> None:
-        """Delete a model, a dataset or a job, or by its name an alias, whose model stays."""
-        name = _id(item)
-        self._api.delete(COLLECTIONS[name.partition("_")[0]] if is_id(name) else "aliases", name)
+        """Delete a model, a dataset or a job, or the one that has this id."""
+        if not is_id(name := _id(item)):
+            raise WagwalshError(f"{quoted(name)} is not an id. For an alias, call delete_alias.")
+        self._api.delete(COLLECTIONS[name.partition("_")[0]], name)
+
+    def delete_alias(self, alias: str) -> None:
+        """Its history and the rows that it recorded go too. Its model stays."""
+        self._api.delete("aliases", alias)
 
     def _list(self, kind: type[Item], *path: str) -> list[Item]:
         items: list[Json] = []
@@ -367,7 +374,7 @@ def _source(table: Data, with_index: bool = False) -> Source:
         from wagwalsh.client.frames import parquet_file  # Only this needs Polars and pyarrow.
 
         return parquet_file(table, with_index)
-    if not isinstance(table, str | PathLike | IOBase):
+    if not isinstance(table, str | PathLike | BufferedIOBase):
         raise TableError(f"Expected a file's path or a DataFrame, but got {type(table).__name__}.")
     return table  # type: ignore[return-value]
 

@@ -20,7 +20,7 @@ _PLAIN_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, 
 
 def parquet_file(frame: Any, with_index: bool) -> BytesIO:
     names, arrays = [], []
-    for column in [*index_columns(frame) * with_index, *frame_columns(frame)]:
+    for column in (index_columns(frame) if with_index else []) + frame_columns(frame):
         try:
             arrays.append(_array(column))
             names.append(column.name)

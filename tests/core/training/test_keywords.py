@@ -67,6 +67,11 @@ def test_a_mistake_is_named(frame, arguments, options, words):
         wagwalsh.train(frame, *arguments, **options)
 
 
+def test_a_result_taken_for_a_model_says_where_the_model_is(frame):
+    with pytest.raises(AttributeError, match=r"\.model\.predict_frame"):
+        wagwalsh.train(frame, target="y", **QUICK).predict_frame(frame)
+
+
 def test_options_for_reading_are_not_ignored_for_a_table(frame):
     with pytest.raises(wagwalsh.TableError, match="read already"):
         wagwalsh.train(wagwalsh.Table.from_frame(frame), "y", missing=["-999"])

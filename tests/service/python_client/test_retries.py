@@ -69,7 +69,7 @@ def test_every_change_happens_once_though_its_first_reply_is_lost(
     assert totals() == [n + 1 for n in before]
     assert flaky.rollback("flaky").model_id == walsh
     assert [move.model_id for move in remote.history("flaky")] == [walsh, model.id, walsh, wagged]
-    flaky.delete("flaky")
+    flaky.delete_alias("flaky")
     assert len(lost) == 5
 
 

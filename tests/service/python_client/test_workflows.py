@@ -45,7 +45,9 @@ def test_a_model_from_launch_to_its_replacement(remote, frame, tmp_path, totals,
     assert remote.rollback("notebook").model_id == first.id
     assert [move.note for move in remote.history("notebook")] == [None, "More rows", None]
     assert "notebook" in [alias.name for alias in remote.aliases()]
-    remote.delete("notebook")
+    with pytest.raises(wagwalsh.WagwalshError, match="delete_alias"):
+        remote.delete("notebook")
+    remote.delete_alias("notebook")
     remote.delete(first)
     assert {first.id, second.id} & {model.id for model in remote.models()} == {second.id}
 

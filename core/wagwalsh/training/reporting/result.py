@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 import polars as pl
 
@@ -12,6 +12,8 @@ from wagwalsh.display.hooks import Displayed
 from wagwalsh.model.loading import load
 from wagwalsh.model.model import Model
 from wagwalsh.tables.writing import read_written_csv, write_csv
+
+_OF_A_MODEL = {"info", "classes_", "drift", "predict", "predict_frame", "predict_proba"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,6 +27,12 @@ class TrainingResult(Displayed):
 
     def _report(self) -> Blocks:
         return self.model._report()
+
+    if not TYPE_CHECKING:  # A type checker would take any name for an attribute.
+
+        def __getattr__(self, name: str) -> NoReturn:
+            hint = f" Use its model's: `.model.{name}`." if name in _OF_A_MODEL else ""
+            raise AttributeError(f"A TrainingResult has no attribute {name!r}.{hint}")
 
     def save(self, model_file: str | PathLike[str], held_out_file: str | PathLike[str]) -> None:
         """Write the model, and its held-out predictions as CSV."""
