@@ -69,7 +69,7 @@ Blocks = Iterator[Block]
 def omitted(n_in_all: int, n_shown: int, one: str, many: str) -> Blocks:
     """Says that a list was cut, if it was."""
     if (n := n_in_all - n_shown) > 0:
-        yield Omitted(f"the other {n:,} {many}" if n > 1 else f"the last {one}")
+        yield Omitted(f"the other {n:,} {many}" if n > 1 else f"the other {one}")
 
 
 def warnings(notices: Sequence[Json], most: int | None = None) -> Blocks:

@@ -44,12 +44,14 @@ def _element(block: Block) -> str:
             return _div("margin:16px 0 4px;font-weight:bold", text)
         case Text(text, strong=True):
             return _div(f"{_PARAGRAPH};font-size:16px;font-weight:bold", text)
-        case Text(text) | Message(text):
+        case Text(text):
             return _div(_PARAGRAPH, text)
+        case Message(text):
+            return _with_code(_div(_PARAGRAPH, text))
         case Omitted(what):
             return _div(f"{_PARAGRAPH};{_NOTE}", f"Not shown: {what}.")
         case Warnings(messages):
-            return "".join(_div(_WARNING, message) for message in messages)
+            return "".join(_with_code(_div(_WARNING, message)) for message in messages)
         case Table(rows):
             return _table(rows)
         case Plot():
@@ -68,6 +70,10 @@ def _text(text: object) -> str:
 
 def _div(style: str, text: str) -> str:
     return f'<div style="{style}">{_text(text)}</div>'
+
+
+def _with_code(html: str) -> str:
+    return re.sub(r"`(\w+)`", r"<code>\1</code>", html)
 
 
 def _table(rows: Sequence[Sequence[object]]) -> str:

@@ -1,6 +1,6 @@
 """A model in words and tables, from the JSON of its `ModelInfo`."""
 
-from wagwalsh.common.messages import counted, percent
+from wagwalsh.common.messages import counted, percent, quoted
 from wagwalsh.display.blocks import Blocks, Heading, Json, Table, Text, omitted, warnings
 from wagwalsh.display.measures import (
     MAX_CLASSES,
@@ -40,7 +40,7 @@ def full_report(model: Json) -> Blocks:
 
 def introduction(model: Json) -> Blocks:
     known_as = f" ({', '.join(model['aliases'])})" if model.get("aliases") else ""
-    name = f"{model['id']}{known_as}" if "id" in model else f"of {model['target']}"
+    name = f"{model['id']}{known_as}" if "id" in model else f"of {quoted(model['target'])}"
     yield Text(f"Model {name}", strong=True)
     yield Text(
         f"{model['algorithm']} with {counted(model['n_members'], 'member')}, "

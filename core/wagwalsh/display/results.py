@@ -13,6 +13,7 @@ from wagwalsh.display.measures import (
 )
 
 MAX_DRIFTED_COLUMNS = 50
+MAX_WARNINGS = 20
 _SEGMENT_MEASURES = ("accuracy", "auc", "log_loss")
 _UNMATCHED = {
     "without_id": "without an id",
@@ -41,7 +42,7 @@ def scores(result: Json) -> Blocks:
         yield _segments(result)
     if explained := result["contributions"]:
         yield Text(f"The file's reasons and contributions are toward {explained['toward']}.")
-    yield from warnings(result["warnings"])
+    yield from warnings(result["warnings"], MAX_WARNINGS)
 
 
 def _segments(result: Json) -> Table:
@@ -105,7 +106,7 @@ def comparison(result: Json) -> Blocks:
     best = [model["name"] for model in models if model["model_id"] == result["best_model_id"]]
     yield Heading(f"Best: {best[0]}" if best else "No clear winner")
     yield Message(result["reason"])
-    yield from warnings(result["warnings"])
+    yield from warnings(result["warnings"], MAX_WARNINGS)
 
 
 def _difference(pair: Json, key: str) -> str | None:
@@ -138,4 +139,4 @@ def outcomes(result: Json) -> Blocks:
         )
     if result["dataset_id"]:
         yield Text(f"The labelled rows are the dataset {result['dataset_id']}.")
-    yield from warnings(result["warnings"])
+    yield from warnings(result["warnings"], MAX_WARNINGS)

@@ -15,12 +15,12 @@ from wagwalsh.common.messages import plain
 COLOURS = BLUE, ORANGE, *_ = "#5577ea", "#e5833a", "#1fa187", "#a866cc", "#c9a400", "#e0609a"
 GREY = "#7c828e"
 # In inches. Two fit side by side in a narrow notebook, and three in a wide one.
-SIZE = 3.3, 2.7
-MAX_LABEL = 22
+WIDTH, HEIGHT = 3.1, 2.6
+MAX_LABEL = 20
 
 _STYLE: dict[str, Any] = {
     "font.size": 9,
-    "font.sans-serif": ["DejaVu Sans"],
+    "font.sans-serif": ["DejaVu Sans"],  # The default list would be repeated for each label.
     "text.parse_math": False,  # A `$` in a name is a dollar.
     "svg.fonttype": "none",  # The browser draws the text, and has fonts for every script.
     "svg.hashsalt": "wagwalsh",  # A cell that is run again gives the same bytes.
@@ -35,11 +35,13 @@ _STYLE: dict[str, Any] = {
 }
 
 
-def drawn(draw: Callable[..., None], *data: Any, size: tuple[float, float] = SIZE) -> bytes:
+def drawn(
+    draw: Callable[..., None], *data: Any, width: float = WIDTH, height: float = HEIGHT
+) -> bytes:
     """The SVG of `draw(axes, *data)`. It leaves pyplot and the user's own settings alone."""
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        figure = Figure(size, layout="constrained")
+        figure = Figure((width, height), layout="constrained")
         draw(figure.add_subplot(), *data)
         figure.savefig(svg := BytesIO(), format="svg", transparent=True, metadata={"Date": None})
     return svg.getvalue()
@@ -53,10 +55,11 @@ def label(name: str, most: int = MAX_LABEL) -> str:
     return f"{start.rstrip()}…{end.lstrip()}"
 
 
-def name_rows(axes: Axes, names: Sequence[str]) -> None:
+def name_rows(axes: Axes, names: Sequence[str], most: int = MAX_LABEL) -> None:
     """Ready the axes for a bar or dot by each name, from the top down."""
-    axes.set_yticks(range(len(names)), [label(name) for name in names])
-    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.set_yticks(range(len(names)), [label(name, most) for name in names])
+    margin = max(0.6, (5 - len(names)) / 2)  # Or a few bars would be very thick.
+    axes.set_ylim(len(names) - 1 + margin, -margin)
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.axvline(0, color=GREY, linewidth=0.6)

@@ -5,18 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
 
 from wagwalsh.common.arrays import Doubles
-from wagwalsh.display.blocks import Blocks, Heading, Json, Plot, Text, omitted
+from wagwalsh.common.messages import quoted
+from wagwalsh.display.blocks import Blocks, Heading, Json, Omitted, Plot, Text, omitted
 from wagwalsh.display.plots.canvas import BLUE, COLOURS, GREY, ORANGE, drawn, label, name_rows
 
-MAX_PLOTS = 6
+MAX_COLUMNS = 6
+# Of one column, such as the hour, the weekday and the trend of a time.
+MAX_PARTS = 3
 MAX_ROWS = 10
 # Of more classes, a plot has those that its column moves most.
 MAX_LINES = 4
-SIZE = 3.3, 2.2
+HEIGHT = 2.2
+MAX_TITLE = 60
 
 
 class _Effects(NamedTuple):
@@ -38,58 +41,66 @@ class _Effects(NamedTuple):
 
 
 def effect_plots(weights: Json, ranked: list[Json]) -> Blocks:
-    """Of the most important columns. A column with several parts shows its strongest."""
-    curves = {curve["column"]: curve for curve in reversed(weights["effects"])}
-    words = defaultdict(list)
-    for word in weights["words"]:
-        words[word["column"]].append(word)
+    """Of the most important columns."""
+    curves, words = _by_column(weights["effects"]), _by_column(weights["words"])
     names = [name for entry in ranked if (name := entry["column"]) in curves or name in words]
     if not names:
         return
     classes = weights["classes"]
     yield Heading("What each column does")
-    yield Text(_key(classes, "score" if weights["link"] == "vote" else "log odds"))
-    for name in names[:MAX_PLOTS]:
-        yield _words(name, words[name], classes) if name in words else _curve(curves[name], classes)
-    yield from omitted(len(names), MAX_PLOTS, "column", "columns")
+    yield Text(_key(classes, "log odds" if weights["link"] == "sigmoid" else "score"))
+    for name in names[:MAX_COLUMNS]:
+        if name in words:
+            yield _words(name, words[name], classes)
+        yield from (_curve(curve, classes) for curve in curves[name][:MAX_PARTS])
+    if any(len(curves[name]) > MAX_PARTS for name in names[:MAX_COLUMNS]):
+        yield Omitted(f"the parts of a column after its {MAX_PARTS} strongest")
+    yield from omitted(len(names), MAX_COLUMNS, "column", "columns")
+
+
+def _by_column(entries: list[Json]) -> defaultdict[str, list[Json]]:
+    grouped = defaultdict(list)
+    for entry in entries:
+        grouped[entry["column"]].append(entry)
+    return grouped
 
 
 def _key(classes: list[str], unit: str) -> str:
-    whose = classes[0] if len(classes) == 1 else "each class"
+    whose = f"class {quoted(classes[0])}" if len(classes) == 1 else "each class"
     text = (
         f"What a value adds to the {unit} of {whose}, whatever the other cells are. "
-        "Above 0 makes it likelier."
+        "Above 0 makes the class likelier. Each plot has its own scale"
     )
-    if len(classes) > MAX_LINES:
-        text += f" Each plot has the {MAX_LINES} classes that its column moves most."
-    return text
+    most = f", and the {MAX_LINES} classes that its column moves most"
+    return f"{text}{most if len(classes) > MAX_LINES else ''}."
 
 
 def _words(column: str, words: list[Json], classes: list[str]) -> Plot:
     effects = _Effects.of(classes, np.transpose([word["weights"] for word in words]), None)
-    svg = drawn(_draw_names, [word["word"] for word in words], effects, size=SIZE)
-    return Plot(column, "Its heaviest words, each as a text of its own.", svg)
+    svg = drawn(_draw_names, [word["word"] for word in words], effects, height=HEIGHT)
+    return Plot(label(column, MAX_TITLE), "Its heaviest words, each as a text of its own.", svg)
 
 
 def _curve(curve: Json, classes: list[str]) -> Plot:
     effects = _Effects.of(classes, curve["effects"], curve["had_missing"] and curve["empty"])
-    title = curve["column"] if curve["part"] is None else f"{curve['column']}: {curve['part']}"
+    title = label(": ".join(filter(None, [curve["column"], curve["part"]])), MAX_TITLE)
     if curve["kind"] != "category":
         caption = "" if effects.empty is None else "Dotted: an empty cell."
-        return Plot(title, caption, drawn(_draw_line, curve, effects, size=SIZE))
+        return Plot(title, caption, drawn(_draw_line, curve, effects, height=HEIGHT))
     n = curve["n_categories"]
-    caption = f"The {MAX_ROWS} of its {n:,} values that do most." if n > MAX_ROWS else ""
-    return Plot(title, caption, drawn(_draw_names, curve["categories"], effects, size=SIZE))
+    caption = f"{MAX_ROWS} of the strongest of its {n:,} values." if n > MAX_ROWS else ""
+    return Plot(title, caption, drawn(_draw_names, curve["categories"], effects, height=HEIGHT))
 
 
 def _draw_line(axes: Axes, curve: Json, effects: _Effects) -> None:
     knots = np.array(curve["knots"])
-    if curve["kind"] != "number":
-        knots /= 1 if curve["kind"] == "date" else 86_400  # Matplotlib counts days since 1970.
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=5))
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    if curve["kind"] == "number":
+        axes.locator_params(axis="x", nbins=4, integer=not (knots[[0, -1]] % 1).any())
     else:
-        axes.locator_params(axis="x", nbins=5)
+        # Matplotlib's own date axis fails near 9999-12-31, which tables use for "never".
+        ticks = np.unique(np.linspace(knots[0], knots[-1], 3).astype(np.int64))
+        moments = ticks.astype("datetime64[D]" if curve["kind"] == "date" else "datetime64[s]")
+        axes.set_xticks(ticks, [str(moment).replace("T", "\n") for moment in moments], size=8)
     axes.axhline(0, color=GREY, linewidth=0.6)
     for k, own in enumerate(effects.values):
         axes.plot(knots, own, color=COLOURS[k], marker="o" if len(knots) <= 2 else "")
@@ -99,8 +110,11 @@ def _draw_line(axes: Axes, curve: Json, effects: _Effects) -> None:
 
 
 def _draw_names(axes: Axes, names: list[str], effects: _Effects) -> None:
-    shown = np.argsort(-np.abs(effects.values).max(axis=0), kind="stable")[:MAX_ROWS]
-    shown = shown[np.argsort(-effects.values[0, shown], kind="stable")]
+    if len(effects.classes) == 1:  # The strongest each way.
+        order = np.argsort(-effects.values[0], kind="stable")
+        shown = np.delete(order, np.arange(MAX_ROWS // 2, len(order) - MAX_ROWS // 2))
+    else:
+        shown = np.argsort(-np.abs(effects.values).max(axis=0), kind="stable")[:MAX_ROWS]
     names, values = [names[j] for j in shown], effects.values[:, shown]
     if effects.empty is not None:
         names, values = [*names, "(empty)"], np.column_stack([values, effects.empty])
@@ -110,6 +124,7 @@ def _draw_names(axes: Axes, names: list[str], effects: _Effects) -> None:
         for own, colour in zip(values, COLOURS, strict=False):
             axes.plot(own, range(len(names)), "o", color=colour)
     name_rows(axes, names)
+    axes.locator_params(axis="x", nbins=3)
     _name_classes(axes, effects.classes)
 
 
