@@ -121,6 +121,16 @@ def test_an_effect_is_drawn_up_to_the_last_date_there_is():
     assert {"2020-01-01", "9999-12-31"} <= set(page.plots["ends"])
 
 
+def test_a_text_is_shown_by_its_heaviest_words():
+    labels = np.arange(300) % 2
+    notes = [f"order {j} was {('awful', 'great')[j % 2]} in the end" for j in range(270)]
+    page = Page(wagged({"note": [*notes, *[None] * 30], "y": labels}))
+
+    words = page.plots["note"][-10:]
+    assert "great" in words[0]
+    assert "awful" in words[-1]
+
+
 def test_many_classes_and_columns_give_a_small_report_that_says_what_it_leaves_out():
     labels, rng = np.arange(800) % 100, np.random.default_rng(0)
     columns = {f"x{j}": labels + rng.normal(size=800) for j in range(20)}

@@ -1,7 +1,7 @@
 """Plots of what each column does in a wagged model, from the JSON of its `WeightsView`."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -32,7 +32,7 @@ class _Effects(NamedTuple):
     """(classes,) None unless training had empty cells."""
 
     @classmethod
-    def of(cls, classes: list[str], effects: object, empty: list[float] | None) -> "_Effects":
+    def of(cls, classes: list[str], effects: object, empty: list[float] | None) -> Self:
         values = np.array(effects)
         kept = np.sort(np.argsort(-np.ptp(values, axis=1), kind="stable")[:MAX_LINES])
         return cls(
@@ -42,7 +42,11 @@ class _Effects(NamedTuple):
 
 def effect_plots(weights: Json, ranked: list[Json]) -> Blocks:
     """Of the most important columns."""
-    curves, words = _by_column(weights["effects"]), _by_column(weights["words"])
+    # A text's own curve may have only the effect of an empty cell.
+    curves = _by_column(
+        [each for each in weights["effects"] if each["knots"] or each["categories"]]
+    )
+    words = _by_column(weights["words"])
     names = [name for entry in ranked if (name := entry["column"]) in curves or name in words]
     if not names:
         return
@@ -82,7 +86,9 @@ def _words(column: str, words: list[Json], classes: list[str]) -> Plot:
 
 
 def _curve(curve: Json, classes: list[str]) -> Plot:
-    effects = _Effects.of(classes, curve["effects"], curve["had_missing"] and curve["empty"])
+    effects = _Effects.of(
+        classes, curve["effects"], curve["empty"] if curve["had_missing"] else None
+    )
     title = label(": ".join(filter(None, [curve["column"], curve["part"]])), MAX_TITLE)
     if curve["kind"] != "category":
         caption = "" if effects.empty is None else "Dotted: an empty cell."
