@@ -126,7 +126,7 @@ def test_a_text_is_shown_by_its_heaviest_words():
     notes = [f"order {j} was {('awful', 'great')[j % 2]} in the end" for j in range(270)]
     page = Page(wagged({"note": [*notes, *[None] * 30], "y": labels}))
 
-    words = page.plots["note"][-10:]
+    words = page.plots["note: words"][-10:]
     assert "great" in words[0]
     assert "awful" in words[-1]
 

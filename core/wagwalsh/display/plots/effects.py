@@ -82,7 +82,9 @@ def _key(classes: list[str], unit: str) -> str:
 def _words(column: str, words: list[Json], classes: list[str]) -> Plot:
     effects = _Effects.of(classes, np.transpose([word["weights"] for word in words]), None)
     svg = drawn(_draw_names, [word["word"] for word in words], effects, height=HEIGHT)
-    return Plot(label(column, MAX_TITLE), "Its heaviest words, each as a text of its own.", svg)
+    return Plot(
+        f"{label(column, MAX_TITLE)}: words", "The heaviest, each as a text of its own.", svg
+    )
 
 
 def _curve(curve: Json, classes: list[str]) -> Plot:
