@@ -205,6 +205,18 @@ def test_details_and_compare_show_the_options(tab, server, churn, wagged):
     assert "Hold out" not in shown
 
 
+def test_compare_refuses_a_table_beside_its_list(
+    open_tab, server, wagged, walsh, letters, alphabet
+):
+    tab = open_tab(server, refusals=[422]).visit(f"/compare?id={wagged}&id={walsh}")
+    tab.field("Table with labels").select_option(letters["id"])
+    tab.settle().button("Compare on this table").click()
+    expect(tab.field("Table with labels")).to_have_attribute("aria-invalid", "true")
+    tab.visit(f"/compare?id={wagged}&id={alphabet}")
+    expect(tab.card("Side by side")).to_contain_text("letter")
+    expect(tab.card("Compare on a table")).to_have_count(0)
+
+
 def test_no_class_or_column_of_a_confusion_matrix_is_cut_off(open_tab, server, wagged, alphabet):
     rows = [f"{n % 10 + n / 1000},Department of Long Names number {n % 10}" for n in range(100)]
     long_names = server.train(server.upload("\n".join(["x,target", *rows])), cv_folds=2)

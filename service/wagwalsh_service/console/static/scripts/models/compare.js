@@ -52,11 +52,12 @@ export async function comparePage({ query, signal }) {
       validation.column,
     ]);
   const areAlike = new Set(models.map(task)).size === 1;
+  const haveOneTarget = models.every(({ target }) => target === models[0].target);
   const message =
     "These models differ in table, target or way of holding out rows, so a higher figure below does not make one the better model.";
   return page(
     head,
-    await onTableCard(models, catalog, signal),
+    haveOneTarget && (await onTableCard(models, catalog, signal)),
     !areAlike && notices([{ message }]),
     figuresCard(models, catalog, areAlike),
     differencesCard(models),
@@ -95,7 +96,7 @@ async function onTableCard(models, catalog, signal) {
   return card(
     { title: "Compare on a table", hint },
     requestForm(
-      { action: "Compare on this table", controls, catalog, submit },
+      { action: "Compare on this table", controls, otherwise: picker.control, catalog, submit },
       picker.element,
       flattered,
       h(

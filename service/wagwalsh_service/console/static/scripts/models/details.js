@@ -1,6 +1,6 @@
 // Where a model came from.
 
-import { ALGORITHMS, bytes, decimal, moment, percent, signed, whole } from "../format.js";
+import { ALGORITHMS, bytes, counted, decimal, moment, percent, signed, whole } from "../format.js";
 import { h } from "../ui/dom.js";
 import { badge, card, facts } from "../ui/parts.js";
 import { figures } from "../ui/table.js";
@@ -58,16 +58,19 @@ function comparisonCard({ candidates, reason }) {
       [
         ALGORITHMS[candidate.algorithm],
         " ",
-        h("span.note", changes.join(", ")),
+        h("span.note", [counted(candidate.n_folds, "fold"), ...changes].join(", ")),
         " ",
         candidate.chosen && badge("Chosen", "accent"),
       ],
-      whole(candidate.n_folds),
       percent(candidate.accuracy),
       decimal(candidate.log_loss),
       candidate.chosen
         ? ""
-        : `${signed(candidate.excess_log_loss)} ± ${decimal(candidate.excess_standard_error)}`,
+        : h(
+            "span.wraps",
+            signed(candidate.excess_log_loss),
+            h("span.note", ` ± ${decimal(candidate.excess_standard_error)}`),
+          ),
     ];
   };
   const title = "What was compared";
@@ -75,7 +78,7 @@ function comparisonCard({ candidates, reason }) {
     { title, hint: reason },
     figures(
       title,
-      ["Candidate", "Folds", "Accuracy", "Log loss", "Against the chosen"],
+      ["Candidate", "Accuracy", "Log loss", "Against the chosen"],
       candidates.map(row),
     ),
   );

@@ -102,7 +102,8 @@ function columnsOf({ report }, { effects, words }) {
   }
   return report.importance
     .map(({ column }) => ({ name: column, parts: partsOf(column) }))
-    .filter(({ parts }) => parts.length);
+    .filter(({ parts }) => parts.length)
+    .map((column) => ({ ...column, shown: 0 }));
 }
 
 /** One scale for all of a class's curves, so that a column that does little looks flat. */
@@ -115,12 +116,15 @@ function limitsOf(curves, at) {
   return [Math.min, Math.max].map((end) => 1.05 * ends.reduce((a, b) => end(a, b), 0));
 }
 
-function columnCard({ name, parts }, at, limits) {
+function columnCard(column, at, limits) {
+  const { name, parts } = column;
   const choice = select(
     parts.map((part, place) => [place, part.name]),
-    { className: "small", "aria-label": `Part of ${name}` },
+    { className: "small", "aria-label": `Part of ${name}`, value: column.shown },
   );
   function build() {
+    // The part stays when another class or scale is chosen.
+    column.shown = choice.value;
     const { hint, ...shown } = parts[choice.value].build(`Effect of ${name}`, at, limits);
     const others = parts.length > 1 && `One of its ${parts.length} parts, which add up.`;
     return { hint: [others, hint].filter(Boolean).join(" "), ...shown };
@@ -150,7 +154,7 @@ function barsPart(curve, isSubject) {
     const rest = [
       had_missing && { label: "(empty)", value: empty[at] },
       // A part's categories are fixed, as the days of the week are.
-      !part && {
+      (!part || !own.length) && {
         label: own.length ? "(any other)" : "(filled in)",
         value: unseen[at] ?? effects[at][0],
       },

@@ -19,7 +19,7 @@ function typed(text, kind) {
 function freeControl({ "x-kind": kind, "x-form": form }) {
   const properties = { placeholder: "Missing" };
   return kind === "text" && !form
-    ? h("textarea", { rows: 1, ...properties })
+    ? h("textarea", { rows: 2, ...properties })
     : textInput(properties);
 }
 
