@@ -19,6 +19,7 @@ from wagwalsh_service.app import create_app
 from wagwalsh_service.children.parent_watch import follow_supervisor
 from wagwalsh_service.children.supervisor import Supervisor
 from wagwalsh_service.http import allocator
+from wagwalsh_service.http.upgrades import DecliningUpgrades
 from wagwalsh_service.observability.logs import configure_logging, flush_lines
 from wagwalsh_service.recording import segments
 from wagwalsh_service.services import Services
@@ -63,6 +64,7 @@ class _Server(uvicorn.Server):
             access_log=False,
             proxy_headers=False,
             server_header=False,
+            http=DecliningUpgrades,
             ws="none",
             timeout_keep_alive=services.settings.keep_alive_seconds,
             timeout_graceful_shutdown=services.settings.shutdown_seconds,
