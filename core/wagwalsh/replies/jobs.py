@@ -40,7 +40,8 @@ class Job(BaseModel):
     alias: str | None = Field(description="The alias that its request named, if any.")
     error: str | None = Field(description="Why it failed.")
     result: ScoringResult | ComparisonResult | OutcomesResult | None = Field(
-        description="What it found, in the shape of its kind. Null for training, and until it ends."
+        title="JobResult",
+        description="What it found, in its kind's shape. Null for training, and until it ends.",
     )
     spec: dict[str, Any] = Field(description="The options that it was given.")
     time_limit_seconds: float | None = Field(description="How long it may run.")

@@ -57,6 +57,7 @@ class ModelOutcomes(BaseModel):
 class OutcomesResult(Displayed, BaseModel):
     """How right an alias's answers turned out to be."""
 
+    kind: Literal["outcomes"] = Field(default="outcomes", description="Which result this is.")
     dataset_id: str | None = Field(
         description="A new dataset of the matched rows and their labels, or null with a warning."
     )

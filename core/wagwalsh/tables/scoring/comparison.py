@@ -1,6 +1,7 @@
 """Checks that models can be compared on a table, and the shape of what that finds."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
@@ -55,6 +56,7 @@ class ModelPair(BaseModel):
 class ComparisonResult(Displayed, BaseModel):
     """Several models on the same labelled rows."""
 
+    kind: Literal["comparison"] = Field(default="comparison", description="Which result this is.")
     best_model_id: str | None = Field(
         description="The model that beats every other by `metric`, beyond chance, if any does."
     )

@@ -50,6 +50,7 @@ class Segment(BaseModel):
 class ScoringResult(Displayed, BaseModel):
     """A summary of a scored file."""
 
+    kind: Literal["scoring"] = Field(default="scoring", description="Which result this is.")
     n_rows: int = Field(
         description="Rows scored: those of the table, its blank rows and its totals."
     )

@@ -58,26 +58,39 @@ def _put_defaults_in_words(schema: Schema) -> None:
             field["description"] = words.lstrip()
 
 
+def _forms(schema: object) -> list[Schema]:
+    """The members of a union, if it has several besides null."""
+    union = schema.get("anyOf", ()) if isinstance(schema, dict) else ()
+    forms = [form for form in union if form != NULL]
+    return forms if len(forms) > 1 else []
+
+
+def _for_validators(schema: Schema) -> Schema:
+    """Validators apply this as they would the schema itself, and generators pass over it."""
+    return {"if": {}, "then": schema}
+
+
 def _restate_union(schema: Schema, named: dict[str, Schema], is_request: bool) -> None:
-    """Of an `anyOf`, openapi-generator makes a wrapper class. In Python that takes a dict for
-    null, in TypeScript it mixes the forms' fields, and in Java it may not compile.
+    """Leave no `anyOf`, of which openapi-generator makes a wrapper class.
+
+    In Python that class takes a dict for null, in TypeScript it mixes the members' fields, and
+    in Java it may not compile.
     """
-    forms = [form for form in schema.get("anyOf", ()) if form != NULL]
-    if len(forms) < 2:
+    if _forms(values := schema.get("additionalProperties")):
+        schema |= {"additionalProperties": True} | _for_validators({"additionalProperties": values})
+    if not (forms := _forms(schema)):
         return
     union = schema.pop("anyOf")
-    # Validators apply this as they would the union, and generators pass over it.
-    exact = {"if": {}, "then": {"anyOf": union}}
     if not all("$ref" in form for form in forms):
-        schema |= exact
+        schema |= _for_validators({"anyOf": union})
     elif is_request:
-        name = schema.pop("title")
         objects = [named[form["$ref"].rpartition("/")[2]] for form in forms]
-        named[name] = {"title": name, "description": schema["description"]}
-        named[name] |= _merged(objects) | {"if": {}, "then": {"anyOf": forms}}
+        for each in objects:
+            each["x-internal"] = True  # Or openapi-generator makes a class that fits nowhere.
+        name = schema["title"]
+        named[name] = schema | _merged(objects) | _for_validators({"anyOf": forms})
+        schema.clear()  # With a description beside it, openapi-generator loses this reference.
         schema |= reference(name)
-        for unused in objects:
-            unused["x-internal"] = True  # So openapi-generator makes no class that fits nowhere.
     else:
         schema["oneOf"] = union
 

@@ -1,9 +1,7 @@
 """Promotion and rollback. A change shows here at once, and on other replicas within a second."""
 
-from typing import Annotated
-
-from fastapi import Body
 from fastapi.concurrency import run_in_threadpool
+from pydantic.json_schema import SkipJsonSchema
 from sqlalchemy import select
 
 from wagwalsh.common.ids import check_alias_name
@@ -92,14 +90,14 @@ async def roll_back_alias(
     name: AliasName,
     services: ServicesDep,
     models: ModelsDep,
-    rollback: Annotated[AliasRollback, Body(default_factory=AliasRollback)],
+    rollback: AliasRollback | SkipJsonSchema[None] = None,  # Go's client sends null for no body.
     key: IdempotencyKey = None,
 ) -> Alias:
     """Undo the alias's latest move, unless its earlier model is damaged.
 
     Each further call goes back one more.
     """
-    checked, note = None, rollback.note
+    checked, note = None, rollback.note if rollback else None
     while True:
         try:
             alias = await run_in_threadpool(
