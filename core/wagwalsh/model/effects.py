@@ -145,7 +145,7 @@ def subject_features(model: Model) -> Iterator[tuple[Feature, Doubles]]:
 def _raw(feature: Feature, values: Doubles, fill: float) -> Doubles:
     is_empty = np.isnan(values)
     if feature.kind == "range":
-        return np.where(is_empty, fill, values).clip(feature.low, feature.high)
+        return np.asarray(np.clip(np.where(is_empty, fill, values), feature.low, feature.high))
     if feature.rates is not None:
         codes = np.where(is_empty, UNSEEN, values).astype(np.int64)
         return np.pad(feature.rates, 1).take(codes + 1, mode="clip").astype(np.float64)
@@ -225,7 +225,7 @@ def _curve(
         part=found.part,
         kind=kind,
         knots=[] if kind == "category" else positions.tolist(),
-        categories=[found.categories[code] for code in shown] if kind == "category" else [],
+        categories=[found.categories[code] for code in shown.tolist() if kind == "category"],
         n_categories=n_categories,
         effects=total[:, shown].tolist(),
         empty=total[:, -2].tolist(),
