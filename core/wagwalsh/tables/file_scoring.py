@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -28,12 +29,13 @@ from wagwalsh.tables.scoring.result import (
 )
 from wagwalsh.tables.scoring.scored_files import ScoredFiles, ScoredRows
 from wagwalsh.tables.scoring.segmentation import Segmentation
+from wagwalsh.tables.sources import as_table
 from wagwalsh.tables.table import Table
 
 
 def score_table(
     model: Model,
-    table: Table | str | PathLike[str],
+    table: Table | Any,
     out_dir: str | PathLike[str],
     *,
     positive_class: str | None = None,
@@ -44,13 +46,13 @@ def score_table(
     by: str | None = None,
     progress: Progress | bool | None = None,
 ) -> ScoringResult:
-    """Write `scored.csv` and `scored.parquet` into `out_dir`, from a table or a saved table.
+    """Write `scored.csv` and `scored.parquet` into `out_dir`, from any table that `train` takes.
 
     Each has the file's own rows and columns, then the prediction, its confidence, each class's
     probability, the row's warnings and whatever `include` adds. Nothing is left behind if a row
     is refused. `by` names a column, for each of whose values the result has counts and metrics.
     """
-    table = table if isinstance(table, Table) else Table.open(table)
+    table = as_table(table)
     profile, classes = table.profile, model.info.classes
     decision, explanation = plan_scoring(model, include, coverage, positive_class, threshold)
     positions = check_scorable(model.schema, profile)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from os import PathLike
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -34,6 +33,7 @@ from wagwalsh.tables.scoring.input_rows import InputRows
 from wagwalsh.tables.scoring.known_labels import KnownLabels
 from wagwalsh.tables.scoring.result import described_class
 from wagwalsh.tables.scoring.verdict import verdict
+from wagwalsh.tables.sources import as_table, source_hash
 from wagwalsh.tables.table import Table
 
 
@@ -50,7 +50,7 @@ class _Rows(NamedTuple):
 
 def compare_models(
     models: Mapping[str, Model],
-    table: Table | str | PathLike[str],
+    table: Table | Any,
     *,
     metric: MetricName = "log_loss",
     group_column: str | None = None,
@@ -58,14 +58,14 @@ def compare_models(
     names: Sequence[str] | None = None,
     progress: Progress | bool | None = None,
 ) -> ComparisonResult:
-    """Score the labelled rows of a table, or a saved table, with each model under its own rule.
+    """Score the labelled rows of a file, frame or Table with each model under its own rule.
 
     `models` are keyed by ids of your choice. Messages use those, unless `names` gives others.
-    `dataset_hash` is as for `train`, and shows which of them were trained on this table.
+    A file's checksum, or else `dataset_hash`, shows which of them were trained on this table.
     """
     if metric not in METRIC_NAMES:
         raise RowError(f"`metric` must be one of {list(METRIC_NAMES)}, not {metric!r}.")
-    table = table if isinstance(table, Table) else Table.open(table)
+    table, dataset_hash = as_table(table), dataset_hash or source_hash(table)
     named = dict(zip(names or models, models.values(), strict=True))
     positions = check_comparable(named, table.profile)
     grouping = find_groups(named, table.profile, group_column)

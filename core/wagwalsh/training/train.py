@@ -12,7 +12,6 @@ from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress, watching
 from wagwalsh.common.threads import single_threaded_blas
-from wagwalsh.errors import TableError
 from wagwalsh.features.encoding import Encoding
 from wagwalsh.features.encoding_fit import feature_means
 from wagwalsh.features.row_weights import draw
@@ -23,7 +22,8 @@ from wagwalsh.model.model import Model
 from wagwalsh.schema.frames import collected
 from wagwalsh.tables.labels import find_label_type
 from wagwalsh.tables.options import ReadOptions
-from wagwalsh.tables.table import Table, read_table
+from wagwalsh.tables.sources import as_table, source_hash
+from wagwalsh.tables.table import Table
 from wagwalsh.training import stability
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.design import Design
@@ -131,7 +131,7 @@ def _train(
         ],
         report=report,
         provenance=Provenance(
-            dataset_hash=dataset_hash,
+            dataset_hash=dataset_hash or source_hash(source),
             n_rows=len(data.labels),
             preset=spec.preset,
             params=estimator.params_.model_dump(mode="json"),
@@ -156,20 +156,6 @@ def _train(
         model, distributions=fit_distributions(design, data, spec.group_column, sampled)
     )
     return TrainingResult(model, held_out_frame(table, data, outcome.held_out, decision))
-
-
-def as_table(source: Table | Any, reading: ReadOptions | None = None) -> Table:
-    """A Table, a file's path, or a frame."""
-    if isinstance(source, str | PathLike):
-        return read_table(source, reading)
-    if not isinstance(source, Table):
-        return Table.from_frame(collected(source), reading)
-    if reading and reading.model_fields_set:
-        raise TableError(
-            "A Table has been read already, so options for reading cannot apply. Give its file or "
-            "frame, or change a column's kind with `with_kinds`."
-        )
-    return source
 
 
 def _unused(name: str) -> Notice:

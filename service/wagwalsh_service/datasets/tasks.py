@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import wagwalsh
+from wagwalsh.common.checksums import file_sha256
 from wagwalsh.replies.datasets import DatasetProfile
 from wagwalsh.tables.options import Kind, ReadLimits
 from wagwalsh_service.datasets.form import FormOptions
 from wagwalsh_service.datasets.joined_lists import read_as_meant
 from wagwalsh_service.errors import DamagedFileError
-from wagwalsh_service.storage.checksums import file_sha256
 
 
 class TableFile(NamedTuple):

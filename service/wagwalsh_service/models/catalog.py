@@ -8,6 +8,7 @@ from typing import TypeVar
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session, undefer
 
+from wagwalsh.common.checksums import file_sha256
 from wagwalsh.common.ids import is_alias_name, is_id, new_id
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.replies.models import ModelDetail
@@ -23,7 +24,6 @@ from wagwalsh_service.errors import (
 from wagwalsh_service.http.paging import Paging
 from wagwalsh_service.models.schemas import ModelPage, summary_fields
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.tables import AliasRecord, JobRecord, ModelRecord, job_reading
 
 Result = TypeVar("Result")

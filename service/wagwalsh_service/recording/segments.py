@@ -17,10 +17,10 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, exists, func, select
 from sqlalchemy.orm import Session
 
+from wagwalsh.common.checksums import file_sha256
 from wagwalsh_service.errors import ConflictError, DamagedFileError
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import MEGABYTE
-from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.tables import (
     AliasRecord,
     LooseFile,

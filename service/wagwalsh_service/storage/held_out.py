@@ -13,8 +13,8 @@ from operator import indexOf
 
 from sqlalchemy import select
 
+from wagwalsh.common.checksums import file_sha256
 from wagwalsh_service.errors import ConflictError, DiskFullError, ServiceError, is_disk_full
-from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.database import Database
 from wagwalsh_service.storage.files import Files
 from wagwalsh_service.storage.scratch import Scratch

@@ -10,13 +10,13 @@ from pydantic import BaseModel
 from sqlalchemy import update
 from sqlalchemy.orm import Session
 
+from wagwalsh.common.checksums import file_sha256
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.tables.scoring.result import ScoringResult
 from wagwalsh_service.errors import ServiceError
 from wagwalsh_service.models.catalog import new_model
 from wagwalsh_service.recording.segments import add_segment, new_segment
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.tables import UNFINISHED, JobRecord, Recording, ResultFormat, now
 
 MAX_CRASHES = 3

@@ -23,7 +23,7 @@ def poor():
 
 
 def compare(frame, options=(), **models):
-    return compare_models(models, Table.from_frame(frame), **dict(options))
+    return compare_models(models, frame, **dict(options))
 
 
 def messages(result):
@@ -52,6 +52,13 @@ def test_two_thresholds_differ_only_by_a_metric_of_labels():
     assert tied.best_model_id is None
     assert "set `metric` to accuracy" in tied.reason
     assert compare(NEW, {"metric": "accuracy"}, **models).best_model_id == "even"
+
+
+def test_a_file_is_known_as_the_one_that_a_model_learned_from(good, tmp_path):
+    NEW.write_csv(file := tmp_path / "new.csv")
+    models = {"good": good, "own": quickly(file).model}
+    result = compare_models(models, file)
+    assert [model.trained_on_dataset for model in result.models] == [False, True]
 
 
 def test_a_winner_that_was_trained_on_the_table_is_named(good, poor):

@@ -225,3 +225,14 @@ def _packed(cells: pl.Series) -> bytes:
     file = io.BytesIO()
     cells.to_frame("cells").write_parquet(file, compression_level=1, statistics=False)
     return file.getvalue()
+
+
+def is_saved(path: Path) -> bool:
+    """Whether `Tiles.save` wrote this file."""
+    if not path.is_file():  # A pipe could not be read again.
+        return False
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {_INDEX, DESCRIPTION} <= {*archive.namelist()}
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False

@@ -15,13 +15,14 @@ from wagwalsh.schema.labels import label_type
 from wagwalsh.schema.names import match_names
 from wagwalsh.tables.file_scoring import table_drift
 from wagwalsh.tables.inputs import forgetting
+from wagwalsh.tables.sources import as_table, source_hash
 from wagwalsh.tables.table import Table
 from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.revising.matching import Match, match_columns
 from wagwalsh.training.revising.options import options_of
 from wagwalsh.training.revising.stacking import Stack
 from wagwalsh.training.spec import TrainingSpec
-from wagwalsh.training.train import as_table, train
+from wagwalsh.training.train import train
 
 # The fields of a column that say how callers write its cells.
 CONVENTIONS = (
@@ -60,6 +61,7 @@ def retrain(
         choice=old.provenance.choice,
     )
     new = result.model
+    dataset_hashes = dataset_hashes or [*filter(None, map(source_hash, tables.values()))]
     provenance = {
         "dataset_hash": next(iter(dataset_hashes), None),
         "dataset_hashes": [*dataset_hashes],

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 import wagwalsh
+from wagwalsh.common.checksums import file_sha256
 from wagwalsh.common.messages import counted
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.progress import Progress
@@ -24,7 +25,6 @@ from wagwalsh_service.recording.batches import Recorded
 from wagwalsh_service.recording.recorder import FLUSH_SECONDS
 from wagwalsh_service.recording.segments import being_stored, fetch_segments, kept_since
 from wagwalsh_service.services import Services
-from wagwalsh_service.storage.checksums import file_sha256
 from wagwalsh_service.storage.tables import AliasMoveRecord, AliasRecord, ModelRecord, now
 from wagwalsh_service.worker.context import JobContext
 

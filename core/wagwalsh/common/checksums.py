@@ -1,4 +1,4 @@
-"""Checksums of the stored files that carry none of their own."""
+"""Checksums of files that carry none of their own."""
 
 import hashlib
 from pathlib import Path
