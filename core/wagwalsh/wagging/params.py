@@ -115,7 +115,9 @@ class WaggedParams(BaseModel):
     @model_validator(mode="after")
     def _bound_the_work(self) -> Self:
         if (self.n_members or 32) * (self.max_epochs or 1) > MAX_MEMBER_EPOCHS:
-            raise ValueError(f"n_members times max_epochs must be at most {MAX_MEMBER_EPOCHS:,}")
+            raise ValueError(
+                f"`n_members` times `max_epochs` must be at most {MAX_MEMBER_EPOCHS:,}"
+            )
         return self
 
 

@@ -84,7 +84,7 @@ class WalshParams(BaseModel):
     @model_validator(mode="after")
     def _check_solver(self) -> Self:
         if self.solver == "adam" and self.uses_lm:
-            raise ValueError("the solver adam needs holdout, and has no logistic nodes")
+            raise ValueError("the `solver` adam needs `holdout`, and has no logistic nodes")
         return self
 
     @property

@@ -212,7 +212,7 @@ def test_few_groups_give_a_sound_model(n_groups):
     ("params", "message"),
     [
         ({"weighting": "best"}, "weighting='best'"),
-        ({"solver": "adam", "holdout": False}, "adam needs holdout"),
+        ({"solver": "adam", "holdout": False}, "adam needs `holdout`"),
         ({"n_hidden": 0}, "n_hidden=0"),
         ({"n_members": 1, "holdout": False}, "too few to tell 3 classes apart"),
         ({"categorical_features": [13]}, "not a column index"),

@@ -210,6 +210,11 @@ def test_a_retry_after_a_lost_reply_acts_once(open_tab, server, client, wagged, 
     assert named(client, alias) == walsh
     tab.button(f"Roll back {alias}").click()
     expect(tab.dialog).to_contain_text(f"goes back to churn ({wagged[:10]})")
+    tab.lose_next_reply("**/rollback")
+    tab.confirm("Roll back")
+    expect(tab.alert).to_contain_text("did not answer")
+    tab.confirm("Cancel")
+    expect(tab.card("History").get_by_text("Rolled back")).to_have_count(2)
 
     before = client.get("/v1/models").json()["total"]
     tab.lose_next_reply("**/decision")
@@ -257,7 +262,7 @@ def test_scoring_takes_reasons_and_segments_and_keeps_its_choices(open_tab, serv
     expect(tab.field("Segment by")).to_be_focused()
 
     tab.field("Segment by").fill("plan")
-    tab.button("Score").click()
+    tab.button("Score “first.csv” again").click()
     result = shown_job(tab, client, "300 rows scored")["result"]
     assert result["contributions"]["toward"] == "no"
     shares = [each["label_counts"]["no"] / each["n_rows"] for each in result["segments"]]
@@ -266,6 +271,9 @@ def test_scoring_takes_reasons_and_segments_and_keeps_its_choices(open_tab, serv
 
     tab.page.go_back()
     expect(tab.page.get_by_label("Reasons")).to_be_checked()
+    expect(tab.field("Segment by")).to_have_value("plan")
+    tab.page.go_forward()
+    tab.link("Score again").click()
     expect(tab.field("Segment by")).to_have_value("plan")
     expect(tab.field("Table").locator(":checked")).to_contain_text("first.csv")
 
@@ -291,6 +299,15 @@ def test_refusals_are_in_the_page_s_words(open_tab, server, client, wagged, wine
     expect(tab.card("Nothing matched")).to_be_visible()
     tab.link("Join again").click()
     expect(tab.field("Column of labels")).to_have_value("target")
+
+    before = client.get("/v1/datasets").json()["total"]
+    tab.field("Column of ids").select_option("")
+    for name in ("wrong.csv", "wrong too.csv"):
+        tab.upload(name, "a,b\n1,x\n2,y\n")
+        tab.button("Join the labels").click()
+        expect(tab.field("Column of ids")).to_be_focused()
+    expect(tab.field("Table of labels")).not_to_contain_text("wrong.csv")
+    assert client.get("/v1/datasets").json()["total"] == before + 1
 
     tab.visit(f"/models/{wagged}/retrain?dataset_ids={wine['id']}").button("Retrain").click()
     expect(tab.alert.get_by_role("link")).to_have_text("wine.csv")

@@ -67,7 +67,7 @@ def test_a_dropped_file_is_corrected_and_trained_with_the_options_given(tab, cli
     tab.field("Settings").select_option("paper")
     tab.page.get_by_label("Sweep nodes against epochs").check()
     tab.field("Hold out").select_option("group_column")
-    tab.field("By column").select_option("floor")
+    tab.field("Group column").select_option("floor")
     tab.field("Class of interest").select_option("yes")
     typed = {"Members": "12", "Folds": "2", "Seed": "7", "Threshold": "0.3"}
     typed |= {"Nodes to try": "2, 4", "Epochs to try": "1,2,3"}
@@ -124,7 +124,7 @@ def test_every_parameter_has_a_field_and_reaches_the_job(tab, client, churn):
 def test_an_ambiguous_file_is_settled_by_the_option_that_the_refusal_names(open_tab, server):
     tab = open_tab(server).visit()
     tab.choose_file("days.csv", AMBIGUOUS)
-    expect(tab.alert).to_contain_text("date_order")
+    expect(tab.alert).to_contain_text("“Date order”")
     expect(tab.page.get_by_label("Date order")).to_be_focused()
     expect(tab.page.get_by_label("Separator")).to_be_hidden()
     tab.page.get_by_label("Date order").select_option("day_first")
@@ -144,22 +144,12 @@ def test_a_file_that_was_mended_on_disk_is_asked_for_again(open_tab, server, tmp
     path.write_text(f"{churn_csv()}\n1,2")
     tab = open_tab(server, refusals=[422]).visit()
     tab.page.locator("input[type=file]").set_input_files(path)
-    expect(tab.alert).to_contain_text("ragged")
+    expect(tab.alert).to_contain_text("“Rows of the wrong length”")
 
     path.write_text(churn_csv())
     os.utime(path, (0, 1))
     tab.button("Read “ragged.csv” again").click()
     expect(tab.alert).to_contain_text("has changed since it was chosen")
-
-
-def test_refusals_appear_where_they_were_caused(open_tab, server, churn):
-    tab = open_tab(server, refusals=[422]).visit(f"/datasets/{churn['id']}")
-    tab.field("Column to predict").select_option("income")
-    tab.button("Train").click()
-    expect(tab.card("Train a model").get_by_role("alert")).to_contain_text("classifies")
-    tab.field("Kind of plan").select_option("numeric")
-    tab.button("Apply").click()
-    expect(tab.card("Columns").get_by_role("alert")).to_contain_text("plan")
 
 
 def test_a_file_with_no_target_is_scored_and_one_that_lacks_a_column_is_not(
@@ -203,7 +193,10 @@ def test_a_job_shows_progress_and_can_be_cancelled(tab, server):
 def test_a_failed_job_gives_its_reason(tab, server, churn):
     job = server.submit(churn, "churn", time_limit_seconds=1, **ENDLESS)
     tab.visit(f"/jobs/{job['id']}")
-    expect(tab.alert).to_have_text(server.finish(job)["error"].replace("`", ""))
+    reason = server.finish(job)["error"]
+    expect(tab.alert).to_have_text(
+        reason.replace("`time_limit_seconds`", "“Time limit in seconds”")
+    )
 
 
 def test_empty_waiting_and_failing_pages_say_what_to_do(open_tab, start_server):

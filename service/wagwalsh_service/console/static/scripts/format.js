@@ -58,6 +58,14 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 
 export const moment = (iso) => moments.format(new Date(iso));
 
+const instants = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** To the second, for lists whose rows may differ in nothing else. It stays on one line. */
+export const instant = (iso) => instants.format(new Date(iso)).replaceAll(" ", "\u00a0");
+
+/** A line of short facts, without those that a condition turned off. */
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+
 const briefMoments = new Intl.DateTimeFormat(undefined, {
   month: "short",
   day: "numeric",
@@ -79,6 +87,13 @@ export function duration(from, to) {
 
 export const quoted = (text) => `“${text}”`;
 
+const SHOWN_NAMES = 8;
+
+export function listed(names) {
+  const rest = names.length - SHOWN_NAMES;
+  return names.slice(0, SHOWN_NAMES).map(quoted).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
+}
+
 export function shortened(text, length) {
   const letters = [...text];
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
@@ -95,6 +110,3 @@ export const algorithmOf = ({ algorithm, provenance }) =>
 
 /** Enough of an id to tell it from its neighbours. */
 export const shortId = (id) => id.slice(0, 10);
-
-export const withoutApiAdvice = (message) =>
-  message.replace(/ `GET [\w/]+` lists them( all)?\./, "");

@@ -1,12 +1,15 @@
 // One exchange with the server. Addresses are relative to the page, so a path prefix carries over.
 
 export class ApiError extends Error {
-  /** `status` is 0 when no reply came. `problems` are each `{ field, message }`. */
+  /**
+   * `status` is 0 when no reply came. `problems` are each `{ field, message }`. `fields` has each
+   * one's path, then the parts of that path from the last to the first.
+   */
   constructor(status, message, problems = []) {
     super(message);
     this.status = status;
     this.problems = problems;
-    this.fields = problems.map(({ field }) => field.split(".")[0]);
+    this.fields = problems.flatMap(({ field }) => [field, ...field.split(".").reverse()]);
   }
 }
 

@@ -1,10 +1,10 @@
 // Shows the page that the address's fragment names. Fragments work under any path prefix.
 
-import { withoutApiAdvice } from "./format.js";
 import { h } from "./ui/dom.js";
 import { empty, failure, loading } from "./ui/states.js";
 
 const SPINNER_DELAY = 250;
+const NOUNS = { data: "table", jobs: "job", models: "model", aliases: "alias" };
 
 const main = document.getElementById("page");
 let routes = [];
@@ -66,10 +66,8 @@ async function build(route, path, query, signal) {
     if (error.status !== 404) return deadEnd("This page did not load", failure(error, refresh));
     const list = route.section === "data" ? "#/" : `#/${route.section}`;
     const back = h("a.button", { href: list }, "Back to the list");
-    return deadEnd(
-      "Not found",
-      empty("It may have been deleted", withoutApiAdvice(error.message), back),
-    );
+    const noun = NOUNS[route.section];
+    return deadEnd("Not found", empty(`No such ${noun}`, "It may have been deleted.", back));
   }
 }
 

@@ -2,6 +2,7 @@
 
 import { get } from "../api.js";
 import { liveDrift } from "../drift/state.js";
+import { isFall } from "../ui/parts.js";
 
 const LATEST_JOBS = 12;
 
@@ -38,9 +39,7 @@ function outcomesOf(modelId, job) {
 }
 
 /** Whether a scored file has labels, and they show a clear fall. */
-export function hasFallen({ result }) {
-  return result.warnings.some(({ code }) => code === "worse_than_training");
-}
+export const hasFallen = ({ result }) => result.warnings.some(isFall);
 
 /** The `state` is short enough for a badge. The worst news wins. */
 function judge(drifts, real, file) {

@@ -3,13 +3,12 @@
 import { call } from "../api.js";
 import { offerColumns, tablePicker } from "../data/picker.js";
 import { brief, counted, moment, percent, quoted, whole } from "../format.js";
-import { OUTCOME_LABELS as LABELS } from "../jobs/outcomes.js";
-import { startJob } from "../jobs/status.js";
 import { refresh } from "../router.js";
 import { keep, remember } from "../ui/choices.js";
 import { h } from "../ui/dom.js";
 import { field, numberInput, select, textInput } from "../ui/forms.js";
-import { OPTIONS, controlsOf, elementsOf, optionField, valuesOf } from "../ui/options.js";
+import { OPTIONS, optionLabel } from "../ui/labels.js";
+import { controlsOf, elementsOf, optionField, valuesOf } from "../ui/options.js";
 import { badge, card, disclosure, toast } from "../ui/parts.js";
 import { requestForm } from "../ui/refusals.js";
 import { actionButton, errorSlot } from "../ui/states.js";
@@ -92,9 +91,7 @@ async function joinCard({ name, record }, model, catalog, signal) {
       { names: { last: "Its last answer", first: "Its first answer", all: "Every answer" } },
     ],
     ["period", { unset: "To suit the span" }],
-  ].map(([key, words]) =>
-    optionField(key, OPTIONS.outcomes[key], { label: LABELS[key], ...words }),
-  );
+  ].map(([key, words]) => optionField(key, OPTIONS.outcomes[key], words));
   const plain = { dataset_id: picker.control, ...columns, ...dates };
   const controls = remember({ ...plain, ...controlsOf(others) });
   await offerColumns(picker.control, columns, signal);
@@ -102,10 +99,10 @@ async function joinCard({ name, record }, model, catalog, signal) {
   function submit() {
     const given = Object.entries(plain).map(([key, { value }]) => [key, value || undefined]);
     const body = { ...Object.fromEntries(given), ...valuesOf(others) };
-    return startJob(`aliases/${name}/outcomes`, body, signal);
+    return picker.startJob(`aliases/${name}/outcomes`, body, signal);
   }
   const fieldsOf = (some) =>
-    Object.entries(some).map(([key, control]) => field(LABELS[key], control));
+    Object.entries(some).map(([key, control]) => field(optionLabel(key), control));
   const more = disclosure(
     "Which answers",
     h(
@@ -121,14 +118,7 @@ async function joinCard({ name, record }, model, catalog, signal) {
       hint: "A table of ids and what really happened. It is joined to the answers that were recorded.",
     },
     requestForm(
-      {
-        action: "Join the labels",
-        controls,
-        catalog,
-        otherwise: picker.control,
-        labels: LABELS,
-        submit,
-      },
+      { action: "Join the labels", controls, catalog, otherwise: picker.control, submit },
       picker.element,
       h("div.fields", fieldsOf(columns)),
       more,
@@ -137,13 +127,9 @@ async function joinCard({ name, record }, model, catalog, signal) {
 }
 
 function pastCard(jobs, catalog) {
-  const about = ({ id, dataset_id, created_at }) => [
-    h(
-      "a.name",
-      { href: `#/jobs/${id}` },
-      catalog.tables.get(dataset_id)?.name ?? "A deleted table",
-    ),
-    h("div.note", moment(created_at)),
+  const about = (job) => [
+    h("span.name", catalog.jobLink(job)),
+    h("div.note", moment(job.created_at)),
   ];
   const matched = ({ result }) =>
     `${whole(result.n_matched)} of ${counted(result.n_answers, "answer")}`;

@@ -18,6 +18,7 @@ import {
   textInput,
 } from "../ui/forms.js";
 import { notices, toast } from "../ui/parts.js";
+import { isRefusal, reworded } from "../ui/refusals.js";
 import { deferred } from "../ui/states.js";
 
 const NAME_RULE =
@@ -29,12 +30,12 @@ async function confirmMove({ move, body, after, ...dialog }) {
   const visit = currentVisit();
   const note = h("textarea", { rows: 2, maxLength: MAX_NOTE_LENGTH });
   let alias;
+  let isUnknown = false;
   async function submit() {
     try {
-      alias = await move(note.value.trim() || undefined);
+      alias = await reworded(move(note.value.trim() || undefined));
     } catch (error) {
-      if ([404, 409, 410].includes(error.status))
-        error.message = (await loadCatalog()).reword(error.message);
+      isUnknown ||= !isRefusal(error);
       throw error;
     }
   }
@@ -43,10 +44,12 @@ async function confirmMove({ move, body, after, ...dialog }) {
     body: [body, field("Note", note, "Why it moves, for the alias’s history."), after],
     submit,
   });
-  if (!moved) return;
-  const link = h("a", { href: `#/aliases/${alias.name}` }, quoted(alias.name));
-  toast([link, ` now names the model ${shortId(alias.model_id)}.`]);
-  if (!visit.aborted) refresh();
+  if (moved) {
+    const link = h("a", { href: `#/aliases/${alias.name}` }, quoted(alias.name));
+    toast([link, ` now names the model ${shortId(alias.model_id)}.`]);
+  }
+  // A move whose reply was lost may have been made, and the page must not say otherwise.
+  if ((moved || isUnknown) && !visit.aborted) refresh();
 }
 
 /**
@@ -166,10 +169,13 @@ function earlierModel(moves) {
 
 function rollBack({ name, updated_at }, catalog) {
   const destination = deferred(async () => {
-    const id = earlierModel(await newest(`aliases/${name}/history`));
-    return id
-      ? h("div", "It goes back to ", catalog.modelCell(id))
-      : h("p", "It has named no earlier model.");
+    const moves = await newest(`aliases/${name}/history`);
+    const id = earlierModel(moves);
+    if (!id) return h("p", "It has named no earlier model.");
+    return [
+      h("div", "It now names ", catalog.modelCell(moves[0].model_id)),
+      h("div", "It goes back to ", catalog.modelCell(id)),
+    ];
   });
   confirmMove({
     title: `Roll back ${quoted(name)}?`,
@@ -200,6 +206,7 @@ export function aliasActions(alias, catalog, { inRow = false, then } = {}) {
     deleteButton({
       path: `aliases/${name}`,
       what: `the alias ${quoted(name)}`,
+      which: ["It names ", catalog.modelCell(alias.model_id)],
       consequence:
         "Calls that use this name will fail, and its history and recorded rows are lost. Its model stays.",
       inRow,

@@ -3,13 +3,14 @@
 import { driftDetails } from "../drift/report.js";
 import { driftState, overWindow } from "../drift/state.js";
 import { asPeriod, timelineCards } from "../drift/timeline.js";
-import { counted, moment, percent, whole } from "../format.js";
+import { counted, dotted, moment, percent, whole } from "../format.js";
 import { withError } from "../models/verdict.js";
 import { remember } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
 import { badge, card, facts } from "../ui/parts.js";
 import { table } from "../ui/table.js";
+import { idLink } from "../ui/wording.js";
 import { hasFallen, readHealth } from "./health.js";
 import { nextSteps } from "./next-steps.js";
 
@@ -45,8 +46,7 @@ function verdictCard(alias, model, health, hours, catalog) {
   const check = (name, state, ...about) =>
     h("li", h("div.chips", h("span.name", name), badge(...state)), about);
   const tab = (slug, label) => h("a", { href: `#/aliases/${alias.name}/${slug}` }, label);
-  const jobLink = ({ id, created_at }, label) =>
-    h("p.note", h("a", { href: `#/jobs/${id}` }, label), ` · ${moment(created_at)}`);
+  const dated = (link, { created_at }) => h("p.note", link, ` · ${moment(created_at)}`);
   const checks = h(
     "ul.checks",
     check("Live traffic", driftState(live), h("p", live.summary), hours),
@@ -60,7 +60,7 @@ function verdictCard(alias, model, health, hours, catalog) {
             file.result.metrics &&
               ` Right on ${percent(file.result.metrics.accuracy)} of its labelled rows.`,
           ),
-          jobLink(file, catalog.tables.get(file.dataset_id)?.name ?? "Its job"),
+          dated(catalog.jobLink(file), file),
         )
       : check(
           "Latest scored file",
@@ -79,7 +79,7 @@ function verdictCard(alias, model, health, hours, catalog) {
             "p",
             `Right on ${percent(real.metrics.accuracy)} of ${counted(real.metrics.n_rows, "answer")}.`,
           ),
-          jobLink(real.job, "See the outcomes"),
+          dated(idLink(real.job.id, "See the outcomes"), real.job),
         )
       : check(
           "Late labels",
@@ -134,13 +134,12 @@ function evidence(health, catalog) {
 }
 
 function filesCard(alias, jobs, catalog) {
-  const fileCell = ({ id, dataset_id, model_id, created_at }) => [
+  const fileCell = (job) => [
+    h("span.name", catalog.jobLink(job)),
     h(
-      "a.name",
-      { href: `#/jobs/${id}` },
-      catalog.tables.get(dataset_id)?.name ?? "A deleted table",
+      "div.note",
+      dotted(moment(job.created_at), job.model_id !== alias.model_id && "by an earlier model"),
     ),
-    h("div.note", moment(created_at), model_id !== alias.model_id && " · by an earlier model"),
   ];
   const figure = (title, cell) => ({
     title,

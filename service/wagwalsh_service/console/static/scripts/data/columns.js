@@ -1,12 +1,15 @@
 // Each column's profile, its kind, and whether training uses it.
 
 import { call } from "../api.js";
-import { percent, quoted, range, shortened, whole } from "../format.js";
+import { counted, listed, percent, quoted, range, shortened, whole } from "../format.js";
 import { fill, h } from "../ui/dom.js";
 import { checkbox, select } from "../ui/forms.js";
+import { choiceLabel } from "../ui/labels.js";
 import { badge, card, toast } from "../ui/parts.js";
+import { clearRefusal, refusalsBeside } from "../ui/refusals.js";
 import { actionButton, errorSlot } from "../ui/states.js";
 import { table } from "../ui/table.js";
+import { choicesOf, saveChoices } from "./draft.js";
 
 const KINDS = [
   ["numeric", "Number"],
@@ -29,13 +32,21 @@ const isUsedByDefault = ({ left_out }) => !left_out || left_out === "free_text";
 
 /** `onChange(dataset)` must update `dataset` in place after a kind is corrected. */
 export function columnsCard(dataset, onChange) {
-  const ticks = new Map();
-  const painters = [];
+  const earlier = choicesOf(dataset);
+  const ticks = new Map(earlier.ticks);
+  const wantedKinds = new Map(earlier.kinds);
+  const appliers = new Map();
+  const summary = h("p.note");
+  const painters = [paintSummary];
   let roles = new Map();
 
   const isOffered = (column) => !roles.has(column.name) && !isUseless(column);
   const isUsed = (column) =>
     isOffered(column) && (ticks.get(column.name) ?? isUsedByDefault(column));
+  const wantedKind = ({ name, kind }) => wantedKinds.get(name) ?? kind;
+  const isPending = (column) => wantedKind(column) !== column.kind;
+  const isUnticked = (column) => isOffered(column) && isUsedByDefault(column) && !isUsed(column);
+  const names = (test) => dataset.columns.filter(test).map(({ name }) => name);
   // Only a list of all inputs can add an identifier, and a job uses every column that it lists.
   const needsList = () => dataset.columns.some((one) => isUsed(one) && !isUsedByDefault(one));
 
@@ -48,12 +59,35 @@ export function columnsCard(dataset, onChange) {
   };
   const repaint = () => painters.forEach((painter) => painter());
 
+  function changed() {
+    saveChoices(dataset, { ticks: [...ticks], kinds: [...wantedKinds] });
+    repaint();
+  }
+
+  function paintSummary() {
+    const [unticked, pending] = [names(isUnticked), names(isPending)];
+    fill(
+      summary,
+      `The model may use ${counted(names(isUsed).length, "column")}`,
+      unticked.length > 0 ? `, without ${listed(unticked)}.` : ".",
+      pending.length > 0 && ` Train first changes the kind of ${listed(pending)}.`,
+    );
+  }
+
+  async function applyKind(name) {
+    const body = { kinds: { [name]: wantedKinds.get(name) } };
+    onChange(await call("PATCH", `datasets/${dataset.id}`, { body }));
+    wantedKinds.delete(name);
+    changed();
+    return true;
+  }
+
   function useCell(at) {
     const { name } = dataset.columns[at];
     const box = checkbox({ "aria-label": `Use ${name}` });
     box.onchange = () => {
       ticks.set(name, box.checked);
-      repaint();
+      changed();
     };
     const painter = () => {
       box.checked = isUsed(dataset.columns[at]);
@@ -66,29 +100,30 @@ export function columnsCard(dataset, onChange) {
 
   // A separate button, because the arrow keys change a select at every step.
   function kindCell(at) {
-    const { name, kind } = dataset.columns[at];
+    const { name } = dataset.columns[at];
     const errors = errorSlot();
-    const kinds = select(KINDS, {
-      value: kind,
-      className: "small",
-      "aria-label": `Kind of ${name}`,
-    });
+    const kinds = select(KINDS, { className: "small", "aria-label": `Kind of ${name}` });
+    const run = refusalsBeside({ controls: { kinds }, errors, tableId: dataset.id });
+    appliers.set(name, () => run(() => applyKind(name)));
     const apply = actionButton("button.primary.small", "Apply", errors, async () => {
-      onChange(
-        await call("PATCH", `datasets/${dataset.id}`, { body: { kinds: { [name]: kinds.value } } }),
-      );
-      repaint();
+      if (!(await appliers.get(name)())) return;
       kinds.focus();
-      kinds.onchange();
       toast(`Changed the kind of ${quoted(name)}.`);
     });
     kinds.onchange = () => {
-      apply.hidden = kinds.value === dataset.columns[at].kind;
+      if (kinds.value === dataset.columns[at].kind) wantedKinds.delete(name);
+      else wantedKinds.set(name, kinds.value);
       fill(errors);
+      clearRefusal();
+      changed();
     };
-    apply.hidden = true;
-    const form = live(({ form }) => form && h("span.note", FORMS[form]))(at);
-    return [h("div.actions.unbroken", kinds, apply), form, errors];
+    const painter = () => {
+      kinds.value = wantedKind(dataset.columns[at]);
+      apply.hidden = !isPending(dataset.columns[at]);
+    };
+    painters.push(painter);
+    painter();
+    return [h("div.actions.unbroken", kinds, apply), live(formNote)(at), errors];
   }
 
   function nameCell(column) {
@@ -118,8 +153,20 @@ export function columnsCard(dataset, onChange) {
         title: "Columns",
         hint: "Correct a kind that was misjudged, and untick what the model should not see.",
       },
-      table("Columns", columns, [...dataset.columns.keys()]),
+      h("div.column-list", table("Columns", columns, [...dataset.columns.keys()])),
     ),
+
+    /** The choices in a line, for the Train button, which is far above them. */
+    summary,
+
+    /** Resolves to whether every kind that was chosen is now the column's own. */
+    async applyKinds() {
+      for (const name of names(isPending)) {
+        // A row that is still behind "Show more" has no place for a refusal.
+        if (!(await (appliers.get(name) ?? applyKind)(name))) return false;
+      }
+      return true;
+    },
 
     /** Names the columns that are not inputs, such as the target. */
     setRoles(next) {
@@ -129,15 +176,18 @@ export function columnsCard(dataset, onChange) {
 
     /** The job's `columns` or its `drop`. */
     chosen() {
-      const names = (test) => dataset.columns.filter(test).map(({ name }) => name);
-      if (needsList()) return { columns: names(isUsed) };
-      return { drop: names((one) => isOffered(one) && isUsedByDefault(one) && !isUsed(one)) };
+      return needsList() ? { columns: names(isUsed) } : { drop: names(isUnticked) };
     },
   };
 }
 
 /** JSON objects put keys that look like whole numbers first, so the order is made here. */
 export const commonestFirst = (counts) => Object.entries(counts).sort((a, b) => b[1] - a[1]);
+
+function formNote({ form, date_order }) {
+  const text = FORMS[form] ?? (date_order && choiceLabel(date_order));
+  return text && h("span.note", text);
+}
 
 function valuesCell({ kind, minimum, maximum, value_counts, samples }) {
   const sampled = samples

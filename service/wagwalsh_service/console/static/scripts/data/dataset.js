@@ -1,18 +1,24 @@
 // A table's page: train from it, and see how it was read.
 
 import { get } from "../api.js";
-import { bytes, counted, moment, whole } from "../format.js";
+import { bytes, counted, instant, listed, whole } from "../format.js";
 import { go } from "../router.js";
+import { keep } from "../ui/choices.js";
 import { infoDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
+import { choiceLabel } from "../ui/labels.js";
 import { card, facts, isSerious, leftOutNote, notices, page } from "../ui/parts.js";
 import { table } from "../ui/table.js";
+import { rewordAll } from "../ui/wording.js";
 import { columnsCard } from "./columns.js";
+import { adoptChoices, carryChoices } from "./draft.js";
 import { deleteDataset } from "./list.js";
 import { trainingCard } from "./training.js";
-import { fileOf, uploader } from "./uploader.js";
+import { uploader } from "./uploader.js";
 
 const PREVIEW_COLUMNS = 100;
+const JOB_GONE =
+  "That job has been deleted, and its choices with it. Check the columns and options.";
 const SEPARATORS = {
   ",": "Comma",
   ";": "Semicolon",
@@ -31,15 +37,20 @@ const FORMATS = {
   arff: "ARFF",
 };
 
-export async function datasetPage({ params: [id], signal }) {
+/** The address may name a `job` whose choices to start from, or an option to `read` again with. */
+export async function datasetPage({ params: [id], query, signal }) {
   const dataset = await get(`datasets/${id}`, signal);
+  const isAdopted = !query.has("job") || (await adoptJob(dataset, query.get("job"), signal));
+  if (query.has("read")) readAgain(dataset, query.get("read"));
+  // Both are done now. A reload must not undo what is chosen next.
+  for (const name of ["job", "read"]) keep(name, []);
   const warnings = h("div.slot", describe(dataset));
   const columns = columnsCard(dataset, (changed) => {
     Object.assign(dataset, changed);
     fill(warnings, describe(dataset));
     training.update();
   });
-  const training = trainingCard(dataset, columns);
+  const training = trainingCard(dataset, columns, signal);
   return page(
     {
       title: dataset.name,
@@ -48,10 +59,11 @@ export async function datasetPage({ params: [id], signal }) {
         counted(dataset.n_rows, "row"),
         counted(dataset.n_columns, "column"),
         bytes(dataset.size_bytes),
-        moment(dataset.created_at),
+        instant(dataset.created_at),
       ],
       actions: deleteDataset(dataset, { then: () => go("/", { replace: true }) }),
     },
+    !isAdopted && notices([{ message: JOB_GONE }]),
     training.element,
     readingCard(dataset, warnings),
     columns.element,
@@ -59,15 +71,28 @@ export async function datasetPage({ params: [id], signal }) {
   );
 }
 
-function describe({ warnings, columns }) {
+/** Resolves to whether the job is still there. */
+async function adoptJob(dataset, id, signal) {
+  try {
+    adoptChoices(dataset, await get(`jobs/${encodeURIComponent(id)}`, signal));
+    return true;
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    return false;
+  }
+}
+
+function describe({ id, warnings, columns }) {
   // Training tries the words of free text, so that is not left out yet.
   const texts = columns.filter(({ left_out }) => left_out === "free_text").map(({ name }) => name);
   const message = leftOutNote(warnings.filter(({ column }) => !texts.includes(column)));
-  return [notices(warnings.filter(isSerious)), message && notices([{ message }], "plain")];
+  const serious = rewordAll(warnings.filter(isSerious), { tableId: id });
+  return [notices(serious), message && notices([{ message }], "plain")];
 }
 
 function readingCard(dataset, warnings) {
-  const { reading } = dataset;
+  const { reading, options, columns } = dataset;
+  const dateOrders = new Set(columns.map(({ date_order }) => date_order).filter(Boolean));
   const again = h(
     "button.small",
     { type: "button", onclick: () => readAgain(dataset) },
@@ -82,7 +107,12 @@ function readingCard(dataset, warnings) {
     reading.encoding && ["Encoding", reading.encoding],
     reading.separator && ["Separator", SEPARATORS[reading.separator] ?? reading.separator],
     ["Decimal mark", reading.decimal === "," ? "Comma" : "Point"],
-    ["Column names", reading.header ? "From the file" : "Not in the file"],
+    dateOrders.size > 0 && ["Date order", [...dateOrders].map(choiceLabel).join(", ")],
+    options.missing && ["Cells that mean missing", listed(options.missing)],
+    [
+      "Column names",
+      options.names ? "Given" : reading.header ? "From the file" : "Not in the file",
+    ],
     reading.start_line && ["Starts on line", whole(reading.start_line)],
     reading.non_ascii_samples.length && [
       "Check the spelling of",
@@ -92,13 +122,15 @@ function readingCard(dataset, warnings) {
   return card({ title: "How it was read", tools: again }, found, warnings);
 }
 
-function readAgain(dataset) {
-  const file = fileOf(dataset);
+function readAgain(dataset, option) {
   const { element } = uploader({
-    prompt: file ? "Or drop another file" : "Set the options, then drop the file here again",
-    again: true,
-    file,
-    onRead: ({ id }) => go(`/datasets/${id}`),
+    prompt: "Set the options, then drop the file here again",
+    read: dataset,
+    option,
+    onRead(table) {
+      carryChoices(dataset, table);
+      go(`/datasets/${table.id}`);
+    },
   });
   infoDialog(
     "Read the file differently",

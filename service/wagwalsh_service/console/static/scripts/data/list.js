@@ -1,7 +1,8 @@
 // The first page: add a table, or open one that is stored.
 
 import { call } from "../api.js";
-import { bytes, moment, quoted, whole } from "../format.js";
+import { describeTable } from "../catalog.js";
+import { bytes, instant, quoted, whole } from "../format.js";
 import { go } from "../router.js";
 import { deleteButton } from "../ui/deleting.js";
 import { h } from "../ui/dom.js";
@@ -16,20 +17,27 @@ const SAMPLES = [
   ["iris", "Iris", "150 flowers, 3 classes"],
 ];
 
-export const deleteDataset = ({ id, name }, options) =>
+export const deleteDataset = (dataset, options) =>
   deleteButton({
-    path: `datasets/${id}`,
-    what: quoted(name),
+    path: `datasets/${dataset.id}`,
+    what: quoted(dataset.name),
+    which: describeTable(dataset),
     consequence: "The table is removed. Models that were trained on it stay.",
     ...options,
   });
 
 const COLUMNS = [
-  { title: "File", cell: ({ id, name }) => h("a.name", { href: `#/datasets/${id}` }, name) },
-  { title: "Rows", cell: (row) => whole(row.n_rows), look: "number" },
+  {
+    title: "File",
+    cell: (row) => [
+      h("a.name", { href: `#/datasets/${row.id}` }, row.name),
+      h("div.note.when-narrow", describeTable(row)),
+    ],
+  },
+  { title: "Rows", cell: (row) => whole(row.n_rows), look: "number minor" },
   { title: "Columns", cell: (row) => whole(row.n_columns), look: "number minor" },
   { title: "Size", cell: (row) => bytes(row.size_bytes), look: "number minor" },
-  { title: "Uploaded", cell: (row) => moment(row.created_at), look: "number minor" },
+  { title: "Uploaded", cell: (row) => instant(row.created_at), look: "number minor" },
   {
     title: unseen("Actions"),
     cell: (row) => deleteDataset(row, { inRow: true }),
@@ -50,7 +58,7 @@ export async function datasetsPage({ query, signal }) {
     },
     h("div.split", card({ title: "Add a table" }, element), samples(take)),
     card(
-      { title: "Your tables" },
+      { title: "Your tables", tools: listing.total > 1 ? h("span.note", "Newest first") : null },
       listing.total
         ? [table("Tables", COLUMNS, listing.items), pager("/", listing)]
         : h("p.hint", "No tables yet. Drop a file above, or pick a sample."),

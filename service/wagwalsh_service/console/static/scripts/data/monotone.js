@@ -2,7 +2,7 @@
 
 import { quoted } from "../format.js";
 import { fill, h } from "../ui/dom.js";
-import { field, select } from "../ui/forms.js";
+import { InputError, field, select } from "../ui/forms.js";
 
 const DIRECTIONS = [
   ["increasing", "Only raises it"],
@@ -17,20 +17,38 @@ export function monotoneFields() {
   const picker = select([]);
   const pickerField = field("Column to add", picker);
 
+  function addColumn(name, value) {
+    const option = [...picker.options].find((each) => each.value === name);
+    if (!option) return;
+    option.remove();
+    directions.set(name, select(DIRECTIONS, { value }));
+    chosen.append(field(`A rise in ${quoted(name)}`, directions.get(name), HINT));
+  }
+
   // A separate button, because the arrow keys change a select at every step.
   const add = h("button", { type: "button" }, "Add");
   add.onclick = () => {
     const name = picker.value;
     if (!name) return picker.focus();
-    picker.selectedOptions[0].remove();
-    const direction = select(DIRECTIONS);
-    directions.set(name, direction);
-    chosen.append(field(`A rise in ${quoted(name)}`, direction, HINT));
-    direction.focus();
+    addColumn(name, "increasing");
+    directions.get(name).focus();
+    picker.dispatchEvent(new Event("change", { bubbles: true }));
   };
 
   return {
     elements: [chosen, h("div.with-button", pickerField, add)],
+    control: picker,
+
+    set(values = {}) {
+      for (const [name, value] of Object.entries(values)) addColumn(name, value);
+    },
+
+    /** A column that was chosen but not added has no direction, so it cannot be sent. */
+    checkAdded() {
+      if (!picker.value) return;
+      const message = `Press “Add” to say which way ${quoted(picker.value)} goes, or choose no column.`;
+      throw new InputError(message, "monotone");
+    },
 
     /** `names` are the columns of numbers or dates. */
     setColumns(names) {

@@ -3,48 +3,48 @@
 import { get } from "../api.js";
 import { describeTable } from "../catalog.js";
 import { restore } from "../ui/choices.js";
-import { infoDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
 import { field, select } from "../ui/forms.js";
-import { uploader } from "./uploader.js";
+import { uploadsInPassing } from "./in-passing.js";
 
 const tableOption = (table) => [table.id, `${table.name} · ${describeTable(table)}`];
 
 export const tableSelect = ({ tables }) =>
   select([["", "Choose a table"], ...[...tables.values()].map(tableOption)], { required: true });
 
-/** Adds a table that was just uploaded to a list of tables, and picks it. */
-export function pickNew(control, table) {
-  const [value, text] = tableOption(table);
-  control.firstChild.after(h("option", { value }, text));
-  control.value = value;
-  control.dispatchEvent(new Event("input", { bubbles: true }));
-}
-
-export function uploadButton(catalog, onRead) {
-  function onclick() {
-    const { element } = uploader({
-      prompt: "Drop a table here",
-      toScore: true,
-      onRead(table) {
-        element.closest("dialog").close();
-        catalog.tables.set(table.id, table);
-        onRead(table);
-      },
-    });
-    infoDialog("Upload a table", element);
-  }
-  return h("button", { type: "button", onclick }, "Upload a file");
-}
-
+/** Its `startJob(path, body, signal)` is for a job on the chosen table. */
 export function tablePicker(label, catalog, hint) {
   const control = tableSelect(catalog);
-  const upload = uploadButton(catalog, (table) => pickNew(control, table));
+  let refused = null;
+  const announce = () => control.dispatchEvent(new Event("input", { bubbles: true }));
+  const uploads = uploadsInPassing(catalog, {
+    onAdd(table) {
+      const [value, text] = tableOption(table);
+      control.firstChild.after(h("option", { value }, text));
+      control.value = value;
+      announce();
+      // Another file, after a refusal, takes the place of the one that was refused.
+      uploads.remove(refused);
+    },
+    onRemove(id) {
+      const wasChosen = control.value === id;
+      [...control.options].find(({ value }) => value === id).remove();
+      if (wasChosen) announce();
+    },
+  });
   const element = field(label, control, hint);
   const row = h("div.with-button");
   control.replaceWith(row);
-  row.append(control, upload);
-  return { control, element };
+  row.append(control, uploads.button);
+
+  function start(...request) {
+    const id = control.value;
+    return uploads.start([id], ...request).catch((error) => {
+      refused = id;
+      throw error;
+    });
+  }
+  return { control, element, startJob: start };
 }
 
 /** Calls `offer` with the names of the chosen table's columns, now and when the choice changes. */

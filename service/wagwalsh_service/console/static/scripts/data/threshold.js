@@ -1,7 +1,9 @@
 // A threshold on one class, for training and scoring alike.
 
+import { choose } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { InputError, field, numberIn, numberInput, select } from "../ui/forms.js";
+import { optionLabel } from "../ui/labels.js";
 
 export function thresholdFields(initialClasses = [], classHint) {
   const positive = select([]);
@@ -12,17 +14,23 @@ export function thresholdFields(initialClasses = [], classHint) {
     if (JSON.stringify(classes) === offered) return;
     offered = JSON.stringify(classes);
     const option = (label) => h("option", { value: label }, label);
+    const before = positive.value;
     fill(positive, h("option", { value: "" }, "Default"), classes.map(option));
+    choose(positive, before);
   }
 
   setClasses(initialClasses);
   return {
     elements: [
-      field("Class of interest", positive, classHint),
+      field(optionLabel("positive_class"), positive, classHint),
       field("Threshold", threshold, "Answer that class from this probability up."),
     ],
     controls: { positive_class: positive, threshold },
     setClasses,
+    set(values) {
+      choose(positive, values.positive_class);
+      threshold.value = values.threshold ?? "";
+    },
     values() {
       // An unreadable number looks like an empty field.
       if (!threshold.validity.valid)

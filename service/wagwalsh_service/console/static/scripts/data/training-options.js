@@ -1,9 +1,18 @@
 // Everything about a training job but its target. Only what applies to the algorithm is shown.
 
-import { ALGORITHMS } from "../format.js";
+import { ALGORITHMS, quoted } from "../format.js";
+import { choose } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { checkField, checkbox, field, select, textInput } from "../ui/forms.js";
-import { OPTIONS, elementsOf, optionField, otherFields, valuesOf } from "../ui/options.js";
+import { OPTIONS, optionLabel } from "../ui/labels.js";
+import {
+  controlsOf,
+  elementsOf,
+  optionField,
+  otherFields,
+  setValues,
+  valuesOf,
+} from "../ui/options.js";
 import { disclosure } from "../ui/parts.js";
 import { monotoneFields } from "./monotone.js";
 import { parameterFields } from "./parameters.js";
@@ -14,6 +23,7 @@ const VALIDATIONS = [
   ["group_column", "Whole groups"],
   ["time_column", "Later periods"],
 ];
+const SPLITS = ["group_column", "time_column"];
 
 // These depend on the table's columns or classes, or on each other, so have controls of their own.
 const COMPOSED = [
@@ -39,42 +49,52 @@ function offer(isOffered, ...controls) {
 }
 
 export function trainingOptions(dataset) {
-  const pairs = (columns) => columns.map(({ name }) => [name, name]);
+  const columnSelect = (unset, properties) =>
+    select([["", unset], ...dataset.columns.map(({ name }) => [name, name])], properties);
   const option = (name, wording) => optionField(name, OPTIONS.training[name], wording);
   const algorithm = select(
     OPTIONS.training.algorithm.choices.map((name) => [name, ALGORITHMS[name] ?? name]),
   );
   const preset = option("preset", {
-    label: "Settings",
     names: { default: "Tuned defaults", paper: "As in the paper" },
   });
   const parameters = new Map(Object.keys(OPTIONS.params).map((id) => [id, parameterFields(id)]));
   const parameterSlot = h("div.contents");
   let shown = null;
   const validation = select(VALIDATIONS);
-  const splitColumn = select([["", "Choose a column"], ...pairs(dataset.columns)], {
-    required: true,
-  });
-  const weightColumn = select([["", "All rows alike"], ...pairs(dataset.columns)]);
+  const columns = {
+    weight_column: columnSelect("All rows alike"),
+    group_column: columnSelect("Choose a column", { required: true }),
+    time_column: columnSelect("Choose a column", { required: true }),
+  };
+  const columnField = (name) => field(optionLabel(name), columns[name]);
   const monotone = monotoneFields();
   const limits = [
-    option("cv_folds", { label: "Folds" }),
+    option("cv_folds"),
     option("seed"),
-    option("time_limit_seconds", { label: "Time limit in seconds", unset: "None" }),
+    option("time_limit_seconds", { unset: "None" }),
   ];
   const placed = [...COMPOSED, "algorithm", "preset", ...limits.map(({ name }) => name)];
   const others = otherFields(OPTIONS.training, placed);
+  const plain = [preset, ...limits, ...others];
   const threshold = thresholdFields();
   const [balanced, sweep, biasVariance] = [checkbox(), checkbox(), checkbox()];
+  // A job that came through the API may have given each class a weight of its own.
+  let classWeight = "balanced";
+  const balancing = h("span", "Rare classes are answered more often.");
   const grid = OPTIONS.training.sweep.fields;
   const [sweepNodes, sweepEpochs] = [counts(grid.n_hidden), counts(grid.epochs)];
 
   const studies = group(
     "Extra studies",
-    checkField("Sweep nodes against epochs", sweep, "Trains once more for each number of nodes."),
+    checkField(optionLabel("sweep"), sweep, "Trains once more for each number of nodes."),
     field("Nodes to try", sweepNodes),
     field("Epochs to try", sweepEpochs),
-    checkField("Bias and variance", biasVariance, "Against an estimate of the Bayes classifier."),
+    checkField(
+      optionLabel("bias_variance"),
+      biasVariance,
+      "Against an estimate of the Bayes classifier.",
+    ),
   );
   const oneWay = group("One-way effects on a class’s probability", monotone.elements);
   const element = disclosure(
@@ -89,15 +109,16 @@ export function trainingOptions(dataset) {
     studies,
     group(
       "Rows and validation",
-      field("Row weights", weightColumn),
+      columnField("weight_column"),
       field("Hold out", validation),
-      field("By column", splitColumn),
+      columnField("group_column"),
+      columnField("time_column"),
       elementsOf(limits),
     ),
     group(
       "Choosing the label",
       threshold.elements,
-      checkField("Balance the classes", balanced, "Rare classes are answered more often."),
+      checkField(optionLabel("class_weight"), balanced, balancing),
     ),
     others.length > 0 && group("Other options", elementsOf(others)),
   );
@@ -112,7 +133,7 @@ export function trainingOptions(dataset) {
     offer(isWalsh, sweep);
     offer(isOn(sweep), sweepNodes, sweepEpochs);
     offer(isWalsh && classes.length === 2, biasVariance);
-    offer(validation.value !== "", splitColumn);
+    for (const name of SPLITS) offer(validation.value === name, columns[name]);
     studies.hidden = !isWalsh;
     threshold.setClasses(classes);
     oneWay.hidden = isWalsh || classes.length !== 2;
@@ -126,21 +147,63 @@ export function trainingOptions(dataset) {
       algorithm: algorithm.value,
       params: shown?.values(),
       bias_variance: isOn(biasVariance),
-      ...valuesOf([preset, ...limits, ...others]),
+      ...valuesOf(plain),
       ...threshold.values(),
     };
-    if (isOn(splitColumn)) spec[validation.value] = splitColumn.value;
-    if (weightColumn.value) spec.weight_column = weightColumn.value;
+    if (validation.value) spec[validation.value] = columns[validation.value].value;
+    if (columns.weight_column.value) spec.weight_column = columns.weight_column.value;
     if (!oneWay.hidden) spec.monotone = monotone.values();
-    if (isOn(balanced)) spec.class_weight = "balanced";
+    if (isOn(balanced)) spec.class_weight = classWeight;
     if (isOn(sweep)) spec.sweep = { n_hidden: list(sweepNodes), epochs: list(sweepEpochs) };
     return spec;
   }
 
+  /** The reverse of `values`. The fold opens if anything is not as it starts. */
+  function set(spec, classes) {
+    update(classes);
+    const initial = JSON.stringify(values());
+    choose(algorithm, spec.algorithm);
+    parameters.get(spec.algorithm)?.set(spec.params);
+    setValues(plain, spec);
+    threshold.set(spec);
+    monotone.set(spec.monotone);
+    validation.value = SPLITS.find((name) => name in spec) ?? "";
+    for (const [name, control] of Object.entries(columns)) choose(control, spec[name]);
+    biasVariance.checked = Boolean(spec.bias_variance);
+    sweep.checked = Boolean(spec.sweep);
+    if (spec.sweep) {
+      sweepNodes.value = spec.sweep.n_hidden.join(", ");
+      sweepEpochs.value = spec.sweep.epochs.join(", ");
+    }
+    balanced.checked = Boolean(spec.class_weight);
+    if (spec.class_weight instanceof Object) {
+      classWeight = spec.class_weight;
+      const weights = Object.entries(classWeight).map(([name, by]) => `${quoted(name)} by ${by}`);
+      fill(balancing, `As the earlier job weighed them: ${weights.join(", ")}.`);
+    }
+    update(classes);
+    element.open = JSON.stringify(values()) !== initial;
+  }
+
+  const controls = () => ({
+    algorithm,
+    ...controlsOf(plain),
+    ...shown?.controls,
+    ...columns,
+    ...threshold.controls,
+    monotone: monotone.control,
+    class_weight: balanced,
+    bias_variance: biasVariance,
+    sweep,
+    "sweep.n_hidden": sweepNodes,
+    "sweep.epochs": sweepEpochs,
+  });
+
   /** The columns that these options take from the inputs, each with its role. */
   const roles = () => [
-    [validation.value === "group_column" ? splitColumn.value : "", "Groups"],
-    [weightColumn.value, "Weights"],
+    [isOn(columns.group_column) ? columns.group_column.value : "", "Groups"],
+    [columns.weight_column.value, "Weights"],
   ];
-  return { element, update, values, roles };
+  const check = () => oneWay.hidden || monotone.checkAdded();
+  return { element, update, values, set, check, controls, roles };
 }

@@ -1,19 +1,23 @@
 // Choosing a target, and starting a training job.
 
-import { call } from "../api.js";
 import { counted, whole } from "../format.js";
-import { go } from "../router.js";
+import { startJob } from "../jobs/status.js";
+import { refresh } from "../router.js";
+import { choose } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { field, form, select } from "../ui/forms.js";
+import { optionLabel } from "../ui/labels.js";
 import { card, shares } from "../ui/parts.js";
+import { refusalsBeside } from "../ui/refusals.js";
 import { errorSlot } from "../ui/states.js";
 import { commonestFirst } from "./columns.js";
+import { choicesOf, forgetChoices, saveChoices } from "./draft.js";
 import { trainingOptions } from "./training-options.js";
 
 const TARGET_NAME = /^(target|label|class)$/i;
 const SHOWN_CLASSES = 3;
 
-export function trainingCard(dataset, columns) {
+export function trainingCard(dataset, columns, signal) {
   const names = dataset.columns.map(({ name }) => name);
   const target = select([["", "Choose a column"], ...names.map((name) => [name, name])], {
     required: true,
@@ -23,35 +27,61 @@ export function trainingCard(dataset, columns) {
   const options = trainingOptions(dataset);
   const errors = errorSlot();
   const button = h("button.primary", "Train");
+  const reset = h("button.quiet.small", { type: "button", onclick: startAfresh }, "Reset choices");
+  const controls = () => ({ target, ...options.controls() });
+  const run = refusalsBeside({ controls, errors, tableId: dataset.id });
+
+  const targetColumn = () => dataset.columns.find(({ name }) => name === target.value);
+  const classes = () => commonestFirst(targetColumn()?.value_counts ?? {});
+  const labels = () => classes().map(([label]) => label);
 
   function update() {
-    const column = dataset.columns.find(({ name }) => name === target.value);
-    const classes = column?.value_counts ? commonestFirst(column.value_counts) : [];
-    fill(balance, describeTarget(column, classes));
-    options.update(classes.map(([label]) => label));
+    fill(balance, describeTarget(targetColumn(), classes()));
+    options.update(labels());
     columns.setRoles(new Map([...options.roles(), [target.value, "Target"]]));
   }
 
-  async function submit() {
+  function save() {
+    saveChoices(dataset, { target: target.value });
+    try {
+      saveChoices(dataset, { options: options.values() });
+    } catch (error) {
+      // A field is half typed. Train says so, if it is still like that then.
+      if (error.status !== 422) throw error;
+    }
+  }
+
+  function startAfresh() {
+    forgetChoices(dataset);
+    refresh();
+  }
+
+  async function train() {
+    options.check();
+    if (!(await columns.applyKinds())) return;
     const body = {
       dataset_id: dataset.id,
       target: target.value,
       ...columns.chosen(),
       ...options.values(),
     };
-    const job = await call("POST", "jobs", { body });
-    if (button.isConnected) go(`/jobs/${job.id}`);
+    await startJob("jobs", body, signal);
   }
 
-  const choice = h(
-    "div.train-row",
-    h("div.train-choice", field("Column to predict", target), button),
-    balance,
-  );
+  const row = h("div.with-button", field(optionLabel("target"), target), button);
+  const choice = h("div.train-row", h("div.stack", row, columns.summary), balance);
+  const submit = () => run(train);
   const element = form({ button, errors, submit }, choice, errors, options.element);
-  element.onchange = update;
+  element.oninput = save;
+  element.onchange = () => {
+    update();
+    save();
+  };
+  const earlier = choicesOf(dataset);
+  choose(target, earlier.target);
+  options.set(earlier.options ?? {}, labels());
   update();
-  return { element: card({ title: "Train a model" }, element), update };
+  return { element: card({ title: "Train a model", tools: reset }, element), update };
 }
 
 function describeTarget(column, classes) {

@@ -2,82 +2,101 @@
 
 import { call, upload } from "../api.js";
 import { bytes, quoted } from "../format.js";
-import { ApiError } from "../http.js";
 import { fill, h } from "../ui/dom.js";
-import { form } from "../ui/forms.js";
+import { InputError, form } from "../ui/forms.js";
 import { toast } from "../ui/parts.js";
+import { isRefusal, namesIn, refusalsBeside } from "../ui/refusals.js";
 import { errorSlot } from "../ui/states.js";
 import { readingOptions } from "./reading-options.js";
 
 const FORMATS = "CSV, TSV, Excel, ODS, Parquet, JSON, JSON Lines or ARFF, zipped or not";
 
 // The server does not keep the file as it was sent, so reading it another way needs it from here.
-let latest = null;
+const files = new Map();
 
-export const fileOf = (dataset) => (latest?.id === dataset.id ? latest.file : null);
+/** Removes a table that was stored for a job which was refused. Resolves to whether it is gone. */
+export const discard = (id) =>
+  call("DELETE", `datasets/${id}`).then(
+    () => true,
+    () => false,
+  );
 
 /** A model can settle a column with two meanings. For training, the user is asked at once. */
-async function refuseUnsettled({ id, columns, warnings }) {
+function refuseUnsettled({ columns, warnings }) {
   const doubt = warnings.find(({ code }) => code === "ambiguous_column");
   if (!doubt) return;
-  await call("DELETE", `datasets/${id}`);
-  const options = columns.map((each) => each.needs_option).filter(Boolean);
-  throw new ApiError(
-    422,
-    doubt.message,
-    options.map((field) => ({ field })),
-  );
+  const fields = columns.map((each) => each.needs_option).filter(Boolean);
+  throw new InputError(doubt.message, ...fields);
 }
 
-/** `onRead(dataset)` may be async. With `again`, the options start open, and `file` chosen. */
-export function uploader({ prompt, onRead, again = false, file = null, toScore = false }) {
-  const options = readingOptions();
+/**
+ * `onRead(dataset)` may be async. If it is refused, the table is removed and the file is offered
+ * again under `verb`, and the refusal may name one of its `controls`. With the table that was
+ * `read` before, the form starts from that one's file and options, with `option` in front.
+ */
+export function uploader({ prompt, onRead, verb = "Read", toScore, controls, read, option }) {
+  const options = readingOptions(read);
+  let file = files.get(read?.id);
+  // A table whose `onRead` got no answer. Another upload would make a second one.
+  let undecided = null;
   const errors = errorSlot();
   const status = h("div.slot");
   const button = h("button.primary");
   const retry = h("div.actions", button);
   const picker = h("input", { type: "file", hidden: true, onchange: () => take(picker.files[0]) });
-  const choose = h(again ? "button" : "button.primary", {
+  const choose = h(file ? "button" : "button.primary", {
     type: "button",
     onclick: () => picker.click(),
   });
   const zone = h(
     "div.drop-zone",
-    h("p.prompt", prompt),
+    h("p.prompt", file ? "Or drop another file" : prompt),
     h("p.note", FORMATS),
     fill(choose, "Choose a file"),
     picker,
   );
+  const run = refusalsBeside({ controls: { ...options.controls, ...controls }, errors });
+  const submit = () => file && run(send);
   const element = form({ button, errors, submit }, zone, status, errors, options.element, retry);
 
   function offerRetry(isOffered) {
     retry.hidden = !isOffered;
     button.disabled = !file;
-    if (file) fill(button, `Read ${quoted(file.name)} again`);
+    if (file) fill(button, `${verb} ${quoted(file.name)} again`);
   }
 
   function take(chosen) {
     if (!chosen || button.ariaDisabled === "true") return;
     file = chosen;
+    undecided = null;
     picker.value = "";
     offerRetry(false);
     element.requestSubmit();
   }
 
-  async function submit() {
-    if (!file) return;
+  async function store() {
+    const fields = options.values();
+    if (undecided?.fields !== JSON.stringify(fields)) {
+      const sending = upload("datasets", file, fields, showProgress(status, file));
+      const dataset = await sending.finally(() => fill(status));
+      undecided = { dataset, fields: JSON.stringify(fields) };
+    }
+    return undecided.dataset;
+  }
+
+  async function send() {
+    let dataset;
     try {
-      const dataset = await upload("datasets", file, options.values(), showProgress(status, file));
-      if (!toScore) await refuseUnsettled(dataset);
-      latest = { id: dataset.id, file };
+      dataset = await store();
+      if (!toScore) refuseUnsettled(dataset);
+      files.set(dataset.id, file);
       if (element.isConnected) await onRead(dataset);
       else toast(`${quoted(dataset.name)} is uploaded.`);
     } catch (error) {
+      if (dataset && isRefusal(error) && (await discard(dataset.id))) undecided = null;
       offerRetry(true);
-      options.highlight(error.fields);
+      options.bringForward(namesIn(error));
       throw error;
-    } finally {
-      fill(status);
     }
   }
 
@@ -87,8 +106,8 @@ export function uploader({ prompt, onRead, again = false, file = null, toScore =
     zone.classList.remove("over");
     take(dataTransfer.files[0]);
   };
-  offerRetry(file !== null);
-  if (again) options.unfold();
+  offerRetry(Boolean(file));
+  if (read) options.bringForward([option]);
   return { element, take };
 }
 

@@ -25,7 +25,7 @@ export function driftCard(drift, { title = "Drift", tools, advice } = {}) {
         ],
         "stats",
       ),
-      h("p.note", expected.caveat),
+      h("p.note", `The expected accuracy needs no labels. ${expected.caveat}`),
     ],
   );
 }

@@ -10,6 +10,7 @@ import { h } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
 import { aliasLink, badge, card, notices } from "../ui/parts.js";
 import { figures, table } from "../ui/table.js";
+import { reword, rewordAll } from "../ui/wording.js";
 
 const WHISKER_ERRORS = 2;
 
@@ -26,6 +27,7 @@ export function comparison({ result }, catalog, again) {
 
 function verdictCard(result, letters, catalog, again) {
   const { best_model_id: best, models, n_rows, group_column } = result;
+  const { linkTo } = catalog;
   const isUnfair = models.some(({ trained_on_dataset }) => trained_on_dataset);
   const winner = catalog.models.get(best);
   const [contested] = models.flatMap(({ model_id }) =>
@@ -59,8 +61,8 @@ function verdictCard(result, letters, catalog, again) {
   return h(
     `section.card.verdict.${isUnfair ? "warning" : best ? "good" : "plain"}`,
     { "aria-label": "Verdict" },
-    h("div", h("h2.headline", headline), h("p.standing", catalog.reword(result.reason))),
-    notices(catalog.rewordAll(result.warnings)),
+    h("div", h("h2.headline", headline), h("p.standing", reword(result.reason, { linkTo }))),
+    notices(rewordAll(result.warnings, { linkTo })),
     table("Models", columns, models),
     h("div.actions", promote, again),
     h(

@@ -1,17 +1,18 @@
 // One job: its progress while it runs, then what came of it.
 
-import { call, get } from "../api.js";
+import { MAX_PAGE_SIZE, call, get } from "../api.js";
 import { loadCatalog } from "../catalog.js";
-import { ALGORITHMS, duration, moment } from "../format.js";
+import { ALGORITHMS, duration, instant } from "../format.js";
 import { go, refresh } from "../router.js";
 import { linkWith } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { aliasLink, card, page } from "../ui/parts.js";
 import { actionButton, empty, errorSlot, failure } from "../ui/states.js";
+import { reword } from "../ui/wording.js";
 import { comparison } from "./comparison.js";
-import { OUTCOME_LABELS, outcomes } from "./outcomes.js";
+import { outcomes } from "./outcomes.js";
 import { scoredFile } from "./scored.js";
-import { isUnfinished, jobTitle, outlook, pause, statusBadge } from "./status.js";
+import { isUnfinished, jobTitle, outlook, pause, statusBadge, trainAgainLink } from "./status.js";
 
 const POLL_SECONDS = 0.4;
 const RETRY_INTERVAL = 2000;
@@ -30,7 +31,7 @@ export async function jobPage({ params: [id], signal }) {
     job.kind === "training" && ALGORITHMS[job.spec.algorithm],
     job.kind === "scoring" && catalog.modelLink(job.model_id),
     job.alias && aliasLink(job.alias),
-    moment(job.created_at),
+    instant(job.created_at),
     job.started_at && job.finished_at && `Took ${duration(job.started_at, job.finished_at)}`,
   ];
   return page(
@@ -67,6 +68,7 @@ function progressCard(job, status, signal) {
         fill(connection);
       } catch (error) {
         if (signal.aborted) return;
+        if (error.status === 404) return refresh();
         if (error.status >= 400 && error.status < 500)
           return void fill(connection, failure(error, refresh));
         fill(
@@ -94,10 +96,11 @@ function progressCard(job, status, signal) {
 }
 
 /** A link back to the form that started a job, with its choices made. */
-function againButton({ kind, spec, alias, model_id, dataset_id }, { tables }) {
+function againButton(job, { tables }) {
+  const { kind, spec, alias, model_id, dataset_id, time_limit_seconds } = job;
   const { models, ...options } = spec;
   const button = (label, path, choices) => h("a.button", { href: linkWith(path, choices) }, label);
-  const choices = { dataset_id, ...options };
+  const choices = { dataset_id, time_limit_seconds, ...options };
   if (kind === "comparison") return button("Compare again", "/compare", { id: models, ...choices });
   if (kind === "outcomes") {
     const dates = { since: spec.since?.slice(0, 10), until: spec.until?.slice(0, 10) };
@@ -113,12 +116,19 @@ function againButton({ kind, spec, alias, model_id, dataset_id }, { tables }) {
     return button("Retrain again", `/models/${models[0]}/retrain`, {
       dataset_ids: spec.dataset_ids,
     });
-  return button("Train again", tables.has(dataset_id) ? `/datasets/${dataset_id}` : "/", {});
+  return h(
+    "a.button",
+    { href: tables.has(dataset_id) ? trainAgainLink(job) : "#/" },
+    "Train again",
+  );
 }
 
-function trained({ model_id }) {
+function trained({ model_id }, { models }, again) {
+  if (!models.has(model_id) && models.size < MAX_PAGE_SIZE)
+    return empty("The model was trained", "It has since been deleted.", again);
   const open = h("a.button.primary", { href: `#/models/${model_id}` }, "Open the model");
-  return empty("The model was trained", "Its page has the report, and a form to try a row.", open);
+  const advice = "Its page has the report, and a form to try a row.";
+  return empty("The model was trained", advice, h("div.actions", open, again));
 }
 
 function ending(job, catalog) {
@@ -132,7 +142,7 @@ function ending(job, catalog) {
   again.classList.add("primary");
   if (job.status === "cancelled")
     return empty("The job was cancelled", "Nothing was stored.", again);
-  const message = catalog.reword(job.error, job.kind === "outcomes" ? OUTCOME_LABELS : {});
+  const message = reword(job.error, { linkTo: catalog.linkTo, tableId: job.dataset_id });
   return card(
     { title: "The job failed" },
     failure({ status: 0, message }),

@@ -1,7 +1,7 @@
 // Every job, kept up to date while any is unfinished.
 
 import { datasetNames, get } from "../api.js";
-import { duration, moment } from "../format.js";
+import { ALGORITHMS, dotted, duration, instant, listed, shortId } from "../format.js";
 import { refresh } from "../router.js";
 import { deleteButton } from "../ui/deleting.js";
 import { fill, h } from "../ui/dom.js";
@@ -20,7 +20,7 @@ export async function jobsPage({ query, signal }) {
   ]);
   const head = {
     title: "Jobs",
-    about: "Training and scoring run on the server, and go on if you close this page.",
+    about: "Newest first. They run on the server, and go on if you close this page.",
   };
   if (!listing.total) {
     const start = h("a.button.primary", { href: "#/" }, "Choose a table");
@@ -32,6 +32,8 @@ export async function jobsPage({ query, signal }) {
 
   const rows = listing.items.map((job) => ({
     job,
+    tableName: names.get(job.dataset_id) ?? "A deleted table",
+    details: h("div.note"),
     status: h("span"),
     took: h("span"),
     actions: h("span"),
@@ -41,28 +43,32 @@ export async function jobsPage({ query, signal }) {
   const columns = [
     {
       title: "Job",
-      cell: ({ job }) => [
+      cell: ({ job, tableName, details }) => [
         h("a.name", { href: `#/jobs/${job.id}` }, jobTitle(job)),
-        h(
-          "div.note.when-narrow",
-          `${names.get(job.dataset_id) ?? "Deleted table"} · ${moment(job.created_at)}`,
-        ),
+        details,
+        h("div.note.when-narrow", dotted(tableName, instant(job.created_at))),
       ],
     },
-    {
-      title: "Table",
-      cell: ({ job }) => names.get(job.dataset_id) ?? h("span.note", "Deleted"),
-      look: "minor",
-    },
+    { title: "Table", cell: (row) => row.tableName, look: "minor" },
     { title: "Status", cell: (row) => row.status, look: "tight" },
     { title: "Took", cell: (row) => row.took, look: "number minor" },
-    { title: "Posted", cell: ({ job }) => moment(job.created_at), look: "number minor" },
+    { title: "Posted", cell: ({ job }) => instant(job.created_at), look: "number minor" },
     { title: unseen("Actions"), cell: (row) => row.actions, look: "controls" },
   ];
-  return page(head, h("div.card", table("Jobs", columns, rows), pager("/jobs", listing)));
+  return page(head, h("div.card.job-list", table("Jobs", columns, rows), pager("/jobs", listing)));
 }
 
-function paint({ job, status, took, actions }) {
+/** What tells a job from others of its title and table. */
+const describeJob = ({ kind, spec, model_id }) =>
+  dotted(
+    kind === "training" && ALGORITHMS[spec.algorithm],
+    spec.drop && `without ${listed(spec.drop)}`,
+    typeof spec.threshold === "number" && `threshold ${spec.threshold}`,
+    (kind === "comparison" ? spec.models : [model_id]).filter(Boolean).map(shortId).join(", "),
+  );
+
+function paint({ job, tableName, details, status, took, actions }) {
+  fill(details, describeJob(job));
   const share = outlook(job);
   fill(status, statusBadge(job), share && h("span.note", ` ${share}`));
   if (isUnfinished(job)) return;
@@ -73,10 +79,9 @@ function paint({ job, status, took, actions }) {
     comparison: "Its figures are removed. The models stay.",
   }[job.kind];
   fill(took, job.started_at && duration(job.started_at, job.finished_at));
-  fill(
-    actions,
-    deleteButton({ path: `jobs/${job.id}`, what: "this job", consequence, inRow: true }),
-  );
+  const what = `the job ${shortId(job.id)}`;
+  const which = dotted(jobTitle(job), describeJob(job), tableName, instant(job.created_at));
+  fill(actions, deleteButton({ path: `jobs/${job.id}`, what, which, consequence, inRow: true }));
 }
 
 async function keepFresh(rows, query, signal) {

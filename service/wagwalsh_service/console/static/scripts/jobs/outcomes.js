@@ -7,19 +7,10 @@ import { classesCard, confusionCard } from "../models/confusion.js";
 import { retrainLink } from "../models/retrain.js";
 import { metricsTable, verdict } from "../models/verdict.js";
 import { h } from "../ui/dom.js";
-import { card, facts, notices } from "../ui/parts.js";
+import { card, facts, isFall, notices } from "../ui/parts.js";
 import { figures } from "../ui/table.js";
+import { rewordAll } from "../ui/wording.js";
 
-/** What the form calls each option. */
-export const OUTCOME_LABELS = {
-  record: "Recording",
-  id_column: "Column of ids",
-  label_column: "Column of labels",
-  since: "From",
-  until: "Before",
-  repeats: "For a repeated id",
-  period: "Period",
-};
 const UNMATCHED = {
   unmatched_labels: {
     not_answered: "Labels whose id has no recorded answer",
@@ -39,7 +30,7 @@ const UNMATCHED = {
 export function outcomes(job, catalog, again) {
   const { result } = job;
   const { metrics } = result;
-  const warnings = catalog.rewordAll(result.warnings, OUTCOME_LABELS);
+  const warnings = rewordAll(result.warnings, { linkTo: catalog.linkTo });
   if (!metrics) {
     const hint = "No label could be joined to a recorded answer, so there is nothing to measure.";
     return [
@@ -47,21 +38,21 @@ export function outcomes(job, catalog, again) {
       matchingCard(result),
     ];
   }
-  const isWorse = ({ code }) => code === "worse_than_training";
   return [
     verdict(metrics, {
       rows: "the answers that were really given",
-      warnings: warnings.filter(isWorse),
+      warnings: warnings.filter(isFall),
       hasThreshold: result.by_model.some(
         ({ model_id }) => catalog.models.get(model_id)?.decision.threshold,
       ),
-      isDoubtful: warnings.some(isWorse),
+      isDoubtful: warnings.some(isFall),
     }),
     h(
       "div.grid",
       matchingCard(
         result,
-        warnings.filter((each) => !isWorse(each)),
+        warnings.filter((each) => !isFall(each)),
+        again,
       ),
       labelledCard(job, catalog),
     ),
@@ -71,7 +62,7 @@ export function outcomes(job, catalog, again) {
   ];
 }
 
-function matchingCard(result, warnings = []) {
+function matchingCard(result, warnings = [], again) {
   const rows = Object.entries(UNMATCHED).flatMap(([side, reasons]) =>
     Object.entries(reasons)
       .filter(([key]) => result[side][key])
@@ -89,6 +80,7 @@ function matchingCard(result, warnings = []) {
       ? figures("What did not match", ["Left out", "Rows"], rows)
       : h("p.hint", "Nothing was left out."),
     notices(warnings),
+    again && h("div.actions", again),
   );
 }
 

@@ -9,6 +9,7 @@ import { decisionNote, verdict } from "../models/verdict.js";
 import { h } from "../ui/dom.js";
 import { card, notices, shares } from "../ui/parts.js";
 import { actionButton, errorSlot } from "../ui/states.js";
+import { rewordAll } from "../ui/wording.js";
 import { segmentCards } from "./segments.js";
 
 const MEASURED = {
@@ -16,7 +17,7 @@ const MEASURED = {
   method: "which flatter the model if it was trained on them",
 };
 
-export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
+export function scoredFile({ id, dataset_id, spec, result }, { tables }, again) {
   const { drift, metrics, contributions } = result;
   const errors = errorSlot();
   const stem = (tables.get(dataset_id)?.name ?? "table").replace(/\.\w+(\.gz)?$/, "");
@@ -28,6 +29,8 @@ export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
   // Drift plots the labels of the model's own rule, which a job's threshold replaces.
   const isPlotted = drift && drift.status !== "too_few_rows" && spec.threshold === undefined;
   const title = spec.threshold === undefined ? "Labels given" : "Labels at this job’s threshold";
+  // The card below says what has drifted.
+  const warnings = result.warnings.filter(({ code }) => code !== "drift");
   const warned = result.n_rows_with_warnings;
   return [
     card(
@@ -44,11 +47,11 @@ export function scoredFile({ id, dataset_id, spec, result }, { tables }) {
         "div.actions",
         save("button.primary", "Download CSV", "csv"),
         save("button", "Download Parquet", "parquet"),
+        again,
       ),
       errors,
       decisionNote(result.decision),
-      // The card below says what has drifted.
-      notices(result.warnings.filter(({ code }) => code !== "drift")),
+      notices(rewordAll(warnings, { tableId: tables.get(dataset_id)?.id })),
     ),
     metrics && verdict(metrics, { ...MEASURED, hasThreshold: result.decision.threshold !== null }),
     drift && driftCard(drift),

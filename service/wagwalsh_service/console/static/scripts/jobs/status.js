@@ -3,6 +3,7 @@
 import { call } from "../api.js";
 import { quoted, roundPercent, whole } from "../format.js";
 import { go } from "../router.js";
+import { linkWith } from "../ui/choices.js";
 import { badge } from "../ui/parts.js";
 
 const STATUSES = {
@@ -41,6 +42,10 @@ export const jobTitle = ({ kind, spec, alias }) =>
     outcomes: `Outcomes of ${quoted(alias)}`,
     comparison: `Comparing ${spec.models?.length} models`,
   })[kind];
+
+/** To a training job's table, with the job's choices made. */
+export const trainAgainLink = ({ id, dataset_id }) =>
+  linkWith(`/datasets/${dataset_id}`, { job: id });
 
 /** Opens the job's page, unless the user has left the one that `signal` belongs to. */
 export async function startJob(path, body, signal) {

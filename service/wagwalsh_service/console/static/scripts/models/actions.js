@@ -1,6 +1,7 @@
 // Downloading and deleting a model.
 
 import { download } from "../api.js";
+import { describeModel } from "../catalog.js";
 import { quoted, shortId } from "../format.js";
 import { deleteButton } from "../ui/deleting.js";
 import { infoDialog } from "../ui/dialog.js";
@@ -26,10 +27,11 @@ export function downloadButton({ id, has_held_out }) {
   return h("button", { type: "button", onclick }, "Download");
 }
 
-export const deleteModel = ({ id, target }, options) =>
+export const deleteModel = (model, options) =>
   deleteButton({
-    path: `models/${id}`,
-    what: `the model ${shortId(id)}`,
-    consequence: `Calls that predict ${quoted(target)} with it will fail from then on.`,
+    path: `models/${model.id}`,
+    what: `the model ${shortId(model.id)}`,
+    which: describeModel(model),
+    consequence: `Calls that predict ${quoted(model.target)} with it will fail from then on.`,
     ...options,
   });

@@ -17,7 +17,6 @@ import {
   shortId,
   whole,
 } from "../format.js";
-import { startJob } from "../jobs/status.js";
 import { remember } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { field, select } from "../ui/forms.js";
@@ -89,7 +88,7 @@ async function onTableCard(models, catalog, signal) {
       metric: metric.value,
       group_column: group_column.value || undefined,
     };
-    return startJob("comparisons", body, signal);
+    return picker.startJob("comparisons", body, signal);
   }
   const hint =
     "Each model scores the same rows, which tells them apart far better than the figures from training below.";

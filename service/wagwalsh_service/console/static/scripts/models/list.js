@@ -2,7 +2,16 @@
 
 import { datasetNames, upload } from "../api.js";
 import { modelName } from "../catalog.js";
-import { algorithmOf, brief, counted, decimal, moment, percent, shortId } from "../format.js";
+import {
+  algorithmOf,
+  brief,
+  counted,
+  decimal,
+  dotted,
+  instant,
+  percent,
+  shortId,
+} from "../format.js";
 import { currentVisit, go } from "../router.js";
 import { formDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
@@ -19,7 +28,7 @@ export async function modelsPage({ query, signal }) {
   ]);
   const head = {
     title: "Models",
-    about: "Every figure comes from rows that the model was not trained on.",
+    about: "Newest first. Every figure comes from rows that the model was not trained on.",
     actions: h("button", { type: "button", onclick: uploadModel }, "Upload a model file"),
   };
   if (!listing.total) {
@@ -31,15 +40,12 @@ export async function modelsPage({ query, signal }) {
   }
 
   const picking = picker(new Set(query.getAll("picked")));
+  const tableOf = ({ dataset_id }) =>
+    names.get(dataset_id) ?? (dataset_id ? "A deleted table" : "Uploaded model");
   const columns = [
     { title: "Pick", cell: picking.box, look: "tick" },
-    { title: "Predicts", cell: nameCell },
-    {
-      title: "Table",
-      cell: ({ dataset_id }) =>
-        names.get(dataset_id) ?? h("span.note", dataset_id ? "Deleted" : "Uploaded model"),
-      look: "minor",
-    },
+    { title: "Predicts", cell: (model) => nameCell(model, tableOf(model)) },
+    { title: "Table", cell: tableOf, look: "minor" },
     {
       title: "Accuracy",
       cell: ({ metrics }) => h("strong", percent(metrics.accuracy)),
@@ -52,14 +58,14 @@ export async function modelsPage({ query, signal }) {
     },
     { title: "AUC", cell: ({ metrics }) => decimal(metrics.auc), look: "number minor" },
     { title: "Log loss", cell: ({ metrics }) => decimal(metrics.log_loss), look: "number minor" },
-    { title: "Created", cell: (model) => moment(model.created_at), look: "number minor" },
+    { title: "Created", cell: (model) => instant(model.created_at), look: "number minor" },
   ];
   const pages = pager("/models", listing);
   pages?.addEventListener("click", picking.carryOver);
   return page(head, h("div.card", picking.element, table("Models", columns, listing.items), pages));
 }
 
-function nameCell(model) {
+function nameCell(model, tableName) {
   const { threshold } = model.decision;
   const nWarnings = model.warnings.filter(isSerious).length;
   return [
@@ -72,9 +78,14 @@ function nameCell(model) {
     ),
     h(
       "div.note",
-      `${algorithmOf(model)} · ${shortId(model.id)}`,
-      threshold !== null && ` · threshold ${brief(threshold)}`,
+      dotted(
+        algorithmOf(model),
+        counted(model.features.length, "column"),
+        threshold !== null && `threshold ${brief(threshold)}`,
+        shortId(model.id),
+      ),
     ),
+    h("div.note.when-narrow", dotted(tableName, instant(model.created_at))),
   ];
 }
 

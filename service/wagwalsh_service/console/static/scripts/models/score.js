@@ -1,7 +1,7 @@
 // The tab that scores a whole file.
 
 import { loadCatalog } from "../catalog.js";
-import { followColumns, pickNew, tableSelect } from "../data/picker.js";
+import { followColumns, tableSelect } from "../data/picker.js";
 import { thresholdFields } from "../data/threshold.js";
 import { uploader } from "../data/uploader.js";
 import { counted, quoted } from "../format.js";
@@ -9,7 +9,8 @@ import { startJob } from "../jobs/status.js";
 import { remember, rememberTicks } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { checkField, checkbox, field, form, suggestions, textInput } from "../ui/forms.js";
-import { OPTIONS, controlsOf, elementsOf, otherFields, valuesOf } from "../ui/options.js";
+import { OPTIONS, optionLabel } from "../ui/labels.js";
+import { controlsOf, elementsOf, otherFields, valuesOf } from "../ui/options.js";
 import { card, disclosure } from "../ui/parts.js";
 import { refusalsBeside } from "../ui/refusals.js";
 import { errorSlot } from "../ui/states.js";
@@ -29,20 +30,16 @@ export function scoringCards(model, ref, catalog, signal) {
   const table = tableSelect(catalog);
   const options = scoringOptions(model, table, signal);
   const errors = errorSlot();
-  const run = refusalsBeside({
-    controls: options.controls,
-    catalog,
-    errors,
-    labels: { include: "Add to the file" },
-  });
+  const controls = { ...options.controls, dataset_id: table };
+  const run = refusalsBeside({ controls, catalog, errors });
   const score = (dataset_id) =>
-    run(() => startJob(`models/${ref}/score`, { dataset_id, ...options.values() }, signal));
+    startJob(`models/${ref}/score`, { dataset_id, ...options.values() }, signal);
 
   const button = h("button.primary", "Score");
   const stored = card(
     { title: "Or a stored table" },
     form(
-      { button, errors, submit: () => score(table.value) },
+      { button, errors, submit: () => run(() => score(table.value)) },
       field("Table", table),
       errors,
       h("div.actions", button),
@@ -51,11 +48,9 @@ export function scoringCards(model, ref, catalog, signal) {
   const dropped = uploader({
     prompt: "Drop the file to score",
     toScore: true,
-    // If the job is refused, the file is ready to be scored again without another upload.
-    onRead(dataset) {
-      pickNew(table, dataset);
-      button.click();
-    },
+    verb: "Score",
+    controls: options.controls,
+    onRead: ({ id }) => score(id),
   });
   const hint = `It needs the model’s ${counted(model.features.length, "column")}, by name. If it also has ${quoted(model.target)}, you get its accuracy too.`;
   return [
@@ -85,11 +80,11 @@ function scoringOptions(model, table, signal) {
   const extra = (box) => checkField(EXTRAS[box.value][0], box, EXTRAS[box.value][1]);
   const element = disclosure(
     "Scoring options: reasons, segments and threshold",
-    h("fieldset", h("legend", "Add to the file"), h("div.fields", boxes.map(extra))),
+    h("fieldset", h("legend", optionLabel("include")), h("div.fields", boxes.map(extra))),
     h(
       "div.fields",
       threshold.elements,
-      field("Segment by", by, "Gives the figures for each of a column’s values."),
+      field(optionLabel("by"), by, "Gives the figures for each of a column’s values."),
       checkField("Strict", strict, "Fail on a missing, unseen or far-off value."),
       elementsOf(others),
     ),
@@ -104,5 +99,5 @@ function scoringOptions(model, table, signal) {
     ...threshold.values(),
     ...valuesOf(others),
   });
-  return { element, controls, values };
+  return { element, controls: { ...controls, include: boxes[0] }, values };
 }

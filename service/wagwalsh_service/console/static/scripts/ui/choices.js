@@ -20,13 +20,18 @@ export function linkWith(path, choices) {
   return pairs.length ? `#${path}?${new URLSearchParams(pairs)}` : `#${path}`;
 }
 
+/** Picks the option with this value, if it is on offer. */
+export function choose(control, value) {
+  if ([...control.options].some((option) => option.value === value)) control.value = value;
+}
+
 /** Gives a control the value that the address has for it, if that is still on offer. */
 export function restore(name, control) {
   const [value] = chosen(name);
   if (value === undefined) return;
   if (control.type === "checkbox") control.checked = value === "true";
-  else if (!control.options || [...control.options].some((option) => option.value === value))
-    control.value = value;
+  else if (control.options) choose(control, value);
+  else control.value = value;
 }
 
 /** Ties controls to the address, by name. */

@@ -2,25 +2,17 @@
 
 import { h } from "./dom.js";
 import { InputError, field, numberInput, select, textInput } from "./forms.js";
-
-/** By request (`reading`, `training`, `scoring`) and name. `params` is by algorithm and name. */
-export const OPTIONS = await (await fetch(new URL("../../options.json", import.meta.url))).json();
+import { choiceLabel, optionLabel } from "./labels.js";
 
 const NUMERIC = ["integer", "number"];
-
-const inWords = (name) =>
-  name
-    .replace(/^n_/, "")
-    .replaceAll("_", " ")
-    .replace(/^./, (first) => first.toUpperCase());
 
 /**
  * One option's field. Its `value()` is undefined, which JSON leaves out, until the user sets it.
  * `wording` may give a `label`, a `hint`, what stands for `unset`, and the `names` of choices.
- * With `showsName` the API's name follows the label, and with `takesNull` a number may be "null".
+ * With `takesNull` a number may be "null".
  */
 export function optionField(name, option, wording = {}) {
-  const { label = option.label ?? inWords(name), hint, showsName } = wording;
+  const { label = optionLabel(name), hint } = wording;
   const control = controlFor(option, wording);
   control.title = option.description?.replaceAll("`", "") ?? "";
   function value() {
@@ -39,8 +31,13 @@ export function optionField(name, option, wording = {}) {
       throw new InputError(`${label} must be ${expected}.`, name);
     }
   }
-  const element = field(showsName ? [label, " ", h("code", name)] : label, control, hint);
-  return { name, control, element, value };
+  function set(given) {
+    const text = (one) => (typeof one === "string" ? one : JSON.stringify(one));
+    if (given === undefined || given === option.default) control.value = "";
+    else control.value = option.type === "list" ? given.map(text).join("\n") : text(given);
+    if (control.selectedIndex < 0) control.value = "";
+  }
+  return { name, control, element: field(label, control, hint), value, set };
 }
 
 /** Fields for the options that a form does not lay out itself, so that none is ever missing. */
@@ -54,6 +51,11 @@ export const valuesOf = (fields) =>
     fields.map(({ name, value }) => [name, value()]).filter(([, value]) => value !== undefined),
   );
 
+/** The reverse of `valuesOf`. */
+export function setValues(fields, values = {}) {
+  for (const { name, set } of fields) set(values[name]);
+}
+
 export const controlsOf = (fields) =>
   Object.fromEntries(fields.map(({ name, control }) => [name, control]));
 
@@ -62,8 +64,7 @@ export const elementsOf = (fields) => fields.map(({ element }) => element);
 function controlFor(option, { unset, names = {}, takesNull }) {
   const choices = option.type === "boolean" ? [true, false] : option.choices;
   if (choices && option.type !== "mapping") {
-    const nameOf = (choice) =>
-      names[choice] ?? { true: "Yes", false: "No" }[choice] ?? inWords(`${choice}`);
+    const nameOf = (choice) => (Object.hasOwn(names, choice) ? names[choice] : choiceLabel(choice));
     const others = choices.filter((choice) => choice !== option.default);
     const first = "default" in option ? nameOf(option.default) : (unset ?? "Default");
     return select([["", first], ...others.map((choice) => [`${choice}`, nameOf(choice)])]);

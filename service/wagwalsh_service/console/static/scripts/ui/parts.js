@@ -1,12 +1,12 @@
 // The pieces that pages are made of.
 
-import { percent, quoted } from "../format.js";
+import { listed, percent } from "../format.js";
 import { h, newId, withCode } from "./dom.js";
+import { reword } from "./wording.js";
 
 const SHORTEST_TOAST = 5000;
 const TOAST_TIME_PER_LETTER = 80;
 const SHOWN_WARNINGS = 5;
-const SHOWN_NAMES = 8;
 
 export function page({ title, parent, about, actions }, ...body) {
   const heading = h(
@@ -37,7 +37,7 @@ export const aliasLink = (name) => h("a.badge.accent", { href: `#/aliases/${name
 
 export function notices(warnings, tone = "warning") {
   if (!warnings.length) return null;
-  const item = ({ message }) => h("li", withCode(message));
+  const item = ({ message }) => h("li", withCode(reword(message)));
   const list = (some) => h(`ul.notices.${tone}`, { "aria-label": "Warnings" }, some.map(item));
   if (warnings.length <= SHOWN_WARNINGS + 1) return list(warnings);
   const rest = warnings.slice(SHOWN_WARNINGS);
@@ -50,14 +50,12 @@ export function notices(warnings, tone = "warning") {
 /** A column that training leaves out is routine, and must not drown the other warnings. */
 export const isSerious = ({ code }) => code !== "column_left_out";
 
+/** Labels show a clear fall from the held-out figures. */
+export const isFall = ({ code }) => code === "worse_than_training";
+
 export function leftOutNote(warnings, reasons = "identifiers or constants") {
-  const names = warnings
-    .filter((warning) => !isSerious(warning))
-    .map(({ column }) => quoted(column));
-  if (!names.length) return null;
-  const rest = names.length - SHOWN_NAMES;
-  const listed = names.slice(0, SHOWN_NAMES).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
-  return `Left out as ${reasons}: ${listed}.`;
+  const names = warnings.filter((warning) => !isSerious(warning)).map(({ column }) => column);
+  return names.length ? `Left out as ${reasons}: ${listed(names)}.` : null;
 }
 
 /** Pairs of a name and a value. Pairs that a condition turned off are left out. */

@@ -2,6 +2,7 @@
 
 import { fill, h, withCode } from "./dom.js";
 import { toast } from "./parts.js";
+import { reword } from "./wording.js";
 
 export const loading = (text = "Loading…") =>
   h("div.state.loading", { role: "status" }, h("span.spinner"), text);
@@ -13,7 +14,7 @@ export function failure(error, retry) {
   // An error without a status is the console's own fault, so the browser's log gets its stack.
   if (error.status === undefined && error.name !== "AbortError") reportError(error);
   const again = retry && h("button.small", { type: "button", onclick: retry }, "Try again");
-  return h("div.failure", { role: "alert" }, h("p", withCode(error.message)), again);
+  return h("div.failure", { role: "alert" }, h("p", withCode(reword(error.message))), again);
 }
 
 /** An element that shows what `build` resolves to. Its `reload()` builds it anew. */
@@ -45,7 +46,7 @@ export async function attempt(button, errors, work) {
     if (error.name === "AbortError") return;
     fill(errors, failure(error)).scrollIntoView({ block: "nearest" });
     // Its page or dialog has gone, and the user would take silence for success.
-    if (!errors.isConnected) toast(["That did not work. ", error.message]);
+    if (!errors.isConnected) toast(["That did not work. ", reword(error.message)]);
   } finally {
     button.ariaDisabled = null;
   }

@@ -22,7 +22,11 @@ export function table(label, columns, rows) {
   const line = (row) =>
     h(
       "tr",
-      columns.map(({ cell, look }) => h("td", { className: look }, cell(row))),
+      columns.map(({ title, cell, look }) => {
+        // A layout that has no headings puts the title before the figure.
+        const name = typeof title === "string" ? title : undefined;
+        return h("td", { className: look, "data-title": name }, cell(row));
+      }),
     );
   function grow() {
     body.append(...rows.slice(body.rows.length, body.rows.length + ROWS_AT_ONCE).map(line));

@@ -1,0 +1,89 @@
+"""What the user chose is what the server gets, however they came back to the form."""
+
+import re
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+from tests.service.churn import churn_csv
+from tests.service.console.browser import NARROW, cells
+from tests.service.tables import ENDLESS
+
+pytestmark = pytest.mark.integration
+
+
+def cancelled_job(tab, client):
+    """The job that the page has just started."""
+    tab.button("Cancel job").click()
+    expect(tab.link("Train again")).to_be_visible()
+    return client.get(f"/v1/jobs/{re.search(r'job_[0-9a-f]+', tab.page.url)[0]}").json()
+
+
+def test_choices_outlast_a_reload_and_back_and_train_applies_a_kind(open_tab, server, client):
+    path = f"/datasets/{server.upload(churn_csv())['id']}"
+    tab = open_tab(server, viewport=NARROW).visit(path)
+    tab.field("Column to predict").select_option("churn")
+    tab.field("Use income").uncheck()
+    tab.field("Kind of age").select_option("categorical")
+    tab.page.get_by_text("Training options").click()
+    tab.field("Algorithm").select_option("wagged_slp")
+    tab.field("Folds").fill("2")
+    tab.page.reload()
+    box = tab.button("Apply").bounding_box()
+    assert box["x"] + box["width"] < NARROW["width"]
+    tab.button("Train").click()
+
+    model_id = tab.trained_model()
+    kinds = client.get(f"/v1/models/{model_id}/schema").json()["properties"]
+    assert list(kinds) == ["age", "plan", "floor", "joined"]
+    assert kinds["age"]["x-kind"] == "categorical"
+    assert client.get(f"/v1/models/{model_id}").json()["report"]["validation"]["n_folds"] == 2
+
+    tab.page.go_back()
+    expect(tab.card("Train a model")).to_contain_text("4 columns, without “income”.")
+    expect(tab.field("Folds")).to_be_visible()
+    tab.button("Reset choices").click()
+    expect(tab.field("Use income")).to_be_checked()
+    expect(tab.field("Column to predict")).to_have_value("")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"drop": ["plan"], "monotone": {"income": "decreasing"}, "class_weight": {"yes": 3}},
+        {"columns": ["customer", "age"], "positive_class": "yes", "threshold": 0.3, "seed": 4},
+        {"group_column": "floor", "weight_column": "age", "time_limit_seconds": 900},
+    ],
+)
+def test_train_again_repeats_a_job_that_this_browser_never_saw(tab, server, client, churn, options):
+    first = server.submit(churn, "churn", **ENDLESS, **options)
+    cancelled_job(tab.visit(f"/jobs/{first['id']}"), client)
+    tab.link("Train again").click()
+    tab.button("Train").click()
+    second = cancelled_job(tab, client)
+    assert second["id"] != first["id"]
+    assert second["spec"] == first["spec"]
+    assert second["time_limit_seconds"] == first["time_limit_seconds"]
+
+
+def test_reading_differently_starts_from_the_present_options(tab, server, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["other", "sheet"])
+    sheet = book.create_sheet("Visits")
+    sheet.append(["day", "size", "y"])
+    for day, size in enumerate([-999, -999, 5, 6], start=1):
+        sheet.append([f"0{day}/02/2024", size, "ab"[day % 2]])
+    book.save(tmp_path / "book.xlsx")
+    options = {"sheet": "2", "missing": "-999", "date_order": "day_first"}
+    tab.visit(f"/datasets/{server.upload(tmp_path / 'book.xlsx', **options)['id']}")
+    expect(tab.card("How it was read")).to_contain_text("Date orderDay first")
+    tab.field("Use size").uncheck()
+
+    tab.button("Read differently").click()
+    tab.field("Date order").select_option("month_first")
+    tab.page.locator("input[type=file]").set_input_files(tmp_path / "book.xlsx")
+    expect(tab.card("How it was read")).to_contain_text("Date orderMonth first")
+    expect(tab.card("How it was read")).to_contain_text("SheetVisits")
+    assert cells(tab.card("Columns"))[1][3] == "2 50.0%"
+    expect(tab.field("Use size")).not_to_be_checked()
