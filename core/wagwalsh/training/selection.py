@@ -58,8 +58,8 @@ class Selection:
         reason = "It had the lower out-of-fold log loss."
         if (excess := losses[self.choice] - min(losses)) > 0:
             reason = (
-                f"Its out-of-fold log loss was {excess:.4f} higher, with a standard error of "
-                f"{self._error:.4f}, which is too little: networks do better together than"
-                " out of fold."
+                f"The wagged model's out-of-fold log loss was {excess:.4f} lower, with a standard "
+                f"error of {self._error:.4f}. That is too little to choose it, since networks do "
+                "better together than out of fold."
             )
         return Comparison(candidates=candidates, reason=reason, fold_choices=fold_choices)
