@@ -80,19 +80,15 @@ def test_java_native(shell, guarded):
     )
     tools = run_openapi_generator(shell, f"-g java -o wagwalsh {options}")
     jars = class_path(tools, "httpmime")
-    shell(f"{JAVAC} $(find {JAVA_SOURCE} -name '*.java') *.java", tools, **jars)
+    shell(f"{JAVAC} $(find {JAVA_SOURCE} -name '*.java') *.java native/*.java", tools, **jars)
     check_main_job(shell("java WithOpenapiGenerator", tools, **jars))
     check_hard_cases(shell("java HardCases", tools, **jars), guarded)
 
 
-def test_java_default_library_has_models_that_compile(shell, folder):
-    """Debian has Gson but not OkHttp 4, so the classes that make the calls are left out."""
+def test_java_default_library(shell, guarded):
     tools = run_openapi_generator(shell, "-g java -o wagwalsh -p openApiNullable=false")
     package = f"{JAVA_SOURCE}/org/openapitools/client"
-    (folder / package / "JSON.java").write_text(
-        "package org.openapitools.client;"
-        "public abstract class JSON { public static native com.google.gson.Gson getGson(); }"
-    )
-    files = f"{package}/model/*.java {package}/JSON.java {package}/ApiException.java"
-    shell(f"{JAVAC} {files}", tools, **class_path(tools, "gson"))
-    assert list(folder.glob("classes/**/PredictRequest.class"))
+    shell(f"sed -E -i -f okhttp/for-debian.sed {package}/ApiClient.java {package}/JSON.java", tools)
+    jars = class_path(tools, "gson", "okhttp", "okio")
+    shell(f"{JAVAC} $(find {package} -name '*.java') HardCases.java okhttp/*.java", tools, **jars)
+    check_hard_cases(shell("java HardCases", tools, **jars), guarded)

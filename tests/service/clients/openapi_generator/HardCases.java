@@ -1,4 +1,4 @@
-// What `check_hard_cases` expects.
+// What `check_hard_cases` expects, from either library.
 import java.io.File;
 import java.nio.file.Files;
 import java.util.*;
@@ -8,20 +8,13 @@ import org.openapitools.client.model.*;
 
 public class HardCases {
   public static void main(String[] arguments) throws Exception {
-    var client = new ApiClient();
-    client.updateBaseUri(System.getenv("WAGWALSH_URL"));
-    client.setRequestInterceptor(request -> request.header("Authorization", "Bearer " + System.getenv("WAGWALSH_API_KEY")));
+    var client = Connection.open(System.getenv("WAGWALSH_URL"), System.getenv("WAGWALSH_API_KEY"));
     var jobs = new JobsApi(client);
     var models = new ModelsApi(client);
 
-    var dataset = new DatasetsApi(client).uploadDataset(DatasetsApi.APIUploadDatasetRequest.newBuilder()
-        ._file(new File("commas.csv"))
-        .header(false)
-        .separator(";")
-        .names(List.of("a,b", "größe", "y"))
-        .missing(List.of("1,000", "-1"))
-        .kinds(Map.of("a,b", "categorical"))
-        .build());
+    var dataset = new DatasetsApi(client).uploadDataset(
+        new File("commas.csv"), null, ";", null, null, false, null, List.of("a,b", "größe", "y"), null,
+        null, null, List.of("1,000", "-1"), null, null, null, Map.of("a,b", "categorical"));
     var spec = new JobCreate()
         .datasetId(dataset.getId())
         .target("y")
@@ -58,6 +51,6 @@ public class HardCases {
     models.getModelDrift("wagged", null);
     var aliases = new AliasesApi(client);
     for (var model : List.of("walsh", "wagged")) aliases.setAlias("moved", new AliasUpdate().modelId(model));
-    aliases.rollBackAlias(AliasesApi.APIRollBackAliasRequest.newBuilder().name("moved").build());
+    aliases.rollBackAlias("moved", null, null);
   }
 }
