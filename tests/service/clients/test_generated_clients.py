@@ -73,6 +73,8 @@ def test_released_typescript_client(shell, folder, released):
 
 
 def test_released_client_of_openapi_generator(shell, released):
-    tools = run_openapi_generator(shell, "-g python --package-name wagwalsh_client")
+    tools = run_openapi_generator(
+        shell, "-g python --package-name wagwalsh_client -p generateSourceCodeOnly=true"
+    )
     printed = shell("python with_wrappers.py", tools)
     assert printed.splitlines() == ["a 2", "setosa", "['scoring', 'training']"]

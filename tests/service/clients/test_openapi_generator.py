@@ -44,7 +44,9 @@ def check_hard_cases(printed, server):
 
 
 def test_python(shell, guarded):
-    tools = run_openapi_generator(shell, "-g python --package-name wagwalsh_client")
+    tools = run_openapi_generator(
+        shell, "-g python --package-name wagwalsh_client -p generateSourceCodeOnly=true"
+    )
     check_main_job(shell("python with_openapi_generator.py", tools))
     check_hard_cases(shell("python hard_cases.py", tools), guarded)
 
@@ -53,7 +55,7 @@ def test_typescript(shell, folder, guarded):
     run_openapi_generator(shell, "-g typescript-fetch -o wagwalsh")
     tools = link_node_modules(folder)
     files = "with_openapi_generator.ts hard_cases.ts"
-    shell(f"npx tsc --strict --module commonjs --target es2022 {files}", tools)
+    shell(f"npx tsc --strict --skipLibCheck --module commonjs --target es2022 {files}", tools)
     check_main_job(shell("node with_openapi_generator.js", tools))
     check_hard_cases(shell("node hard_cases.js", tools), guarded)
 
