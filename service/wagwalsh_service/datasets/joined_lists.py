@@ -28,7 +28,7 @@ def read_as_meant(read: Reader, form: FormOptions) -> "wagwalsh.Table":
     table = _with_joined_names(read, options) if "names" in form.maybe_joined else read(options)
     if "missing" not in form.maybe_joined:
         return table
-    (text,) = options.missing or ()
+    (text,) = options.missing or []
     if (_PADDED_GROUP.search(text) and _is_number(text)) or _holds_any(table, [text]):
         return table
     pieces = [piece.strip("[]'\" ") for piece in text.split(",")]
@@ -45,7 +45,7 @@ def read_as_meant(read: Reader, form: FormOptions) -> "wagwalsh.Table":
 
 def _with_joined_names(read: Reader, options: ReadOptions) -> "wagwalsh.Table":
     """The text is one name only if the table has one column."""
-    (text,) = options.names or ()
+    (text,) = options.names or []
     try:
         return read(options.model_copy(update={"names": text.split(",")}))
     except TableError as error:
