@@ -120,7 +120,7 @@ async function joinCard({ name, record }, model, catalog, signal) {
     requestForm(
       { action: "Join the labels", controls, catalog, otherwise: picker.control, submit },
       picker.element,
-      h("div.fields", fieldsOf(columns)),
+      h("div.fields.spread", fieldsOf(columns)),
       more,
     ),
   );
