@@ -1,7 +1,6 @@
 // The tab on which a row is typed in and predicted.
 
 import { call, get } from "../api.js";
-import { loadCatalog } from "../catalog.js";
 import { percent, quoted } from "../format.js";
 import { fill, h } from "../ui/dom.js";
 import { readDraft, saveDraft } from "../ui/drafts.js";
@@ -17,8 +16,7 @@ const INCLUDE = ["members", "agreement", "conformal", "contributions"];
 const EMPTY_FIELDS = "An empty field is a missing value.";
 
 export async function tryTab(model, signal, hasDataset) {
-  const [catalog, schema, wasAsked] = await Promise.all([
-    loadCatalog(signal),
+  const [schema, wasAsked] = await Promise.all([
     get(`models/${model.id}/schema`, signal),
     questionsOf(model, signal),
   ]);
@@ -40,7 +38,7 @@ export async function tryTab(model, signal, hasDataset) {
     keep(about);
   }
 
-  const showingRefusal = refusalsBeside({ controls: fields.controls, catalog, errors });
+  const showingRefusal = refusalsBeside({ controls: fields.controls, errors });
   const predict = () => showingRefusal(ask);
   let include = [...INCLUDE, "interval"];
   let latest = null;
@@ -81,6 +79,7 @@ export async function tryTab(model, signal, hasDataset) {
       memberVotesCard(prediction, (member) => wasAsked(member, prediction.label)),
       curlCard(path, body),
     );
+    return prediction;
   }
 
   let dataset = null;
@@ -103,9 +102,8 @@ export async function tryTab(model, signal, hasDataset) {
   });
 
   const submit = async () => {
-    await predict();
-    // On a narrow screen the answer is below the form.
-    answer.firstChild.scrollIntoView({ block: "nearest" });
+    // On a narrow screen the answer is below the form. A refusal must stay in sight.
+    if (await predict()) answer.firstChild.scrollIntoView({ block: "nearest" });
   };
   const element = form(
     { button, errors, submit },
