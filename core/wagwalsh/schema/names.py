@@ -56,9 +56,9 @@ def unnested(
     return flat | {name: cell for name, cell in inner.items() if fold(name) not in sent}
 
 
-def nearest(name: str, others: Iterable[str]) -> str | None:
+def nearest(name: str, others: Iterable[str], likeness: float = 0) -> str | None:
     folded = {fold(str(other)[:100]): other for other, _ in zip(others, range(5000), strict=False)}
-    close = difflib.get_close_matches(fold(name[:100]), folded, n=1, cutoff=0.0)
+    close = difflib.get_close_matches(fold(name[:100]), folded, n=1, cutoff=likeness)
     return folded[close[0]] if close else None
 
 
@@ -71,7 +71,7 @@ def describe_absent(wanted: Sequence[str], sent: Iterable[str]) -> str:
     absent = [name for name in wanted if name not in matched]
     parts = []
     for name in absent[:10]:
-        near = nearest(name, spare)
+        near = nearest(name, spare, likeness=0.5)  # Another table's names are no help.
         hint = "" if near is None else f" (the nearest name sent is {quoted(near)})"
         parts.append(quoted(name) + hint)
     more = f" and {len(absent) - 10:,} more" if len(absent) > 10 else ""

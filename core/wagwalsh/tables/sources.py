@@ -29,5 +29,6 @@ def as_table(source: Table | Any, reading: ReadOptions | None = None) -> Table:
 
 def source_hash(source: Table | Any) -> str | None:
     """A file's checksum, by which a comparison knows what a model was trained on."""
-    is_file = isinstance(source, str | PathLike) and Path(source).is_file()
-    return file_sha256(Path(source)) if is_file else None
+    if isinstance(source, str | PathLike) and Path(source).is_file():
+        return file_sha256(Path(source))
+    return None

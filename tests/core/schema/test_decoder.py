@@ -120,6 +120,9 @@ def test_a_missing_column_is_named_with_the_nearest_that_was_sent(send):
     row = {"notes": 1, "color": "red"} | {name: ROW[name] for name in ("age", "joined", "flag")}
     with pytest.raises(RowError, match=r"lacks the column 'colour' \(the nearest .* 'color'\)"):
         send(Decoder(SCHEMA), [row])
+    del row["color"]
+    with pytest.raises(RowError, match=r"lacks the column 'colour'\. "):
+        send(Decoder(SCHEMA), [row])
 
 
 def test_a_request_of_the_wrong_shape_is_refused():
