@@ -13,7 +13,7 @@ import numpy as np
 
 from wagwalsh.common.messages import quoted
 from wagwalsh.errors import RowError, TableError
-from wagwalsh.schema.cells import Cells, CodedCells
+from wagwalsh.schema.cells import Cells, CodedCells, fold
 from wagwalsh.schema.names import match_names
 
 # A frame's library takes as long to start an operation as Python does to read this many cells.
@@ -115,12 +115,15 @@ def frame_columns(frame: Any) -> list[FrameColumn]:
 
 
 def index_columns(frame: Any) -> list[FrameColumn]:
-    """The levels of a pandas frame's index that have names, other than its columns'."""
+    """The levels of a pandas frame's index that have names, other than its columns'.
+
+    Names match in any case, so a level `age` would be read in place of a column `Age`.
+    """
     names = getattr(getattr(frame, "index", None), "names", ())
     return [
         FrameColumn(str(name), frame.index.get_level_values(level).to_series())
         for level, name in enumerate(names)
-        if name is not None and name not in frame.columns
+        if name is not None and fold(str(name)) not in map(fold, map(str, frame.columns))
     ]
 
 

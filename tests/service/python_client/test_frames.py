@@ -31,6 +31,8 @@ def awkward():
         "price": [Decimal(f"1.{n}") for n in rng.integers(200, 204, N)],
         "comma": [f"{value:.2f}".replace(".", ",") for value in x * 100],
         "mixed": [value if value > 0 else f"{value:.3f}" for value in x.round(3).tolist()],
+        "typed": [[1.234, 2.345, "?"][n % 3] for n in range(N)],
+        "level": [[1, "2", 3, "4"][n % 4] for n in range(N)],
         "day": pd.Series(days).mask(gaps),
         "zoned": days.tz_localize("Asia/Tokyo"),
         "date": days.date,
@@ -46,7 +48,11 @@ def awkward():
 
 
 def in_polars():
-    frame = awkward().drop(columns=["band", "mixed", "month", "floor"]).rename(columns=str)
+    frame = (
+        awkward()
+        .drop(columns=["band", "mixed", "typed", "level", "month", "floor"])
+        .rename(columns=str)
+    )
     return pl.from_pandas(frame).with_columns(pl.col("code").cast(pl.Categorical))
 
 
@@ -109,6 +115,14 @@ def test_a_cell_that_cannot_be_sent_matters_only_if_the_model_reads_it(remote, s
         remote.predict_frame(served, frame.assign(x=object()))
     with pytest.raises(wagwalsh.ServerError, match="not a finite number"):
         remote.predict_frame(served, frame.assign(x=pd.Series(np.inf, frame.index, object)))
+
+
+def test_an_index_never_takes_the_place_of_a_column(remote, served):
+    frame = awkward()
+    renamed = frame.rename(columns={"x": "X"}).set_axis(pd.RangeIndex(N, name="x"))
+
+    expected = remote.predict_frame(served, frame)["confidence"]
+    assert remote.predict_frame(served, renamed)["confidence"].tolist() == expected.tolist()
 
 
 def test_a_lone_column_is_not_taken_for_a_row(remote, served):

@@ -46,7 +46,7 @@ def read_frame(frame: Any) -> Grid:
 
     def read(batch: range, j: int) -> pl.Series:
         if j not in whole:
-            whole[j], has_text = as_polars(columns[j])
+            whole[j], has_text = _series(columns[j])
             if has_text:
                 as_text.add(j)
         return whole[j].slice(batch.start, len(batch))
@@ -56,7 +56,7 @@ def read_frame(frame: Any) -> Grid:
     return typed_grid(types, batches, read, as_text, Reading(format="frame"))
 
 
-def as_polars(column: FrameColumn) -> tuple[pl.Series, bool]:
+def _series(column: FrameColumn) -> tuple[pl.Series, bool]:
     """The column in Polars, and whether it may hold numbers as text."""
     if isinstance(column.series, pl.Series) and column.series.dtype != pl.Object:
         return column.series, not column.series.dtype.is_numeric()
