@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from wagwalsh.client.defaults import Json
 from wagwalsh.client.watcher import Watcher
-from wagwalsh.common.progress import watching
+from wagwalsh.common.progress import above_bar, watching
 from wagwalsh.errors import JobError, ServerError, UnavailableError
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def follow(api: "Api", job: Json, watcher: Watcher) -> Json:
             job = _poll(api, job["id"], wait, watcher)
             # A worker that has taken the job, and is getting ready, gives it another stage.
             if job["progress"]["stage"] == "queued" == job["status"] and time.monotonic() > hint_at:
-                watcher.note(QUEUE_HINT)
+                _note(watcher, QUEUE_HINT)
                 hint_at = math.inf
     if job["status"] == "cancelled":
         raise JobError(f"Job {job['id']} was cancelled.")
@@ -51,11 +51,13 @@ def follow(api: "Api", job: Json, watcher: Watcher) -> Json:
 
 
 def follow_or_cancel(api: "Api", job: Json, watcher: Watcher) -> Json:
-    """For a job that the caller has just queued: an interrupt stops the job too."""
+    """For a job that the caller has just queued: whatever stops the caller stops the job too."""
     try:
         watcher.queued(job)
         return follow(api, job, watcher)
-    except KeyboardInterrupt:
+    except (JobError, ServerError, BrokenPipeError):  # A closed pipe has only lost the messages.
+        raise
+    except BaseException:  # Ctrl-C, an exit, or an error from a progress callback
         watcher.note(f"Interrupted. {_cancel(api, job['id'], watcher)}")
         raise
 
@@ -77,9 +79,14 @@ def _poll(api: "Api", job_id: str, wait: float, watcher: Watcher) -> Json:
             return api.call("GET", "jobs", job_id, params=query, timeout=timeout, retry=False)
         except UnavailableError as error:
             if give_up_at is None:
-                watcher.note(f"The server is not answering. Trying again for {OUTAGE_SECONDS} s.")
+                _note(watcher, f"The server is not answering. Trying again for {OUTAGE_SECONDS} s.")
                 give_up_at = time.monotonic() + OUTAGE_SECONDS
             if time.monotonic() > give_up_at:
                 advice = f"The job is not lost: follow it with {watcher.WAIT.format(job_id)}."
                 raise UnavailableError(f"{error} {advice}", status=error.status) from error
             time.sleep(1)
+
+
+def _note(watcher: Watcher, text: str) -> None:
+    with above_bar(watcher.progress):
+        watcher.note(text)

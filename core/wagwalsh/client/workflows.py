@@ -12,7 +12,7 @@ from wagwalsh.client.following import follow_or_cancel
 from wagwalsh.client.watcher import Watcher
 from wagwalsh.common.ids import MAX_NOTE_LENGTH, check_alias_name, is_id
 from wagwalsh.common.progress import watching
-from wagwalsh.errors import JobError, ServerError, UnavailableError, WagwalshError
+from wagwalsh.errors import ServerError, UnavailableError, WagwalshError
 
 if TYPE_CHECKING:
     from wagwalsh.client.api import Api
@@ -94,16 +94,15 @@ class Workflows:
     ) -> Iterator[Json]:
         """A scoring job that has succeeded. Its file is there to download until the block ends."""
         self.api.get("models", ref)
-        with self._queued(("models", ref, "score"), table, reading, options, keep) as (
-            job,
-            temporary,
-        ):
+        path = "models", ref, "score"
+        with self._queued(path, table, reading, options, keep) as (job, temporary):
             try:
-                yield self._finish(job)
-            except (JobError, BrokenPipeError):
+                yield (job := self._finish(job))
+            except BrokenPipeError:
                 raise
             except Exception as error:
-                if getattr(error, "status", None) != 404:
+                has_result = job["status"] == "succeeded"
+                if error.status != 404 if isinstance(error, ServerError) else has_result:
                     temporary.clear()  # The table may have come from a pipe, or taken long.
                     saving = self.watcher.SAVE_RESULT.format(job["id"])
                     error.add_note(f"The job is kept: {saving} saves its file.")
@@ -135,10 +134,8 @@ class Workflows:
     def outcomes(self, alias: str, table: Source, reading: Json, options: Json) -> Json:
         """The job stays, since the alias's page shows its result."""
         self.api.get("aliases", alias)
-        with self._queued(("aliases", alias, "outcomes"), table, reading, options) as (
-            job,
-            temporary,
-        ):
+        path = "aliases", alias, "outcomes"
+        with self._queued(path, table, reading, options) as (job, temporary):
             temporary.pop()
             return self._finish(job)
 
@@ -179,7 +176,7 @@ class Workflows:
         ids: list[str] = []
         temporary: Temporary = []
         names: dict[str, str] = {}
-        is_answering = True
+        is_patient = True
         try:
             for table in tables:
                 if _is_dataset(table):
@@ -191,15 +188,18 @@ class Workflows:
                 ids.append(dataset["id"])
                 self.watcher.read(dataset)
             yield ids, temporary
+        except KeyboardInterrupt:
+            is_patient = False
+            raise
         except ServerError as error:
-            is_answering = not isinstance(error, UnavailableError)
+            is_patient = not isinstance(error, UnavailableError)
             for dataset_id, name in names.items():
                 error.replace(dataset_id, name)
             raise
         finally:
             for path in reversed(temporary):
                 with suppress(ServerError):  # It must not hide how the work ended.
-                    self.api.delete(*path, retry=is_answering)
+                    self.api.delete(*path, retry=is_patient)
 
 
 def _is_dataset(table: Source) -> TypeGuard[str]:

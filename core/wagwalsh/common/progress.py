@@ -40,3 +40,15 @@ def watching(progress: Progress | bool | None) -> Iterator[Progress]:
             bar.update((done if total else 0) - bar.n)
 
         yield draw
+
+
+@contextmanager
+def above_bar(progress: Progress | bool | None) -> Iterator[None]:
+    """For writing to standard error while `watching`, on a line that the bar does not share."""
+    if progress is not True:
+        yield
+        return
+    from tqdm import tqdm
+
+    with tqdm.external_write_mode():
+        yield

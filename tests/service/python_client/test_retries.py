@@ -1,5 +1,6 @@
 """The client behind a proxy that loses replies, or is busy."""
 
+import logging
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -81,6 +82,35 @@ def test_a_gateway_error_is_tried_again_but_not_for_ever(behind, wagged):
     with pytest.raises(wagwalsh.UnavailableError, match="503"):
         remote.model(wagged)
     assert list(faults) == [None]
+
+
+def test_an_interrupt_does_not_wait_for_a_server_that_is_down(behind, wagged, tmp_path):
+    (tmp_path / "churn.csv").write_text(churn_csv())
+    refused = []
+
+    def interrupt(stage, done, total):
+        if "churn.csv" not in stage:
+            refused.append("interrupt")
+            raise KeyboardInterrupt
+
+    def down_afterwards(method, path):
+        return refused.append(method) or 503 if refused else None
+
+    with pytest.raises(KeyboardInterrupt):
+        behind(down_afterwards, retries=1).drift(wagged, tmp_path / "churn.csv", progress=interrupt)
+
+    assert refused == ["interrupt", "POST", "DELETE", "DELETE"]
+
+
+def test_a_note_is_not_written_over_the_bar(behind, tmp_path, wagged, capsys, monkeypatch):
+    (tmp_path / "churn.csv").write_text(churn_csv())
+    monkeypatch.setattr(logging.getLogger("wagwalsh.client"), "handlers", [logging.StreamHandler()])
+    faults = iter([502])
+    remote = behind(lambda _, path: next(faults, None) if "wait=" in path else None)
+
+    remote.drift(wagged, tmp_path / "churn.csv", progress=True)
+
+    assert "\rThe server is not answering" in capsys.readouterr().err
 
 
 def test_one_model_answers_all_rows_though_the_alias_moves(
