@@ -30,7 +30,11 @@ Output = Annotated[
 
 
 def source(name: str) -> Source:
-    return sys.stdin.buffer if name == STANDARD_STREAM else name
+    if name != STANDARD_STREAM:
+        return name
+    if sys.stdin is None:
+        raise Failure("Standard input is closed.")
+    return sys.stdin.buffer
 
 
 class Destination:

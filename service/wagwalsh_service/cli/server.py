@@ -43,7 +43,7 @@ class Server:
 
     def __init__(self, api: "Api", as_json: bool) -> None:
         self.api, self.as_json = api, as_json
-        self.terminal = Terminal(progress=sys.stderr.isatty())
+        self.terminal = Terminal(progress=sys.stderr is not None and sys.stderr.isatty())
         self.work = Workflows(api, self.terminal)
 
     def show(self, result: Json, describe: Callable[[Json], None]) -> None:

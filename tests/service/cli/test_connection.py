@@ -1,5 +1,6 @@
 import os
 import re
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import wagwalsh
-from tests.service.cli.terminal import Cli, finished
+from tests.service.cli.terminal import COMMAND, Cli, finished
 
 KEY = "the-key-of-this-server"
 
@@ -97,6 +98,15 @@ def test_output_that_cannot_be_written_is_not_called_a_failed_job(cli, command):
         assert finished(cli.spawn(*command, env=buffered, stdout=full), 2).stderr == (
             "Error: Cannot write to standard output: No space left on device.\n"
         )
+
+
+def test_a_standard_stream_may_be_closed(cli):
+    def run(line):
+        command = ["sh", "-c", f"'{COMMAND}' {line} --url {cli.url}"]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert "items" in run("jobs list --json 2>&-").stdout
+    assert run("datasets upload - <&-").stderr == "Error: Standard input is closed.\n"
 
 
 @pytest.mark.integration
