@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from base64 import b64decode
+from concurrent.futures import ThreadPoolExecutor
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -158,6 +159,15 @@ def test_the_users_plot_settings_are_neither_used_nor_changed():
     with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
         assert info._repr_html_() == expected
         assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_threads_draw_as_one_thread_does():
+    model, before = trained(), dict(matplotlib.rcParams)
+    alone = model.info._repr_html_()
+
+    with ThreadPoolExecutor(3) as pool:
+        assert {*pool.map(lambda info: info._repr_html_(), [model.info] * 3)} == {alone}
+    assert dict(matplotlib.rcParams) == before
 
 
 def test_results_after_launch_print_and_show_as_tables(tmp_path):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from io import BytesIO
+from threading import Lock
 from typing import Any
 
 from matplotlib import style
@@ -18,6 +19,8 @@ GREY = "#7c828e"
 WIDTH, HEIGHT = 3.1, 2.6
 MAX_LABEL = 20
 
+# Matplotlib's settings are global: a second thread would save ours, and restore them for good.
+_DRAWING = Lock()
 _STYLE: dict[str, Any] = {
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans"],  # The default list would be repeated for each label.
@@ -39,7 +42,7 @@ def drawn(
     draw: Callable[..., None], *data: Any, width: float = WIDTH, height: float = HEIGHT
 ) -> bytes:
     """The SVG of `draw(axes, *data)`. It leaves pyplot and the user's own settings alone."""
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
+    with _DRAWING, style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         figure = Figure((width, height), layout="constrained")
         draw(figure.add_subplot(), *data)
