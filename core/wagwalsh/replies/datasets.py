@@ -5,7 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from wagwalsh.display import datasets
+from wagwalsh.display.blocks import Blocks
+from wagwalsh.display.hooks import Displayed
 from wagwalsh.tables.profile import TableProfile
+
+MAX_SHOWN = 60
 
 
 class DatasetSummary(BaseModel):
@@ -32,5 +37,8 @@ class DatasetProfile(TableProfile):
     )
 
 
-class Dataset(DatasetProfile, DatasetSummary):
+class Dataset(Displayed, DatasetProfile, DatasetSummary):
     """An uploaded table: how it was read, and what each column holds."""
+
+    def _summary(self) -> Blocks:
+        return datasets.profile(self.model_dump(mode="json"), MAX_SHOWN)

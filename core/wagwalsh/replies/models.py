@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import Field
 
+from wagwalsh.common.messages import percent, quoted
 from wagwalsh.model.info import ModelDescription, ModelInfo
 
 
@@ -23,6 +24,14 @@ class ModelSummary(ModelDescription):
     damaged: bool = Field(
         description="Whether its file was missing or damaged when a server last read it."
     )
+
+    def __repr__(self) -> str:
+        """One line, since these come in lists."""
+        name = " ".join([self.id, *(f"({alias})" for alias in self.aliases)])
+        return (
+            f"<Model {name} of {quoted(self.target)}: {self.algorithm}, "
+            f"held-out accuracy {percent(self.metrics.accuracy)}>"
+        )
 
 
 class ModelDetail(ModelInfo, ModelSummary):

@@ -5,71 +5,21 @@ from collections.abc import Callable
 
 from wagwalsh.client.following import outlook
 from wagwalsh.common.messages import local_time
-from wagwalsh.display import models, results
+from wagwalsh.display import datasets, models, results
 from wagwalsh.display.blocks import Blocks, Json
-from wagwalsh_service.cli.display import note, print_blocks, print_table, print_warnings, say
+from wagwalsh_service.cli.display import note, print_blocks, print_warnings, say
 from wagwalsh_service.cli.flags import with_flags
-
-MAX_SAMPLE = 24
 
 
 def note_reading(dataset: Json) -> None:
     """What to see before a job starts. The job names what it leaves out or cannot settle."""
-    note(_reading_summary(dataset))
+    note(datasets.reading_summary(dataset))
     later = "column_left_out", "ambiguous_column"
     print_warnings([each for each in dataset["warnings"] if each["code"] not in later])
 
 
-def _reading_summary(dataset: Json) -> str:
-    reading = dataset["reading"]
-    how = [
-        reading.get("zip_member"),
-        reading.get("workbook") or reading["format"],
-        reading["encoding"],
-    ]
-    how += [f"{key} {reading[key]!r}" for key in ("separator", "sheet") if reading[key]]
-    how += ["decimal comma"] * (reading["decimal"] == ",") + ["no header"] * (not reading["header"])
-    if reading["non_ascii_samples"]:
-        how.append(f"with words such as {reading['non_ascii_samples'][0]!r}")
-    return (
-        f"{dataset['name']}: {dataset['n_rows']:,} rows, {dataset['n_columns']:,} columns "
-        f"({', '.join(filter(None, how))})."
-    )
-
-
 def print_dataset(dataset: Json) -> None:
-    say(f"Dataset {dataset['id']}", bold=True)
-    say(_reading_summary(dataset))
-    say()
-    print_table(
-        [
-            {
-                "Column": column["name"],
-                "Kind": _kind(column),
-                "Missing": f"{column['n_missing']:,}",
-                "Distinct": f"{column['n_distinct']:,}",
-                "Values": _values(column),
-            }
-            for column in dataset["columns"]
-        ]
-    )
-    print_warnings(dataset["warnings"])
-
-
-def _kind(column: Json) -> str:
-    use = "used if its words help" if column["left_out"] == "free_text" else "left out"
-    notes = [note for note in (column["form"], column["left_out"] and use) if note]
-    return f"{column['kind']} ({', '.join(notes)})" if notes else str(column["kind"])
-
-
-def _values(column: Json) -> str:
-    if column["minimum"] is None:
-        return ", ".join(
-            text if len(text) <= MAX_SAMPLE else f"{text[:MAX_SAMPLE]}..."
-            for text in column["samples"][:3]
-        )
-    ends = column["minimum"], column["maximum"]
-    return " to ".join(end if isinstance(end, str) else f"{end:.10g}" for end in ends)
+    _print_result(datasets.profile, dataset)
 
 
 def print_model(model: Json) -> None:
@@ -123,7 +73,7 @@ def print_drift(found: Json) -> None:
 
 
 def _print_result(report: Callable[[Json], Blocks], result: Json) -> None:
-    """A job's warnings go to standard error."""
+    """Its warnings go to standard error."""
     print_blocks(report(result | {"warnings": []}))
     print_warnings(result["warnings"])
 
