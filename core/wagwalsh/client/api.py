@@ -68,6 +68,8 @@ class Api:
                 json.dumps(value, allow_nan=False, default=_plain)
             except ValueError:
                 raise WagwalshError(f"`{name}`: Input should be a finite number.") from None
+            except TypeError as error:
+                raise WagwalshError(f"`{name}` cannot be sent: {error}") from None
         content, headers = json.dumps(body, default=_plain), {"Content-Type": "application/json"}
         return self.call(method, *path, content=content, headers=headers)
 
@@ -211,7 +213,11 @@ def _address(url: str) -> httpx.URL:
 
 def _plain(option: Any) -> Any:
     """A date, or one of NumPy's numbers."""
-    return option.isoformat() if hasattr(option, "isoformat") else option.tolist()
+    if hasattr(option, "isoformat"):
+        return option.isoformat()
+    if hasattr(option, "tolist"):
+        return option.tolist()
+    raise TypeError(f"JSON has no {type(option).__name__}.")
 
 
 def _json_object(reply: httpx.Response) -> Json | None:

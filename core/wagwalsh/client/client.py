@@ -1,16 +1,16 @@
 """The typed client: files and frames in, the server's replies as the library's own shapes out."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
-from io import BufferedIOBase, BytesIO
+from io import BytesIO
 from os import PathLike
-from typing import Any, Literal, Self, TypeVar, Unpack
+from typing import Any, Literal, Self, TypeVar, Unpack, overload
 
 from pydantic import BaseModel
 
 from wagwalsh.client.api import Api
 from wagwalsh.client.defaults import RETRIES, TIMEOUT_SECONDS, Json
-from wagwalsh.client.files import OutputFile, Source, scored_format
+from wagwalsh.client.files import OutputFile, Source, is_source, scored_format
 from wagwalsh.client.following import follow
 from wagwalsh.client.predictions import predict_frame, predict_rows
 from wagwalsh.client.watcher import Watcher
@@ -125,7 +125,7 @@ class Client:
     def retrain(
         self,
         ref: Ref,
-        tables: Sequence[Data] | Data,
+        tables: Sequence[Data] | Mapping[str, Data] | Data,
         *,
         alias: str | None = None,
         force: bool = False,
@@ -136,6 +136,7 @@ class Client:
     ) -> ModelDetail:
         """Train with a model's own options on these tables, stacked. Give all of its rows."""
         work, promotion = self._work(progress), Promotion(alias, force, note)
+        tables = [*tables.values()] if isinstance(tables, Mapping) else tables
         sources = [*map(_source, tables if isinstance(tables, list | tuple) else [tables])]
         limit = {"time_limit_seconds": time_limit_seconds}
         job = work.queue_retraining(_id(ref), sources, _reading(reading), limit)
@@ -173,7 +174,7 @@ class Client:
     ) -> ModelDetail:
         """Serve a model of the library, or a model file."""
         work, promotion = self._work(), Promotion(alias, force, note)
-        if not isinstance(model, Model | str | PathLike | BufferedIOBase):
+        if not (isinstance(model, Model) or is_source(model)):
             raise WagwalshError(f"Expected a Model or a file, but got {type(model).__name__}.")
         file = BytesIO(model.to_bytes()) if isinstance(model, Model) else model
         return ModelDetail.model_validate(work.publish(work.upload("models", file, {}), promotion))
@@ -246,6 +247,14 @@ class Client:
 
     # After launch
 
+    @overload
+    def drift(self, ref: Ref, *, hours: float | None = None) -> LiveDrift: ...
+
+    @overload
+    def drift(
+        self, ref: Ref, table: Data, *, progress: Bar = None, **reading: Unpack[ReadKeywords]
+    ) -> Drift: ...
+
     def drift(
         self,
         ref: Ref,
@@ -300,7 +309,7 @@ class Client:
     ) -> ComparisonResult:
         """Which model does best on a labelled table that none has learned from."""
         options = {"metric": metric, "group_column": group_column}
-        ids = [refs] if isinstance(refs, str) else [*map(_id, refs)]
+        ids = [*map(_id, [refs] if isinstance(refs, Ref) else refs)]
         job = self._work(progress).compare(_source(table), ids, _reading(reading), options)
         return ComparisonResult.model_validate(job["result"])
 
@@ -364,7 +373,13 @@ class Client:
 
 
 def _id(item: Ref | DatasetSummary | Job) -> str:
-    return getattr(item, "id", item)  # type: ignore[arg-type]
+    if isinstance(item, str):
+        return item
+    if isinstance(item, ModelSummary | DatasetSummary | Job):
+        return item.id
+    is_local = isinstance(getattr(item, "model", item), Model)
+    hint = " Send the Model to the server first, with upload_model." if is_local else ""
+    raise WagwalshError(f"Expected an id or an alias, but got {type(item).__name__}.{hint}")
 
 
 def _source(table: Data, with_index: bool = False) -> Source:
@@ -374,9 +389,11 @@ def _source(table: Data, with_index: bool = False) -> Source:
         from wagwalsh.client.frames import parquet_file  # Only this needs Polars and pyarrow.
 
         return parquet_file(table, with_index)
-    if not isinstance(table, str | PathLike | BufferedIOBase):
-        raise TableError(f"Expected a file's path or a DataFrame, but got {type(table).__name__}.")
-    return table  # type: ignore[return-value]
+    if is_source(table):
+        return table
+    raise TableError(
+        f"Expected a DataFrame, a path or a file open for bytes, but got {type(table).__name__}."
+    )
 
 
 def _reading(keywords: ReadKeywords) -> Json:

@@ -6,7 +6,7 @@ import shutil
 import stat
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, TypeGuard
 
 from wagwalsh.client.defaults import Json
 from wagwalsh.common.progress import Progress
@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 
 Source = str | os.PathLike[str] | BinaryIO
 OTHER_FORMATS = (".xlsx", ".xls", ".ods", ".json", ".jsonl", ".tsv", ".arff", ".gz", ".zip")
+
+
+def is_source(given: object) -> TypeGuard[Source]:
+    """Open files share no base class: a temporary one, for example, is a wrapper."""
+    if isinstance(given, str | os.PathLike):
+        return True
+    return hasattr(given, "seekable") and hasattr(given, "read") and given.read(0) == b""
 
 
 def upload(api: "Api", collection: str, source: Source, fields: Json, progress: Progress) -> Json:
@@ -58,7 +65,7 @@ def _is_regular(file: BinaryIO) -> bool:
     """A device can seek, but does not know its size."""
     try:
         return stat.S_ISREG(os.fstat(file.fileno()).st_mode)
-    except OSError:  # It is in memory.
+    except (OSError, AttributeError):  # It is in memory, or in an archive.
         return True
 
 
@@ -88,7 +95,10 @@ class OutputFile:
         self._path = path if self._in_place else Path(os.path.realpath(path))
         if not self._in_place:
             self._partial = self._path.with_name(f".wagwalsh-{secrets.token_hex(4)}.part")
-            self._partial.touch()
+            try:
+                self._partial.touch()
+            except OSError as error:  # It would name the partial file.
+                raise OSError(error.errno, error.strerror, os.fspath(name)) from None
             self._partial.unlink()
 
     def save(self, chunks: Iterable[bytes]) -> None:
@@ -110,6 +120,6 @@ class OutputFile:
 def _is_same_file(path: Path, source: object) -> bool:
     try:
         found = os.stat(source.fileno() if hasattr(source, "fileno") else source)  # type: ignore[arg-type]  # noqa: PTH116
-    except (OSError, TypeError):  # It is a frame, a dataset's id, or absent.
+    except (OSError, TypeError, AttributeError):  # It is a frame, a dataset's id, or absent.
         return False
     return os.path.samestat(path.stat(), found)

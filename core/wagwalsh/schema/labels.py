@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-Label = str | float | bool
+Label = str | float | bool | np.number[Any] | np.bool_
 """A class, as text or as the target holds it."""
 LabelType = Literal["text", "integer", "float", "boolean"]
 

@@ -1,6 +1,9 @@
 import subprocess
 import sys
+import tarfile
+from datetime import timedelta
 from io import StringIO
+from tempfile import NamedTemporaryFile
 
 import pandas as pd
 import pytest
@@ -30,7 +33,7 @@ def test_a_model_from_launch_to_its_replacement(remote, frame, tmp_path, totals,
     assert remote.drift("notebook").model_id == first.id
     assert remote.stop_recording("notebook").record is None
 
-    second = remote.retrain("notebook", [frame[:100], found.dataset_id])
+    second = remote.retrain("notebook", {"old": frame[:100], "new": found.dataset_id})
     third = remote.decide(second, "yes", threshold=0.2)
     assert (second.provenance.n_rows, third.decision.threshold) == (200, 0.2)
 
@@ -73,6 +76,58 @@ def test_a_refused_job_leaves_nothing(remote, frame, wagged, totals, tmp_path):
         remote.score(wagged, frame.assign(age=None), tmp_path / "scored.csv", strict=True)
     assert totals() == before
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_callback_that_raises_cancels_the_job_and_leaves_nothing(start_server, frame, tmp_path):
+    def give_up(stage, done, total):
+        if "queued" in stage:
+            raise TimeoutError("Too slow.")
+
+    server = start_server(worker=False)
+    with wagwalsh.connect(server.url) as remote:
+        model = remote.upload_model(wagwalsh.train(frame, "churn", **QUICK).model)
+        with pytest.raises(TimeoutError, match=r"^Too slow\.$"):
+            remote.score(model, frame, tmp_path / "scored.csv", progress=give_up)
+        assert remote.datasets() == []
+    assert server.client.get("/v1/jobs?kind=all").json()["total"] == 0
+
+
+def test_any_file_that_is_open_for_bytes_is_a_table(remote, tmp_path):
+    with NamedTemporaryFile(dir=tmp_path, buffering=0) as file:
+        file.write(churn_csv(30).encode())
+        with tarfile.open(tmp_path / "all.tar", "w") as archive:
+            archive.add(file.name, "churn.csv")
+        file.seek(0)
+        with tarfile.open(tmp_path / "all.tar") as archive:
+            stored = [remote.upload(file), remote.upload(archive.extractfile("churn.csv"))]
+
+    assert [dataset.n_rows for dataset in stored] == [30, 30]
+    with pytest.raises(wagwalsh.TableError, match="StringIO"):
+        remote.upload(StringIO("a,b"))
+
+
+def test_what_is_stored_shows_itself_briefly(remote, frame, wagged):
+    dataset = remote.upload(frame.assign(city="<b>Oslo</b>"))
+
+    assert f"Dataset {dataset.id}\nDataFrame.parquet: 200 rows" in repr(dataset)
+    assert "&lt;b&gt;Oslo" in dataset._repr_html_()
+    [listed] = [repr(model) for model in remote.models() if model.id == wagged]
+    assert listed.startswith(f"<Model {wagged}")
+    assert len(listed) < 200
+
+
+def test_an_argument_of_the_wrong_kind_is_named(remote, frame, wagged, tmp_path):
+    local = remote.download_model(wagged)
+    for call, words in [
+        (lambda: remote.predict_frame(local, frame), "but got Model.*upload_model"),
+        (lambda: remote.drift(frame.assign(id="x"), wagged), r"but got DataFrame\.$"),
+        (lambda: remote.compare(frame, remote.model(wagged)), "at least two models"),
+        (lambda: remote.decide(wagged, "yes", top_share=timedelta(7)), "`top_share`.*timedelta"),
+    ]:
+        with pytest.raises(wagwalsh.WagwalshError, match=words):
+            call()
+    with pytest.raises(FileNotFoundError, match=r"absent/scored\.csv"):
+        remote.score(wagged, frame, tmp_path / "absent" / "scored.csv")
 
 
 def test_a_model_that_would_break_its_alias_is_kept_and_named(remote, frame, wagged):
