@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import zipfile
 
 import openpyxl
@@ -12,6 +13,7 @@ import pytest
 from tests.core.tables.samples import as_csv, as_ods, as_parquet, as_xlsx, as_zip
 from wagwalsh.errors import LimitError, TableError
 from wagwalsh.tables.options import ReadLimits
+from wagwalsh.tables.table import read_table
 
 MEGABYTE = ReadLimits(max_bytes=10**6)
 LONG = "x" * 30_000
@@ -113,3 +115,11 @@ def test_an_archive_that_understates_its_size_is_refused(read):
 def test_an_endless_line_is_refused(read):
     with pytest.raises(LimitError, match="Line 2 is longer"):
         read(gzip.compress(b"x,y\n" + b"1," * 2**23))
+
+
+def test_a_pipe_is_refused_as_one():
+    reader, writer = os.pipe()
+    os.write(writer, b"a,b\n1,2\n")
+    os.close(writer)
+    with os.fdopen(reader), pytest.raises(TableError, match="is a pipe"):
+        read_table(f"/dev/fd/{reader}")

@@ -31,6 +31,8 @@ class Source:
     """A file that is known to be within the size limit, also once it is unpacked."""
 
     def __init__(self, path: Path, limits: ReadLimits) -> None:
+        if path.is_fifo():
+            raise TableError(f"{path} is a pipe, which can be read only once. Save it as a file.")
         limits.check_bytes(path.stat().st_size, "The file")
         self.path = path
         with path.open("rb") as file:
