@@ -266,8 +266,8 @@ class Model(Displayed):
         trained = self.info.decision
         if positive_class is None:
             positive_class = trained.positive_class
-        elif not isinstance(positive_class, str) or positive_class not in self.info.classes:
-            positive_class = self._find_class(positive_class)
+        else:
+            positive_class = self.find_class(positive_class)
         if threshold is None:
             if positive_class != trained.positive_class:
                 message = "`positive_class` needs a `threshold`, from 0 to 1, to have any effect."
@@ -283,7 +283,10 @@ class Model(Displayed):
             raise RowError(message, fields=["threshold"])
         return Decision(positive_class=positive_class, threshold=threshold)
 
-    def _find_class(self, label: Label) -> str:
+    def find_class(self, label: Label) -> str:
+        """The class that a `positive_class` names, as the model spells it."""
+        if isinstance(label, str) and label in self.info.classes:
+            return label
         code = CategoryIndex(self.info.classes).find(cell_text(label), not isinstance(label, str))
         if code is None:
             raise RowError(

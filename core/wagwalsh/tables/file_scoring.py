@@ -15,6 +15,7 @@ from wagwalsh.ensembles.metrics import Metrics, clear_fall
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.drift.report import Drift
 from wagwalsh.model.model import DEFAULT_COVERAGE, Model
+from wagwalsh.schema.labels import Label
 from wagwalsh.tables.scoring.added_columns import MAX_BATCH_ROWS, AddedColumns
 from wagwalsh.tables.scoring.batch_scorer import BatchScorer, ScoredBatch, in_threads
 from wagwalsh.tables.scoring.input_rows import InputRows
@@ -38,7 +39,7 @@ def score_table(
     table: Table | Any,
     out_dir: str | PathLike[str],
     *,
-    positive_class: str | None = None,
+    positive_class: Label | None = None,
     threshold: float | None = None,
     strict: bool = False,
     include: Collection[str] = (),

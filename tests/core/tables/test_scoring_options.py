@@ -8,7 +8,7 @@ import pytest
 
 from tests.core.model.trained import each_kind, trained
 from tests.core.training.samples import customers, quickly
-from wagwalsh import RowError, Table, TableError, read_table, score_table
+from wagwalsh import RowError, Table, TableError, read_table, score_table, train
 
 NEW = customers(300, seed=1)
 REASONS = {"include": ["contributions"]}
@@ -39,6 +39,16 @@ def test_contributions_sum_to_the_log_odds_of_one_class_in_every_row(score, algo
     assert result.decision == model.info.decision
     assert scored["prediction"].n_unique() > 1
     assert_sums_to_log_odds(scored, label)
+
+
+@pytest.mark.parametrize(("named", "threshold"), [(0, None), (1, 0.3), ("1.0", 0.3)])
+def test_reasons_point_toward_a_class_however_it_is_named(score, named, threshold):
+    x = np.random.default_rng(0).normal(size=(2, 80))
+    frame = pl.DataFrame({"x": x[0], "y": (x.sum(axis=0) > 0).astype(int)})
+    model = train(frame, "y", algorithm="wagged_slp", params={"n_members": 2}, cv_folds=2).model
+    result, scored = score(frame, model, positive_class=named, threshold=threshold, **REASONS)
+    assert result.contributions.toward == str(named)[0]
+    assert_sums_to_log_odds(scored, result.contributions.toward)
 
 
 def test_a_vote_of_many_classes_is_explained_too(score):

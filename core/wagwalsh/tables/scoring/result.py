@@ -16,6 +16,7 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.drift.report import Drift
 from wagwalsh.model.model import Model
 from wagwalsh.schema.columns import Schema
+from wagwalsh.schema.labels import Label
 from wagwalsh.schema.names import are_positional, describe_absent, match_names, positional_name
 from wagwalsh.tables.profile import ColumnProfile, TableProfile, no_such_column
 
@@ -78,7 +79,7 @@ def plan_scoring(
     model: Model,
     include: Collection[str],
     coverage: float,
-    positive_class: str | None,
+    positive_class: Label | None,
     threshold: float | None,
 ) -> tuple[Decision, Explanation | None]:
     """The rule that chooses labels, and what any contributions explain. Raises `RowError`."""
@@ -89,9 +90,9 @@ def plan_scoring(
     if "contributions" not in include:
         return model.decision(positive_class, threshold), None
     # A class with no threshold only says which way the reasons point.
-    only_points = threshold is None and positive_class in model.info.classes
-    decision = model.decision(None if only_points else positive_class, threshold)
-    if (toward := positive_class or described_class(model, decision)) is None:
+    named = None if positive_class is None else model.find_class(positive_class)
+    decision = model.decision(None if threshold is None else named, threshold)
+    if (toward := named or described_class(model, decision)) is None:
         raise RowError(
             "A file's contributions are toward one class. Name it in `positive_class`: "
             f"one of {listed(model.info.classes, 20)}.",
