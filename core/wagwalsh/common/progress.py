@@ -35,9 +35,13 @@ def watching(progress: Progress | bool | None) -> Iterator[Progress]:
     with tqdm(total=1, leave=False, miniters=0, **style) as bar:
 
         def draw(stage: str, done: int, total: int) -> None:
+            is_first = not bar.desc
             bar.set_description_str(plain(stage), refresh=False)
             bar.total = max(total, done, 1)
-            bar.update((done if total else 0) - bar.n)
+            is_drawn = bar.update((done if total else 0) - bar.n)
+            # tqdm skips updates in quick succession, but a long wait may follow these two.
+            if not is_drawn and (is_first or 0 < total <= done):
+                bar.refresh()
 
         yield draw
 

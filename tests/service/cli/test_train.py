@@ -161,7 +161,7 @@ def test_terminal_gets_a_progress_bar_and_no_escape_from_the_table(cli):
     shown = cli.on_terminal("train", "[bold]\x1b[41m.csv", "-t", "churn", *QUICK, "--alias", "odd")
     shown += cli.on_terminal("predict", "odd", "[bold]\x1b[41m.csv")
 
-    assert "━" in shown
+    assert re.search("100% ━+ .* the server is reading", shown)
     for text in ("[/red]\\x1b]0;title\\x07", "[b]y\\x1b[2J"):
         assert shown.count(text) >= 2
     assert not re.search(r"\x1b\]0|\x07|\x1b\[2J|\x1b\[41m", shown)
