@@ -8,12 +8,22 @@ import sys
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 
+import pytest
+
 from tests.service.harness import environment
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 DEFAULT_ADDRESS = "127.0.0.1:8000"
-# Installing, and starting a server, are left to the tests' own fixtures.
-SETTING_UP = ("pip install", "wagwalsh serve")
+# The starts of the commands that no Reader runs, by what covers them instead.
+LEFT_OUT = {
+    "the tests' own fixtures": ("pip install", "wagwalsh serve", "wagwalsh worker"),
+    "tests/service/clients": ("openapi-", "npx "),
+    "tests/service/storage/test_backup.py": ("# Back up", "# Restore"),
+    "tests/deploy, without an engine or a cluster": ("docker ", "kubectl "),
+    "tests/core/papers and test_soak.py, and the others by hand": ("python -m benchmarks.",),
+    "by hand, once for each release": ("PYTHONPATH=RELEASE",),
+}
+FIGURE = r"(\d+(?:[.,]\d+)*)"
 
 
 def read(page):
@@ -31,9 +41,32 @@ def code_block(page, start):
     return block
 
 
-def shape(text):
-    """Figures differ a little by CPU, and tables are padded."""
-    return re.sub(r"\s+", " ", re.sub(r"\d[\d.,]*", "0", text))
+def is_left_out(block):
+    """Whether a block is covered elsewhere. One that is so only in part would hide a command."""
+    starts = tuple(start for group in LEFT_OUT.values() for start in group)
+    if block.startswith("#"):
+        return block.startswith(starts)
+    lines = block.replace("\\\n", "").splitlines()
+    found = {line.startswith(starts) for line in lines if not line.startswith("export ")}
+    assert found != {True, False}, f"Split this block, so that the rest of it is run:\n{block}"
+    return found == {True}
+
+
+def is_printed(line, printed):
+    """Padding and ids may differ, and figures a little, as they do from one CPU to another."""
+
+    def plain(text):
+        return " ".join(re.sub(r"_[0-9a-f]{24}", "_id", text).split())
+
+    def numbers(figures):
+        return [float(figure.replace(",", "")) for figure in figures]
+
+    if line.isdigit():  # A status or a count is exact.
+        return line in printed.splitlines()
+    pieces = re.split(FIGURE, plain(line))
+    shown = pytest.approx(numbers(pieces[1::2]), rel=0.25, abs=0.03)
+    matches = re.finditer(FIGURE.join(map(re.escape, pieces[::2])), plain(printed))
+    return any(numbers(match.groups()) == shown for match in matches)
 
 
 class Reader:
@@ -50,13 +83,16 @@ class Reader:
         printed = ""
         for language, block in code_blocks(page):
             if language == "text":
-                absent = [line for line in block.splitlines() if shape(line) not in shape(printed)]
+                absent = [line for line in block.splitlines() if not is_printed(line, printed)]
                 assert not absent, f"{absent} is not in:\n{printed}"
-            elif language in ("sh", "python") and not block.startswith((*SETTING_UP, *skip)):
+            elif language not in ("sh", "python") or is_left_out(block) or block.startswith(skip):
+                printed = ""
+            else:
                 run = self.shell if language == "sh" else self.python
                 printed = self.printed[block] = run(self.addressed(block))
 
     def addressed(self, block):
+        block = block.replace("python docs/", f"python {DOCS}/")
         return block.replace(DEFAULT_ADDRESS, f"127.0.0.1:{self.server.port}")
 
     def shell(self, commands):

@@ -3,11 +3,12 @@
 import re
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from tests.environments import ROOT, pinned_environment
-from tests.pages import DOCS, Reader, code_block, read
+from tests.pages import DOCS, Reader, code_block, code_blocks, is_left_out, read
 from tests.service.cli.terminal import Cli
 from tests.service.harness import Server
 from wagwalsh.model.algorithms import ALGORITHMS
@@ -33,6 +34,10 @@ def reader(own_server, tmp_path):
 
 def prose(path):
     return re.sub(r"```.*?```", "", path.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def flags(text):
+    return set(re.findall(r"--[a-z-]+", text))
 
 
 def anchors(path):
@@ -70,11 +75,37 @@ def test_every_option_and_parameter_is_documented():
 
 @pytest.mark.parametrize("command", ["train", "predict", "compare"])
 def test_every_flag_is_documented(command, tmp_path):
-    def flags(text):
-        return set(re.findall(r"--[a-z-]+", text))
+    options = [*ReadOptions.model_fields, *TrainingSpec.model_fields]
+    documented = flags(read("reference/cli.md")) | {f"--{o.replace('_', '-')}" for o in options}
 
     offered = flags(Cli("http://127.0.0.1", tmp_path)(command, "--help").stdout)
-    assert offered - flags(read("reference/cli.md")) <= {"--wait", "--output"}
+    assert offered - documented <= {"--wait", "--output"}
+
+
+def test_serve_has_every_flag_that_the_manual_gives_it(tmp_path):
+    manual = "".join(map(read, PAGES))
+    shown = flags(" ".join(re.findall(r"wagwalsh serve( --[^`#\n]*)", manual)))
+
+    assert "--processes" in shown
+    assert shown <= flags(Cli("http://127.0.0.1", tmp_path)("serve", "--help").stdout)
+
+
+def test_no_example_is_passed_over():
+    """A page with examples needs a test here that follows it, and a block a known language."""
+    followed = re.findall(r'follow\("(.+?)"', Path(__file__).read_text(encoding="utf-8"))
+    blocks = [(page, *block) for page in PAGES for block in code_blocks(page)]
+    assert 2 * len(blocks) == sum(read(page).count("```") for page in PAGES)
+    assert {kind for _, kind, _ in blocks} <= {"sh", "python", "text", "json", "yaml", "sql"}
+
+    others = [
+        (page.name, block.split()[0])
+        for page, kind, block in blocks
+        if kind in ("sh", "python")
+        and not is_left_out(block)
+        and page not in {(DOCS / name).resolve() for name in followed}
+    ]
+    # The last test runs these two.
+    assert others == [("deploy.md", "new_secret()"), ("deploy.md", "curl")]
 
 
 def test_the_readme_ends_in_a_prediction(reader):
@@ -160,16 +191,15 @@ def test_the_command_line_reference(reader):
 
 @pytest.mark.integration
 def test_the_http_reference(reader):
-    page = "reference/http.md"
-    # These clients pin other versions than ours, and the generated ones have tests of their own.
+    # These clients pin other versions than ours.
     others = {"import numpy": "[b'setosa' b'virginica']", "import asyncio": "['setosa']"}
-    reader.follow(page, skip=(*others, "openapi-", "npm "))
+    reader.follow("reference/http.md", skip=tuple(others))
 
     assert len((reader.folder / "scored.csv").read_text().splitlines()) == 151
     assert reader.server.client.get("/v1/aliases/iris/history").json()["total"] == 3
     python = pinned_environment("inference-clients") / "python"
     for start, labels in others.items():
-        program = reader.addressed(code_block(page, start))
+        program = reader.addressed(code_block("reference/http.md", start))
         assert labels in subprocess.check_output([python, "-c", program], text=True)
 
 
