@@ -1,6 +1,7 @@
 """One call to a server, repeated where that is safe. What goes wrong becomes an error of ours."""
 
 import json
+import math
 import os
 import random
 import re
@@ -32,7 +33,7 @@ class Api:
         self,
         url: str | None = None,
         api_key: str | None = None,
-        timeout: float = TIMEOUT_SECONDS,
+        timeout: float | None = TIMEOUT_SECONDS,
         retries: int = RETRIES,
     ) -> None:
         address = _address((url or os.environ.get("WAGWALSH_URL") or DEFAULT_URL).strip())
@@ -47,7 +48,7 @@ class Api:
             self._http = httpx.Client(
                 base_url=address,
                 headers={b"Authorization": f"Bearer {key}".encode()} if key else {},
-                timeout=httpx.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS)),
+                timeout=httpx.Timeout(timeout, connect=min(timeout or math.inf, CONNECT_SECONDS)),
                 # An explicit transport ignores proxy variables: no proxy can reach loopback.
                 transport=httpx.HTTPTransport() if LOOPBACK.fullmatch(address.host) else None,
             )
@@ -208,7 +209,8 @@ def _address(url: str) -> httpx.URL:
             return address
     except (httpx.InvalidURL, ValueError):
         pass
-    raise WagwalshError(f"`url` takes an address such as {DEFAULT_URL}, not {url!r}.")
+    shown = url.rpartition("@")[2]  # What comes before may be a password.
+    raise WagwalshError(f"`url` takes an address such as {DEFAULT_URL}, not {shown!r}.")
 
 
 def _plain(option: Any) -> Any:

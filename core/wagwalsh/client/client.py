@@ -59,7 +59,7 @@ def connect(
     url: str | None = None,
     api_key: str | None = None,
     *,
-    timeout: float = TIMEOUT_SECONDS,
+    timeout: float | None = TIMEOUT_SECONDS,
     retries: int = RETRIES,
 ) -> "Client":
     """A client of the server at `url`. The defaults are WAGWALSH_URL and WAGWALSH_API_KEY.
@@ -137,7 +137,9 @@ class Client:
         """Train with a model's own options on these tables, stacked. Give all of its rows."""
         work, promotion = self._work(progress), Promotion(alias, force, note)
         tables = [*tables.values()] if isinstance(tables, Mapping) else tables
-        sources = [*map(_source, tables if isinstance(tables, list | tuple) else [tables])]
+        tables = tables if isinstance(tables, list | tuple) else [tables]
+        written = {id(table): _source(table) for table in tables}  # So that a repeat shows.
+        sources = [written[id(table)] for table in tables]
         limit = {"time_limit_seconds": time_limit_seconds}
         job = work.queue_retraining(_id(ref), sources, _reading(reading), limit)
         model = ModelDetail.model_validate(work.trained(job, promotion))
@@ -299,8 +301,8 @@ class Client:
 
     def compare(
         self,
-        table: Data,
         refs: Sequence[Ref],
+        table: Data,
         *,
         metric: MetricName = "log_loss",
         group_column: str | None = None,

@@ -124,7 +124,7 @@ class Workflows:
         self, table: Source, refs: Sequence[str], reading: Json, options: Json, keep: bool = False
     ) -> Json:
         if len(refs) < 2:
-            raise WagwalshError("Name at least two models, after the table.")
+            raise WagwalshError("Name at least two models to compare.")
         for ref in refs:
             self.api.get("models", ref)
         options = {"models": refs, **options}

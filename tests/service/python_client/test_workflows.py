@@ -38,7 +38,7 @@ def test_a_model_from_launch_to_its_replacement(remote, frame, tmp_path, totals,
     assert (second.provenance.n_rows, third.decision.threshold) == (200, 0.2)
 
     before = totals()
-    assert len(remote.compare(frame, ["notebook", second]).models) == 2
+    assert len(remote.compare(["notebook", second], frame).models) == 2
     assert remote.drift(second, frame.assign(age=frame["age"] * 100)).status == "drifted"
     assert remote.score(second, frame, tmp_path / "scored.parquet").n_rows == 200
     assert pd.read_parquet(tmp_path / "scored.parquet")["customer"].tolist() == [*frame.index]
@@ -121,7 +121,7 @@ def test_an_argument_of_the_wrong_kind_is_named(remote, frame, wagged, tmp_path)
     for call, words in [
         (lambda: remote.predict_frame(local, frame), "but got Model.*upload_model"),
         (lambda: remote.drift(frame.assign(id="x"), wagged), r"but got DataFrame\.$"),
-        (lambda: remote.compare(frame, remote.model(wagged)), "at least two models"),
+        (lambda: remote.compare(remote.model(wagged), frame), "at least two models"),
         (lambda: remote.decide(wagged, "yes", top_share=timedelta(7)), "`top_share`.*timedelta"),
     ]:
         with pytest.raises(wagwalsh.WagwalshError, match=words):
@@ -154,6 +154,16 @@ def test_mistakes_are_found_before_the_upload(frame, options, words):
     remote = wagwalsh.connect(f"127.0.0.1:{free_port()}")
     with remote, pytest.raises(wagwalsh.WagwalshError, match=words):
         remote.train(frame, "churn", **options)
+
+
+def test_a_frame_is_not_stacked_on_itself(remote, frame, wagged):
+    with pytest.raises(wagwalsh.WagwalshError, match="named twice"):
+        remote.retrain(wagged, [frame, frame])
+
+
+def test_a_bad_address_is_quoted_without_its_password():
+    with pytest.raises(wagwalsh.WagwalshError, match=r"not '127\.0\.0\.1:port'"):
+        wagwalsh.connect("http://me:secret@127.0.0.1:port")
 
 
 def test_it_loads_neither_the_service_nor_the_training_libraries(server, wagged):
