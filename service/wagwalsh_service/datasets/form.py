@@ -69,9 +69,11 @@ def read_options(fields: dict[str, list[str]]) -> FormOptions:
 
 def _items(values: list[str]) -> list[str]:
     """A part for each item, or a JSON array, which Java's OkHttp client repeats for each item."""
-    first, *others = values
+    first = values[0]
+    others = [value for value in values if value != first]
     try:
-        return _TEXTS.validate_json(first) + [value for value in others if value != first]
+        # Beside other parts, `[1]` is an item and no array.
+        return _TEXTS.validate_json(first, strict=bool(others)) + others
     except ValidationError:
         return values
 

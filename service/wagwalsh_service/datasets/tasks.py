@@ -12,7 +12,6 @@ from wagwalsh.common.checksums import file_sha256
 from wagwalsh.replies.datasets import DatasetProfile
 from wagwalsh.tables.options import Kind, ReadLimits
 from wagwalsh_service.datasets.form import FormOptions
-from wagwalsh_service.datasets.joined_lists import read_as_meant
 from wagwalsh_service.errors import DamagedFileError
 
 
@@ -39,6 +38,8 @@ def load_reader() -> None:
 def parse(
     source: Path, name: str, options: FormOptions, limits: ReadLimits, out: Path
 ) -> tuple[TableFile, DatasetProfile]:
+    from wagwalsh_service.datasets.joined_lists import read_as_meant
+
     read = partial(wagwalsh.read_table, source, limits=limits, filename=name)
     return save_table(read_as_meant(read, options), out)
 

@@ -42,6 +42,22 @@ def test_a_text_that_may_be_one_marker_or_two_is_refused(server, missing):
     assert [error["field"] for error in reply.json()["errors"]] == ["missing"]
 
 
+@pytest.mark.parametrize(
+    ("cell", "missing"),
+    [("98,00", "98,99"), ("98", "98.0,99.0"), ("-9.99e2", "-999,999"), ("09", "00,09")],
+)
+def test_it_is_refused_however_the_cell_is_spelled(server, cell, missing):
+    reply = post(server, f"a;b\n{cell};x\n1;y\n2;x\n", missing=missing)
+    assert "one marker or several" in problem(reply, 422)
+
+
+def test_a_doubt_that_no_cell_bears_on_is_a_warning(server):
+    """The markers also apply to the rows that a model is sent later."""
+    dataset = server.upload("a;b\n-999;x\n1;y\n2;x\n", missing="-999,0")
+    assert described(dataset, "n_missing") == [1, 0]
+    assert [warning["code"] for warning in dataset["warnings"]] == ["one_marker_assumed"]
+
+
 def test_a_cell_that_holds_the_whole_text_makes_it_one_marker(server):
     dataset = server.upload('a;b\n"-1,-2";-1\nx;-2\ny;3\n', missing="-1,-2")
     assert described(dataset, "n_missing") == [1, 0]
@@ -52,6 +68,7 @@ def test_a_cell_that_holds_the_whole_text_makes_it_one_marker(server):
     [
         (CODES, "a,b", ["a", "b"]),
         (CODES, ["a,b", "c"], ["a,b", "c"]),
+        (CODES, ["[1]", "[2]"], ["[1]", "[2]"]),
         (CODES, ['["a,b", "c"]'] * 2, ["a,b", "c"]),
         (CODES, ["größe".encode("latin-1"), "größe 2".encode()], ["größe", "größe 2"]),
         ("x\n1\n2\n", "a,b", ["a,b"]),
