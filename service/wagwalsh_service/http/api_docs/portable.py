@@ -10,6 +10,7 @@ Schema = dict[str, Any]
 NULL = {"type": "null"}
 # With no format, Go and Java clients hold 32 bits.
 FORMATS = {"integer": "int64", "number": "double"}
+_SENTENCE_ON_NULL = re.compile(r" Null .*?\.(?= |$)")
 
 
 def reference(name: str) -> dict[str, str]:
@@ -99,7 +100,7 @@ def _merged(objects: list[Schema]) -> Schema:
     """One object with the fields of all, each within the widest of its bounds.
 
     No field may be null, or openapi-generator's `from_dict` would send null for each one that
-    was left out, in place of its default.
+    was left out, in place of its default. So the sentences on null are left out too.
     """
     fields: dict[str, Schema] = {}
     for schema in objects:
@@ -109,6 +110,7 @@ def _merged(objects: list[Schema]) -> Schema:
             for bound, widest in (("minimum", min), ("maximum", max)):
                 if bound in form:
                     merged[bound] = widest(merged[bound], form[bound])
-            words = f"{merged['description']} In `{schema['title']}`: {field['description']}"
+            meaning = _SENTENCE_ON_NULL.sub("", field["description"])
+            words = f"{merged['description']} In `{schema['title']}`: {meaning}"
             merged["description"] = words.lstrip()
     return {"type": "object", "properties": fields, "additionalProperties": False}

@@ -55,6 +55,10 @@ def test_a_validator_still_sees_each_union(name, good, bad):
     assert not validator.is_valid(required | bad)
 
 
+def test_params_offers_no_null_since_a_client_would_drop_it():
+    assert "null" not in json.dumps(SCHEMAS["Params"]["properties"]).lower()
+
+
 def test_no_reply_holds_what_a_released_client_would_refuse():
     packed = ROOT / "tests" / "released" / "v1" / "openapi.json.gz"
     released = json.loads(gzip.decompress(packed.read_bytes()))["components"]["schemas"]
