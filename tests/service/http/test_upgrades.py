@@ -26,7 +26,8 @@ def test_requests_that_arrive_together_keep_their_own_bodies(server, wagged):
         f"POST /v1/models/{wagged}/predict HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: h2c\r\n"
         f"Content-Length: {len(body)}\r\nConnection: %s\r\n\r\n{body}"
     )
+    options = ["Upgrade", "Upgrade", "close"]
     with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as connection:
-        connection.sendall((request % "Upgrade" + request % "Upgrade, close").encode())
+        connection.sendall("".join(request % each for each in options).encode())
         with connection.makefile("rb") as replies:
-            assert replies.read().count(b"HTTP/1.1 200 OK") == 2
+            assert replies.read().count(b"HTTP/1.1 200 OK") == len(options)
