@@ -6,7 +6,13 @@ import shutil
 import pytest
 
 from tests.environments import ROOT, pinned_environment
-from tests.service.clients.tools import EXAMPLES, HERE, link_node_modules, run_openapi_generator
+from tests.service.clients.tools import (
+    EXAMPLES,
+    HERE,
+    from_manual,
+    link_node_modules,
+    run_openapi_generator,
+)
 
 pytestmark = pytest.mark.integration
 
@@ -30,11 +36,7 @@ def check_main_job(printed):
 def check_python_example(shell, folder):
     tools = pinned_environment("python-client")
     shutil.copy(EXAMPLES / "with_openapi_python_client.py", folder / "main.py")
-    generated = shell(
-        "openapi-python-client generate --path openapi.json --meta none "
-        "--output-path wagwalsh_client --fail-on-warning",
-        tools,
-    )
+    generated = shell(f"{from_manual('openapi-python-client')} --fail-on-warning", tools)
     assert generated == "Generating wagwalsh_client\n"
     check_main_job(shell("python main.py", tools))
     return tools
@@ -45,8 +47,8 @@ def check_typescript_example(shell, folder):
     shutil.copy(EXAMPLES / "with_openapi_fetch.ts", folder / "main.ts")
     for name in ("package.json", "checks.ts"):
         shutil.copy(HERE / "typescript" / name, folder)
-    commands = """
-        npx openapi-typescript openapi.json --output wagwalsh.d.ts
+    commands = f"""
+        {from_manual("npx openapi-typescript")}
         npx tsc --strict --module nodenext --target es2022 main.ts checks.ts
         node main.js
     """
@@ -73,8 +75,6 @@ def test_released_typescript_client(shell, folder, released):
 
 
 def test_released_client_of_openapi_generator(shell, released):
-    tools = run_openapi_generator(
-        shell, "-g python --package-name wagwalsh_client -p generateSourceCodeOnly=true"
-    )
+    tools = run_openapi_generator(shell, "python")
     printed = shell("python with_wrappers.py", tools)
     assert printed.splitlines() == ["a 2", "setosa", "['scoring', 'training']"]

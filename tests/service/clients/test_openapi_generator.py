@@ -44,15 +44,13 @@ def check_hard_cases(printed, server):
 
 
 def test_python(shell, guarded):
-    tools = run_openapi_generator(
-        shell, "-g python --package-name wagwalsh_client -p generateSourceCodeOnly=true"
-    )
+    tools = run_openapi_generator(shell, "python")
     check_main_job(shell("python with_openapi_generator.py", tools))
     check_hard_cases(shell("python hard_cases.py", tools), guarded)
 
 
 def test_typescript(shell, folder, guarded):
-    run_openapi_generator(shell, "-g typescript-fetch -o wagwalsh")
+    run_openapi_generator(shell, "typescript-fetch")
     tools = link_node_modules(folder)
     files = "with_openapi_generator.ts hard_cases.ts"
     shell(f"npx tsc --strict --skipLibCheck --module commonjs --target es2022 {files}", tools)
@@ -61,8 +59,7 @@ def test_typescript(shell, folder, guarded):
 
 
 def test_go(shell, folder, guarded):
-    options = "-g go -o wagwalsh --package-name wagwalsh -p withGoMod=false"
-    tools = run_openapi_generator(shell, options)
+    tools = run_openapi_generator(shell, "go")
     offline = {"GO111MODULE": "off", "GOPATH": f"{folder.parents[1]}:{DEBIAN_GO_PACKAGES}"}
     check_main_job(shell("go run with_openapi_generator.go", tools, **offline))
     check_hard_cases(shell("go run hard_cases.go", tools, **offline), guarded)
@@ -76,11 +73,7 @@ def class_path(tools, *debian_jars):
 
 
 def test_java_native(shell, guarded):
-    options = (
-        "--library native -p openApiNullable=false,useSingleRequestParameter=true "
-        "--parameter-name-mappings wait=waitSeconds"
-    )
-    tools = run_openapi_generator(shell, f"-g java -o wagwalsh {options}")
+    tools = run_openapi_generator(shell, "java")
     jars = class_path(tools, "httpmime")
     shell(f"{JAVAC} $(find {JAVA_SOURCE} -name '*.java') *.java native/*.java", tools, **jars)
     check_main_job(shell("java WithOpenapiGenerator", tools, **jars))
@@ -88,7 +81,7 @@ def test_java_native(shell, guarded):
 
 
 def test_java_default_library(shell, guarded):
-    tools = run_openapi_generator(shell, "-g java -o wagwalsh -p openApiNullable=false")
+    tools = run_openapi_generator(shell, "java", "-o wagwalsh -p openApiNullable=false")
     package = f"{JAVA_SOURCE}/org/openapitools/client"
     shell(f"sed -E -i -f okhttp/for-debian.sed {package}/ApiClient.java {package}/JSON.java", tools)
     jars = class_path(tools, "gson", "okhttp", "okio")

@@ -23,13 +23,18 @@ def link_node_modules(folder):
     return shared / "node_modules" / ".bin"
 
 
-def run_openapi_generator(shell, options):
-    """Generate a client, and give the folder of the Python that can run one."""
+def from_manual(start):
+    """The one command of the manual's that starts so."""
+    page = (ROOT / "docs" / "reference" / "http.md").read_text().replace("\\\n", "")
+    (command,) = (line for line in page.splitlines() if line.startswith(start))
+    return command
+
+
+def run_openapi_generator(shell, language, options=None):
+    """Generate a client as the manual does, or with other options. Give its Python's folder."""
+    start = f"openapi-generator-cli generate -i openapi.json -g {language}"
+    command = f"{start} {options}" if options else from_manual(start)
     tools = pinned_environment("openapi-generator")
     only_code = "apiDocs=false,apiTests=false,modelDocs=false,modelTests=false"
-    shell(
-        f"openapi-generator-cli generate -i openapi.json {options} --global-property {only_code}",
-        tools,
-        JAVA_OPTS="-XX:TieredStopAtLevel=1",
-    )
+    shell(f"{command} --global-property {only_code}", tools, JAVA_OPTS="-XX:TieredStopAtLevel=1")
     return tools
