@@ -131,7 +131,7 @@ class Dispatcher:
         reply, response, scored, batch = answered
         response = await spooled(self._budget, response)  # It may yet refuse, so count only after.
 
-        if self._traffic:
+        if self._traffic and reply.tracks_drift:
             self._traffic.add(model_id, model.monitor, scored, reply.tally)
         if recording and batch:
             self._recorder.add(recording, reply.n_rows, batch)

@@ -51,6 +51,7 @@ class Reply:
     n_rows: int
     warnings: dict[str, int]
     headers: dict[str, str]
+    tracks_drift: bool
     tally: Sequence[float] = ()
     """The drift counts of its rows, from a child, whose arrays the API never sees."""
     n_without_id: int = 0
@@ -65,6 +66,7 @@ class Query(ABC):
     """How many rows the model must score, which is more than `n_rows` for contributions."""
     reply_size: int
     """Roughly how many numbers the reply will hold."""
+    tracks_drift = True
 
     def __init__(self, model: Model, body: bytes, context: Context) -> None:
         self._model, self._context = model, context
@@ -87,7 +89,7 @@ class Query(ABC):
     def answer(self) -> Reply:
         decoded = self._decoded or self._decode_and_count(self._max_warnings)
         chunks, headers = self._score(decoded)
-        return Reply(chunks, len(decoded.values), self._warned, headers)
+        return Reply(chunks, len(decoded.values), self._warned, headers, self.tracks_drift)
 
     def batch(self) -> Batch | None:
         """What to record, if anything, once the reply's chunks have all been made."""

@@ -22,7 +22,7 @@ class RowsQuery(Query):
         model = self._model
         self._check_parsable(body)
         self._request = request = parse(body, PredictRequest)
-        self._cells = _cells(request)
+        self._cells, self.tracks_drift = _cells(request), request.track_drift
         self._decision = model.decision(request.positive_class, request.threshold)
         self.n_rows = self.evaluations = n_rows = len(self._cells)
         values, noun = len(model.info.classes), "classes"

@@ -67,6 +67,11 @@ class PredictRequest(BaseModel):
     strict: bool = Field(
         default=False, description="Refuse the request if any row would get a warning."
     )
+    track_drift: bool = Field(
+        default=True,
+        description="Whether the rows count as live traffic in the model's drift. "
+        "Send false with made-up rows. An alias records them either way.",
+    )
 
 
 class PredictResponse(BaseModel):

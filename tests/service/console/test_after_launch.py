@@ -317,6 +317,8 @@ def test_refusals_are_in_the_page_s_words(open_tab, server, client, wagged, wine
 def test_a_model_says_when_drift_cannot_be_judged(tab, server, client, wagged):
     fresh = with_threshold(client, wagged)
     send(client, fresh, without("churn", FIRST[:5]))
+    # A row that is only tried is no traffic, but one that the copied command sends is.
+    expect(tab.visit(f"/models/{fresh}/try").field("curl command")).not_to_contain_text("drift")
     tab.visit(f"/models/{fresh}/drift").field("Window").select_option("168")
     expect(tab.settle().field("Window")).to_be_focused()
     tab.page.reload()

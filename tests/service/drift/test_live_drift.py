@@ -54,7 +54,7 @@ def test_traffic_is_judged_as_it_comes(client, model):
     client.delete("/v1/aliases/watched").raise_for_status()
 
 
-def test_every_way_of_asking_is_counted_and_refusals_are_not(client, model):
+def test_every_way_of_asking_is_counted_but_not_refusals_or_trials(client, model):
     tensors = [
         {"name": name, "shape": [2], "datatype": "BYTES", "data": [str(ROW[name])] * 2}
         for name in COLUMNS
@@ -62,6 +62,8 @@ def test_every_way_of_asking_is_counted_and_refusals_are_not(client, model):
     client.post(f"/v2/models/{model}/infer", json={"inputs": tensors}).raise_for_status()
     predictions(client, model, ZEROED * 30, include=["members"])  # A child answers this one.
     assert client.post(f"/v1/models/{model}/predict", json={"rows": [ROW, {}]}).status_code == 422
+    for rows in ([ROW], ZEROED * 30):
+        predictions(client, model, rows, include=["members"], track_drift=False)
     found = drift(client, model)
     assert (found["n_rows"], drifted(found)) == (7502, ["income"])
 

@@ -52,7 +52,9 @@ export async function tryTab(model, signal, hasDataset) {
     let prediction;
     try {
       const wanted = AbortSignal.any([signal, turn.signal]);
-      [prediction] = (await call("POST", path, { body, signal: wanted })).predictions;
+      // The row is made up. The curl command is for real ones, so it goes without this.
+      const trial = { ...body, track_drift: false };
+      [prediction] = (await call("POST", path, { body: trial, signal: wanted })).predictions;
     } catch (error) {
       if (turn.signal.aborted) return;
       // A model of the first file format has no intervals.
