@@ -105,10 +105,11 @@ def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
         spellings = find_categories(counts.iter_rows(), found)
     groups = {commonest_spelling(group): group.total() for group in spellings}
     synonyms = {word: commonest_spelling(g) for g in spellings for word in g if not g[word]}
-    example = None
     if found.kind == "text":
         groups = {spelling: rows for spelling, rows in groups.items() if rows >= MIN_COMMON_ROWS}
-        example = "[]" if found.form else "any text"
+    example = max(groups, key=groups.__getitem__, default=None)
+    if found.kind == "text":  # Even the commonest free text may be rare, and far from typical.
+        example = (example or "[]") if found.form else "any text"
     return Column(
         name=found.name,
         kind="text" if found.kind == "text" else "categorical",
@@ -116,7 +117,7 @@ def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
         separator=found.separator,
         categories=sort_categories(groups),
         synonyms={word: main for word, main in synonyms.items() if main in groups},
-        example=max(groups, key=groups.__getitem__, default=example),
+        example=example,
         missing=missing,
     )
 

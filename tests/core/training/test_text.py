@@ -153,6 +153,14 @@ def test_the_common_values_of_a_long_tail_need_no_words():
     Exported(to_onnx(model)).check(frame, model.predict(frame, strict=True))
 
 
+def test_a_rare_text_is_not_the_typical_one():
+    tickets = ["1601"] * 6 + [f"ticket {n} of the line" for n in range(594)]
+    frame = customers(600).with_columns(ticket=pl.Series(tickets))
+    schema = quickly(frame, columns=["spend", "ticket"], cv_folds=2).model.schema
+    assert schema.columns[schema.positions["ticket"]].categories == ["1601"]
+    assert schema.example()["ticket"] == "any text"
+
+
 def test_words_of_noise_do_not_flatter_the_report():
     frame = labelled(np.arange(300) % 2 == 0, text=sentences(["note"] * 300)).drop("noise")
     result = quickly(frame)
