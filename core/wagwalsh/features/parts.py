@@ -214,7 +214,8 @@ class Entries(_Part):
             if len(entries) != self.length:
                 raise RowError(
                     f"Column {quoted(self.column)} takes lists of "
-                    f"{counted(self.length, 'number')}, and {quoted(text)} has {len(entries):,}."
+                    f"{counted(self.length, 'number')}, and {quoted(text)} has {len(entries):,}.",
+                    fields=[f"rows.{self.column}"],
                 )
             return entries
 

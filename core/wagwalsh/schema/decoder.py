@@ -298,7 +298,8 @@ class Decoder:
 
 
 def unreadable_cell(column: Column, place: str, cell: object, why: object) -> RowError:
-    return RowError(f"Column {quoted(column.name)}, {place}: {quoted(cell)} {why}.")
+    message = f"Column {quoted(column.name)}, {place}: {quoted(cell)} {why}."
+    return RowError(message, fields=[f"rows.{column.name}"])
 
 
 def _cells_at(values: Doubles, chosen: Mask, columns: Indices) -> Iterable[_Found]:

@@ -51,6 +51,18 @@ def test_training_s_refusals_are_beside_their_controls(open_tab, server):
     refused("Members", "“Members” times “Max epochs” must be at most")
 
 
+def test_a_refused_cell_is_found_whatever_its_column_is_called(open_tab, server):
+    names = [f"{'How pleased were you? ' * 5}{end}" for end in ("a", "a.include")]
+    rows = [f"{n % 7}.5,{n % 5}.5,{'ab'[n % 2]}" for n in range(40)]
+    table = server.upload("\n".join([",".join([*names, "target"]), *rows]))
+    tab = open_tab(server, refusals=[422]).visit(f"/models/{server.train(table, cv_folds=2)}/try")
+    tab.field(names[1]).fill("very")
+    tab.button("Predict").click()
+    expect_refusal(tab, names[1], "“very” is not a finite number.")
+    tab.button("Reset").click()
+    expect(tab.card("Prediction")).to_contain_text("With other training rows")
+
+
 def test_an_option_that_is_not_on_the_page_is_a_link(open_tab, server):
     table = server.upload("day,y\n" + "01/02/2024,a\n03/04/2024,b\n" * 10)
     tab = open_tab(server, refusals=[422]).visit(f"/datasets/{table['id']}")

@@ -2,7 +2,7 @@
 
 import { quoted, range } from "../format.js";
 import { h } from "../ui/dom.js";
-import { InputError, field, select, suggestions, textInput } from "../ui/forms.js";
+import { field, select, suggestions, textInput } from "../ui/forms.js";
 
 const MAX_LISTED = 100;
 const PLAIN_NUMBER = /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i;
@@ -80,18 +80,12 @@ function columnField(name, property) {
   };
 }
 
-/** The server names a column in Python's quotes, and the row by its place in the request. */
-function refusalOfCell(error, features) {
-  const [, mark, rest] = error.message.match(/^Column (['"])(.*)/s) ?? [];
-  const at = features.findIndex((name) => rest?.startsWith(name + mark));
-  const [, cause] = error.message.split(", row 0 (counting from 0): ");
-  if (at < 0) return error;
-  const plain = cause?.replace(/^(['"])(.*?)\1 /s, (_, __, cell) => `${quoted(cell)} `);
-  return new InputError(plain ?? error.message, cellName(at));
-}
-
-// A column may be called anything, the name of an option too.
-const cellName = (at) => `cell${at}`;
+/** A refusal stands beside its cell, and so need not say which column and row it is about. */
+export const withoutPlace = (message) =>
+  message.replace(
+    /^Column .*?, row 0 \(counting from 0\): (?:(['"])(.*?)\1 )?/s,
+    (_, mark, cell) => (mark ? `${quoted(cell)} ` : ""),
+  );
 
 export function rowForm(features, schema) {
   const fields = features.map((name) => columnField(name, schema.properties[name]));
@@ -100,9 +94,7 @@ export function rowForm(features, schema) {
       "div.fields.row-fields",
       fields.map(({ element }) => element),
     ),
-    controls: Object.fromEntries(fields.map(({ control }, at) => [cellName(at), control])),
-    /** The server's refusal of this row, as one of the field at fault. */
-    blame: (error) => refusalOfCell(error, features),
+    controls: Object.fromEntries(fields.map(({ name, control }) => [`rows.${name}`, control])),
     row: () => Object.fromEntries(fields.map(({ name, get }) => [name, get()])),
     setRow(row) {
       for (const { name, set } of fields) set(row[name]);

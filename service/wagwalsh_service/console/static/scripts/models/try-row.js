@@ -10,7 +10,7 @@ import { refusalsBeside } from "../ui/refusals.js";
 import { actionButton, attempt, empty, errorSlot, loading } from "../ui/states.js";
 import { contributionsCard, labelCard, memberVotesCard } from "./answer.js";
 import { curlCard } from "./curl.js";
-import { previewRow, rowForm } from "./row-form.js";
+import { previewRow, rowForm, withoutPlace } from "./row-form.js";
 
 const INCLUDE = ["members", "agreement", "conformal", "contributions"];
 const EMPTY_FIELDS = "An empty field is a missing value.";
@@ -58,7 +58,7 @@ export async function tryTab(model, signal, hasDataset) {
     } catch (error) {
       if (turn.signal.aborted) return;
       // A model of the first file format has no intervals.
-      if (error.fields?.includes("include") && include !== INCLUDE) {
+      if (error.problems?.some(({ field }) => field === "include") && include !== INCLUDE) {
         include = INCLUDE;
         return await ask();
       }
@@ -66,7 +66,8 @@ export async function tryTab(model, signal, hasDataset) {
         answer,
         empty("No answer for this row", "See the message in the form, then predict again."),
       );
-      throw fields.blame(error);
+      if (error.status === 422) error.message = withoutPlace(error.message);
+      throw error;
     } finally {
       answer.classList.toggle("stale", JSON.stringify(row) !== JSON.stringify(fields.row()));
     }
