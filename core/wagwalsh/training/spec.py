@@ -167,6 +167,21 @@ class TrainingSpec(BaseModel):
             raise TrainingError(message, fields=["threshold", "class_weight"])
         return self
 
+    def spelled_as_in(self, profile: TableProfile) -> Self:
+        """With each column under the table's own name, whatever case or spacing it was given in."""
+
+        def own(name: str) -> str:
+            return found.name if (found := profile.find(name)) else name
+
+        roles = ("target", "group_column", "time_column", "weight_column")
+        names = {role: own(name) for role in roles if (name := getattr(self, role)) is not None}
+        lists = {
+            "columns": self.columns and [*map(own, self.columns)],
+            "drop": [*map(own, self.drop)],
+            "monotone": {own(name): way for name, way in self.monotone.items()},
+        }
+        return self.model_copy(update={**names, **lists})
+
     def as_options(self) -> dict[str, Any]:
         """The fields as JSON, without those that a subclass adds."""
         return self.model_dump(mode="json", include={*TrainingSpec.model_fields}, exclude_none=True)

@@ -77,7 +77,8 @@ def submit_training(services: Services, request: JobCreate, key: str | None) -> 
         target, inputs = check_spec(profile, request)
         shape = Shape(profile.n_rows, len(inputs), target.n_distinct)
         check_work(request, shape, services.settings.max_job_work)
-        return enqueue(services, idempotency.mark(new_job("training", request)))
+        job = new_job("training", request.spelled_as_in(profile))
+        return enqueue(services, idempotency.mark(job))
 
     return idempotency.create(submit)
 

@@ -54,6 +54,7 @@ def test_choices_outlast_a_reload_and_back_and_train_applies_a_kind(open_tab, se
         {"drop": ["plan"], "monotone": {"income": "decreasing"}, "class_weight": {"yes": 3}},
         {"columns": ["customer", "age"], "positive_class": "yes", "threshold": 0.3, "seed": 4},
         {"group_column": "floor", "weight_column": "age", "time_limit_seconds": 900},
+        {"drop": ["\uff50lan"], "weight_column": "\uff21GE", "monotone": {"Income": "decreasing"}},
     ],
 )
 def test_train_again_repeats_a_job_that_this_browser_never_saw(tab, server, client, churn, options):
@@ -65,6 +66,20 @@ def test_train_again_repeats_a_job_that_this_browser_never_saw(tab, server, clie
     assert second["id"] != first["id"]
     assert second["spec"] == first["spec"]
     assert second["time_limit_seconds"] == first["time_limit_seconds"]
+
+
+def test_other_options_start_from_a_model_s_own_columns_and_rule(tab, server, client, wagged):
+    header, *rows = churn_csv().splitlines()
+    later = [f"{header},leak", *(f"{row},{row.split(',')[-1]}" for row in rows)]
+    body = {"dataset_ids": [server.upload("\n".join(later))["id"]]}
+    job = server.finish(client.post(f"/v1/models/{wagged}/retrain", json=body).json())
+    rule = {"positive_class": "yes", "threshold": 0.3}
+    model = client.post(f"/v1/models/{job['model_id']}/decision", json=rule).json()
+
+    tab.visit(f"/models/{model['id']}/retrain").link("Train with other options").click()
+    expect(tab.field("Use leak")).not_to_be_checked()
+    expect(tab.field("Use age")).to_be_checked()
+    expect(tab.field("Threshold")).to_have_value("0.3")
 
 
 def test_reading_differently_starts_from_the_present_options(tab, server, tmp_path):

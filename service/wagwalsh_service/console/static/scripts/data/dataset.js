@@ -17,8 +17,8 @@ import { trainingCard } from "./training.js";
 import { uploader } from "./uploader.js";
 
 const PREVIEW_COLUMNS = 100;
-const JOB_GONE =
-  "That job has been deleted, and its choices with it. Check the columns and options.";
+const SOURCE_GONE =
+  "That job or model has been deleted, and its choices with it. Check the columns and options.";
 const SEPARATORS = {
   ",": "Comma",
   ";": "Semicolon",
@@ -37,13 +37,13 @@ const FORMATS = {
   arff: "ARFF",
 };
 
-/** The address may name a `job` whose choices to start from, or an option to `read` again with. */
+/** The address may name a job or model to start `from`, or an option to `read` again with. */
 export async function datasetPage({ params: [id], query, signal }) {
   const dataset = await get(`datasets/${id}`, signal);
-  const isAdopted = !query.has("job") || (await adoptJob(dataset, query.get("job"), signal));
+  const isAdopted = !query.has("from") || (await adopt(dataset, query.get("from"), signal));
   if (query.has("read")) readAgain(dataset, query.get("read"));
   // Both are done now. A reload must not undo what is chosen next.
-  for (const name of ["job", "read"]) keep(name, []);
+  for (const name of ["from", "read"]) keep(name, []);
   const warnings = h("div.slot", describe(dataset));
   const columns = columnsCard(dataset, (changed) => {
     Object.assign(dataset, changed);
@@ -63,7 +63,7 @@ export async function datasetPage({ params: [id], query, signal }) {
       ],
       actions: deleteDataset(dataset, { then: () => go("/", { replace: true }) }),
     },
-    !isAdopted && notices([{ message: JOB_GONE }]),
+    !isAdopted && notices([{ message: SOURCE_GONE }]),
     training.element,
     readingCard(dataset, warnings),
     columns.element,
@@ -71,10 +71,20 @@ export async function datasetPage({ params: [id], query, signal }) {
   );
 }
 
-/** Resolves to whether the job is still there. */
-async function adoptJob(dataset, id, signal) {
+async function optionsOf(id, signal) {
+  if (id.startsWith("job_")) {
+    const { spec, time_limit_seconds } = await get(`jobs/${encodeURIComponent(id)}`, signal);
+    return { ...spec, time_limit_seconds: time_limit_seconds ?? undefined };
+  }
+  // A retrained model's table may have more columns than its options ever ruled on.
+  const { provenance, features } = await get(`models/${encodeURIComponent(id)}`, signal);
+  return { ...provenance.options, columns: features };
+}
+
+/** Resolves to whether the job or model is still there. */
+async function adopt(dataset, id, signal) {
   try {
-    adoptChoices(dataset, await get(`jobs/${encodeURIComponent(id)}`, signal));
+    adoptChoices(dataset, await optionsOf(id, signal));
     return true;
   } catch (error) {
     if (error.status !== 404) throw error;

@@ -22,24 +22,11 @@ export function carryChoices(from, to) {
   saveChoices(to, { ...choices, kinds });
 }
 
-/** Replaces the choices with those that a training job was given. */
-export function adoptChoices(dataset, { spec, time_limit_seconds }) {
-  const names = dataset.columns.map(({ name }) => name);
-  // A job may spell a name in another case, or with other spaces.
-  const folded = (name) => name.toLowerCase().replace(/\s/g, "");
-  const spelled = (given) =>
-    names.includes(given) ? given : (names.find((name) => folded(name) === folded(given)) ?? given);
-
-  const { target, columns, drop = [], monotone = {}, ...options } = spec;
-  const roles = ["group_column", "weight_column", "time_column"].filter((key) => key in options);
-  for (const key of roles) options[key] = spelled(options[key]);
-  options.monotone = Object.fromEntries(
-    Object.entries(monotone).map(([name, direction]) => [spelled(name), direction]),
-  );
-  options.time_limit_seconds = time_limit_seconds ?? undefined;
-  const used = new Set(columns?.map(spelled));
+/** Replaces the choices with a training job's options. */
+export function adoptChoices(dataset, { target, columns, drop = [], ...options }) {
+  const used = new Set(columns);
   const ticks = columns
-    ? names.map((name) => [name, used.has(name)])
-    : drop.map((name) => [spelled(name), false]);
-  saveChoices(dataset, { target: spelled(target), options, ticks, kinds: [] });
+    ? dataset.columns.map(({ name }) => [name, used.has(name)])
+    : drop.map((name) => [name, false]);
+  saveChoices(dataset, { target, options, ticks, kinds: [] });
 }

@@ -43,9 +43,9 @@ export const jobTitle = ({ kind, spec, alias }) =>
     comparison: `Comparing ${spec.models?.length} models`,
   })[kind];
 
-/** To a training job's table, with the job's choices made. */
+/** To the table of a training job or a model, with its choices made. */
 export const trainAgainLink = ({ id, dataset_id }) =>
-  linkWith(`/datasets/${dataset_id}`, { job: id });
+  linkWith(`/datasets/${dataset_id}`, { from: id });
 
 /** Opens the job's page, unless the user has left the one that `signal` belongs to. */
 export async function startJob(path, body, signal) {

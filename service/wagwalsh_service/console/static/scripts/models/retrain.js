@@ -62,8 +62,8 @@ export async function retrainTab(model, signal) {
   const message =
     "Not all the rows that this model learned from are stored here. The new one will know only the tables that you tick.";
   const hint = `A new model with this one’s options, columns and decision rule. Each table needs ${quoted(model.target)}. Hold the newest rows back, to compare on. No alias moves.`;
-  const canVary = model.job_id && model.dataset_ids.length === 1 && !isLost;
-  const href = trainAgainLink({ id: model.job_id, dataset_id: model.dataset_id });
+  const canVary = model.provenance.options && model.dataset_ids.length === 1 && !isLost;
+  const href = trainAgainLink(model);
   const tools = canVary ? h("a.button.small", { href }, "Train with other options") : null;
   return card(
     { title: "Retrain", hint, tools },
