@@ -84,6 +84,7 @@ def test_the_whole_flow_with_a_key_under_a_prefix(open_tab, start_server):
 
     tab.button("Forget key").click()
     expect(tab.field("API key")).to_be_visible()
+    assert tab.page.evaluate("[sessionStorage.length, localStorage.length]") == [0, 0]
 
 
 def test_text_that_looks_like_code_stays_text(open_tab, server):

@@ -3,6 +3,7 @@
 import { ApiError, exchange } from "./http.js";
 import { formDialog } from "./ui/dialog.js";
 import { h } from "./ui/dom.js";
+import { forgetDrafts } from "./ui/drafts.js";
 import { field } from "./ui/forms.js";
 
 // Servers under different prefixes of one host share a storage.
@@ -18,6 +19,7 @@ export function installKeyButton(button) {
   button.hidden = currentKey() === null;
   button.onclick = () => {
     sessionStorage.removeItem(SLOT);
+    forgetDrafts(); // They may hold a row that only the key could fetch.
     location.reload();
   };
 }

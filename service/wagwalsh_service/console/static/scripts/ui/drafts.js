@@ -18,3 +18,8 @@ export function saveDraft(key, value) {
     // Storage is full or forbidden. The form still works, and forgets on leaving.
   }
 }
+
+export function forgetDrafts() {
+  for (const key of Object.keys(sessionStorage))
+    if (key.startsWith(PREFIX)) sessionStorage.removeItem(key);
+}
