@@ -71,7 +71,7 @@ def test_a_dropped_file_is_corrected_and_trained_with_the_options_given(tab, cli
     tab.field("Class of interest").select_option("yes")
     typed = {"Members": "12", "Folds": "2", "Seed": "7", "Threshold": "0.3"}
     typed |= {"Nodes to try": "2, 4", "Epochs to try": "1,2,3"}
-    tab.page.get_by_label(re.compile("^Hidden")).fill("4")
+    tab.field("Hidden nodes").fill("4")
     for label, text in typed.items():
         tab.field(label).fill(text)
     tab.button("Train").click()

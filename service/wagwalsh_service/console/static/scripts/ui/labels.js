@@ -3,9 +3,14 @@
 /** By request (`reading`, `training`, `scoring`) and name. `params` is by algorithm and name. */
 export const OPTIONS = await (await fetch(new URL("../../options.json", import.meta.url))).json();
 
-// Only where the API's own name would say too little.
+const { params, ...requests } = OPTIONS;
+const DESCRIBED = [requests, params].flatMap(Object.values).flatMap(Object.entries);
+
+// Only where the API's own name would say too little. The server gives a few.
 const LABELS = new Map(
   Object.entries({
+    ...Object.fromEntries(DESCRIBED.flatMap(([name, { label }]) => (label ? [[name, label]] : []))),
+
     quote: "Quotation mark",
     header: "First row",
     start_line: "Table starts on line",
@@ -28,7 +33,6 @@ const LABELS = new Map(
     bias_variance: "Bias and variance",
     time_limit_seconds: "Time limit in seconds",
     include: "Add to the file",
-    by: "Segment by",
 
     record: "Recording",
     id_column: "Column of ids",
@@ -59,13 +63,11 @@ export const optionLabel = (name) => LABELS.get(name) ?? inWords(name);
 
 export const choiceLabel = (choice) => CHOICES.get(`${choice}`) ?? inWords(`${choice}`);
 
-const { params, ...requests } = OPTIONS;
-const namesOf = (groups) => Object.values(groups).flatMap(Object.keys);
 const KNOWN = new Map([
   ...Object.values(OPTIONS.reading)
     .flatMap(({ choices = [] }) => choices)
     .map((choice) => [choice, choiceLabel(choice)]),
-  ...[...namesOf(requests), ...namesOf(params)].map((name) => [name, inWords(name)]),
+  ...DESCRIBED.map(([name]) => [name, inWords(name)]),
   ...LABELS,
 ]);
 
