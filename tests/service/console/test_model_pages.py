@@ -200,7 +200,7 @@ def test_details_and_compare_show_the_options(tab, server, churn, wagged):
     rows = cells(tab.visit(f"/compare?id={wagged}&id={other}").card("How they were trained"))
     shown = {name: own for name, *own in rows}
     assert shown["Threshold"] == ["None", "0.3 for “yes”"]
-    assert shown["Columns that not all read"] == ["“floor”", "None"]
+    assert shown["Columns it reads and another does not"] == ["“floor”", "None"]
     assert (shown["Seed"], shown["margin"]) == (["0", "7"], ["1", "2"])
     assert "Hold out" not in shown
 

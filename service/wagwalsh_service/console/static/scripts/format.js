@@ -99,6 +99,8 @@ export function shortened(text, length) {
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;
 }
 
+export const PRESETS = { default: "Tuned defaults", paper: "As in the paper" };
+
 export const ALGORITHMS = {
   auto: "Automatic",
   wagged_slp: "Wagged perceptron",

@@ -1,6 +1,6 @@
 // Everything about a training job but its target. Only what applies to the algorithm is shown.
 
-import { ALGORITHMS, quoted } from "../format.js";
+import { ALGORITHMS, PRESETS, quoted } from "../format.js";
 import { choose } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { checkField, checkbox, field, select, textInput } from "../ui/forms.js";
@@ -55,9 +55,7 @@ export function trainingOptions(dataset) {
   const algorithm = select(
     OPTIONS.training.algorithm.choices.map((name) => [name, ALGORITHMS[name] ?? name]),
   );
-  const preset = option("preset", {
-    names: { default: "Tuned defaults", paper: "As in the paper" },
-  });
+  const preset = option("preset", { names: PRESETS });
   const parameters = new Map(Object.keys(OPTIONS.params).map((id) => [id, parameterFields(id)]));
   const parameterSlot = h("div.contents");
   let shown = null;

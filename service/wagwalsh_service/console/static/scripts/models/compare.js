@@ -10,6 +10,7 @@ import {
   algorithmOf,
   bytes,
   decimal,
+  listed,
   percent,
   points,
   quoted,
@@ -29,7 +30,6 @@ import { givenParameters, setting, settingsOf, thresholdOf } from "./settings.js
 import { METRICS, withError } from "./verdict.js";
 
 export const MAX_COMPARED = 6;
-const SHOWN_NAMES = 8;
 
 export async function comparePage({ query, signal }) {
   const head = { title: "Compare models", parent: { href: "#/models", label: "Models" } };
@@ -131,7 +131,7 @@ function figuresCard(models, { tables }, areAlike) {
     ...METRICS.map(metricRow),
     row("Baseline accuracy", ({ metrics }) => percent(metrics.baseline_accuracy)),
     row("Columns", ({ features }) => whole(features.length)),
-    row("Members", ({ n_members }) => whole(n_members)),
+    row("Members kept", ({ n_members }) => whole(n_members)),
     row("File size", ({ size_bytes }) => bytes(size_bytes)),
     row("Warnings", ({ warnings }) => whole(warnings.filter(isSerious).length)),
     row("Aliases", ({ aliases }) =>
@@ -157,7 +157,7 @@ function differencesCard(models) {
   const differs = ([, ...cells]) => new Set(cells).size > 1;
   const rows = [
     ...[...settings[0].keys()].map((name) => [name, ...settings.map((own) => own.get(name))]),
-    ["Columns that not all read", ...models.map((model) => ownColumns(model, models))],
+    ["Columns it reads and another does not", ...models.map((model) => ownColumns(model, models))],
     ...parameterNames(models).map((name) => [
       h("code", name),
       ...models.map(({ provenance: { params } }) => (name in params ? setting(params[name]) : "–")),
@@ -171,8 +171,7 @@ function differencesCard(models) {
 
 function ownColumns({ features }, models) {
   const own = features.filter((name) => !models.every((other) => other.features.includes(name)));
-  const rest = own.length > SHOWN_NAMES ? ` and ${whole(own.length - SHOWN_NAMES)} more` : "";
-  return own.slice(0, SHOWN_NAMES).map(quoted).join(", ") + rest || "None";
+  return listed(own) || "None";
 }
 
 /** Those that were set, or that differ within an algorithm. Two algorithms share almost none. */

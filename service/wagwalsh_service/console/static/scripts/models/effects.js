@@ -18,7 +18,7 @@ const LEFT_OUT = [
   "It does not show how many rows have each value. A rare category, or a curve’s far end, may rest on few.",
   "Past its ends a curve stays level, as far as training’s values went. Beyond those it may not.",
   "This model adds its columns up, so a curve holds whatever the other cells are. Only a Walsh ensemble learns how columns act together.",
-  "A text counts by all of its words and their parts. Only the heaviest whole words are drawn, on a scale of their own.",
+  "A text counts by all of its words and their parts. Only the heaviest whole words are drawn.",
 ];
 const VOTING =
   "This model’s members vote one by one. The curves are of their mean weights, so they are only a guide.";
@@ -183,7 +183,7 @@ function choicesPart(curves) {
       value: effects[at].at(-1) - effects[at][0],
     }));
     const cut = own.length > SHOWN_BARS ? `: the largest of ${counted(own.length, "choice")}` : "";
-    const hint = `What having a choice adds to not having it${cut}.`;
+    const hint = `What having a choice adds to not having it, on its own scale${cut}.`;
     return bars(label, hint, largest(own, SHOWN_BARS), largest(own));
   }
   return { name: "choices", build };
@@ -195,7 +195,7 @@ function wordsPart(words) {
     const isAtAnEnd = (_, place) => Math.min(place, all.length - 1 - place) < SHOWN_BARS / 2;
     return bars(
       label,
-      "The heaviest words. In a longer text each counts for less.",
+      "The heaviest words, on their own scale. In a longer text each counts for less.",
       all.filter(isAtAnEnd),
       all,
     );

@@ -1,6 +1,6 @@
 // The options that a model was trained with, in the words of the training form.
 
-import { ALGORITHMS, brief, quoted, roundPercent } from "../format.js";
+import { ALGORITHMS, PRESETS, brief, quoted, roundPercent } from "../format.js";
 
 const NONE = "None";
 const DIRECTIONS = { increasing: "only raises", decreasing: "only lowers" };
@@ -12,7 +12,7 @@ export function setting(value) {
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
-const listed = (items) => items.join(", ") || NONE;
+const joined = (items) => items.join(", ") || NONE;
 
 export function thresholdOf({ decision: { threshold, positive_class }, provenance: { choice } }) {
   if (threshold === null) return NONE;
@@ -26,7 +26,7 @@ export function thresholdOf({ decision: { threshold, positive_class }, provenanc
 function classWeightsOf({ decision }, options) {
   if (options.class_weight === "balanced") return "Balanced";
   const weights = Object.entries(decision.class_weight ?? {});
-  return listed(weights.map(([label, weight]) => `${quoted(label)} ${brief(weight)}`));
+  return joined(weights.map(([label, weight]) => `${quoted(label)} ${brief(weight)}`));
 }
 
 function holdOutOf({ method, column }) {
@@ -43,7 +43,7 @@ export function settingsOf(model) {
   const oneWay = Object.entries(options.monotone ?? {});
   return [
     ["Algorithm asked for", ALGORITHMS[report.auto ? "auto" : model.algorithm]],
-    ["Settings", provenance.preset === "paper" ? "As in the paper" : "Tuned defaults"],
+    ["Settings", PRESETS[provenance.preset]],
     ["Threshold", thresholdOf(model)],
     [
       "Class of interest",
@@ -54,11 +54,11 @@ export function settingsOf(model) {
     ["Folds", String(report.validation.n_folds)],
     ["Seed", String(provenance.seed)],
     ["Row weights", options.weight_column ? quoted(options.weight_column) : "All rows alike"],
-    ["One-way effects", listed(oneWay.map(([name, way]) => `${quoted(name)} ${DIRECTIONS[way]}`))],
+    ["One-way effects", joined(oneWay.map(([name, way]) => `${quoted(name)} ${DIRECTIONS[way]}`))],
     [
       "Columns unticked",
       recorded(
-        options.columns ? "All that it does not read" : listed((options.drop ?? []).map(quoted)),
+        options.columns ? "All that it does not read" : joined((options.drop ?? []).map(quoted)),
       ),
     ],
   ];
