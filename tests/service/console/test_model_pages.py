@@ -225,7 +225,7 @@ def test_no_class_or_column_of_a_confusion_matrix_is_cut_off(open_tab, server, w
         tab = open_tab(server, viewport=viewport)
         for model_id in (wagged, alphabet, long_names):
             matrix = tab.visit(f"/models/{model_id}").card("Confusion matrix")
-            assert matrix.locator(".scroller, th span").evaluate_all(cut_off) == []
+            assert matrix.locator(".scroller, th").evaluate_all(cut_off) == []
     assert sum(int(count) for *_, count in tab.figures("Confusion matrix")) == len(rows)
 
 

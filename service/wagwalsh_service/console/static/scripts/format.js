@@ -94,6 +94,9 @@ export function listed(names) {
   return names.slice(0, SHOWN_NAMES).map(quoted).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
 }
 
+/** The length of the longest text, in letters. */
+export const longest = (texts) => texts.reduce((most, text) => Math.max(most, [...text].length), 1);
+
 export function shortened(text, length) {
   const letters = [...text];
   return letters.length > length ? `${letters.slice(0, length - 1).join("")}…` : text;

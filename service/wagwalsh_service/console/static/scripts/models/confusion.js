@@ -1,7 +1,7 @@
 // The confusion matrix, and each class's figures.
 
 import { plotCard } from "../charts/plot.js";
-import { counted, decimal, percent, quoted, whole } from "../format.js";
+import { counted, decimal, longest, percent, quoted, whole } from "../format.js";
 import { h } from "../ui/dom.js";
 import { card, facts } from "../ui/parts.js";
 import { heatTable, table } from "../ui/table.js";
@@ -35,7 +35,7 @@ export function confusionCard({ confusion_matrix: matrix, per_class: classes }) 
   const element = plotCard("Confusion matrix", () => ({
     hint: "Each row is a true class: blue cells are right answers, and orange ones are mistakes.",
     chart: [
-      fittedMatrix(labels, cell, whole(pairs[0]?.count ?? 0).length),
+      matrixOf(labels, cell),
       commonest.length > 0 &&
         facts(
           [["Commonest mistakes", commonest.map((pair) => h("div", inWords(pair)))]],
@@ -51,27 +51,15 @@ export function confusionCard({ confusion_matrix: matrix, per_class: classes }) 
   return element;
 }
 
-const longest = (texts) => texts.reduce((most, text) => Math.max(most, [...text].length), 1);
-
 const areShort = (labels) => longest(labels) <= Math.max(2, ROOM_FOR_NAMES / labels.length);
 
-/** Every column is in sight at any width. Where names would not fit above, the classes are numbered. */
-function fittedMatrix(labels, cell, nDigits) {
+/** Where names would not fit above their columns, the classes are numbered. */
+function matrixOf(labels, cell) {
   const isNamed = labels.length <= 3 || areShort(labels);
   const columns = isNamed ? labels : labels.map((_, at) => `${at + 1}`);
   const rows = isNamed ? labels : labels.map((label, at) => `${label} (${at + 1})`);
-  const style = {
-    "--row-letters": longest(rows),
-    // A long heading wraps, and does not shrink.
-    "--column-letters": Math.min(longest(columns), 4),
-    "--digits": nDigits,
-  };
   const titles = { rowsTitle: "True class", columnsTitle: "Label given" };
-  return h(
-    "div.confusion",
-    { style },
-    heatTable({ label: "Confusion matrix", rows, columns, cell, ...titles }),
-  );
+  return heatTable({ label: "Confusion matrix", rows, columns, cell, ...titles });
 }
 
 export function classesCard({ per_class: classes }) {

@@ -1,7 +1,7 @@
 // Tables: of records, of shaded figures, and of the API's paged lists.
 
 import { get } from "../api.js";
-import { whole } from "../format.js";
+import { longest, whole } from "../format.js";
 import { fill, h } from "./dom.js";
 
 const PAGE_SIZE = 25;
@@ -54,20 +54,22 @@ export const unseen = (text) => h("span.unseen", text);
 export function heatTable({ label, rows, columns, rowsTitle, columnsTitle, cell }) {
   const shaded = ({ text, strength, tone = "first", title }) =>
     h(`td.${tone}`, { title, style: { "--strength": strength } }, text);
-  const heading = (scope) => (name) => h("th", { scope, title: name }, h("span", name));
+  const heading = (scope) => (name) => h("th", { scope, title: name }, name);
+  const cells = rows.map((_, i) => columns.map((_, j) => cell(i, j)));
+  const style = {
+    "--columns": columns.length,
+    "--row-letters": longest(rows),
+    // A long heading wraps, and does not shrink.
+    "--column-letters": Math.min(longest(columns), 4),
+    "--digits": longest(cells.flat().map(({ text }) => text)),
+  };
   const grid = h(
     columns.length > 8 ? "table.heat.dense" : "table.heat",
-    { "aria-label": label, style: { "--columns": columns.length } },
+    { "aria-label": label, style },
     h("thead", h("tr", h("td"), columns.map(heading("col")))),
     h(
       "tbody",
-      rows.map((name, i) =>
-        h(
-          "tr",
-          heading("row")(name),
-          columns.map((_, j) => shaded(cell(i, j))),
-        ),
-      ),
+      rows.map((name, i) => h("tr", heading("row")(name), cells[i].map(shaded))),
     ),
   );
   return h(
