@@ -83,6 +83,7 @@ def test_effects_are_found_among_many_columns_and_classes(tab, server, client):
     cards = tab.visit(f"/models/{model_id}/weights").page.locator(".effects h2")
     tab.button("Show more columns (2 left)").click()
     expect(cards).to_have_count(14)
+    expect(tab.card(cards.nth(12).inner_text()).get_by_role("button")).to_be_focused()
     tab.field("Find a column").fill("x2")
     tab.field("Class").select_option("c")
     tab.page.reload()

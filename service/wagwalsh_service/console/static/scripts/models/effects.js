@@ -36,7 +36,7 @@ export function effectCards(model, view) {
   });
   const hint = h("p.hint");
   const cards = h("div.effects");
-  const more = h("button", { type: "button", onclick: grow });
+  const more = h("button", { type: "button", onclick: showMore });
   let waiting = [];
 
   function grow() {
@@ -45,6 +45,13 @@ export function effectCards(model, view) {
     cards.append(...waiting.splice(0, CARDS_AT_ONCE).map((own) => columnCard(own, at, limits)));
     more.hidden = !waiting.length;
     fill(more, `Show more columns (${whole(waiting.length)} left)`);
+  }
+
+  // The button is below the new cards, and may be about to hide.
+  function showMore() {
+    const last = cards.lastChild;
+    grow();
+    last.nextSibling.querySelector("select, button").focus();
   }
 
   function start() {
