@@ -12,7 +12,7 @@ MAX_CLASSES_ACROSS = 10
 
 
 def decimal(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
+    return "-" if value is None else f"{value:z.3f}"
 
 
 class Measure(NamedTuple):

@@ -167,7 +167,7 @@ def no_such_column(name: str, names: list[str]) -> str:
 def left_out_warning(column: ColumnProfile) -> Notice:
     why = {
         "identifier": "is left out of training: it is an identifier. "
-        "To use it, change its kind or name it in a job's `columns`",
+        "To use it, change its kind or name it with `columns`",
         "free_text": "is free text, whose values seldom repeat. "
         "Training uses its words if they help, and otherwise leaves it out",
         "constant": "is left out of training: it has the same value in every row",

@@ -161,7 +161,7 @@ def _train(
 def _unused(name: str) -> Notice:
     message = (
         f"Column {quoted(name)} is left out of the model: it did not lower the held-out loss. "
-        "To use it anyway, name it in a job's `columns`."
+        "To use it anyway, name it with `columns`."
     )
     return Notice(code="column_left_out", message=message, column=name)
 

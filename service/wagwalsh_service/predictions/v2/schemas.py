@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, StrictBool, StrictInt
 
+from wagwalsh.schema.labels import LabelType
 from wagwalsh_service.predictions.schemas import PositiveClass, Threshold
 
 Datatype = Literal[
@@ -98,6 +99,9 @@ class OutputTensor(BaseModel):
 
 class ReplyParameters(BaseModel):
     classes: str = Field(description="A JSON list: the class of each column of `probabilities`.")
+    label_type: LabelType | None = Field(
+        default=None, description="The type that the target had. Absent for a model of 0.1.0."
+    )
     positive_class: str | None = Field(default=None, description="Present with `threshold`.")
     threshold: float | None = Field(default=None, description="Present if one set the labels.")
     rows_with_warnings: int | None = Field(
