@@ -12,7 +12,7 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
-from wagwalsh_service.errors import BusyError, InvalidRequestError, TooLargeError
+from wagwalsh_service.errors import BusyError, InvalidRequestError, TooLargeError, shown
 from wagwalsh_service.http.budget import FREE_BYTES, NO_MEMORY, Claim
 from wagwalsh_service.http.hang_up import Caller
 from wagwalsh_service.http.routing import limited_stream
@@ -41,7 +41,7 @@ class Upload:
         self._file, self._max_bytes, self._advice = file, max_bytes, advice
         self._digest = hashlib.sha256()
         self._headers = bytearray()
-        self._field = ""
+        self._field, self._encoding = "", "utf-8"
         self._value = bytearray()
         self._field_bytes = 0
 
@@ -76,11 +76,16 @@ class Upload:
 
     def _on_part_start(self) -> None:
         options: dict[bytes, bytes] = {}
+        charset = b""
         for line in bytes(self._headers).split(b"\n"):
             if line.lower().startswith(b"content-disposition"):
                 options = parse_options_header(line)[1]
+            elif line.lower().startswith(b"content-type"):
+                charset = parse_options_header(line)[1].get(b"charset", b"").lower()
         self._headers.clear()
-        self._field = _text(options.get(b"name", b""))
+        # Apache's client, which Java programs use, declares Latin-1.
+        self._encoding = "latin-1" if charset == b"iso-8859-1" else "utf-8"
+        self._field = options.get(b"name", b"").decode(errors="replace")
         if not self._field:  # Parts with no headers would escape `MAX_FIELD_BYTES`.
             raise InvalidRequestError(f"A part of the form has no name. {HOW_TO_SEND}")
         if self._field == FILE_FIELD:
@@ -102,9 +107,13 @@ class Upload:
         self._file.write(piece)
 
     def _on_part_end(self) -> None:
-        if self._field != FILE_FIELD:
-            self.fields.setdefault(self._field, []).append(_text(self._value))
-            self._value.clear()
+        if self._field == FILE_FIELD:
+            return
+        try:
+            self.fields.setdefault(self._field, []).append(self._value.decode(self._encoding))
+        except UnicodeDecodeError:
+            raise InvalidRequestError(f"The option {shown(self._field)} is not UTF-8.") from None
+        self._value.clear()
 
     def _on_end(self) -> None:
         self.sha256 = self._digest.hexdigest()
@@ -144,13 +153,6 @@ async def receive_upload(request: Request, services: Services, limit: str) -> As
         with closing(upload.caller):
             async with services.upload_slots:
                 yield upload
-
-
-def _text(sent: bytes | bytearray) -> str:
-    try:
-        return sent.decode()
-    except UnicodeDecodeError:
-        return sent.decode("latin-1")  # The default of Apache's client, which Java programs use.
 
 
 def _display_name(sent: bytes) -> str:

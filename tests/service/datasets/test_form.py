@@ -70,7 +70,7 @@ def test_a_cell_that_holds_the_whole_text_makes_it_one_marker(server):
         (CODES, ["a,b", "c"], ["a,b", "c"]),
         (CODES, ["[1]", "[2]"], ["[1]", "[2]"]),
         (CODES, ['["a,b", "c"]'] * 2, ["a,b", "c"]),
-        (CODES, ["größe".encode("latin-1"), "größe 2".encode()], ["größe", "größe 2"]),
+        (CODES, ["größe", "大小"], ["größe", "大小"]),
         ("x\n1\n2\n", "a,b", ["a,b"]),
     ],
 )
@@ -78,6 +78,15 @@ def test_names_arrive_as_they_were_meant(server, table, names, expected):
     parts = [("names", (None, name)) for name in ([names] if isinstance(names, str) else names)]
     reply = server.client.post("/v1/datasets", files=[("file", ("t.csv", table)), *parts])
     assert described(reply.json(), "name") == expected
+
+
+def test_text_is_read_in_the_charset_that_its_part_declares(server):
+    def upload(*media_type):
+        parts = {"file": ("t.csv", "1\n2\n"), "names": (None, b"gr\xf6\xdfe", *media_type)}
+        return server.client.post("/v1/datasets", files=parts)
+
+    assert described(upload("text/plain; charset=ISO-8859-1").json(), "name") == ["größe"]
+    assert "'names' is not UTF-8" in problem(upload(), 422)
 
 
 def test_joined_names_go_with_joined_markers_and_are_counted(server):
