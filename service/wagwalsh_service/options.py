@@ -6,18 +6,16 @@ models. The command reads a file because importing the models would triple its s
 
 import json
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.model.algorithms import ALGORITHMS
 from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh_service.comparisons.schemas import ComparisonCreate
 from wagwalsh_service.jobs.schemas import JobCreate, ScoringCreate
 from wagwalsh_service.outcomes.schemas import OutcomesCreate
-
-Json = dict[str, Any]
 
 
 def describe_options() -> Json:

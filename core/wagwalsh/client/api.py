@@ -8,13 +8,13 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from itertools import count
 from typing import Any
 from uuid import uuid4
 
 import httpx
 
-from wagwalsh.client.defaults import DEFAULT_URL, RETRIES, TIMEOUT_SECONDS, Json
+from wagwalsh.client.defaults import DEFAULT_URL, RETRIES, TIMEOUT_SECONDS
+from wagwalsh.common.json_objects import Json
 from wagwalsh.errors import ServerError, UnavailableError, WagwalshError
 
 CONNECT_SECONDS = 10
@@ -107,21 +107,20 @@ class Api:
         Every call may be repeated: a POST keeps its Idempotency-Key, and so makes nothing twice.
         """
         request = self._build(method, version, path, parts)
-        may_be_done = False
-        for attempt in count():
+        attempt = 0
+        while True:
             try:
                 return self._exchange(request, stream)
             except _Passing as passing:
                 if not retry or attempt >= self._retries:
                     raise passing.error from passing.__cause__
-                may_be_done = True
                 pause = passing.retry_after or 2**attempt * random.uniform(0.4, 0.6)
                 time.sleep(min(pause, MAX_PAUSE_SECONDS))
+                attempt += 1
             except ServerError as error:
-                if may_be_done and method == "DELETE" and error.status == 404:
-                    return httpx.Response(204)
+                if attempt and method == "DELETE" and error.status == 404:
+                    return httpx.Response(204)  # An earlier try deleted it.
                 raise
-        raise AssertionError
 
     def _build(
         self, method: str, version: str, path: tuple[str, ...], parts: dict[str, Any]

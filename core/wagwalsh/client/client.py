@@ -9,13 +9,14 @@ from typing import Any, Literal, Self, TypeVar, Unpack, overload
 from pydantic import BaseModel
 
 from wagwalsh.client.api import Api
-from wagwalsh.client.defaults import RETRIES, TIMEOUT_SECONDS, Json
+from wagwalsh.client.defaults import RETRIES, TIMEOUT_SECONDS
 from wagwalsh.client.files import OutputFile, Source, is_source, scored_format
 from wagwalsh.client.following import follow
 from wagwalsh.client.predictions import predict_frame, predict_rows
 from wagwalsh.client.watcher import Watcher
 from wagwalsh.client.workflows import Promotion, Workflows
 from wagwalsh.common.ids import check_alias_name, is_id
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import quoted
 from wagwalsh.common.progress import Progress
 from wagwalsh.ensembles.metrics import MetricName
@@ -276,7 +277,7 @@ class Client:
         return Alias.model_validate(self._work().record(alias, id_column, days))
 
     def stop_recording(self, alias: str) -> Alias:
-        return Alias.model_validate(self._api.send("PUT", "aliases", alias, record=None))
+        return Alias.model_validate(self._work().stop_recording(alias))
 
     def outcomes(
         self,
@@ -312,7 +313,7 @@ class Client:
         """Which model does best on a labelled table that none has learned from."""
         options = {"metric": metric, "group_column": group_column}
         ids = [*map(_id, [refs] if isinstance(refs, Ref) else refs)]
-        job = self._work(progress).compare(_source(table), ids, _reading(reading), options)
+        job = self._work(progress).compare(ids, _source(table), _reading(reading), options)
         return ComparisonResult.model_validate(job["result"])
 
     def set_alias(

@@ -1,9 +1,5 @@
 """What the command's help and signatures need of the client, before httpx is loaded."""
 
-from typing import Any
-
-Json = dict[str, Any]
-
 DEFAULT_URL = "http://127.0.0.1:8000"
 # Reading the largest upload takes minutes, and the reply waits for it.
 TIMEOUT_SECONDS = 3600

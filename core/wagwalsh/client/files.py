@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeGuard
 
-from wagwalsh.client.defaults import Json
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.progress import Progress
 from wagwalsh.errors import WagwalshError
 

@@ -4,8 +4,8 @@ import math
 import time
 from typing import TYPE_CHECKING
 
-from wagwalsh.client.defaults import Json
 from wagwalsh.client.watcher import Watcher
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.progress import above_bar, watching
 from wagwalsh.errors import JobError, ServerError, UnavailableError
 

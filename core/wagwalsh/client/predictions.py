@@ -11,8 +11,8 @@ import numpy as np
 import orjson
 
 from wagwalsh.client.api import Api
-from wagwalsh.client.defaults import Json
 from wagwalsh.common.arrays import Doubles, Indices
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import RowError, ServerError
 from wagwalsh.model.model import Frame
@@ -176,4 +176,6 @@ def _plain_cell(cell: Any) -> Any:
     is_number = isinstance(cell, np.number | Decimal) and not isinstance(cell, np.timedelta64)
     if text and is_number:
         return int(text) if text.lstrip("-").isdecimal() else float(text)
-    return bool(cell) if isinstance(cell, np.bool_) else text if text not in ("", "NaT") else None
+    if isinstance(cell, np.bool_):
+        return bool(cell)
+    return None if text in ("", "NaT") else text

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 from warnings import warn
 
-from wagwalsh.client.defaults import Json
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.progress import Progress
 from wagwalsh.errors import TableWarning
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeGuard
 
-from wagwalsh.client.defaults import Json
 from wagwalsh.client.files import Source, upload
 from wagwalsh.client.following import follow_or_cancel
 from wagwalsh.client.watcher import Watcher
 from wagwalsh.common.ids import MAX_NOTE_LENGTH, check_alias_name, is_id
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.progress import watching
 from wagwalsh.errors import ServerError, UnavailableError, WagwalshError
 
@@ -101,8 +101,7 @@ class Workflows:
             except BrokenPipeError:
                 raise
             except Exception as error:
-                has_result = job["status"] == "succeeded"
-                if error.status != 404 if isinstance(error, ServerError) else has_result:
+                if _may_have_result(job, error):
                     temporary.clear()  # The table may have come from a pipe, or taken long.
                     saving = self.watcher.SAVE_RESULT.format(job["id"])
                     error.add_note(f"The job is kept: {saving} saves its file.")
@@ -121,7 +120,7 @@ class Workflows:
             return found
 
     def compare(
-        self, table: Source, refs: Sequence[str], reading: Json, options: Json, keep: bool = False
+        self, refs: Sequence[str], table: Source, reading: Json, options: Json, keep: bool = False
     ) -> Json:
         if len(refs) < 2:
             raise WagwalshError("Name at least two models to compare.")
@@ -147,6 +146,9 @@ class Workflows:
         if "id_column" not in setting:
             raise WagwalshError("Name the column that identifies a row, with `id_column`.")
         return self.api.send("PUT", "aliases", alias, record=setting)
+
+    def stop_recording(self, alias: str) -> Json:
+        return self.api.send("PUT", "aliases", alias, stop_recording=True)
 
     def _finish(self, job: Json) -> Json:
         return follow_or_cancel(self.api, job, self.watcher)
@@ -200,6 +202,13 @@ class Workflows:
             for path in reversed(temporary):
                 with suppress(ServerError):  # It must not hide how the work ended.
                     self.api.delete(*path, retry=is_patient)
+
+
+def _may_have_result(job: Json, error: Exception) -> bool:
+    """A job that could not be followed may still succeed, unless it is gone."""
+    if isinstance(error, ServerError):
+        return error.status != 404
+    return bool(job["status"] == "succeeded")
 
 
 def _is_dataset(table: Source) -> TypeGuard[str]:

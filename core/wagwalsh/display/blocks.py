@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-Json = dict[str, Any]
+from wagwalsh.common.json_objects import Json
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A stored table, from its JSON: how it was read, and what its columns hold."""
 
-from wagwalsh.display.blocks import Blocks, Json, Table, Text, omitted, warnings
+from wagwalsh.common.json_objects import Json
+from wagwalsh.display.blocks import Blocks, Table, Text, omitted, warnings
 
 MAX_SAMPLE = 24
 

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import percent
-from wagwalsh.display.blocks import Blocks, Json, Table, Text
+from wagwalsh.display.blocks import Blocks, Table, Text
 
 MAX_CLASSES = 30
 # With more, a table has no room for a column for each class.

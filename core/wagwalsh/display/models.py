@@ -1,7 +1,8 @@
 """A model in words and tables, from the JSON of its `ModelInfo`."""
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import counted, percent, quoted
-from wagwalsh.display.blocks import Blocks, Heading, Json, Table, Text, omitted, warnings
+from wagwalsh.display.blocks import Blocks, Heading, Table, Text, omitted, warnings
 from wagwalsh.display.measures import (
     MAX_CLASSES,
     MAX_CLASSES_ACROSS,

@@ -1,8 +1,9 @@
 """A model's report as a page: the command's report, with plots."""
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import counted, percent
 from wagwalsh.display import models
-from wagwalsh.display.blocks import Blocks, Folded, Json, Text, warnings
+from wagwalsh.display.blocks import Blocks, Folded, Text, warnings
 from wagwalsh.display.plots import held_out
 from wagwalsh.display.plots.effects import effect_plots
 from wagwalsh.display.studies import walsh_studies

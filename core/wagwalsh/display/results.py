@@ -1,7 +1,8 @@
 """What is found after launch, from its JSON: scores, drift, comparisons and outcomes."""
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import local_time, percent
-from wagwalsh.display.blocks import Blocks, Heading, Json, Message, Table, Text, omitted, warnings
+from wagwalsh.display.blocks import Blocks, Heading, Message, Table, Text, omitted, warnings
 from wagwalsh.display.measures import (
     MAX_CLASSES,
     MAX_CLASSES_ACROSS,

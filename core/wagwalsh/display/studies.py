@@ -1,7 +1,8 @@
 """What a Walsh model's report says of its votes and members."""
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import percent
-from wagwalsh.display.blocks import Blocks, Heading, Json, Table, Text
+from wagwalsh.display.blocks import Blocks, Heading, Table, Text
 from wagwalsh.display.measures import decimal
 
 VOTES = ("maj", "w1d", "w1p", "ada", "lin")

@@ -5,10 +5,11 @@ from warnings import warn
 
 from pydantic import Field, model_validator
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.notices import Notice
 from wagwalsh.common.records import Count, Record
 from wagwalsh.display import models
-from wagwalsh.display.blocks import Blocks, Json
+from wagwalsh.display.blocks import Blocks
 from wagwalsh.display.hooks import Displayed
 from wagwalsh.ensembles.metrics import Metrics
 from wagwalsh.errors import TrainingWarning

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import typer
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import plain
-from wagwalsh.display.blocks import Block, Json, Message, Omitted, Table, Text, Warnings
+from wagwalsh.display.blocks import Block, Message, Omitted, Table, Text, Warnings
 from wagwalsh.display.text import lines
 from wagwalsh_service.cli.failures import os_errors_as_failure
 from wagwalsh_service.cli.flags import with_flags

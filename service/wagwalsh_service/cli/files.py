@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from wagwalsh.client.files import OutputFile, Source
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import plain
-from wagwalsh.display.blocks import Json
 from wagwalsh_service.cli.display import note, print_json
 from wagwalsh_service.cli.failures import Failure, os_errors_as_failure
 from wagwalsh_service.cli.flags import OPTIONS, Flags

@@ -9,9 +9,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh_service.cli.failures import Failure
-
-Json = dict[str, Any]
 
 OPTIONS: Json = json.loads((Path(__file__).parents[1] / "options.json").read_bytes())
 # The flags that are not simply their field's name.

@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_args
 import typer
 
 from wagwalsh.client.defaults import DEFAULT_URL
-from wagwalsh.display.blocks import Json
+from wagwalsh.common.json_objects import Json
 from wagwalsh.errors import WagwalshError
 from wagwalsh_service.cli.display import note, print_json, print_table
 from wagwalsh_service.cli.explaining import explain

@@ -4,9 +4,10 @@ import json
 from collections.abc import Callable
 
 from wagwalsh.client.following import outlook
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import local_time
 from wagwalsh.display import datasets, models, results
-from wagwalsh.display.blocks import Blocks, Json
+from wagwalsh.display.blocks import Blocks
 from wagwalsh_service.cli.display import note, print_blocks, print_warnings, say
 from wagwalsh_service.cli.flags import with_flags
 

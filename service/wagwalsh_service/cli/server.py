@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from wagwalsh.client.watcher import Watcher
 from wagwalsh.client.workflows import Workflows
-from wagwalsh.display.blocks import Json
+from wagwalsh.common.json_objects import Json
 from wagwalsh_service.cli.display import note, print_json
 from wagwalsh_service.cli.flags import with_flags
 from wagwalsh_service.cli.reports import note_reading

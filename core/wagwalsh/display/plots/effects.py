@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from wagwalsh.common.arrays import Doubles
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import quoted
-from wagwalsh.display.blocks import Blocks, Heading, Json, Omitted, Plot, Text, omitted
+from wagwalsh.display.blocks import Blocks, Heading, Omitted, Plot, Text, omitted
 from wagwalsh.display.plots.canvas import BLUE, COLOURS, GREY, ORANGE, drawn, label, name_rows
 
 MAX_COLUMNS = 6

@@ -6,8 +6,9 @@ from matplotlib.colors import to_rgba_array
 from rich.cells import cell_len
 
 from wagwalsh.common.arrays import Indices
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import percent, quoted
-from wagwalsh.display.blocks import Blocks, Json, Plot
+from wagwalsh.display.blocks import Blocks, Plot
 from wagwalsh.display.measures import MAX_CLASSES, decimal
 from wagwalsh.display.models import MAX_COLUMNS
 from wagwalsh.display.plots.canvas import (

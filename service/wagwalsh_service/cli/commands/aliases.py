@@ -7,8 +7,8 @@ from typer import Argument, Option
 
 from wagwalsh.client import workflows
 from wagwalsh.common.ids import check_alias_name
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import local_time
-from wagwalsh.display.blocks import Json
 from wagwalsh_service.cli.display import say
 from wagwalsh_service.cli.failures import Failure
 from wagwalsh_service.cli.groups import ModelRef, Paging, delete_each, new_group
@@ -89,7 +89,7 @@ def record(
     if not off:
         server.show(server.work.record(alias, id_column, days), _print_alias)
     elif id_column is None and days is None:
-        server.show(server.api.send("PUT", "aliases", alias, record=None), _print_alias)
+        server.show(server.work.stop_recording(alias), _print_alias)
     else:
         raise Failure("--off takes neither --id-column nor --days.")
 

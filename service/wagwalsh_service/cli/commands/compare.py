@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wagwalsh.display.blocks import Json
+from wagwalsh.common.json_objects import Json
 from wagwalsh_service.cli.files import Data, Reading, source
 from wagwalsh_service.cli.flags import OPTIONS, Flags
 from wagwalsh_service.cli.reports import print_comparison
@@ -28,5 +28,5 @@ def compare(
     reading: Reading,
 ) -> None:
     """Say which model does best on a table with labels."""
-    job = server.work.compare(source(data), models, reading, options, keep)
+    job = server.work.compare(models, source(data), reading, options, keep)
     server.show(job, lambda job: print_comparison(server.without_noted(job["result"])))

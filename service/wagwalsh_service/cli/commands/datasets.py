@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import local_time
-from wagwalsh.display.blocks import Json
 from wagwalsh_service.cli.failures import Failure
 from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output, Reading, source
 from wagwalsh_service.cli.flags import OPTIONS, Flags

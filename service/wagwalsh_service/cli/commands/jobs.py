@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 from wagwalsh.client.files import scored_format
 from wagwalsh.client.following import UNFINISHED, follow
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import local_time
-from wagwalsh.display.blocks import Json
 from wagwalsh_service.cli.display import note
 from wagwalsh_service.cli.files import STANDARD_STREAM, Destination, Output
 from wagwalsh_service.cli.groups import Paging, delete_each, new_group

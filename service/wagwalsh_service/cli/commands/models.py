@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import local_time, percent
-from wagwalsh.display.blocks import Json
 from wagwalsh_service.cli.commands.aliases import Promotion
 from wagwalsh_service.cli.display import print_json
 from wagwalsh_service.cli.files import Destination, Output, source

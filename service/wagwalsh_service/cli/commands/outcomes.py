@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from wagwalsh.display.blocks import Json
+from wagwalsh.common.json_objects import Json
 from wagwalsh_service.cli.commands.aliases import Name
 from wagwalsh_service.cli.files import Data, Reading, source
 from wagwalsh_service.cli.flags import OPTIONS, Flags

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from wagwalsh.client.files import scored_format
-from wagwalsh.display.blocks import Json
+from wagwalsh.common.json_objects import Json
 from wagwalsh_service.cli.commands.jobs import ScoredFormat
 from wagwalsh_service.cli.display import note, print_warnings
 from wagwalsh_service.cli.failures import Failure

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from wagwalsh.display.blocks import Json
+from wagwalsh.common.json_objects import Json
 from wagwalsh_service.cli.commands.aliases import Promotion
 from wagwalsh_service.cli.display import say
 from wagwalsh_service.cli.failures import Failure
