@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from wagwalsh.common.messages import percent, quoted
+from wagwalsh.common.messages import listed, percent, quoted
 from wagwalsh.model.info import ModelDescription, ModelInfo
 
 
@@ -27,9 +27,9 @@ class ModelSummary(ModelDescription):
 
     def __repr__(self) -> str:
         """One line, since these come in lists."""
-        name = " ".join([self.id, *(f"({alias})" for alias in self.aliases)])
+        known_as = f" ({listed(self.aliases, most=2)})" if self.aliases else ""
         return (
-            f"<Model {name} of {quoted(self.target)}: {self.algorithm}, "
+            f"<Model {self.id}{known_as} of {quoted(self.target)}: {self.algorithm}, "
             f"held-out accuracy {percent(self.metrics.accuracy)}>"
         )
 

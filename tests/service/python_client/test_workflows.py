@@ -106,13 +106,16 @@ def test_any_file_that_is_open_for_bytes_is_a_table(remote, tmp_path):
         remote.upload(StringIO("a,b"))
 
 
-def test_what_is_stored_shows_itself_briefly(remote, frame, wagged):
+def test_what_is_stored_shows_itself_briefly(remote, frame):
     dataset = remote.upload(frame.assign(city="<b>Oslo</b>"))
+    trained = remote.train(frame, target="churn", **QUICK)
+    for number in range(12):
+        remote.set_alias(f"brief-{number:02}", trained)
 
     assert f"Dataset {dataset.id}\nDataFrame.parquet: 200 rows" in repr(dataset)
     assert "&lt;b&gt;Oslo" in dataset._repr_html_()
-    [listed] = [repr(model) for model in remote.models() if model.id == wagged]
-    assert listed.startswith(f"<Model {wagged}")
+    [listed] = [repr(model) for model in remote.models() if model.id == trained.id]
+    assert listed.startswith(f"<Model {trained.id} ('brief-00', 'brief-01' and 10 more) of")
     assert len(listed) < 200
 
 
