@@ -12,12 +12,13 @@ from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import RowError
 from wagwalsh.features.calendar import Cycle, Role, readings, table_of
-from wagwalsh.schema.cells import CodedCells, cell_text, clean, fold
+from wagwalsh.schema.categories import category_key
+from wagwalsh.schema.cells import CodedCells, cell_text, clean
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.compound import (
     bound_side,
+    choice_keys,
     is_in_utc,
-    split_choices,
     split_numbers,
     zone_offset,
 )
@@ -177,13 +178,13 @@ class Choices(_Part):
 
     @cached_property
     def _keys(self) -> list[str]:
-        return [*map(fold, self.choices)]
+        return [*map(category_key, self.choices)]
 
     def values(self, source: Source) -> Doubles:
         separator = source.column(self.column).separator or ""
 
         def read(text: str) -> list[int]:
-            chosen = set(map(fold, split_choices(text, separator)))
+            chosen = set(choice_keys(text, separator))
             return [*(held := [key in chosen for key in self._keys]), sum(held)]
 
         # An empty cell chose nothing. The column's own value says that it was empty.

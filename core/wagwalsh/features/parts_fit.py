@@ -19,8 +19,7 @@ from wagwalsh.features.parts import (
     Source,
 )
 from wagwalsh.features.words_fit import MIN_ROWS
-from wagwalsh.schema.categories import commonest_spelling
-from wagwalsh.schema.cells import fold
+from wagwalsh.schema.categories import category_key, commonest_spelling
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.compound import is_in_utc, split_choices, split_numbers
 from wagwalsh.schema.times import DAY_SECONDS
@@ -101,6 +100,6 @@ def _common_choices(texts: Counter[str], separator: str) -> list[str]:
     spellings: dict[str, Counter[str]] = {}
     for text, rows in texts.items():
         for choice in set(split_choices(text, separator)):
-            spellings.setdefault(fold(choice), Counter())[choice] += rows
+            spellings.setdefault(category_key(choice), Counter())[choice] += rows
     ranked = sorted((-counts.total(), commonest_spelling(counts)) for counts in spellings.values())
     return sorted(choice for rows, choice in ranked[:MAX_CHOICES] if -rows >= MIN_ROWS)

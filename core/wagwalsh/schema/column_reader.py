@@ -61,7 +61,8 @@ class ColumnReader:
             choice_keys(text, self._separator): code
             for code, text in enumerate(column.categories if column.form == "choices" else ())
         }
-        self._combinations = unique_codes((frozenset(k), c) for k, c in self._sequences.items())
+        self.combinations = unique_codes((frozenset(k), c) for k, c in self._sequences.items())
+        """The code of each set of choices that is a category in only one order."""
         self._choices = frozenset[str]().union(*self._sequences)
         # Longer text is neither a category nor a marker, which saves normalising a whole message.
         self._longest = 20 + 2 * max(map(len, [*column.categories, *column.missing]), default=0)
@@ -114,14 +115,15 @@ class ColumnReader:
 
     def _code(self, text: str, is_number: bool) -> float:
         form = self.column.form
+        if form == "choices":
+            is_marker = self.missing.matches(text) and self.index.find(text) is None
+            return math.nan if is_marker else self._combination(text)
         if len(text) <= self._longest or self.column.kind == "categorical":
             # A category wins over a marker: training may have found `NA` to mean Namibia.
             if (code := self.index.find(text, is_number)) is not None:
                 return code
             if self.missing.matches(text):
                 return math.nan
-        if form == "choices":
-            return self._combination(text)
         if form == "numbers":
             split_numbers(text, self._separator)
         return UNSEEN
@@ -133,7 +135,7 @@ class ColumnReader:
             for other in SEPARATORS:
                 if other in text and self._choices.issuperset(choice_keys(text, other)):
                     raise Unreadable(f"must have {self._separator!r} between its choices")
-        return self._sequences.get(keys, self._combinations.get(frozenset(keys), UNSEEN))
+        return self._sequences.get(keys, self.combinations.get(frozenset(keys), UNSEEN))
 
     def _number(self, text: str, style: NumberStyle) -> float:
         column = self.column

@@ -129,16 +129,17 @@ def is_filled(cell: str, found: ColumnProfile) -> bool:
 def find_categories(counts: Iterable[tuple[str, int]], found: ColumnProfile) -> list[Counter[str]]:
     """The rows of each spelling of each category, from those of each cell."""
     filled = ((cell, rows) for cell, rows in counts if is_filled(cell, found))
-    groups = group_spellings(filled, found.case_sensitive)
-    return _combinations(groups, found.separator) if found.separator else groups
+    if found.separator:
+        return _combinations(filled, found.separator)
+    return group_spellings(filled, found.case_sensitive)
 
 
-def _combinations(groups: list[Counter[str]], separator: str) -> list[Counter[str]]:
+def _combinations(counts: Iterable[tuple[str, int]], separator: str) -> list[Counter[str]]:
     """The same choices are one category, unless several orders are common, as a route's are."""
     found: dict[frozenset[str], dict[tuple[str, ...], Counter[str]]] = defaultdict(dict)
-    for group in groups:
-        keys = choice_keys(next(iter(group)), separator)
-        found[frozenset(keys)].setdefault(keys, Counter()).update(group)
+    for cell, rows in counts:
+        keys = choice_keys(text := clean(cell), separator)
+        found[frozenset(keys)].setdefault(keys, Counter())[text] += rows
     categories = []
     for orders in found.values():
         common = [order for order in orders.values() if order.total() >= MIN_COMMON_ROWS]

@@ -93,6 +93,34 @@ def test_choices_may_come_in_any_order_or_as_a_list():
     assert first == second == third > 0.5 > other
 
 
+def codes(rng):
+    """As pandas saves a list of floats."""
+    chosen = sorted((rng.choice(6, rng.integers(1, 4), replace=False) + 1.0).tolist())
+    return str(chosen), 2 in chosen
+
+
+def test_a_numbered_choice_is_found_with_or_without_its_point():
+    cells = "[2.0, 3.0]", [2.0, 3.0], [3, 2], "2,3", "[2.00, 3.00]", [3.0, 4.0]
+    *same, other = shares(trained(codes).predict([{"x": cell, "noise": 0} for cell in cells]))
+    assert same == pytest.approx([same[0]] * 5)
+    assert same[0] > 0.5 > other
+
+
+def powers(rng):
+    chosen = rng.choice(["5 mW", "5 MW", "off", "idle"], rng.integers(1, 4), replace=False)
+    return str(chosen.tolist()), "5 MW" in chosen
+
+
+@pytest.mark.parametrize("draw", [codes, powers])
+def test_choices_are_told_apart_as_categories_are_and_in_onnx_too(draw):
+    model, new = trained(draw), table(draw, 100, seed=1, flipped=0)
+    assert accuracy(model, new) > 0.95
+    cell = pl.col("x").str.replace_all(r"[\[\]']", "").str.replace_all(", ", ",")
+    for changed in (cell, cell.str.replace(".0", "", literal=True), cell + ",new"):
+        rows = new.with_columns(changed)
+        Exported(to_onnx(model)).check(rows, model.predict(rows))
+
+
 def test_the_direction_of_a_route_is_learnt_from_that_column_alone():
     rng = np.random.default_rng(0)
     legs = [rng.choice(["LHR", "JFK", "CDG", "AMS", "FRA"], 2, replace=False) for _ in range(300)]

@@ -10,6 +10,7 @@ from wagwalsh.features.crosses import EMPTY_LEVEL, KEY_BASE, MAX_LEVEL, Crosses
 from wagwalsh.features.encoding import SCORE_LIMIT, Encoding
 from wagwalsh.features.inputs import Inputs
 from wagwalsh.model.memory import Memory
+from wagwalsh.model.onnx.choices import add_combination, joined
 from wagwalsh.model.onnx.parts import add_part
 from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
 from wagwalsh.schema.columns import Column
@@ -38,7 +39,8 @@ def _read(graph: Graph, column: Column, cells: str) -> str:
         for marker in reader.missing.numbers:
             cells = graph("Where", graph("Equal", cells, marker), np.nan, cells)
         return cells
-    codes = {text: reader.read(text) for text in reader.missing.spellings()} | reader.index.exact
+    spellings = reader.missing.spellings() + (joined(column) if column.form == "choices" else [])
+    codes = {text: reader.read(text) for text in spellings} | reader.index.exact
     coded = graph(
         "LabelEncoder",
         cells,
@@ -47,7 +49,8 @@ def _read(graph: Graph, column: Column, cells: str) -> str:
         values_floats=[float(code) for code in codes.values()],
         default_float=UNSEEN,
     )
-    return graph("Cast", coded, to=DOUBLE)
+    coded = graph("Cast", coded, to=DOUBLE)
+    return add_combination(graph, reader, cells, coded) if column.form == "choices" else coded
 
 
 def add_features(graph: Graph, encoding: Encoding, values: str) -> str:

@@ -1,19 +1,17 @@
 """The parts of cells as ONNX nodes, where standard operators can compute them."""
 
-import re
 from collections.abc import Mapping
 
 import numpy as np
 
 from wagwalsh.common.messages import quoted
-from wagwalsh.ensembles.graph import DOUBLE, INTEGER, Graph
+from wagwalsh.ensembles.graph import INTEGER, Graph
 from wagwalsh.features.calendar import table_of
 from wagwalsh.features.inputs import Inputs
 from wagwalsh.features.parts import Bound, Choices, Cycles, Entries, Gap, Part
+from wagwalsh.model.onnx.choices import add_held
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.times import DAY_SECONDS
-
-_PADDING = r"""[\s'"\[\]]*"""
 
 
 def refusal(inputs: Inputs) -> str | None:
@@ -43,7 +41,8 @@ def add_part(
     if isinstance(part, Gap):
         return graph("Sub", values[part.column], values[part.since])
     if isinstance(part, Choices):
-        return _choices(graph, part, re.escape(column.separator or ""), cells)
+        held = add_held(graph, column, part.choices, cells)
+        return graph("Concat", held, graph("ReduceSum", held, [1]), axis=1)
     return cells
 
 
@@ -57,14 +56,3 @@ def _cycles(graph: Graph, part: Cycles, column: Column, seconds: str) -> str:
         steps = graph("Cast", graph("Floor", graph("Div", seconds, float(step))), to=INTEGER)
         found.append(graph("Gather", table, graph("Mod", steps, len(table))))
     return graph("Where", missing, np.nan, graph("Concat", *found, axis=1))
-
-
-def _choices(graph: Graph, part: Choices, separator: str, cells: str) -> str:
-    patterns = (
-        f"(?is)(.*{separator})?{_PADDING}{re.escape(choice)}{_PADDING}({separator}.*)?"
-        for choice in part.choices
-    )
-    found = (graph("RegexFullMatch", cells, pattern=pattern) for pattern in patterns)
-    held = graph("Concat", *(graph("Unsqueeze", matches, [1]) for matches in found), axis=1)
-    held = graph("Cast", held, to=DOUBLE)
-    return graph("Concat", held, graph("ReduceSum", held, [1]), axis=1)
