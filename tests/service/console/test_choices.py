@@ -102,3 +102,27 @@ def test_reading_differently_starts_from_the_present_options(tab, server, tmp_pa
     expect(tab.card("How it was read")).to_contain_text("SheetVisits")
     assert cells(tab.card("Columns"))[1][3] == "2 50.0%"
     expect(tab.field("Use size")).not_to_be_checked()
+
+
+def test_choices_follow_columns_that_another_reading_names_anew(open_tab, server, tmp_path):
+    file = tmp_path / "visits.csv"
+    file.write_text("".join(f"{n % 7},{n % 2 * 3},{n % 3 + 1},{n % 2}\n" for n in range(40)))
+    dataset = server.upload(file, header="false")
+    _, leak, weight, target = (column["name"] for column in dataset["columns"])
+    tab = open_tab(server).visit(f"/datasets/{dataset['id']}")
+    tab.field("Column to predict").select_option(target)
+    tab.field(f"Use {leak}").uncheck()
+    tab.page.get_by_text("Training options").click()
+    tab.field("Row weights").select_option(weight)
+
+    tab.button("Read differently").click()
+    tab.field("Column names").fill("age\nrefund\nvisits\nleft")
+    tab.page.locator("input[type=file]").set_input_files(file)
+    expect(tab.field("Use refund")).not_to_be_checked()
+    expect(tab.field("Column to predict")).to_have_value("left")
+    expect(tab.field("Row weights")).to_have_value("visits")
+
+    tab.button("Read differently").click()
+    tab.field("Column names").fill("a\nb\nc")
+    tab.choose_file("other.csv", "1,2,3\n4,5,6\n7,8,0\n")
+    expect(tab.card("Train a model")).to_contain_text("You unticked “refund”, but no column")

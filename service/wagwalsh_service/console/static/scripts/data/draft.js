@@ -5,6 +5,8 @@
 
 import { readDraft, saveDraft } from "../ui/drafts.js";
 
+const ROLES = ["weight_column", "group_column", "time_column"];
+
 const keyOf = ({ id }) => `training:${id}`;
 
 export const choicesOf = (dataset) => readDraft(keyOf(dataset)) ?? {};
@@ -15,11 +17,29 @@ export const saveChoices = (dataset, changes) =>
 
 export const forgetChoices = (dataset) => saveDraft(keyOf(dataset), undefined);
 
-/** To the same file, read differently. Those that name no column of it have no effect. */
+/** Gives a column's name in another reading of its table, which may have named them anew. */
+function renaming(from, to) {
+  const [before, after] = [from, to].map(({ columns }) => columns.map(({ name }) => name));
+  const areSameColumns =
+    from.sha256 === to.sha256 &&
+    from.reading.sheet === to.reading.sheet &&
+    before.length === after.length;
+  return (name) => (areSameColumns && after[before.indexOf(name)]) || name;
+}
+
+/** To the same file, read differently. */
 export function carryChoices(from, to) {
-  const choices = choicesOf(from);
-  const kinds = [...Object.entries(from.options.kinds ?? {}), ...(choices.kinds ?? [])];
-  saveChoices(to, { ...choices, kinds });
+  const { target, options = {}, ticks = [], kinds = [] } = choicesOf(from);
+  const rename = renaming(from, to);
+  const renamed = (pairs) => pairs.map(([name, value]) => [rename(name), value]);
+  for (const role of ROLES) options[role] &&= rename(options[role]);
+  options.monotone &&= Object.fromEntries(renamed(Object.entries(options.monotone)));
+  saveChoices(to, {
+    target: rename(target),
+    options,
+    ticks: renamed(ticks),
+    kinds: renamed([...Object.entries(from.options.kinds ?? {}), ...kinds]),
+  });
 }
 
 /** Replaces the choices with a training job's options. */
