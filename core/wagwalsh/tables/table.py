@@ -84,6 +84,11 @@ class Table:
         changed = resolve_kinds(ReadOptions(kinds=dict(kinds)).kinds, names)
         return self._profiled(grid, self.options, self.options.kinds | changed)
 
+    def add_warning(self, warning: Notice) -> None:
+        """One about how the file was read, which outlasts a change of kinds."""
+        self._description.reading_warnings.append(warning)
+        self.profile.warnings.append(warning)
+
     def has_typed_numbers(self, index: int) -> bool:
         """Whether any numbers in this column were stored as numbers, and not written as text."""
         style = self.profile.columns[index].number_style

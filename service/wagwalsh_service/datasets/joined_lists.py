@@ -62,7 +62,7 @@ def _with_joined_markers(read: Reader, table: Table) -> Table:
         raise TableError(f"{doubt} No cell holds it, but some hold a piece of it. {_ADVICE}")
     if not codes:
         message = f"{doubt} It was taken for one. {_ADVICE}"
-        table.profile.warnings.append(Notice(code="one_marker_assumed", message=message))
+        table.add_warning(Notice(code="one_marker_assumed", message=message))
     return table
 
 

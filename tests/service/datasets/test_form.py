@@ -56,6 +56,8 @@ def test_a_doubt_that_no_cell_bears_on_is_a_warning(server):
     dataset = server.upload("a;b\n-999;x\n1;y\n2;x\n", missing="-999,0")
     assert described(dataset, "n_missing") == [1, 0]
     assert [warning["code"] for warning in dataset["warnings"]] == ["one_marker_assumed"]
+    changed = server.client.patch(f"/v1/datasets/{dataset['id']}", json={"kinds": {"a": "numeric"}})
+    assert changed.json()["warnings"] == dataset["warnings"]
 
 
 def test_a_cell_that_holds_the_whole_text_makes_it_one_marker(server):
