@@ -59,7 +59,7 @@ def with_flags(message: str, **instead: str) -> str:
         name = marked["field"]
         return instead.get(name, flag(name)) if name in _FIELDS else marked[0]
 
-    return re.sub(r"`(?:GET /v1/(?P<collection>\w+)|(?P<field>\w+))`", translate, message)
+    return re.sub(r"`(?:GET /v1/(?P<collection>\w+)[\w?=]*|(?P<field>\w+))`", translate, message)
 
 
 def field_error(field: str, message: str) -> str:

@@ -30,7 +30,7 @@ POSTGRES_QUEUE_LOCK_ID = int.from_bytes(b"wagqueue")
 def find_job(session: Session, job_id: str, *, lock: bool = False) -> JobRecord:
     if is_id(job_id, "job") and (job := session.get(JobRecord, job_id, with_for_update=lock)):
         return job
-    raise NotFoundError(f"There is no job {shown(job_id)}. `GET /v1/jobs` lists them.")
+    raise NotFoundError(f"There is no job {shown(job_id)}. `GET /v1/jobs?kind=all` lists them.")
 
 
 def read_job(services: Services, job_id: str) -> JobRecord:

@@ -94,3 +94,4 @@ def test_a_refusal_names_flags_and_says_each_thing_once(cli, churn, options, mes
 
 def test_a_missing_model_points_to_the_command_that_lists_them(cli):
     assert "'wagwalsh models list' lists them" in cli.error(4, "models", "show", "absent")
+    assert "'wagwalsh jobs list' lists them" in cli.error(4, "jobs", "show", "absent")

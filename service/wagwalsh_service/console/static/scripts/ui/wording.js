@@ -9,7 +9,7 @@ export const ID = /\b(?:ds|mdl|job)_[0-9a-f]{24}\b/;
 const NOUN = /\b(?:[Tt]he )?(?:[Mm]odel|[Dd]ataset|[Jj]ob) /;
 const ALIAS = /(?<=(?<!no |or )\b[Aa]lias (?:'[\w.-]+', )*)'[\w.-]+'/;
 const OPTION = /`\w+`/g;
-const API_ADVICE = / `GET [\w/]+` lists them( all)?\./;
+const API_ADVICE = / `GET [\w/?=]+` lists them( all)?\./;
 // An id goes with the noun and the quotation marks that a message puts round it.
 const JARGON = new RegExp(`((?:${NOUN.source})?'?${ID.source}'?|${ALIAS.source}|${OPTION.source})`);
 const PLACES = { ds: ["datasets", "table"], mdl: ["models", "model"], job: ["jobs", "job"] };
