@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
@@ -103,6 +104,15 @@ class Process:
                     if not is_gone(child) and naming in " ".join(child.cmdline()):
                         found.append(child)
         return found
+
+    def hang_up_while(self, reader, path, content, headers=()):
+        """Post a file, hang up while the child `reader` has it, and wait until that is noticed."""
+        form = self.client.build_request("POST", path, files={"file": content}, headers=headers)
+        reader.suspend()  # So that the reading cannot end first.
+        with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
+            connection.request("POST", path, form.read(), dict(form.headers))
+            wait_until(lambda: self.files("scratch"))
+        wait_until(lambda: is_gone(reader) and not self.files("scratch"))
 
     def warm_child(self):
         """The process that will run the next job, once it is ready to."""

@@ -110,7 +110,8 @@ async def upload_model(
 ) -> ModelDetail:
     """Store a model file under a new id. Nothing is stored unless the whole file is valid."""
     async with receive_upload(request, services, "max_model_bytes") as upload:
-        info = await services.general_pool.run(tasks.read_info, upload.path)
+        reading = services.general_pool.run(tasks.read_info, upload.path)
+        info = await upload.caller.waits_for(reading)
         idempotency = Idempotency(services.database, ModelRecord, key, upload.sha256)
 
         def store() -> ModelRecord:

@@ -2,13 +2,11 @@ import gzip
 import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from http.client import HTTPConnection
 from uuid import uuid4
 
 import pytest
 
-from tests.service.harness import is_gone, problem, wait_until
+from tests.service.harness import problem
 from tests.service.tables import parcels
 
 FILE_PART = b'--b\r\nContent-Disposition: form-data; name="file"%s\r\n\r\na,b\n1,x\n2,y\n\r\n'
@@ -147,12 +145,7 @@ def test_a_caller_who_hangs_up_leaves_nothing_and_may_try_again(start_server):
     [parser] = server.descendants("children.runner")
     stored = server.files()
     key = {"Idempotency-Key": "sent-twice"}
-    form = server.client.build_request("POST", "/v1/datasets", files={"file": parcels()})
-    parser.suspend()  # So that the reading cannot end first.
-    with closing(HTTPConnection("127.0.0.1", server.port)) as connection:
-        connection.request("POST", "/v1/datasets", form.read(), dict(form.headers) | key)
-        wait_until(lambda: server.files("scratch"))
-    wait_until(lambda: is_gone(parser) and not server.files("scratch"))
+    server.hang_up_while(parser, "/v1/datasets", parcels(), key)
     assert server.files() == stored
     assert server.client.get("/v1/datasets").json()["total"] == 1
 

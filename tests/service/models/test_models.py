@@ -110,6 +110,19 @@ def test_retried_upload_makes_one_model(server, model_file):
     )
 
 
+def test_an_upload_whose_caller_hangs_up_is_not_stored(start_server, model_file):
+    server = start_server(worker=False)
+    upload_model(server, model_file)
+    [reader] = server.descendants("children.runner")
+    stored = server.files()
+
+    server.hang_up_while(reader, "/v1/models", model_file)
+
+    assert server.files() == stored
+    assert server.client.get("/v1/models").json()["total"] == 1
+    assert '"level":"error"' not in server.log
+
+
 def test_deleted_model_is_gone_at_once_with_its_files(server, client, churn):
     model = server.train(churn, "churn", cv_folds=2)
     predictions(client, model)

@@ -29,6 +29,9 @@ def test_a_model_from_launch_to_its_replacement(remote, frame, tmp_path, totals,
     scored = remote.predict_frame("notebook", frame[100:].drop(columns="churn"))
     found = remote.outcomes("notebook", frame[["churn"]], since=first.created_at)
     assert found.n_matched == 100
+    for shown in (repr(found), found._repr_html_()):
+        assert "Matched 100 of 100 recorded answers, with a table of 200 labels." in shown
+        assert f"{found.metrics.accuracy:.1%}" in shown
     assert found.metrics.accuracy == (scored["prediction"] == frame["churn"][100:]).mean()
     assert remote.drift("notebook").model_id == first.id
     assert remote.stop_recording("notebook").record is None
