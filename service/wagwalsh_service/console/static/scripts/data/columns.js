@@ -66,14 +66,10 @@ export function columnsCard(dataset, onChange) {
 
   function paintSummary() {
     const [unticked, pending] = [names(isUnticked), names(isPending)];
-    const known = new Set(names(() => true));
-    const lost = [...ticks.keys()].filter((name) => !ticks.get(name) && !known.has(name));
     fill(
       summary,
       `The model may use ${counted(names(isUsed).length, "column")}`,
       unticked.length > 0 ? `, without ${listed(unticked)}.` : ".",
-      lost.length > 0 &&
-        ` You unticked ${listed(lost)}, but no column has such a name here: check the ticks.`,
       pending.length > 0 && ` Train first changes the kind of ${listed(pending)}.`,
     );
   }

@@ -27,14 +27,21 @@ function renaming(from, to) {
   return (name) => (areSameColumns && after[before.indexOf(name)]) || name;
 }
 
-/** To the same file, read differently. */
+/** To the same file, read differently. `lost` then has the names that it has no column of. */
 export function carryChoices(from, to) {
   const { target, options = {}, ticks = [], kinds = [] } = choicesOf(from);
   const rename = renaming(from, to);
   const renamed = (pairs) => pairs.map(([name, value]) => [rename(name), value]);
   for (const role of ROLES) options[role] &&= rename(options[role]);
   options.monotone &&= Object.fromEntries(renamed(Object.entries(options.monotone)));
+  const named = [
+    ...renamed(ticks).flatMap(([name, isUsed]) => (isUsed ? [] : [name])),
+    ...ROLES.flatMap((role) => options[role] ?? []),
+    ...Object.keys(options.monotone ?? {}),
+  ];
+  const known = new Set(to.columns.map(({ name }) => name));
   saveChoices(to, {
+    lost: [...new Set(named)].filter((name) => !known.has(name)),
     target: rename(target),
     options,
     ticks: renamed(ticks),
@@ -48,5 +55,5 @@ export function adoptChoices(dataset, { target, columns, drop = [], ...options }
   const ticks = columns
     ? dataset.columns.map(({ name }) => [name, used.has(name)])
     : drop.map((name) => [name, false]);
-  saveChoices(dataset, { target, options, ticks, kinds: [] });
+  saveChoices(dataset, { target, options, ticks, kinds: [], lost: [] });
 }

@@ -1,13 +1,13 @@
 // Choosing a target, and starting a training job.
 
-import { counted, whole } from "../format.js";
+import { counted, listed, whole } from "../format.js";
 import { startJob } from "../jobs/status.js";
 import { refresh } from "../router.js";
 import { choose } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { field, form, select } from "../ui/forms.js";
 import { optionLabel } from "../ui/labels.js";
-import { card, shares } from "../ui/parts.js";
+import { card, notices, shares } from "../ui/parts.js";
 import { refusalsBeside } from "../ui/refusals.js";
 import { errorSlot } from "../ui/states.js";
 import { commonestFirst } from "./columns.js";
@@ -69,19 +69,35 @@ export function trainingCard(dataset, columns, signal) {
   }
 
   const row = h("div.with-button", field(optionLabel("target"), target), button);
+  const earlier = choicesOf(dataset);
+  const lost = earlier.lost?.length > 0 && lostNotice(dataset, earlier.lost);
   const choice = h("div.train-row", h("div.stack", row, columns.summary), balance);
   const submit = () => run(train);
-  const element = form({ button, errors, submit }, choice, errors, options.element);
+  const element = form({ button, errors, submit }, lost, choice, errors, options.element);
   element.oninput = save;
   element.onchange = () => {
     update();
     save();
   };
-  const earlier = choicesOf(dataset);
   choose(target, earlier.target);
   options.set(earlier.options ?? {}, labels());
   update();
   return { element: card({ title: "Train a model", tools: reset }, element), update };
+}
+
+/** It stays until it is dismissed, since a column that was kept out may be back. */
+function lostNotice(dataset, names) {
+  function dismiss() {
+    saveChoices(dataset, { lost: [] });
+    element.remove();
+  }
+  const message = [
+    `Your choices for ${listed(names)} were not kept, as this reading has no such column. `,
+    "Check the ticks and the training options. ",
+    h("button.small", { type: "button", onclick: dismiss }, "Dismiss"),
+  ];
+  const element = notices([{ message }]);
+  return element;
 }
 
 function describeTarget(column, classes) {
