@@ -15,7 +15,7 @@ ML_DOMAIN = "ai.onnx.ml"
 class Node(NamedTuple):
     operator: str
     inputs: list[str]
-    output: str
+    outputs: list[str]
     attributes: dict[str, Any]
 
 
@@ -34,8 +34,15 @@ class Graph:
     def __call__(self, operator: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
         """An input is a tensor's name, or an array or number, which becomes a constant."""
         names = [given if isinstance(given, str) else self._constant(given) for given in inputs]
-        self.nodes.append(Node(operator, names, output or self._new_name(operator), attributes))
-        return self.nodes[-1].output
+        output = output or self._new_name(operator)
+        self.nodes.append(Node(operator, names, [output], attributes))
+        return output
+
+    def split(self, texts: str, separator: str) -> str:
+        """Shape (rows, the most entries), padded with empty text."""
+        entries = self("StringSplit", texts, delimiter=separator)
+        self.nodes[-1].outputs.append(self._new_name("lengths"))  # Unused, but not optional.
+        return entries
 
     def columns(self, matrix: str, indices: Any) -> str:
         return self("Gather", matrix, indices, axis=1)

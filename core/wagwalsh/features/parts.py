@@ -12,12 +12,12 @@ from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import RowError
 from wagwalsh.features.calendar import Cycle, Role, readings, table_of
-from wagwalsh.schema.categories import category_key
+from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.schema.cells import CodedCells, cell_text, clean
+from wagwalsh.schema.choices import find_choices
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.compound import (
     bound_side,
-    choice_keys,
     is_in_utc,
     split_numbers,
     zone_offset,
@@ -170,22 +170,22 @@ class Choices(_Part):
     choices: list[str] = Field(min_length=1)
 
     def fits(self, column: Column) -> bool:
-        return column.form == "choices" and column.separator is not None
+        return column.form == "choices" and set(self.choices) <= set(column.choices)
 
     def inputs(self) -> list[Input]:
         names = [*(f"has {choice}" for choice in self.choices), "count"]
         return [Input(self.column, name) for name in names]
 
     @cached_property
-    def _keys(self) -> list[str]:
-        return [*map(category_key, self.choices)]
+    def _index(self) -> CategoryIndex:
+        return CategoryIndex(self.choices)
 
     def values(self, source: Source) -> Doubles:
         separator = source.column(self.column).separator or ""
 
         def read(text: str) -> list[int]:
-            chosen = set(choice_keys(text, separator))
-            return [*(held := [key in chosen for key in self._keys]), sum(held)]
+            chosen = set(find_choices(self._index, text, separator))
+            return [*(held := [code in chosen for code in range(len(self.choices))]), sum(held)]
 
         # An empty cell chose nothing. The column's own value says that it was empty.
         return np.nan_to_num(source.each(self.column, read, len(self.choices) + 1))

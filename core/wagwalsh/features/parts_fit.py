@@ -19,9 +19,10 @@ from wagwalsh.features.parts import (
     Source,
 )
 from wagwalsh.features.words_fit import MIN_ROWS
-from wagwalsh.schema.categories import category_key, commonest_spelling
+from wagwalsh.schema.categories import CategoryIndex
+from wagwalsh.schema.choices import find_choices
 from wagwalsh.schema.columns import Column
-from wagwalsh.schema.compound import is_in_utc, split_choices, split_numbers
+from wagwalsh.schema.compound import is_in_utc, split_numbers
 from wagwalsh.schema.times import DAY_SECONDS
 
 # Until a cycle has come round again it is the trend by another name, and would send the next
@@ -59,7 +60,7 @@ def _own_part(source: Source, column: Column) -> Part | None:
     if column.form == "bounded":
         return Bound(column=name)
     if column.form == "choices":
-        choices = _common_choices(Counter(source.texts(name)), separator)
+        choices = _commonest_choices(Counter(source.texts(name)), column)
         return Choices(column=name, choices=choices) if choices else None
     if column.form == "numbers":
         lengths = [len(split_numbers(text, separator)) for text in source.texts(name) if text]
@@ -96,10 +97,11 @@ def _gaps(source: Source, columns: list[Column]) -> Iterator[Gap]:
         yield Gap(column=later, since=earlier)
 
 
-def _common_choices(texts: Counter[str], separator: str) -> list[str]:
-    spellings: dict[str, Counter[str]] = {}
+def _commonest_choices(texts: Counter[str], column: Column) -> list[str]:
+    index, counts = CategoryIndex(column.choices), Counter[str]()
     for text, rows in texts.items():
-        for choice in set(split_choices(text, separator)):
-            spellings.setdefault(category_key(choice), Counter())[choice] += rows
-    ranked = sorted((-counts.total(), commonest_spelling(counts)) for counts in spellings.values())
-    return sorted(choice for rows, choice in ranked[:MAX_CHOICES] if -rows >= MIN_ROWS)
+        for code in set(find_choices(index, text, column.separator or "")):
+            if code is not None:
+                counts[column.choices[code]] += rows
+    ranked = sorted((-rows, choice) for choice, rows in counts.items() if rows >= MIN_ROWS)
+    return sorted(choice for _, choice in ranked[:MAX_CHOICES])

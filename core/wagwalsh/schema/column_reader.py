@@ -4,14 +4,14 @@ import math
 import re
 import struct
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles
-from wagwalsh.schema.categories import CategoryIndex, unique_codes
+from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.schema.cells import (
     LISTS,
     NOT_SINGLE,
@@ -22,14 +22,17 @@ from wagwalsh.schema.cells import (
     cell_text,
     clean,
 )
+from wagwalsh.schema.choices import Combinations, find_choices
 from wagwalsh.schema.columns import Column
-from wagwalsh.schema.compound import SEPARATORS, choice_keys, split_numbers, without_bound
+from wagwalsh.schema.compound import SEPARATORS, split_numbers, without_bound
 from wagwalsh.schema.dates import iso_days, plain_iso_days, read_date, typed_days
 from wagwalsh.schema.numerals import CURRENCIES, NumberStyle, read_number
 from wagwalsh.schema.times import DURATION, read_time
 from wagwalsh.schema.units import is_sign, split_unit, unit_key
 
 UNSEEN = -1.0
+NEW_CHOICE = -2.0
+"""As UNSEEN, but with a warning: a choice that is none of those in training."""
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 _SHORT_LIST = 100
 _MORE_THAN_DIGITS = re.compile(r"[^-+0-9.,eE]")
@@ -57,13 +60,6 @@ class ColumnReader:
         """Whether a cell that is an int or a float is its own value, and needs no parsing."""
         self._takes_any_date = column.takes_any_date
         self._separator = column.separator or ","
-        self._sequences = {
-            choice_keys(text, self._separator): code
-            for code, text in enumerate(column.categories if column.form == "choices" else ())
-        }
-        self.combinations = unique_codes((frozenset(k), c) for k, c in self._sequences.items())
-        """The code of each set of choices that is a category in only one order."""
-        self._choices = frozenset[str]().union(*self._sequences)
         # Longer text is neither a category nor a marker, which saves normalising a whole message.
         self._longest = 20 + 2 * max(map(len, [*column.categories, *column.missing]), default=0)
 
@@ -115,9 +111,9 @@ class ColumnReader:
 
     def _code(self, text: str, is_number: bool) -> float:
         form = self.column.form
-        if form == "choices":
-            is_marker = self.missing.matches(text) and self.index.find(text) is None
-            return math.nan if is_marker else self._combination(text)
+        if form == "choices" and text not in self.index.exact:
+            found = self._combination(text) if text else UNSEEN
+            return math.nan if found < 0 and self.missing.matches(text) else found
         if len(text) <= self._longest or self.column.kind == "categorical":
             # A category wins over a marker: training may have found `NA` to mean Namibia.
             if (code := self.index.find(text, is_number)) is not None:
@@ -129,13 +125,20 @@ class ColumnReader:
         return UNSEEN
 
     def _combination(self, text: str) -> float:
-        """The category of these choices in this order, or else in the only order that is one."""
-        keys = choice_keys(text, self._separator)
-        if len(keys) == 1 and keys[0] not in self._choices and not self.column.mixed_conventions:
+        find = partial(find_choices, self._combinations.choices, text)
+        chosen = find(self._separator)
+        if chosen == (None,) and not self.column.mixed_conventions:
             for other in SEPARATORS:
-                if other in text and self._choices.issuperset(choice_keys(text, other)):
+                if other in text and None not in find(other):
                     raise Unreadable(f"must have {self._separator!r} between its choices")
-        return self._sequences.get(keys, self.combinations.get(frozenset(keys), UNSEEN))
+        if None in chosen:
+            return NEW_CHOICE if self.column.has_all_choices else UNSEEN
+        code = self._combinations.find(chosen)
+        return UNSEEN if code is None else code
+
+    @cached_property
+    def _combinations(self) -> Combinations:
+        return Combinations(self.column)
 
     def _number(self, text: str, style: NumberStyle) -> float:
         column = self.column

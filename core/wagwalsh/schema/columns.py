@@ -29,6 +29,12 @@ class Column(BaseModel):
     categories: list[str] = Field(
         default_factory=list, description="The categories. Each one's code is its position."
     )
+    choices: list[str] = Field(
+        default_factory=list, description="The choices that five or more training rows had."
+    )
+    has_all_choices: bool = Field(
+        default=False, description="Whether training had no others. Then another gets a warning."
+    )
     synonyms: dict[str, str] = Field(
         default_factory=dict,
         description="Other words for a category in training, as `1` for `True`.",

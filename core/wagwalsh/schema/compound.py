@@ -77,9 +77,9 @@ def _unquoted(part: str) -> str:
     return part[1:-1]
 
 
-def choice_keys(text: str, separator: str) -> tuple[str, ...]:
+def choice_keys(text: str, separator: str, keep_case: bool) -> tuple[str, ...]:
     """What two cells share if they hold the same choices in the same order, however spelled."""
-    return tuple(map(category_key, split_choices(text, separator)))
+    return tuple(category_key(choice, keep_case) for choice in split_choices(text, separator))
 
 
 def split_numbers(text: str, separator: str) -> list[float]:

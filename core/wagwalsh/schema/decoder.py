@@ -15,7 +15,7 @@ from wagwalsh.common.messages import counted, quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.errors import LimitError, RowError
 from wagwalsh.schema.cells import Cells, Unreadable
-from wagwalsh.schema.column_reader import UNSEEN, ColumnReader, as_numbers
+from wagwalsh.schema.column_reader import NEW_CHOICE, UNSEEN, ColumnReader, as_numbers
 from wagwalsh.schema.columns import Column, Schema
 from wagwalsh.schema.names import describe_absent, match_names, nested_names, unnested
 from wagwalsh.schema.row_warnings import RowWarnings, first_alike, missing_warning, unusual_warning
@@ -78,6 +78,7 @@ class Decoder:
         self._ranges = [_usual_range(column) for column in schema.columns]
         self._low, self._high = np.array(self._ranges).T
         self._missing_warnings = [missing_warning(column) for column in schema.columns]
+        self._with_all_choices = [j for j, c in enumerate(schema.columns) if c.has_all_choices]
         self._keeps_numbers = all(reader.keeps_numbers for reader in self._readers)
         self._all_boolean = all(reader.is_boolean for reader in self._readers)
         # For each column, the range of numbers and the texts that need no parsing and no warning.
@@ -196,7 +197,12 @@ class Decoder:
         firsts = first_alike(unusual, unusual & np.isnan(values[:, columns]))
         cells = _cells_at(values, unusual & (firsts == np.arange(len(values)))[:, None], columns)
         warnings = RowWarnings.of(self._warnings(cells, cells_of, strict, place), len(values))
-        return Decoded(self._extend(values, cells_of), warnings.take(firsts))
+        return Decoded(self._inputs(values, cells_of), warnings.take(firsts))
+
+    def _inputs(self, values: Doubles, cells_of: CellsOf) -> Doubles:
+        for j in self._with_all_choices:  # To a model, a new choice is as any rare one.
+            values[values[:, j] == NEW_CHOICE, j] = UNSEEN
+        return self._extend(values, cells_of)
 
     def _warnings(
         self,
@@ -277,7 +283,7 @@ class Decoder:
         if not self._warn or (max_warnings is not None and len(unusual) > max_warnings):
             return self.check(values, cells_of, strict, max_warnings)
         warnings = RowWarnings.of(self._warnings(unusual, cells_of, strict), len(records))
-        return Decoded(self._extend(values, cells_of), warnings)
+        return Decoded(self._inputs(values, cells_of), warnings)
 
     def _from_columns(
         self, columns: Sequence[Cells], strict: bool, max_warnings: int | None

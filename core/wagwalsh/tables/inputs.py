@@ -10,6 +10,7 @@ import polars as pl
 from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.common.notices import Notice
 from wagwalsh.schema.categories import (
+    CategoryIndex,
     commonest_spelling,
     group_spellings,
     sort_categories,
@@ -17,7 +18,7 @@ from wagwalsh.schema.categories import (
 from wagwalsh.schema.cells import cell_text, clean
 from wagwalsh.schema.column_reader import ColumnReader
 from wagwalsh.schema.columns import Column, Schema
-from wagwalsh.schema.compound import choice_keys, split_numbers
+from wagwalsh.schema.compound import choice_keys, split_choices, split_numbers
 from wagwalsh.schema.dates import first_year_around, year_of
 from wagwalsh.schema.numerals import CURRENCIES
 from wagwalsh.tables.profile import MIN_COMMON_ROWS, ColumnProfile, left_out_warning
@@ -99,10 +100,11 @@ def _valued(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column
 
 def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
     """Text keeps only its common values, so that a model never holds what one person wrote."""
-    spellings = []
-    if found.form != "numbers":
-        counts = text.alias("text").value_counts().sort("text")
-        spellings = find_categories(counts.iter_rows(), found)
+    counts = (
+        [] if found.form == "numbers" else text.alias("text").value_counts().sort("text").rows()
+    )
+    spellings = find_categories(counts, found)
+    choices, are_all = _common_choices(counts, found) if found.form == "choices" else ([], False)
     groups = {commonest_spelling(group): group.total() for group in spellings}
     synonyms = {word: commonest_spelling(g) for g in spellings for word in g if not g[word]}
     if found.kind == "text":
@@ -116,10 +118,27 @@ def _coded(found: ColumnProfile, text: pl.Series, missing: list[str]) -> Column:
         form=found.form,
         separator=found.separator,
         categories=sort_categories(groups),
+        choices=choices,
+        has_all_choices=are_all,
         synonyms={word: main for word, main in synonyms.items() if main in groups},
         example=example,
         missing=missing,
     )
+
+
+def _common_choices(
+    counts: Iterable[tuple[str, int]], found: ColumnProfile
+) -> tuple[list[str], bool]:
+    """With whether they are all of the column's."""
+    spellings = Counter[str]()
+    for cell, rows in counts:
+        if is_filled(cell, found):
+            spellings.update(
+                dict.fromkeys(split_choices(clean(cell), found.separator or ","), rows)
+            )
+    groups = group_spellings(spellings.items(), found.case_sensitive)
+    common = sorted(commonest_spelling(g) for g in groups if g.total() >= MIN_COMMON_ROWS)
+    return common, None not in map(CategoryIndex(common).find, spellings)
 
 
 def is_filled(cell: str, found: ColumnProfile) -> bool:
@@ -130,15 +149,17 @@ def find_categories(counts: Iterable[tuple[str, int]], found: ColumnProfile) -> 
     """The rows of each spelling of each category, from those of each cell."""
     filled = ((cell, rows) for cell, rows in counts if is_filled(cell, found))
     if found.separator:
-        return _combinations(filled, found.separator)
+        return _combinations(filled, found.separator, found.case_sensitive)
     return group_spellings(filled, found.case_sensitive)
 
 
-def _combinations(counts: Iterable[tuple[str, int]], separator: str) -> list[Counter[str]]:
+def _combinations(
+    counts: Iterable[tuple[str, int]], separator: str, keep_case: bool
+) -> list[Counter[str]]:
     """The same choices are one category, unless several orders are common, as a route's are."""
     found: dict[frozenset[str], dict[tuple[str, ...], Counter[str]]] = defaultdict(dict)
     for cell, rows in counts:
-        keys = choice_keys(text := clean(cell), separator)
+        keys = choice_keys(text := clean(cell), separator, keep_case)
         found[frozenset(keys)].setdefault(keys, Counter())[text] += rows
     categories = []
     for orders in found.values():

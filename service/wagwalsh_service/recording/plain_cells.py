@@ -17,6 +17,6 @@ def plain_cell(reader: ColumnReader, cell: object) -> object:
     column = reader.column
     if math.isnan(value):
         return None
-    if column.is_coded and value != UNSEEN and not isinstance(cell, str):
+    if column.is_coded and value > UNSEEN and not isinstance(cell, str):
         return column.categories[int(value)]  # Such as `1.50` for 1.5, or `Yes` for true.
     return cell if column.is_coded or column.unit or column.form else column.as_cell(value)

@@ -35,8 +35,8 @@ def fitted(read):
         decoder = Decoder(data.schema)
         (column,) = data.schema.columns
 
-        def decode(cell):
-            return decoder.from_rows([{"x": cell}], strict=True).values.item()
+        def decode(cell, strict=True):
+            return decoder.from_rows([{"x": cell}], strict).values.item()
 
         decode(column.example)
         sent = decoder.from_columns({"x": [*map(str, cells)]})
@@ -163,7 +163,7 @@ def test_choices_are_found_and_may_be_sent_as_a_list(fitted, join):
         assert {c.lower() for c in split_choices(clean(cell_text(cell)), column.separator)} == {
             *"af"
         }
-    assert decode(["a", "z"]) == decode([]) == -1
+    assert decode(["a", "z"], strict=False) == decode([]) == -1
 
 
 def test_common_orders_of_the_same_choices_stay_apart(fitted):
@@ -178,7 +178,7 @@ def test_choices_with_another_separator_are_refused(fitted):
     _, _, decode = fitted([*map(";".join, CHOSEN)])
     with pytest.raises(RowError, match="must have ';' between"):
         decode("a, f")
-    assert decode("tea, with milk") == -1
+    assert decode("tea, with milk", strict=False) == -1
 
 
 def test_a_choice_in_a_list_may_hold_any_character():

@@ -9,7 +9,7 @@ import pytest
 
 from tests.core.training.samples import accuracy, labelled, quickly
 from tests.onnx_runs import Exported
-from wagwalsh import RowError, Table, WagwalshError, read_table, score_table, to_onnx
+from wagwalsh import ReadOptions, RowError, Table, WagwalshError, read_table, score_table, to_onnx
 from wagwalsh.model.loading import loads
 
 
@@ -93,32 +93,91 @@ def test_choices_may_come_in_any_order_or_as_a_list():
     assert first == second == third > 0.5 > other
 
 
-def codes(rng):
-    """As pandas saves a list of floats."""
-    chosen = sorted((rng.choice(6, rng.integers(1, 4), replace=False) + 1.0).tolist())
-    return str(chosen), 2 in chosen
+@cache
+def picking(*spellings, write=";".join):
+    """Cells of up to three of the choices, of which the first decides the label."""
+
+    def draw(rng):
+        chosen = rng.choice(spellings, rng.integers(1, 4), replace=False).tolist()
+        return write(chosen), spellings[0] in chosen
+
+    return draw
 
 
-def test_a_numbered_choice_is_found_with_or_without_its_point():
-    cells = "[2.0, 3.0]", [2.0, 3.0], [3, 2], "2,3", "[2.00, 3.00]", [3.0, 4.0]
-    *same, other = shares(trained(codes).predict([{"x": cell, "noise": 0} for cell in cells]))
-    assert same == pytest.approx([same[0]] * 5)
-    assert same[0] > 0.5 > other
+def as_pandas_saves(chosen):
+    return str(sorted(map(float, chosen)))
 
 
-def powers(rng):
-    chosen = rng.choice(["5 mW", "5 MW", "off", "idle"], rng.integers(1, 4), replace=False)
-    return str(chosen.tolist()), "5 MW" in chosen
+FLOATS = picking(*"213456", write=as_pandas_saves)
+PADDED = picking("02", "01", "03", "04", "05", "06")
 
 
-@pytest.mark.parametrize("draw", [codes, powers])
-def test_choices_are_told_apart_as_categories_are_and_in_onnx_too(draw):
+@pytest.mark.parametrize(
+    ("draw", "cells"),
+    [
+        (FLOATS, ["[2.0, 3.0]", [2.0, 3.0], [3, 2], "2,3", "[2.00, 3.00]"]),
+        (PADDED, ["02;03", [2, 3], ["02", "03"], "2;3"]),
+        (PADDED, ["02", 2, [2]]),
+        (picking("(other)", *"abcd"), ["(other)", ["(other)"]]),
+        (picking("N/A", *"abcd", write=str), [["N/A"], "N/A"]),
+        (picking("1.50", "2.25", "3.10", "4.75", "5.00"), ["1.50;3.10", [1.5, 3.1]]),
+    ],
+)
+def test_a_choice_is_found_however_it_is_written(draw, cells):
+    first, *others = shares(
+        trained(draw).predict([{"x": x, "noise": 0} for x in cells], strict=True)
+    )
+    assert first > 0.5
+    assert others == pytest.approx([first] * len(others))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        FLOATS,
+        picking("5 MW", "5 mW", "off", "idle", write=str),
+        picking("2,0", "1,5", "3,5", "a", "b", "c"),
+        picking(*"\uff12\uff11\uff13\uff14\uff15\uff16"),
+        picking("a", "b", "c", "d", "N/A"),
+    ],
+)
+def test_onnx_finds_choices_and_their_combinations_in_any_order(draw):
     model, new = trained(draw), table(draw, 100, seed=1, flipped=0)
     assert accuracy(model, new) > 0.95
     cell = pl.col("x").str.replace_all(r"[\[\]']", "").str.replace_all(", ", ",")
-    for changed in (cell, cell.str.replace(".0", "", literal=True), cell + ",new"):
+    one_more = cell + f"{model.schema.columns[0].separator}new"
+    for changed in (cell, cell.str.replace(".0", "", literal=True), one_more):
         rows = new.with_columns(changed)
         Exported(to_onnx(model)).check(rows, model.predict(rows))
+    assert Exported(to_onnx(model)).run(new.clear())[0] == []
+
+
+def test_onnx_refuses_a_choice_that_holds_the_separator():
+    with pytest.raises(WagwalshError, match="'x' has choices that hold ','"):
+        to_onnx(trained(picking("Paris, TX", "Paris", "Rome", "Oslo", write=str)))
+
+
+def test_case_tells_choices_apart_on_request():
+    draw = picking("CO", "Co", "NO", "No", "Fe")
+    read = Table.from_frame(table(draw), ReadOptions(case_sensitive=True))
+    model = quickly(read, cv_folds=2).model
+    new = table(draw, 100, seed=1, flipped=0)
+    assert accuracy(model, new) > 0.95
+    Exported(to_onnx(model)).check(new, model.predict(new))
+
+
+@pytest.mark.parametrize("n_rows", [1, 50])
+def test_a_new_choice_gets_a_warning_unless_training_had_rare_ones(n_rows, tmp_path):
+    rows, model = [{"x": "02;zz", "noise": 0}] * n_rows, trained(PADDED)
+    [warning] = model.predict(rows)[-1]["warnings"]
+    assert (warning["code"], warning["column"]) == ("unseen_category", "x")
+    with pytest.raises(RowError, match="a choice in '02;zz'"):
+        model.predict(rows, strict=True)
+    scored = score_table(model, Table.from_frame(pl.DataFrame(rows)), tmp_path)
+    assert "unseen_category" in [summary.code for summary in scored.warnings]
+
+    rare = pl.when(pl.int_range(500) == 0).then(pl.lit("02;once")).otherwise("x")
+    assert quickly(table(PADDED).with_columns(x=rare), cv_folds=2).model.predict(rows, strict=True)
 
 
 def test_the_direction_of_a_route_is_learnt_from_that_column_alone():

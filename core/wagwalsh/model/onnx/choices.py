@@ -6,8 +6,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from wagwalsh.ensembles.graph import DOUBLE, INTEGER, ML_DOMAIN, Graph
-from wagwalsh.schema.categories import category_key
-from wagwalsh.schema.column_reader import UNSEEN, ColumnReader
+from wagwalsh.schema.categories import CategoryIndex, category_key
+from wagwalsh.schema.choices import Combinations
+from wagwalsh.schema.column_reader import UNSEEN
 from wagwalsh.schema.columns import Column
 from wagwalsh.schema.compound import split_choices
 
@@ -22,47 +23,52 @@ def joined(column: Column) -> list[str]:
 
 def add_held(graph: Graph, column: Column, choices: Iterable[str], cells: str) -> str:
     """Shape (rows, choices): 1 where the cell holds the choice."""
-    separator = re.escape(column.separator or "")
-    patterns = (
-        f"(?s)(.*{separator})?{_PADDING}{_spellings(choice)}{_PADDING}({separator}.*)?"
-        for choice in choices
-    )
-    found = (graph("RegexFullMatch", cells, pattern=pattern) for pattern in patterns)
-    held = graph("Concat", *(graph("Unsqueeze", matches, [1]) for matches in found), axis=1)
-    return graph("Cast", held, to=DOUBLE)
+    counts = _counts(graph, graph.split(cells, column.separator or ""), column, choices)
+    return graph("Cast", graph("Greater", counts, 0), to=DOUBLE)
 
 
-def add_combination(graph: Graph, reader: ColumnReader, cells: str, codes: str) -> str:
+def add_combination(graph: Graph, column: Column, cells: str, codes: str) -> str:
     """`codes`, which went by spelling, with the categories whose choices came in another order."""
-    column, separator = reader.column, reader.column.separator or ""
-    spelled = (choice for text in column.categories for choice in split_choices(text, separator))
-    choices = {category_key(choice): choice for choice in spelled}
-    if not (choices and reader.combinations):
+    combinations = Combinations(column).in_any_order
+    places = sorted(place for place in frozenset().union(*combinations) if place is not None)
+    if not places:
         return codes
-    # Each choice has a random number, and a set of them is known by its sum.
-    numbers = np.random.default_rng(0).integers(2**48, size=len(choices))
-    number_of = dict(zip(choices, numbers.tolist(), strict=True))
-    held = graph("Cast", add_held(graph, column, choices.values(), cells), to=INTEGER)
-    sums = {sum(map(number_of.__getitem__, keys)): c for keys, c in reader.combinations.items()}
+    entries = graph.split(cells, column.separator or "")
+    counts = _counts(graph, entries, column, [column.choices[place] for place in places])
+    n_filled = _count(graph, graph("Not", graph("RegexFullMatch", entries, pattern=_PADDING)))
+    has_no_other = graph("Squeeze", graph("Equal", graph("ReduceSum", counts, [1]), n_filled), [1])
+
+    # Each choice has a random number, so that a set of them is known by its sum.
+    numbers = np.random.default_rng(0).integers(2**48, size=len(places))
+    number_of: dict[int | None, int] = dict(zip(places, numbers.tolist(), strict=True))
+    by_sum = {sum(number_of.get(p, 0) for p in held): code for held, code in combinations.items()}
     found = graph(
         "LabelEncoder",
-        graph("MatMul", held, numbers),
+        graph("MatMul", graph("Min", counts, 1), numbers),
         domain=ML_DOMAIN,
-        keys_int64s=list(sums),
-        values_floats=[*map(float, sums.values())],
+        keys_int64s=list(by_sum),
+        values_floats=[*map(float, by_sum.values())],
         default_float=UNSEEN,
     )
-    entry = f"{_PADDING}({'|'.join(map(_spellings, choices.values()))})?{_PADDING}"
-    are_known = graph("RegexFullMatch", cells, pattern=f"{entry}({re.escape(separator)}{entry})*")
-    is_open = graph("And", graph("Equal", codes, UNSEEN), are_known)
-    return graph("Where", is_open, graph("Cast", found, to=DOUBLE), codes)
+    is_reordered = graph("And", graph("Equal", codes, UNSEEN), has_no_other)
+    return graph("Where", is_reordered, graph("Cast", found, to=DOUBLE), codes)
 
 
-def _spellings(choice: str) -> str:
-    """A pattern in which `2.0` is `2`, and case counts only as it does in `5 mW` and `5 MW`."""
-    key = category_key(choice)
+def _counts(graph: Graph, entries: str, column: Column, choices: Iterable[str]) -> str:
+    """Shape (rows, choices): how many of a row's entries are that choice."""
+    index = CategoryIndex(column.choices)
+    patterns = (f"{_PADDING}({_spellings(choice, index)}){_PADDING}" for choice in choices)
+    matches = (graph("RegexFullMatch", entries, pattern=pattern) for pattern in patterns)
+    return graph("Concat", *(_count(graph, each) for each in matches), axis=1)
+
+
+def _count(graph: Graph, matches: str) -> str:
+    return graph("ReduceSum", graph("Cast", matches, to=INTEGER), [1])
+
+
+def _spellings(choice: str, index: CategoryIndex) -> str:
+    """A pattern in which `2.0` is `2`, and case counts only where it tells choices apart."""
+    pattern, key = re.escape(choice), category_key(choice)
     if re.fullmatch("-?[0-9]+", key):
-        return rf"{key}(\.0?0?)?"
-    return (
-        re.escape(choice) if category_key(choice.swapcase()) != key else f"(?i:{re.escape(choice)})"
-    )
+        return rf"{pattern}|{key}(\.0?0?)?"
+    return f"(?i:{pattern})" if index.find(choice.swapcase()) == index.exact[choice] else pattern

@@ -69,9 +69,7 @@ def to_onnx(model: Model) -> bytes:
         tensor(LABEL, text, ["rows"], "The class that the model answers."),
         tensor(PROBABILITIES, number, ["rows", len(info.classes)], "In the order of `classes`."),
     ]
-    nodes = [
-        helper.make_node(n.operator, n.inputs, [n.output], **n.attributes) for n in graph.nodes
-    ]
+    nodes = [helper.make_node(n.operator, n.inputs, n.outputs, **n.attributes) for n in graph.nodes]
     constants = [numpy_helper.from_array(array, name) for name, array in graph.constants.items()]
     exported = helper.make_model(
         helper.make_graph(nodes, info.algorithm, inputs, outputs, constants),
@@ -113,7 +111,9 @@ def _metadata(model: Model, names: Sequence[str]) -> dict[str, str]:
                 "column": column.name,
                 "kind": _kind(column),
                 "categories": column.categories,
-                **column.model_dump(include={"form", "separator"}, exclude_none=True),
+                **column.model_dump(
+                    include={"form", "separator", "choices"}, exclude_defaults=True
+                ),
             }
             for name, column in zip(names, model.schema.columns, strict=True)
         ],

@@ -50,7 +50,7 @@ def _read(graph: Graph, column: Column, cells: str) -> str:
         default_float=UNSEEN,
     )
     coded = graph("Cast", coded, to=DOUBLE)
-    return add_combination(graph, reader, cells, coded) if column.form == "choices" else coded
+    return add_combination(graph, column, cells, coded) if column.form == "choices" else coded
 
 
 def add_features(graph: Graph, encoding: Encoding, values: str) -> str:

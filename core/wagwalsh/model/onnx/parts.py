@@ -16,6 +16,9 @@ from wagwalsh.schema.times import DAY_SECONDS
 
 def refusal(inputs: Inputs) -> str | None:
     faults = [(name, "is read word by word") for name in inputs.texts]
+    for column in inputs.schema.columns:
+        if column.separator and any(column.separator in choice for choice in column.choices):
+            faults.append((column.name, f"has choices that hold {column.separator!r}"))
     for part in inputs.parts:
         if isinstance(part, Bound):
             faults.append((part.column, "holds bounds such as '<0.4'"))
@@ -42,6 +45,7 @@ def add_part(
         return graph("Sub", values[part.column], values[part.since])
     if isinstance(part, Choices):
         held = add_held(graph, column, part.choices, cells)
+        held = graph("Where", graph("IsNaN", values[part.column]), 0.0, held)
         return graph("Concat", held, graph("ReduceSum", held, [1]), axis=1)
     return cells
 

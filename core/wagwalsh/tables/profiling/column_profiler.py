@@ -339,13 +339,14 @@ class ColumnProfiler:
         elif column.kind == "text" and (kind or is_free_text(filled)):
             column.left_out = "free_text"
         column.is_integer = len(filled) > 0 and bool(filled.matches(PLAIN_INTEGER).all())
+        column.case_sensitive = self._options.case_sensitive
         has_categories = column.kind != "id" and not column.left_out
         most = _MAX_GROUPED if has_categories else MAX_CLASSES
         if column.kind != "categorical" and len(filled) > most:
             self._describe(filled, is_blank, len(filled))
             return
         groups = group_spellings(filled.items(), keep_case=False)
-        if self._options.case_sensitive or _case_matters(groups):
+        if column.case_sensitive or _case_matters(groups):
             column.case_sensitive = True
             groups = group_spellings(filled.items(), keep_case=True)
         self._describe(filled, is_blank, len(groups))
