@@ -126,7 +126,7 @@ def test_choices_follow_columns_that_another_reading_names_anew(open_tab, server
     tab.field("Column names").fill("a\nb\nc")
     tab.choose_file("other.csv", "1,2,3\n4,5,6\n7,8,0\n")
     training = tab.card("Train a model")
-    expect(training).to_contain_text("choices for “refund”, “visits” were not kept")
+    expect(training).to_contain_text("choices for “refund”, “visits”, “left” were not kept")
     tab.button("Dismiss").click()
     tab.page.reload()
     expect(training).to_contain_text("The model may use")

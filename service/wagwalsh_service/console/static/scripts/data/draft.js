@@ -27,27 +27,31 @@ function renaming(from, to) {
   return (name) => (areSameColumns && after[before.indexOf(name)]) || name;
 }
 
-/** To the same file, read differently. `lost` then has the names that it has no column of. */
+/** To the same file, read differently. `lost` gains the names that fit no column of it. */
 export function carryChoices(from, to) {
-  const { target, options = {}, ticks = [], kinds = [] } = choicesOf(from);
+  const { target, options = {}, ticks = [], kinds = [], lost = [] } = choicesOf(from);
   const rename = renaming(from, to);
   const renamed = (pairs) => pairs.map(([name, value]) => [rename(name), value]);
   for (const role of ROLES) options[role] &&= rename(options[role]);
   options.monotone &&= Object.fromEntries(renamed(Object.entries(options.monotone)));
-  const named = [
-    ...renamed(ticks).flatMap(([name, isUsed]) => (isUsed ? [] : [name])),
-    ...ROLES.flatMap((role) => options[role] ?? []),
-    ...Object.keys(options.monotone ?? {}),
-  ];
-  const known = new Set(to.columns.map(({ name }) => name));
-  saveChoices(to, {
-    lost: [...new Set(named)].filter((name) => !known.has(name)),
+  const carried = {
     target: rename(target),
     options,
     ticks: renamed(ticks),
     kinds: renamed([...Object.entries(from.options.kinds ?? {}), ...kinds]),
-  });
+  };
+  const known = new Set(to.columns.map(({ name }) => name));
+  const absent = columnsNamed(carried).filter((name) => name && !known.has(name));
+  saveChoices(to, { ...carried, lost: [...new Set([...lost, ...absent])] });
 }
+
+const columnsNamed = ({ target, options, ticks, kinds }) => [
+  ...ticks.filter(([, isUsed]) => !isUsed).map(([name]) => name),
+  ...ROLES.map((role) => options[role]),
+  ...Object.keys(options.monotone ?? {}),
+  ...kinds.map(([name]) => name),
+  target,
+];
 
 /** Replaces the choices with a training job's options. */
 export function adoptChoices(dataset, { target, columns, drop = [], ...options }) {
