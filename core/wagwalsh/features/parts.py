@@ -12,16 +12,10 @@ from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.messages import counted, quoted
 from wagwalsh.errors import RowError
 from wagwalsh.features.calendar import Cycle, Role, readings, table_of
-from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.schema.cells import CodedCells, cell_text, clean
 from wagwalsh.schema.choices import find_choices
 from wagwalsh.schema.columns import Column, Schema
-from wagwalsh.schema.compound import (
-    bound_side,
-    is_in_utc,
-    split_numbers,
-    zone_offset,
-)
+from wagwalsh.schema.compound import bound_side, is_in_utc, split_numbers, zone_offset
 from wagwalsh.schema.decoder import CellsOf
 from wagwalsh.schema.times import DAY_SECONDS
 
@@ -176,16 +170,14 @@ class Choices(_Part):
         names = [*(f"has {choice}" for choice in self.choices), "count"]
         return [Input(self.column, name) for name in names]
 
-    @cached_property
-    def _index(self) -> CategoryIndex:
-        return CategoryIndex(self.choices)
-
     def values(self, source: Source) -> Doubles:
         separator = source.column(self.column).separator or ""
+        index = source.schema.choices[self.column]
+        codes = [index.exact[choice] for choice in self.choices]
 
         def read(text: str) -> list[int]:
-            chosen = set(find_choices(self._index, text, separator))
-            return [*(held := [code in chosen for code in range(len(self.choices))]), sum(held)]
+            chosen = set(find_choices(index, text, separator))
+            return [*(held := [code in chosen for code in codes]), sum(held)]
 
         # An empty cell chose nothing. The column's own value says that it was empty.
         return np.nan_to_num(source.each(self.column, read, len(self.choices) + 1))

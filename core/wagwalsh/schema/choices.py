@@ -29,7 +29,8 @@ class Combinations:
             find_choices(self.choices, text, column.separator or ","): code
             for code, text in enumerate(column.categories)
         }
-        self.in_any_order = unique_codes((frozenset(k), c) for k, c in self._in_order.items())
+        known = ((chosen, code) for chosen, code in self._in_order.items() if None not in chosen)
+        self.in_any_order = unique_codes((frozenset(chosen), code) for chosen, code in known)
         """Those that were common in only one order."""
 
     def find(self, chosen: Chosen) -> int | None:

@@ -24,7 +24,7 @@ from wagwalsh.schema.cells import (
 )
 from wagwalsh.schema.choices import Combinations, find_choices
 from wagwalsh.schema.columns import Column
-from wagwalsh.schema.compound import SEPARATORS, split_numbers, without_bound
+from wagwalsh.schema.compound import SEPARATORS, split_choices, split_numbers, without_bound
 from wagwalsh.schema.dates import iso_days, plain_iso_days, read_date, typed_days
 from wagwalsh.schema.numerals import CURRENCIES, NumberStyle, read_number
 from wagwalsh.schema.times import DURATION, read_time
@@ -135,6 +135,12 @@ class ColumnReader:
             return NEW_CHOICE if self.column.has_all_choices else UNSEEN
         code = self._combinations.find(chosen)
         return UNSEEN if code is None else code
+
+    def new_choice(self, cell: object) -> str:
+        """The first choice that made a cell NEW_CHOICE."""
+        text = clean(cell_text(cell))
+        chosen = find_choices(self._combinations.choices, text, self._separator)
+        return split_choices(text, self._separator)[chosen.index(None)]
 
     @cached_property
     def _combinations(self) -> Combinations:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, model_validator
 
+from wagwalsh.schema.categories import CategoryIndex
 from wagwalsh.schema.cells import Fault
 from wagwalsh.schema.compound import Form
 from wagwalsh.schema.dates import FIRST_YEAR, DateOrder, iso_date
@@ -193,6 +194,11 @@ class Schema(BaseModel):
     @cached_property
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def choices(self) -> dict[str, CategoryIndex]:
+        """Of each column of choices."""
+        return {c.name: CategoryIndex(c.choices) for c in self.columns if c.form == "choices"}
 
     def with_columns(self, columns: list[Column]) -> "Schema":
         return Schema(columns=columns, target=self.target, headerless_width=self.headerless_width)

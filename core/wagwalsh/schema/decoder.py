@@ -218,6 +218,10 @@ class Decoder:
                 raise unreadable_cell(column, place(row), value, "is not a finite number")
             if math.isnan(value):
                 warning = self._missing_warnings[j]
+            elif value == NEW_CHOICE and column.has_all_choices:
+                warning = unusual_warning(
+                    column, value, self._readers[j].new_choice(cells_of(j)[row])
+                )
             else:
                 warning = unusual_warning(column, value, cells_of(j)[row])
             if strict:

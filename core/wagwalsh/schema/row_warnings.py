@@ -96,8 +96,8 @@ def missing_warning(column: Column) -> Notice:
 def unusual_warning(column: Column, value: float, cell: object) -> Notice:
     name = quoted(column.name)
     if column.range is None:
-        what = "a choice in" if column.form == "choices" else "the category"
-        message = f"Column {name} has {what} {quoted(cell)}, which training never saw."
+        what = "choice" if column.form == "choices" else "category"
+        message = f"Column {name} has the {what} {quoted(cell)}, which training never saw."
         return Notice(code="unseen_category", message=message, column=column.name)
     low, high = map(column.show, column.range)
     message = (

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.common.notices import Notice
 from wagwalsh.schema.categories import (
     CategoryIndex,
+    category_key,
     commonest_spelling,
     group_spellings,
     sort_categories,
@@ -130,12 +132,14 @@ def _common_choices(
     counts: Iterable[tuple[str, int]], found: ColumnProfile
 ) -> tuple[list[str], bool]:
     """With whether they are all of the column's."""
-    spellings = Counter[str]()
+    spellings, key = Counter[str](), partial(category_key, keep_case=found.case_sensitive)
     for cell, rows in counts:
         if is_filled(cell, found):
-            spellings.update(
-                dict.fromkeys(split_choices(clean(cell), found.separator or ","), rows)
-            )
+            # A row counts once for a choice, in however many ways it spells it.
+            own = {
+                key(choice): choice for choice in split_choices(clean(cell), found.separator or ",")
+            }
+            spellings.update(dict.fromkeys(own.values(), rows))
     groups = group_spellings(spellings.items(), found.case_sensitive)
     common = sorted(commonest_spelling(g) for g in groups if g.total() >= MIN_COMMON_ROWS)
     return common, None not in map(CategoryIndex(common).find, spellings)

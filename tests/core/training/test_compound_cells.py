@@ -9,7 +9,16 @@ import pytest
 
 from tests.core.training.samples import accuracy, labelled, quickly
 from tests.onnx_runs import Exported
-from wagwalsh import ReadOptions, RowError, Table, WagwalshError, read_table, score_table, to_onnx
+from wagwalsh import (
+    ReadOptions,
+    RowError,
+    Table,
+    WagwalshError,
+    read_table,
+    retrain,
+    score_table,
+    to_onnx,
+)
 from wagwalsh.model.loading import loads
 
 
@@ -171,13 +180,46 @@ def test_a_new_choice_gets_a_warning_unless_training_had_rare_ones(n_rows, tmp_p
     rows, model = [{"x": "02;zz", "noise": 0}] * n_rows, trained(PADDED)
     [warning] = model.predict(rows)[-1]["warnings"]
     assert (warning["code"], warning["column"]) == ("unseen_category", "x")
-    with pytest.raises(RowError, match="a choice in '02;zz'"):
+    with pytest.raises(RowError, match="the choice 'zz'"):
         model.predict(rows, strict=True)
     scored = score_table(model, Table.from_frame(pl.DataFrame(rows)), tmp_path)
     assert "unseen_category" in [summary.code for summary in scored.warnings]
 
     rare = pl.when(pl.int_range(500) == 0).then(pl.lit("02;once")).otherwise("x")
     assert quickly(table(PADDED).with_columns(x=rare), cv_folds=2).model.predict(rows, strict=True)
+
+
+def test_a_choice_past_the_commonest_is_not_taken_for_one_of_them():
+    rng = np.random.default_rng(0)
+    last = ["CO" if row % 3 == 0 else "Co" if row % 300 == 1 else "Fe" for row in range(3000)]
+    cells = [";".join([*(f"t{n}" for n in rng.choice(210, 3, replace=False)), x]) for x in last]
+    frame = labelled([x == "CO" for x in last], x=cells)
+    model = quickly(Table.from_frame(frame, ReadOptions(case_sensitive=True)), cv_folds=2).model
+
+    rows = pl.DataFrame({"x": ["t1;CO", "t1;Co"], "noise": 0.0})
+    assert Exported(to_onnx(model)).check(rows, model.predict(rows)) == ["yes", "no"]
+
+
+def test_no_choice_is_not_a_missing_cell():
+    def draw(rng):
+        chosen = rng.choice([*"abcdef"], rng.integers(4), replace=False).tolist()
+        return (None, True) if rng.random() < 0.2 else (str(chosen), False)
+
+    model, rows = trained(draw), pl.DataFrame({"x": ["[]", None], "noise": 0.0})
+    assert Exported(to_onnx(model)).check(rows, model.predict(rows)) == ["no", "yes"]
+
+
+def test_a_rare_choice_is_not_stored_however_often_its_cells_repeat_it():
+    rare = pl.when(pl.int_range(500) < 3).then(pl.lit("01;Secret;secret")).otherwise("x")
+    model = quickly(table(PADDED).with_columns(x=rare), cv_folds=2).model
+    assert model.schema.columns[0].form == "choices"
+    assert b"secret" not in model.to_bytes().lower()
+
+
+def test_choices_may_be_retrained_on_cells_that_hold_none():
+    model = quickly(table(PADDED), columns=["x", "noise"], cv_folds=2).model
+    tokens = table(PADDED).with_columns(x=pl.format("u{}", pl.int_range(500) + 1000))
+    assert loads(retrain(model, [tokens]).model.to_bytes()).schema.columns[0].form is None
 
 
 def test_the_direction_of_a_route_is_learnt_from_that_column_alone():

@@ -1,7 +1,7 @@
 """A cell of choices as ONNX nodes: which it holds, and which common combination they are."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -35,23 +35,34 @@ def add_combination(graph: Graph, column: Column, cells: str, codes: str) -> str
         return codes
     entries = graph.split(cells, column.separator or "")
     counts = _counts(graph, entries, column, [column.choices[place] for place in places])
-    n_filled = _count(graph, graph("Not", graph("RegexFullMatch", entries, pattern=_PADDING)))
-    has_no_other = graph("Squeeze", graph("Equal", graph("ReduceSum", counts, [1]), n_filled), [1])
+    found = _find_set(graph, graph("Min", counts, 1), places, combinations)
+    is_reordered = graph(
+        "And", graph("Equal", codes, UNSEEN), _has_no_other(graph, entries, counts)
+    )
+    return graph("Where", is_reordered, found, codes)
 
-    # Each choice has a random number, so that a set of them is known by its sum.
+
+def _has_no_other(graph: Graph, entries: str, counts: str) -> str:
+    """Shape (rows,): whether every entry was counted."""
+    n_filled = _count(graph, graph("Not", graph("RegexFullMatch", entries, pattern=_PADDING)))
+    return graph("Squeeze", graph("Equal", graph("ReduceSum", counts, [1]), n_filled), [1])
+
+
+def _find_set(
+    graph: Graph, held: str, places: list[int], codes: Mapping[frozenset[int | None], int]
+) -> str:
+    """Each choice gets a random number, so that a set of them is known by its sum."""
     numbers = np.random.default_rng(0).integers(2**48, size=len(places))
     number_of: dict[int | None, int] = dict(zip(places, numbers.tolist(), strict=True))
-    by_sum = {sum(number_of.get(p, 0) for p in held): code for held, code in combinations.items()}
     found = graph(
         "LabelEncoder",
-        graph("MatMul", graph("Min", counts, 1), numbers),
+        graph("MatMul", held, numbers),
         domain=ML_DOMAIN,
-        keys_int64s=list(by_sum),
-        values_floats=[*map(float, by_sum.values())],
+        keys_int64s=[sum(map(number_of.__getitem__, chosen)) for chosen in codes],
+        values_floats=[*map(float, codes.values())],
         default_float=UNSEEN,
     )
-    is_reordered = graph("And", graph("Equal", codes, UNSEEN), has_no_other)
-    return graph("Where", is_reordered, graph("Cast", found, to=DOUBLE), codes)
+    return graph("Cast", found, to=DOUBLE)
 
 
 def _counts(graph: Graph, entries: str, column: Column, choices: Iterable[str]) -> str:

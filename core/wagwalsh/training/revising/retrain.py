@@ -142,6 +142,6 @@ def _with_conventions(new: Column, old: Column) -> Column:
         return new
     kept = {name: getattr(old, name) for name in CONVENTIONS}
     synonyms = {word: main for word, main in old.synonyms.items() if main in new.categories}
-    if not new.form:
-        kept |= {"form": old.form, "choices": old.choices}
+    if not (new.form or new.is_coded):
+        kept["form"] = old.form
     return new.model_copy(update=kept | {"synonyms": synonyms | new.synonyms})
