@@ -27,7 +27,7 @@ public class HardCases {
 
     var shapes = new TreeSet<String>();
     String scoring = null;
-    for (var job : jobs.listJobs(null, "all", null, null, null).getItems()) {
+    for (var job : jobs.listJobs(null, "all", null, 1000L, null).getItems()) {
       if (job.getResult() == null) continue;
       shapes.add(job.getKind() + ":" + job.getResult().getActualInstance().getClass().getSimpleName());
       if (job.getKind() == Job.KindEnum.SCORING) scoring = job.getId();

@@ -44,7 +44,7 @@ func main() {
 	fmt.Println(ok(jobs.CancelJob(ctx, job.Id).Execute()).Id)
 
 	latest, shapes := map[string]api.Job{}, []string{}
-	for _, each := range ok(jobs.ListJobs(ctx).Kind("all").Execute()).Items {
+	for _, each := range ok(jobs.ListJobs(ctx).Kind("all").Limit(1000).Execute()).Items {
 		latest[each.Kind] = each
 	}
 	for _, kind := range []string{"comparison", "outcomes", "scoring"} {

@@ -47,7 +47,8 @@ spec = {
 assert api.JobCreate(**spec).to_dict() == spec
 print(jobs.cancel_job(jobs.create_job(api.JobCreate.from_dict(spec)).id).id)
 
-ended = [job for job in whole(jobs.list_jobs_with_http_info(kind="all")).items if job.result]
+listed = whole(jobs.list_jobs_with_http_info(kind="all", limit=1000))
+ended = [job for job in listed.items if job.result]
 print(*sorted({f"{job.kind}:{type(job.result.actual_instance).__name__}" for job in ended}))
 
 request = api.PredictRequest(

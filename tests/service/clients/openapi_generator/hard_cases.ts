@@ -34,7 +34,7 @@ async function main() {
   });
   console.log((await jobs.cancelJob({ jobId: job.id })).id);
 
-  const { items } = await jobs.listJobs({ kind: "all" });
+  const { items } = await jobs.listJobs({ kind: "all", limit: 1000 });
   const shapes = items.flatMap(({ kind, result }) => (result ? [`${kind}:${shapeOf(result)}`] : []));
   console.log([...new Set(shapes)].sort().join(" "));
 

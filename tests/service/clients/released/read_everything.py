@@ -24,6 +24,6 @@ request = {"rows": [row], "include": list(models.PredictRequestIncludeItem)}
 for alias in ("wagged", "walsh"):
     reply = predict.sync(alias, client=client, body=models.PredictRequest.from_dict(request))
     assert reply.predictions[0].contributions
-jobs = list_jobs.sync(client=client).items
+jobs = list_jobs.sync(client=client, limit=1000).items
 assert {type(job.result) for job in jobs if job.kind == "scoring"} == {models.ScoringResult}
 print(sorted({job.kind.value for job in jobs}))

@@ -25,4 +25,4 @@ for model in models.list_models().items:
     assert models.get_model(model.id).report
 assert models.get_model_walsh("walsh").members
 assert api.AliasesApi(client).list_aliases().items
-print(sorted({job.kind for job in jobs.list_jobs().items}))
+print(sorted({job.kind for job in jobs.list_jobs(limit=1000).items}))
