@@ -18,7 +18,7 @@ _PADDING = r"""[\s'"\[\]]*"""
 def joined(column: Column) -> list[str]:
     """The categories as a graph's callers spell them, without the brackets that training had."""
     separator = column.separator or ""
-    return [separator.join(split_choices(text, separator)) for text in column.categories]
+    return [separator.join(split_choices(text, separator)) or "[]" for text in column.categories]
 
 
 def add_held(graph: Graph, column: Column, choices: Iterable[str], cells: str) -> str:
