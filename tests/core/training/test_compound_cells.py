@@ -200,13 +200,15 @@ def test_a_choice_past_the_commonest_is_not_taken_for_one_of_them():
     assert Exported(to_onnx(model)).check(rows, model.predict(rows)) == ["yes", "no"]
 
 
-def test_no_choice_is_not_a_missing_cell():
+@pytest.mark.parametrize("brackets", ["[%s]", "{%s}"])
+@pytest.mark.parametrize("n_choices", [6, 40])
+def test_no_choice_is_not_a_missing_cell(brackets, n_choices):
     def draw(rng):
-        chosen = rng.choice([*"abcdef"], rng.integers(4), replace=False).tolist()
-        return (None, True) if rng.random() < 0.2 else (str(chosen), False)
+        chosen = [f"t{n}" for n in rng.choice(n_choices, rng.choice([0, 3]), replace=False)]
+        return (None, False) if rng.random() < 0.2 else (brackets % ",".join(chosen), not chosen)
 
     model, rows = trained(draw), pl.DataFrame({"x": ["[]", None], "noise": 0.0})
-    assert Exported(to_onnx(model)).check(rows, model.predict(rows)) == ["no", "yes"]
+    assert Exported(to_onnx(model)).check(rows, model.predict(rows)) == ["yes", "no"]
 
 
 def test_a_rare_choice_is_not_stored_however_often_its_cells_repeat_it():
@@ -216,10 +218,14 @@ def test_a_rare_choice_is_not_stored_however_often_its_cells_repeat_it():
     assert b"secret" not in model.to_bytes().lower()
 
 
-def test_choices_may_be_retrained_on_cells_that_hold_none():
-    model = quickly(table(PADDED), columns=["x", "noise"], cv_folds=2).model
-    tokens = table(PADDED).with_columns(x=pl.format("u{}", pl.int_range(500) + 1000))
-    assert loads(retrain(model, [tokens]).model.to_bytes()).schema.columns[0].form is None
+@pytest.mark.parametrize(("draw", "cell"), [(PADDED, ["02", "01"]), (vector, [1, 2, 3, 4])])
+def test_a_model_still_takes_lists_after_retraining_on_cells_that_hold_none(draw, cell):
+    model = quickly(table(draw), columns=["x", "noise"], cv_folds=2).model
+    tokens = table(draw).with_columns(x=pl.format("u{}", pl.int_range(500) + 1000))
+    stored = retrain(model, [tokens]).model.to_bytes()
+
+    assert loads(stored).predict([{"x": cell, "noise": 0}])
+    assert b"u1234" not in stored
 
 
 def test_the_direction_of_a_route_is_learnt_from_that_column_alone():

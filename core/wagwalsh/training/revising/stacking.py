@@ -135,7 +135,7 @@ def _kind(match: Match) -> Kind:
     kinds = [own.kind for own in match.found.values()]
     if match.column is None:
         return "id" if "id" in kinds else "categorical"
-    if match.column.is_coded and set(kinds) == {"id"}:
+    if match.column.is_coded and not match.column.holds_lists and set(kinds) == {"id"}:
         return "id"
     # A model also calls a column text if it names subjects, which training finds again.
     if match.column.kind == "text" and not match.column.form and "text" not in kinds:
