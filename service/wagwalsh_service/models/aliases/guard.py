@@ -35,9 +35,13 @@ def _refused_cells(old: Column, new: Column) -> Iterator[str]:
     """Try the old column's own cells on the new one, since some changes of kind do no harm."""
     if old.date_order and new.date_order and old.date_order != new.date_order:
         yield f"It reads the dates of {quoted(new.name)} as {new.date_order}, not {old.date_order}."
+    if old.separator and new.separator and old.separator != new.separator:
+        yield f"It splits {quoted(new.name)} with {new.separator!r}, not {old.separator!r}."
     if (old.kind, old.form, old.unit) == (new.kind, new.form, new.unit):
         return
-    cells = [old.example, *old.categories, *map(old.as_cell, old.range or ())]
+    cells: list[object] = [old.example, *old.categories, *map(old.as_cell, old.range or ())]
+    if old.holds_lists:
+        cells.append(old.choices[:2] or [1, 2])
     if old.unit and old.form != "time":
         cells.append(f"1 {old.unit}")
     if old.form == "bounded":

@@ -1,3 +1,5 @@
+import re
+from itertools import combinations, cycle
 from uuid import uuid4
 
 import pytest
@@ -17,6 +19,12 @@ WEIGHTS = {"class_weight": {"yes": 3}}
 NUMBERED_FLOORS = {"csv": CSV.replace("roof", "4.5")}
 # Its model scores text in that column as missing, where the one above answers 422.
 ONE_STRAY_FLOOR = {"csv": churn_csv(400).replace("roof", "attic", 1).replace("roof", "4.5")}
+
+
+def with_add_ons(separator):
+    """The table, with choices in place of its plans."""
+    picks = cycle(combinations(["tv", "web", "phone", "radio", "cloud", "games"], 3))
+    return {"csv": re.sub("basic|plus|pro", lambda _: separator.join(next(picks)), CSV)}
 
 
 @pytest.fixture
@@ -43,6 +51,8 @@ def alias():
         (NARROW, {}, "does not: 'income', 'joined'."),
         ({}, NUMBERED_FLOORS, "'floor' is numeric, not categorical, so it refuses cells such as"),
         ({}, ONE_STRAY_FLOOR, "'floor' is numeric, not categorical"),
+        (with_add_ons(";"), {}, "'plan' is categorical, not text (choices), so it refuses"),
+        (with_add_ons(";"), with_add_ons("|"), "'plan' with '|', not ';'"),
         ({}, {"csv": CSV.replace(",yes", ",left")}, "it adds 'left' and lacks 'yes'"),
         (YES, {}, "is the likeliest class, not a threshold of 0.3 for 'yes'"),
         (YES, WEIGHTS, "is class weights, not a threshold"),
