@@ -92,7 +92,7 @@ function lostNotice(dataset, names) {
     element.remove();
   }
   const message = [
-    `Your choices for ${listed(names)} were not kept, as a new reading had no such column. `,
+    `Your choices for ${listed(names)} may be lost, as a new reading had no such column. `,
     "Check the ticks and the training options. ",
     h("button.small", { type: "button", onclick: dismiss }, "Dismiss"),
   ];
