@@ -1,7 +1,7 @@
 """Choosing the parts of a table's cells that a model will read. Labels play no role."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -36,12 +36,16 @@ MAX_CHOICES = 200
 RAGGED_ENTRIES = 8
 
 
-def choose_parts(source: Source) -> list[Part]:
+def choose_parts(source: Source, snapshots: Mapping[str, str]) -> list[Part]:
+    """`snapshots` has the dates that are counted from another column's, each with that column."""
     columns = [column for column in source.schema.columns if column.is_coded or column.range]
     parts = [part for column in columns if (part := _own_part(source, column))]
     dates = [column for column in columns if column.kind == "date"]
     clocks = [column for column in columns if column.form == "time"]
-    return [*parts, *_gaps(source, dates), *_gaps(source, clocks)]
+    gaps = [*_gaps(source, dates), *_gaps(source, clocks)]
+    paired = {frozenset((gap.column, gap.since)) for gap in gaps}
+    unpaired = (pair for pair in snapshots.items() if frozenset(pair) not in paired)
+    return [*parts, *gaps, *(Gap(column=snapshot, since=name) for name, snapshot in unpaired)]
 
 
 def _own_part(source: Source, column: Column) -> Part | None:
@@ -82,9 +86,13 @@ def _cycles(days: Doubles) -> list[Cycle]:
         "day of month": is_daily,
         "season": len(np.unique(months.astype(np.int64) % 12)) > 1,
     }
-    # A stray date, such as 1900-01-01 for "unknown", must not make a month look like a century.
-    span = np.ptp(np.quantile(days, [0.02, 0.98])) / 0.96
+    span = usual_span(days)
     return [cycle for cycle in varies if varies[cycle] and span >= MIN_PERIODS * PERIOD_DAYS[cycle]]
+
+
+def usual_span(days: Doubles) -> float:
+    """A stray date, such as 1900-01-01 for "unknown", must not make a month look like a century."""
+    return float(np.ptp(np.quantile(days, [0.02, 0.98])) / 0.96)
 
 
 def _gaps(source: Source, columns: list[Column]) -> Iterator[Gap]:

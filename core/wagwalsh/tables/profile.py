@@ -95,6 +95,11 @@ class ColumnProfile(BaseModel):
     )
 
     @property
+    def is_constant_date(self) -> bool:
+        """Such a column may be the day on which the table was taken."""
+        return self.kind == "date" and self.left_out == "constant"
+
+    @property
     def holds_values(self) -> bool:
         """Whether cells are read as numbers or dates, as those of a numeric identifier are."""
         return self.kind in ("numeric", "date") or self.minimum is not None
@@ -173,5 +178,10 @@ def left_out_warning(column: ColumnProfile) -> Notice:
         "constant": "is left out of training: it has the same value in every row",
         "empty": "is left out of training: it has no values, or only one",
     }[column.left_out or "empty"]
+    if column.is_constant_date:
+        why = (
+            "has the same date in every row. "
+            "Training counts nearby dates from it if there are any, and otherwise leaves it out"
+        )
     message = f"Column {quoted(column.name)} {why}."
     return Notice(code="column_left_out", message=message, column=column.name)

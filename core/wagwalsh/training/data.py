@@ -37,6 +37,8 @@ class TrainingData:
     """The column that was found to say who a row is about. `groups` follows it."""
     masked: frozenset[str] = frozenset()
     """Columns whose categories name a subject, and which the members must not see."""
+    snapshots: Mapping[str, str] = field(default_factory=dict)
+    """Dates that the members see only as the time from another column's, each with that column."""
     is_identified: bool = False
     """Whether an identifier shows that each row is a case of its own."""
     has_copies: bool = False

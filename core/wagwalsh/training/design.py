@@ -46,7 +46,8 @@ class Design:
     def training_values(self, data: TrainingData) -> Doubles:
         """The inputs of the rows that this design was chosen on."""
         values = self._joined(data, [own.out_of_fold for own in self.scores.values()])
-        masked = [name in data.masked and part is None for name, part, *_ in self.inputs.described]
+        hidden = {*data.masked, *data.snapshots}
+        masked = [name in hidden and part is None for name, part, *_ in self.inputs.described]
         return np.where(masked, np.nan, values) if any(masked) else values
 
     def _joined(self, data: TrainingData, scores: list[Doubles]) -> Doubles:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
 from wagwalsh.training import grouping
 from wagwalsh.training.data import Texts, TrainingData
+from wagwalsh.training.snapshots import find_snapshots, snapshot_warnings
 from wagwalsh.training.targets import check_target, find_column
 from wagwalsh.training.text_choice import is_worth_reading
 
@@ -61,13 +63,15 @@ def prepare(
         weights = weights[weights > 0]
 
     whole = [find_column(profile, name, "monotone").name for name in monotone]
-    data = read_rows(table, inputs, keep, labels[keep], classes, columns is None, whole)
+    time_name = time.name if time else None
+    data = read_rows(table, inputs, keep, labels[keep], classes, columns is None, whole, time_name)
     schema = Schema(
         columns=data.schema.columns,
         target=label_column.name,
         headerless_width=len(profile.columns) if are_positional(profile.names) else None,
     )
     warnings += [w for w in column_warnings(table, schema, columns) if w.column not in dropped]
+    warnings += snapshot_warnings(schema, data.snapshots)
     data = replace(
         data,
         schema=schema,
@@ -93,9 +97,18 @@ def read_rows(
     classes: list[str],
     may_drop: bool,
     whole: Collection[str] = (),
+    time_column: str | None = None,
 ) -> TrainingData:
-    """The inputs of the `keep` rows. The `whole` columns get no parts."""
+    """The inputs of the `keep` rows. The `whole` columns get no parts.
+
+    A constant date stays only as a snapshot's. The `time_column` is never counted from one.
+    """
     columns, values = read_inputs(table, inputs, keep)
+    snapshots = find_snapshots(columns, values, whole)
+    snapshots = {name: since for name, since in snapshots.items() if name != time_column}
+    used = [not found.is_constant_date or found.name in snapshots.values() for found in inputs]
+    if not all(used):
+        columns, values = list(compress(columns, used)), values[:, used]
     schema = Schema(columns=columns)
 
     @lru_cache(maxsize=1)
@@ -105,7 +118,7 @@ def read_rows(
     source = Source(schema, values, cells_of)
     parts = [
         part
-        for part in choose_parts(source)
+        for part in choose_parts(source, snapshots)
         if not any(found.column in whole or found.other in whole for found in part.inputs())
     ]
     optional = frozenset(c.name for c in inputs if may_drop and _seldom_repeats(c, len(keep)))
@@ -125,6 +138,7 @@ def read_rows(
             if name not in optional or is_worth_reading(texts, labels)
         },
         optional=optional,
+        snapshots=snapshots,
     )
 
 

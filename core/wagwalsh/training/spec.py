@@ -267,7 +267,7 @@ def _check_weights(column: ColumnProfile, target: ColumnProfile) -> None:
 
 
 def _check_monotone(column: ColumnProfile, inputs: list[ColumnProfile]) -> None:
-    if column not in inputs:
+    if column not in inputs or column.is_constant_date:
         fault = "is not one of the model's inputs"
     elif not column.holds_values:
         fault = "holds neither numbers nor dates, so its values have no order"

@@ -57,7 +57,8 @@ def choose_inputs(
     candidates = [c for c in profile.columns if (c.name in named) == (columns is not None)]
     by_default = (None, "free_text") if with_text else (None,)
     usable = by_default if columns is None else (None, "free_text", "identifier")
-    inputs = [column for column in candidates if column.left_out in usable]
+    has_dates = any(c.kind == "date" and c.left_out in usable for c in candidates)
+    inputs = [c for c in candidates if c.left_out in usable or (has_dates and c.is_constant_date)]
     if not inputs:
         reasons = ", ".join(f"{quoted(c.name)} ({c.left_out})" for c in candidates[:10])
         advice = f" Left out: {reasons}. Name an identifier in `columns` to use it."

@@ -150,6 +150,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         keep = np.ones(table.profile.n_rows, np.bool_)
         self.encoding_: Encoding | None = None
         if self.encoding == "codes":
+            found = [column for column in found if not column.is_constant_date]
             columns, values = read_inputs(table, found, keep)
             self.inputs_ = _with_exact_markers(Inputs(Schema(columns=columns)), found)
             return values

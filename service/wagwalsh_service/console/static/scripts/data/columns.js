@@ -27,8 +27,11 @@ const FORMS = {
 };
 const SHOWN_VALUES = 4;
 
-const isUseless = ({ left_out }) => Object.hasOwn(USELESS, left_out);
-const isUsedByDefault = ({ left_out }) => !left_out || left_out === "free_text";
+const isConstantDate = ({ kind, left_out }) => kind === "date" && left_out === "constant";
+/** Whether training decides on the column, so that it is not left out yet. */
+export const isTried = (column) => column.left_out === "free_text" || isConstantDate(column);
+const isUseless = (column) => Object.hasOwn(USELESS, column.left_out) && !isTried(column);
+const isUsedByDefault = (column) => !column.left_out || isTried(column);
 
 /** `onChange(dataset)` must update `dataset` in place after a kind is corrected. */
 export function columnsCard(dataset, onChange) {
@@ -130,8 +133,10 @@ export function columnsCard(dataset, onChange) {
     const role = roles.has(column.name)
       ? badge(roles.get(column.name), "accent")
       : !isUsed(column) && badge(USELESS[column.left_out] ?? "Left out");
-    const isTried = column.left_out === "free_text" && !needsList();
-    return [h("span.name", column.name), " ", role || (isTried && badge("If its words help"))];
+    const condition = isConstantDate(column)
+      ? "If other dates are near it"
+      : isTried(column) && !needsList() && "If its words help";
+    return [h("span.name", column.name), " ", role || (condition && badge(condition))];
   }
 
   const missingCell = ({ n_missing }) =>

@@ -10,7 +10,7 @@ import { choiceLabel } from "../ui/labels.js";
 import { card, facts, isSerious, leftOutNote, notices, page } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 import { rewordAll } from "../ui/wording.js";
-import { columnsCard } from "./columns.js";
+import { columnsCard, isTried } from "./columns.js";
 import { adoptChoices, carryChoices } from "./draft.js";
 import { deleteDataset } from "./list.js";
 import { trainingCard } from "./training.js";
@@ -93,9 +93,8 @@ async function adopt(dataset, id, signal) {
 }
 
 function describe({ id, warnings, columns }) {
-  // Training tries the words of free text, so that is not left out yet.
-  const texts = columns.filter(({ left_out }) => left_out === "free_text").map(({ name }) => name);
-  const message = leftOutNote(warnings.filter(({ column }) => !texts.includes(column)));
+  const tried = columns.filter(isTried).map(({ name }) => name);
+  const message = leftOutNote(warnings.filter(({ column }) => !tried.includes(column)));
   const serious = rewordAll(warnings.filter(isSerious), { tableId: id });
   return [notices(serious), message && notices([{ message }], "plain")];
 }
