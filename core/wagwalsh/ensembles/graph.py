@@ -50,6 +50,10 @@ class Graph:
     def affine(self, matrix: str, weights: Any, bias: Any) -> str:
         return self("Add", self("MatMul", matrix, weights), bias)
 
+    def dot(self, matrix: str, vector: NDArray[Any]) -> str:
+        """Older runtimes cannot multiply a matrix of no rows by a plain vector."""
+        return self("Squeeze", self("MatMul", matrix, vector[:, None]), [1])
+
     def total(self, tensor: str, axis: int) -> str:
         return self("ReduceSum", tensor, [axis], keepdims=0)
 

@@ -56,7 +56,7 @@ def _find_set(
     number_of: dict[int | None, int] = dict(zip(places, numbers.tolist(), strict=True))
     found = graph(
         "LabelEncoder",
-        graph("MatMul", held, numbers),
+        graph.dot(held, numbers),
         domain=ML_DOMAIN,
         keys_int64s=[sum(map(number_of.__getitem__, chosen)) for chosen in codes],
         values_floats=[*map(float, codes.values())],

@@ -109,7 +109,7 @@ def _crosses(graph: Graph, crosses: Crosses, values: str) -> str:
 
 def add_memory(graph: Graph, memory: Memory, probabilities: str, values: str) -> str:
     """`Memory.apply`."""
-    keys = graph("MatMul", _levels(graph, memory, values), memory.factors)
+    keys = graph.dot(_levels(graph, memory, values), memory.factors)
     factors = np.exp(memory.offsets, dtype=np.float64)
     shares = graph(
         "Mul", probabilities, graph("Gather", factors, _find_keys(graph, memory.keys, keys))
