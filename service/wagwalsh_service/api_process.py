@@ -115,4 +115,5 @@ class _Server(uvicorn.Server):
 
 
 def _exit_cleanly(*_: object) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # Another would cut the cleanup short.
     raise SystemExit(0)

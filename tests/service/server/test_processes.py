@@ -1,6 +1,7 @@
 """`serve --processes 2`."""
 
 import socket
+import time
 from contextlib import ExitStack
 
 import httpx
@@ -120,6 +121,19 @@ def test_one_worker_serves_them_all_and_sigterm_ends_them_gently(start_server):
     wait_until(lambda: all(map(is_gone, family)))
     assert {line["level"] for line in log_lines(server)} == {"info"}
     assert server.files("scratch") == []
+
+
+def test_a_repeated_sigterm_does_not_cut_the_stop_short(start_server):
+    """Each of several processes gets it more than once from their parent."""
+    server = start_server(worker=False)
+    server.upload(parcels())
+
+    deadline = time.monotonic() + PATIENCE
+    while server.process.poll() is None and time.monotonic() < deadline:
+        server.process.terminate()
+        time.sleep(0.001)
+    assert server.process.returncode == 0
+    assert {line["level"] for line in log_lines(server)} == {"info"}
 
 
 @pytest.mark.integration
