@@ -75,13 +75,16 @@ def _api_process(settings: Settings, listener: socket.socket, shared: Path) -> S
 
 
 async def _supervise(supervisors: list[Supervisor], announce: Callable[[], None]) -> None:
-    stop = asyncio.Event()
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        loop.add_signal_handler(number, stop.set)
     tasks = [asyncio.create_task(supervisor.supervise()) for supervisor in supervisors]
     resume_collection()
     announce()
     await stop.wait()
+    # Once the loop had closed, another would cut the cleanup short.
+    loop.remove_signal_handler(signal.SIGTERM)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     for task, supervisor in zip(tasks, supervisors, strict=True):
         task.cancel()
         supervisor.ask_to_stop()

@@ -123,9 +123,10 @@ def test_one_worker_serves_them_all_and_sigterm_ends_them_gently(start_server):
     assert server.files("scratch") == []
 
 
-def test_a_repeated_sigterm_does_not_cut_the_stop_short(start_server):
+@pytest.mark.parametrize("n_processes", ["1", "2"])
+def test_a_repeated_sigterm_does_not_cut_the_stop_short(start_server, n_processes):
     """Each of several processes gets it more than once from their parent."""
-    server = start_server(worker=False)
+    server = start_server("--processes", n_processes, worker=False)
     server.upload(parcels())
 
     deadline = time.monotonic() + PATIENCE
