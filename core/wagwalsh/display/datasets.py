@@ -47,7 +47,7 @@ def reading_summary(dataset: Json) -> str:
 def _kind(column: Json) -> str:
     use = "used if its words help" if column["left_out"] == "free_text" else "left out"
     if (column["kind"], column["left_out"]) == ("date", "constant"):
-        use = "used if other dates are near it"
+        use = "used if other dates count from it"
     notes = [note for note in (column["form"], column["left_out"] and use) if note]
     return f"{column['kind']} ({', '.join(notes)})" if notes else str(column["kind"])
 

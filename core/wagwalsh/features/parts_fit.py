@@ -1,8 +1,9 @@
 """Choosing the parts of a table's cells that a model will read. Labels play no role."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from itertools import combinations, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,8 @@ from wagwalsh.schema.times import DAY_SECONDS
 # Until a cycle has come round again it is the trend by another name, and would send the next
 # date back to the start.
 MIN_PERIODS = 1.1
+# In one snapshot, the longer cycles would stand in for the time from it, and mislead in the next.
+CYCLES_OF_COUNTED = ("hour", "weekday")
 # Dates on so few days of the month are monthly, and their weekdays say nothing.
 MONTH_ENDS = 4
 # More dates than this are each compared with the next alone.
@@ -36,24 +39,36 @@ MAX_CHOICES = 200
 RAGGED_ENTRIES = 8
 
 
-def choose_parts(source: Source, snapshots: Mapping[str, str]) -> list[Part]:
-    """`snapshots` has the dates that are counted from another column's, each with that column."""
-    columns = [column for column in source.schema.columns if column.is_coded or column.range]
-    parts = [part for column in columns if (part := _own_part(source, column))]
+class Snapshot(NamedTuple):
+    """A column that says when a table was taken, and the `dates` that are counted from it."""
+
+    column: str
+    dates: list[str]
+    n_days: int
+
+
+def choose_parts(source: Source, whole: Collection[str], snapshot: Snapshot | None) -> list[Part]:
+    """The `whole` columns get no parts, but for their time from the snapshot."""
+    counts = (
+        [Gap(column=name, since=snapshot.column) for name in snapshot.dates] if snapshot else []
+    )
+    counted = {gap.column for gap in counts}
+    columns = [c for c in source.schema.columns if (c.is_coded or c.range) and c.name not in whole]
+    parts = [part for c in columns if (part := _own_part(source, c, c.name in counted))]
     dates = [column for column in columns if column.kind == "date"]
     clocks = [column for column in columns if column.form == "time"]
-    gaps = [*_gaps(source, dates), *_gaps(source, clocks)]
-    paired = {frozenset((gap.column, gap.since)) for gap in gaps}
-    unpaired = (pair for pair in snapshots.items() if frozenset(pair) not in paired)
-    return [*parts, *gaps, *(Gap(column=snapshot, since=name) for name, snapshot in unpaired)]
+    paired = [{gap.column, gap.since} for gap in counts]
+    gaps = [gap for gap in _gaps(source, dates) if {gap.column, gap.since} not in paired]
+    return [*parts, *counts, *gaps, *_gaps(source, clocks)]
 
 
-def _own_part(source: Source, column: Column) -> Part | None:
+def _own_part(source: Source, column: Column, is_counted: bool) -> Part | None:
     name, separator = column.name, column.separator or ""
     if column.kind == "date":
         known = ~np.isnan(source.values(name))
         offsets = source.zone_offsets(name)[known]
         cycles = _cycles(source.values(name)[known] + offsets)
+        cycles = [cycle for cycle in cycles if not is_counted or cycle in CYCLES_OF_COUNTED]
         zone = None if np.ptp(offsets) else float(offsets[0])
         in_utc = zone == 0 and all(map(is_in_utc, filter(None, source.texts(name))))
         return Cycles(column=name, cycles=cycles, zone=zone, in_utc=in_utc) if cycles else None
@@ -86,13 +101,9 @@ def _cycles(days: Doubles) -> list[Cycle]:
         "day of month": is_daily,
         "season": len(np.unique(months.astype(np.int64) % 12)) > 1,
     }
-    span = usual_span(days)
+    # A stray date, such as 1900-01-01 for "unknown", must not make a month look like a century.
+    span = np.ptp(np.quantile(days, [0.02, 0.98])) / 0.96
     return [cycle for cycle in varies if varies[cycle] and span >= MIN_PERIODS * PERIOD_DAYS[cycle]]
-
-
-def usual_span(days: Doubles) -> float:
-    """A stray date, such as 1900-01-01 for "unknown", must not make a month look like a century."""
-    return float(np.ptp(np.quantile(days, [0.02, 0.98])) / 0.96)
 
 
 def _gaps(source: Source, columns: list[Column]) -> Iterator[Gap]:

@@ -182,7 +182,8 @@ def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) 
     profile = table.profile
     used = {*schema.names, schema.target}
     wanted = profile.columns if chosen is None else [profile.find(name) for name in chosen]
-    left_out = [left_out_warning(c) for c in wanted if c and c.left_out and c.name not in used]
+    unused = (c for c in wanted if c and c.left_out and c.name not in used)
+    left_out = [left_out_warning(column, is_trained=True) for column in unused]
     carried = [n for n in profile.warnings if n.code in CARRIED_WARNINGS and n.column in used]
     # The target's unparseable cells become classes or blanks, which have their own warnings.
     # A text's spellings may be rare, and a model holds no rare cell.

@@ -169,7 +169,7 @@ def no_such_column(name: str, names: list[str]) -> str:
     )
 
 
-def left_out_warning(column: ColumnProfile) -> Notice:
+def left_out_warning(column: ColumnProfile, is_trained: bool = False) -> Notice:
     why = {
         "identifier": "is left out of training: it is an identifier. "
         "To use it, change its kind or name it with `columns`",
@@ -178,10 +178,10 @@ def left_out_warning(column: ColumnProfile) -> Notice:
         "constant": "is left out of training: it has the same value in every row",
         "empty": "is left out of training: it has no values, or only one",
     }[column.left_out or "empty"]
-    if column.is_constant_date:
+    if column.is_constant_date and not is_trained:
         why = (
             "has the same date in every row. "
-            "Training counts nearby dates from it if there are any, and otherwise leaves it out"
+            "Training counts other dates from it if they need that, and otherwise leaves it out"
         )
     message = f"Column {quoted(column.name)} {why}."
     return Notice(code="column_left_out", message=message, column=column.name)

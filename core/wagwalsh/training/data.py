@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from wagwalsh.common.arrays import Doubles, Indices, Mask, pick
 from wagwalsh.common.notices import Notice
 from wagwalsh.features.parts import Part
+from wagwalsh.features.parts_fit import Snapshot
 from wagwalsh.features.words_fit import Corpus
 from wagwalsh.schema.columns import Column, Schema
 
@@ -37,8 +38,8 @@ class TrainingData:
     """The column that was found to say who a row is about. `groups` follows it."""
     masked: frozenset[str] = frozenset()
     """Columns whose categories name a subject, and which the members must not see."""
-    snapshots: Mapping[str, str] = field(default_factory=dict)
-    """Dates that the members see only as the time from another column's, each with that column."""
+    snapshot: Snapshot | None = None
+    """Its dates are seen by the members only as the time from it."""
     is_identified: bool = False
     """Whether an identifier shows that each row is a case of its own."""
     has_copies: bool = False

@@ -9,6 +9,8 @@ import numpy as np
 
 from wagwalsh.common.arrays import Doubles
 from wagwalsh.features.inputs import Inputs
+from wagwalsh.features.parts import Gap
+from wagwalsh.features.parts_fit import Snapshot
 from wagwalsh.features.words_fit import FittedWords
 from wagwalsh.training.data import TrainingData
 
@@ -38,6 +40,13 @@ class Design:
             "time_features": self.inputs.having("time"),
         }
 
+    def position(self, name: str, snapshot: Snapshot | None) -> int:
+        """Of the input by which the members see a column's own value."""
+        if snapshot and name in snapshot.dates:
+            [count] = Gap(column=name, since=snapshot.column).inputs()
+            return self.inputs.described.index(count)
+        return self.inputs.schema.positions[name]
+
     def values(self, data: TrainingData) -> Doubles:
         """The inputs of rows that the fit did not learn from."""
         scores = [own.by_text[data.texts[name].codes] for name, own in self.scores.items()]
@@ -46,7 +55,7 @@ class Design:
     def training_values(self, data: TrainingData) -> Doubles:
         """The inputs of the rows that this design was chosen on."""
         values = self._joined(data, [own.out_of_fold for own in self.scores.values()])
-        hidden = {*data.masked, *data.snapshots}
+        hidden = data.masked.union(data.snapshot.dates if data.snapshot else ())
         masked = [name in hidden and part is None for name, part, *_ in self.inputs.described]
         return np.where(masked, np.nan, values) if any(masked) else values
 

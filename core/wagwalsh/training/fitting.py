@@ -100,8 +100,8 @@ class Fitter:
         """The candidate, not yet fitted."""
         kind, options = ESTIMATORS[candidate.algorithm], candidate.params | design.options
         if candidate.monotone:
-            place = design.inputs.schema.positions
-            options["monotone"] = {place[name]: way for name, way in candidate.monotone.items()}
+            place = partial(design.position, snapshot=self.data.snapshot)
+            options["monotone"] = {place(name): way for name, way in candidate.monotone.items()}
         make = kind.from_paper if candidate.preset == "paper" else kind
         return make(**options, random_state=self.seed, n_jobs=self.n_jobs)
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import compress
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
 from wagwalsh.training import grouping
 from wagwalsh.training.data import Texts, TrainingData
-from wagwalsh.training.snapshots import find_snapshots, snapshot_warnings
+from wagwalsh.training.snapshots import find_snapshot, snapshot_warning
 from wagwalsh.training.targets import check_target, find_column
 from wagwalsh.training.text_choice import is_worth_reading
 
@@ -71,7 +70,8 @@ def prepare(
         headerless_width=len(profile.columns) if are_positional(profile.names) else None,
     )
     warnings += [w for w in column_warnings(table, schema, columns) if w.column not in dropped]
-    warnings += snapshot_warnings(schema, data.snapshots)
+    if data.snapshot:
+        warnings.append(snapshot_warning(data.snapshot))
     data = replace(
         data,
         schema=schema,
@@ -99,16 +99,11 @@ def read_rows(
     whole: Collection[str] = (),
     time_column: str | None = None,
 ) -> TrainingData:
-    """The inputs of the `keep` rows. The `whole` columns get no parts.
-
-    A constant date stays only as a snapshot's. The `time_column` is never counted from one.
-    """
+    """The inputs of the `keep` rows. The `whole` columns get no parts."""
+    snapshot = find_snapshot(table, inputs, keep, labels, whole, time_column)
+    taken = snapshot and snapshot.column
+    inputs = [found for found in inputs if not found.is_constant_date or found.name == taken]
     columns, values = read_inputs(table, inputs, keep)
-    snapshots = find_snapshots(columns, values, whole)
-    snapshots = {name: since for name, since in snapshots.items() if name != time_column}
-    used = [not found.is_constant_date or found.name in snapshots.values() for found in inputs]
-    if not all(used):
-        columns, values = list(compress(columns, used)), values[:, used]
     schema = Schema(columns=columns)
 
     @lru_cache(maxsize=1)
@@ -116,11 +111,7 @@ def read_rows(
         return table.text([columns[j].name]).to_series().filter(keep).to_list()
 
     source = Source(schema, values, cells_of)
-    parts = [
-        part
-        for part in choose_parts(source, snapshots)
-        if not any(found.column in whole or found.other in whole for found in part.inputs())
-    ]
+    parts = choose_parts(source, whole, snapshot)
     optional = frozenset(c.name for c in inputs if may_drop and _seldom_repeats(c, len(keep)))
     worded = ((c.name, source.texts(c.name)) for c in columns if _has_words(c))
     return TrainingData(
@@ -138,7 +129,7 @@ def read_rows(
             if name not in optional or is_worth_reading(texts, labels)
         },
         optional=optional,
-        snapshots=snapshots,
+        snapshot=snapshot,
     )
 
 

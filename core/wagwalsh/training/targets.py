@@ -49,6 +49,7 @@ def choose_inputs(
     exclude: Sequence[str] = (),
     with_text: bool = True,
 ) -> list[ColumnProfile]:
+    """Beside other dates, constant ones are among them, since one may be a snapshot's."""
     known = set(profile.names)
     named = {
         name if name in known else find_column(profile, name, "columns").name
@@ -63,7 +64,7 @@ def choose_inputs(
         reasons = ", ".join(f"{quoted(c.name)} ({c.left_out})" for c in candidates[:10])
         advice = f" Left out: {reasons}. Name an identifier in `columns` to use it."
         raise TrainingError(f"No column is left to predict from.{advice if reasons else ''}")
-    profile.check_settled(inputs)
+    profile.check_settled(column for column in inputs if not column.is_constant_date)
     return inputs
 
 

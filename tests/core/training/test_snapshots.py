@@ -8,16 +8,17 @@ import pytest
 
 from tests.core.training.samples import ALGORITHMS, accuracy, labelled, quickly, warned
 from tests.onnx_runs import Exported
-from wagwalsh import TableEncoder, TrainingError, retrain, to_onnx
+from wagwalsh import TableEncoder, TableError, TrainingError, retrain, to_onnx
+from wagwalsh.model.effects import effect_curves
 from wagwalsh.model.loading import loads
 
 JUNE, JULY, DECEMBER = date(2024, 6, 30), date(2024, 7, 31), date(2024, 12, 31)
 
 
-def extract(*days, flipped=0.05, n_other_dates=0):
+def extract(*days, flipped=0.05, n_other_dates=0, span=540):
     """Those who have stayed away for five months churn."""
     rng = np.random.default_rng(days[0].month)
-    taken, away = rng.choice(days, 600).tolist(), rng.integers(365, size=600)
+    taken, away = rng.choice(days, 600).tolist(), rng.integers(span, size=600)
 
     def before(waits):
         return [day - timedelta(int(wait)) for day, wait in zip(taken, waits, strict=True)]
@@ -34,7 +35,7 @@ def test_a_model_holds_on_a_later_extract(algorithm, days):
 
     assert accuracy(model, later, strict=True) > 0.93
     assert not any(column.drifted for column in model.drift(later).columns)
-    assert not warned(result, "worse_on_latest_rows")
+    assert [warning.column for warning in warned(result, "snapshot_date")] == ["as_of"]
     Exported(to_onnx(model)).check(later, model.predict(later))
 
 
@@ -47,7 +48,8 @@ def test_a_constant_date_that_callers_must_send_is_pointed_out():
     result = quickly(extract(JUNE), cv_folds=2)
     [warning] = warned(result, "snapshot_date")
     assert warning.column == "as_of"
-    assert "is 2024-06-30 in every row" in warning.message
+    assert "holds only 1 day" in warning.message
+    assert "counts 'seen' from it" in warning.message
     assert not warned(result, "column_left_out")
 
 
@@ -60,20 +62,74 @@ def test_dates_can_be_kept_on_the_calendar(options):
     assert accuracy(model, extract(JUNE, flipped=0)) > 0.93
 
 
-def test_a_constant_date_that_dates_nothing_is_left_out():
-    frame = extract(JUNE).with_columns(until=date(9999, 12, 31), first=date(2024, 6, 1))
+def test_other_constant_dates_are_left_out():
+    others = {"until": date(9999, 12, 31), "year end": DECEMBER, "form": pl.lit("01/02/2003")}
+    frame = extract(JUNE).with_columns(**others)
     result = quickly(frame, cv_folds=2)
     assert result.model.info.features == ["as_of", "seen", "noise"]
-    assert [warning.column for warning in warned(result, "column_left_out")] == ["until", "first"]
+    left_out = warned(result, "column_left_out")
+    assert [warning.column for warning in left_out] == [*others]
+    assert all("is left out of training" in warning.message for warning in left_out)
 
     assert quickly(frame, cv_folds=2, drop=["seen"]).model.info.features == ["noise"]
+    far = quickly(frame, cv_folds=2, drop=["as_of", "year end"])
+    assert far.model.info.features == ["seen", "noise"]
+
+
+def test_a_snapshot_of_two_meanings_is_refused():
+    with pytest.raises(TableError, match=r"'as_of'.*could mean 2024-07-01 or 2024-01-07"):
+        quickly(extract(date(2024, 7, 1)).with_columns(as_of=pl.lit("01/07/2024")))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        extract(*(JUNE + timedelta(day) for day in range(40))),
+        extract(JUNE, DECEMBER),
+        extract(JUNE).with_columns(as_of=pl.when(pl.int_range(600) % 2 == 0).then("as_of")),
+        extract(JUNE, DECEMBER).with_columns(
+            seen=pl.when(pl.int_range(600) % 4 > 0).then("seen").otherwise(date(1900, 1, 1))
+        ),
+    ],
+    ids=["many days", "far apart", "half empty", "beside placeholders"],
+)
+def test_an_ordinary_date_is_no_snapshot(frame):
+    model = quickly(frame, cv_folds=2).model
+    assert "snapshot_date" not in [warning.code for warning in model.info.warnings]
+    assert ("seen", None) in [(curve.column, curve.part) for curve in effect_curves(model)]
+
+
+@pytest.mark.parametrize("span", [500, 1500])
+@pytest.mark.parametrize(
+    "rule", [pl.col("seen").dt.month() > 9, pl.col("seen").dt.day() > 24], ids=["season", "payday"]
+)
+def test_a_date_that_acts_by_the_calendar_stays_on_it(rule, span):
+    churn = pl.when(rule).then(pl.lit("yes")).otherwise(pl.lit("no"))
+    june, later = (extract(day, span=span).with_columns(churn=churn) for day in (JUNE, DECEMBER))
+    model = quickly(june, cv_folds=2).model
+    assert model.info.features == ["seen", "noise"]
+    assert accuracy(model, later) > 0.93
+
+
+def test_a_counted_date_can_be_monotone():
+    model = quickly(extract(JUNE), cv_folds=2, monotone={"seen": "decreasing"}).model
+    later = extract(DECEMBER, flipped=0).sort("seen").with_columns(noise=0)
+    assert accuracy(model, later) > 0.93
+    assert (np.diff(model.predict_proba(later)[:, 1]) <= 1e-9).all()
+
+
+def test_nothing_is_counted_from_a_monotone_date():
+    result = quickly(extract(JUNE, JULY), cv_folds=2, monotone={"as_of": "increasing"})
+    assert not warned(result, "snapshot_date")
     with pytest.raises(TrainingError, match="not one of the model's inputs"):
-        quickly(frame, monotone={"as_of": "increasing"})
+        quickly(extract(JUNE), monotone={"as_of": "increasing"})
 
 
-def test_a_date_that_few_rows_have_is_no_snapshot():
-    frame = extract(JUNE).with_columns(as_of=pl.when(pl.int_range(600) % 2 == 0).then("as_of"))
-    assert quickly(frame, cv_folds=2).model.info.metrics.accuracy > 0.89
+def test_the_latest_rows_are_still_tried_and_a_zeroed_date_still_drifts():
+    model = quickly(extract(JUNE), cv_folds=2).model
+    assert model.info.report.validation.latest.column == "seen"
+    zeroed = extract(JUNE).with_columns(as_of=date(1970, 6, 1), seen=date(1970, 1, 1))
+    assert "seen" in [column.name for column in model.drift(zeroed).columns if column.drifted]
 
 
 def test_retraining_keeps_to_the_columns_of_the_old_model():
@@ -84,7 +140,7 @@ def test_retraining_keeps_to_the_columns_of_the_old_model():
 
 def test_the_encoder_gives_the_same_features_for_the_same_wait():
     june = extract(JUNE).drop("churn")
-    encoder = TableEncoder().fit(june)
+    encoder = TableEncoder().fit(june, extract(JUNE)["churn"])
     waits = ["since" in name for name in encoder.get_feature_names_out()]
     later = june.with_columns(pl.col("as_of", "seen") + timedelta(days=200))
 

@@ -16,7 +16,7 @@ def test_a_constant_date_is_on_trial_and_can_be_unticked(tab, server):
     rows = "".join(f"2024-06-30,2024-0{n % 6 + 1}-1{n % 7},x,{n % 6 < 3}\n" for n in range(60))
     dataset = server.upload("as_of,seen,shop,left\n" + rows)
     tab.visit(f"/datasets/{dataset['id']}").field("Column to predict").select_option("left")
-    expect(tab.card("Columns")).to_contain_text("as_of If other dates are near it")
+    expect(tab.card("Columns")).to_contain_text("as_of If other dates count from it")
     expect(tab.field("Use shop")).to_be_disabled()
     tab.field("Use as_of").uncheck()
     expect(tab.card("Train a model")).to_contain_text("1 column, without “as_of”")

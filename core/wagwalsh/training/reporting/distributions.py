@@ -20,7 +20,7 @@ def fit_distributions(
 ) -> Distributions:
     """Later rows may be new or the same again, and as frequent as these are or as they weigh."""
     moving = _moving(design, data, group)
-    as_new = design.training_values(replace(data, masked=frozenset(), snapshots={}))
+    as_new = design.training_values(replace(data, masked=frozenset(), snapshot=None))
     positions, points = zip(*choose_points(design.inputs, as_new, moving), strict=True)
     found = Distributions(
         np.array(positions),

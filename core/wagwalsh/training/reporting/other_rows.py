@@ -82,7 +82,8 @@ class OtherRows:
     ) -> Period | None:
         """By the date that matters most to the model. Subjects count as new, as in the headline."""
         data, schema = self.plan.data, self.plan.data.schema
-        places = (schema.positions[e.column] for e in importance if e.column not in data.snapshots)
+        taken = data.snapshot and data.snapshot.column
+        places = (schema.positions[entry.column] for entry in importance if entry.column != taken)
         place = next(place for place in places if schema.columns[place].kind == "date")
         times = data.values[:, place]
         moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)

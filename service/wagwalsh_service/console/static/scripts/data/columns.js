@@ -134,7 +134,7 @@ export function columnsCard(dataset, onChange) {
       ? badge(roles.get(column.name), "accent")
       : !isUsed(column) && badge(USELESS[column.left_out] ?? "Left out");
     const condition = isConstantDate(column)
-      ? "If other dates are near it"
+      ? "If other dates count from it"
       : isTried(column) && !needsList() && "If its words help";
     return [h("span.name", column.name), " ", role || (condition && badge(condition))];
   }
