@@ -1,7 +1,7 @@
 """Choosing the parts of a table's cells that a model will read. Labels play no role."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -29,8 +29,6 @@ from wagwalsh.schema.times import DAY_SECONDS
 # Until a cycle has come round again it is the trend by another name, and would send the next
 # date back to the start.
 MIN_PERIODS = 1.1
-# In one snapshot, the longer cycles would stand in for the time from it, and mislead in the next.
-CYCLES_OF_COUNTED = ("hour", "weekday")
 # Dates on so few days of the month are monthly, and their weekdays say nothing.
 MONTH_ENDS = 4
 # More dates than this are each compared with the next alone.
@@ -43,18 +41,17 @@ class Snapshot(NamedTuple):
     """A column that says when a table was taken, and the `dates` that are counted from it."""
 
     column: str
-    dates: list[str]
+    dates: Mapping[str, Collection[Cycle]]
+    """Each with its long cycles that repeat. Any other would stand in for the count."""
     n_days: int
 
 
 def choose_parts(source: Source, whole: Collection[str], snapshot: Snapshot | None) -> list[Part]:
     """The `whole` columns get no parts, but for their time from the snapshot."""
-    counts = (
-        [Gap(column=name, since=snapshot.column) for name in snapshot.dates] if snapshot else []
-    )
-    counted = {gap.column for gap in counts}
+    counted = snapshot.dates if snapshot else {}
+    counts = [Gap(column=name, since=snapshot.column) for name in counted] if snapshot else []
     columns = [c for c in source.schema.columns if (c.is_coded or c.range) and c.name not in whole]
-    parts = [part for c in columns if (part := _own_part(source, c, c.name in counted))]
+    parts = [part for c in columns if (part := _own_part(source, c, counted.get(c.name)))]
     dates = [column for column in columns if column.kind == "date"]
     clocks = [column for column in columns if column.form == "time"]
     paired = [{gap.column, gap.since} for gap in counts]
@@ -62,13 +59,14 @@ def choose_parts(source: Source, whole: Collection[str], snapshot: Snapshot | No
     return [*parts, *counts, *gaps, *_gaps(source, clocks)]
 
 
-def _own_part(source: Source, column: Column, is_counted: bool) -> Part | None:
+def _own_part(source: Source, column: Column, repeated: Collection[Cycle] | None) -> Part | None:
     name, separator = column.name, column.separator or ""
     if column.kind == "date":
         known = ~np.isnan(source.values(name))
         offsets = source.zone_offsets(name)[known]
         cycles = _cycles(source.values(name)[known] + offsets)
-        cycles = [cycle for cycle in cycles if not is_counted or cycle in CYCLES_OF_COUNTED]
+        if repeated is not None:
+            cycles = [cycle for cycle in cycles if cycle in ("hour", "weekday", *repeated)]
         zone = None if np.ptp(offsets) else float(offsets[0])
         in_utc = zone == 0 and all(map(is_in_utc, filter(None, source.texts(name))))
         return Cycles(column=name, cycles=cycles, zone=zone, in_utc=in_utc) if cycles else None

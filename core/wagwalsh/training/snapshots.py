@@ -2,32 +2,28 @@
 
 In an extract of 30 June, a last visit on 1 June is also one of 29 days ago, and the rows cannot
 tell which of the two matters. A model that learnt the first would fail on December's extract.
-They can tell a season from the passing of time, so a date that acts by season is left as it is.
 """
 
 from collections.abc import Collection, Sequence
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.stats.contingency import crosstab
-from sklearn.isotonic import isotonic_regression
 
 from wagwalsh.common.arrays import Doubles, Indices, Mask
 from wagwalsh.common.messages import counted, listed, quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.features.calendar import PERIOD_DAYS, Cycle
-from wagwalsh.features.parts_fit import MIN_PERIODS, Snapshot
+from wagwalsh.features.parts_fit import Snapshot
 from wagwalsh.tables.inputs import read_inputs
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
+from wagwalsh.training.date_effects import DateEffects, date_effects
 
 # With more days than this, or this share of another date's span, the rows do tell the two apart.
 MAX_DAYS, MAX_SPAN_SHARE = 14, 0.2
 # A day that is this many spans from a date's middle, as 9999-12-31 is, has nothing to do with it.
 MAX_DISTANCE = 2
 MIN_FILLED_SHARE = 0.95
-TREND_BINS = 24
 
 
 class _Dates(NamedTuple):
@@ -47,45 +43,20 @@ class _Dates(NamedTuple):
     def span(self) -> float:
         return 2 * float(np.ptp(np.quantile(self.days, [0.25, 0.75])))
 
-    def near(self, days: Doubles) -> Doubles:
-        return days[np.abs(days - np.median(self.days)) <= MAX_DISTANCE * self.span]
+    def is_near(self, days: Doubles) -> Mask:
+        return np.asarray(np.abs(days - np.median(self.days)) <= MAX_DISTANCE * self.span)
 
     def can_count_from(self, snapshot: Self) -> bool:
         return bool(
             np.ptp(snapshot.days) < MAX_SPAN_SHARE * self.span
-            and len(self.near(snapshot.days))
+            and self.is_near(snapshot.days).any()
             and snapshot.is_filled[self.is_filled].mean() >= MIN_FILLED_SHARE
         )
 
-    def acts_steadily(self, labels: Indices) -> bool:
-        """Whether a steady rise or fall explains the labels better than the month, or its day."""
-        dates, labels = self.days.astype("M8[D]"), labels[self.is_filled]
-        months = dates.astype("M8[M]")
-        cycles: dict[Cycle, Indices] = {
-            "season": months.astype(np.int64) % 12,
-            "day of month": (dates - months).astype(np.int64) // 3,
-        }
-        by_cycle = [
-            _explained(bins[self.codes], labels)
-            for cycle, bins in cycles.items()
-            if self.span >= MIN_PERIODS * PERIOD_DAYS[cycle]
-        ]
-        rows_before = np.cumsum(sizes := np.bincount(self.codes)) - sizes
-        in_order = rows_before * TREND_BINS // len(labels)
-        return _explained(in_order[self.codes], labels, steadily=True) > max(by_cycle, default=0)
-
-
-def _explained(bins: Indices, labels: Indices, steadily: bool = False) -> float:
-    """The sum of squares that bins explain of each class's share, or that a monotone fit does."""
-    counts = crosstab(labels, bins).count
-    sizes, total = counts.sum(axis=0), 0.0
-    for own in counts:
-        fits = [own / sizes - own.sum() / sizes.sum()]
-        if steadily:
-            fit = partial(isotonic_regression, fits[0], sample_weight=sizes)
-            fits = [fit(increasing=True), fit(increasing=False)]
-        total += max(sizes @ np.square(each) for each in fits)
-    return total
+    def effects(self, labels: Indices) -> DateEffects:
+        counts = crosstab(self.codes, labels[self.is_filled]).count.astype(np.float64)
+        is_near = self.is_near(self.days)
+        return date_effects(self.days[is_near], counts[is_near])
 
 
 def find_snapshot(
@@ -101,15 +72,16 @@ def find_snapshot(
     Nothing is counted from the `whole` columns, and the `time_column` stays on the calendar.
     """
     dates = _read_dates(table, inputs, keep)
-    found = []
+    found: dict[float, Snapshot] = {}
     for own in dates:
         if len(own.days) > MAX_DAYS or own.name in whole:
             continue
         others = [each for each in dates if each.name != time_column and each.can_count_from(own)]
-        if names := [other.name for other in others if other.acts_steadily(labels)]:
-            distance = min(abs(own.days[-1] - other.near(other.days)[-1]) for other in others)
-            found.append((distance, Snapshot(own.name, names, len(own.days))))
-    return min(found)[1] if found else None
+        effects = {other.name: other.effects(labels) for other in others}
+        if cycles := {name: each.cycles for name, each in effects.items() if each.has_trend}:
+            ends = np.array([other.days[other.is_near(other.days)][-1] for other in others])
+            found[np.abs(ends - own.days[-1]).min()] = Snapshot(own.name, cycles, len(own.days))
+    return found[min(found)] if found else None
 
 
 def _read_dates(table: Table, inputs: Sequence[ColumnProfile], keep: Mask) -> list[_Dates]:
@@ -125,10 +97,10 @@ def _read_dates(table: Table, inputs: Sequence[ColumnProfile], keep: Mask) -> li
 
 
 def snapshot_warning(snapshot: Snapshot) -> Notice:
+    days, dates = counted(snapshot.n_days, "day"), listed([*snapshot.dates])
     message = (
-        f"Column {quoted(snapshot.column)} holds only {counted(snapshot.n_days, 'day')}, so it was "
-        f"taken to say when the table was made, and the model counts {listed(snapshot.dates)} from "
-        "it. Send it with each row, as the date of that row's data. If it is no such date, name it "
-        "in `drop`."
+        f"Column {quoted(snapshot.column)} holds only {days}, so it was taken to say when the "
+        f"table was made. The model reads {dates} as the time from it, not by the calendar. Send "
+        "it with each row, as the date of that row's data. If it is no such date, `drop` it."
     )
     return Notice(code="snapshot_date", message=message, column=snapshot.column)

@@ -37,7 +37,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turn a pandas or Polars frame of mixed columns into numbers with no gaps.
 
     Columns are typed as in an upload, and identifiers and constants are left out. Dates, lists
-    and, given labels, free text give the same inputs as in a job.
+    and, given class labels, free text and a snapshot's date give the same inputs as in a job.
     Later frames are matched by column name. A 2-D array has its columns named by position.
 
     Parameters

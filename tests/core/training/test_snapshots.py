@@ -49,7 +49,7 @@ def test_a_constant_date_that_callers_must_send_is_pointed_out():
     [warning] = warned(result, "snapshot_date")
     assert warning.column == "as_of"
     assert "holds only 1 day" in warning.message
-    assert "counts 'seen' from it" in warning.message
+    assert "reads 'seen' as the time from it" in warning.message
     assert not warned(result, "column_left_out")
 
 
@@ -99,16 +99,29 @@ def test_an_ordinary_date_is_no_snapshot(frame):
     assert ("seen", None) in [(curve.column, curve.part) for curve in effect_curves(model)]
 
 
-@pytest.mark.parametrize("span", [500, 1500])
+AWAY = (pl.col("as_of") - pl.col("seen")).dt.total_days()
+TREND = 3 * AWAY / AWAY.max()
+WINTER, PAYDAY = pl.col("seen").dt.month().is_in([11, 12, 1]), pl.col("seen").dt.day() > 24
+
+
+@pytest.mark.parametrize("span", [730, 1500])
 @pytest.mark.parametrize(
-    "rule", [pl.col("seen").dt.month() > 9, pl.col("seen").dt.day() > 24], ids=["season", "payday"]
+    ("rule", "is_counted"),
+    [
+        pytest.param(WINTER, False, id="season"),
+        pytest.param(PAYDAY, False, id="payday"),
+        pytest.param(pl.col("noise") > 0, False, id="no effect"),
+        pytest.param(AWAY.is_between(250, 450), True, id="renewal"),
+        pytest.param(2 * WINTER + TREND + pl.col("noise") > 2, True, id="season and wait"),
+        pytest.param(2 * PAYDAY + TREND + pl.col("noise") > 2, True, id="payday and wait"),
+    ],
 )
-def test_a_date_that_acts_by_the_calendar_stays_on_it(rule, span):
+def test_what_repeats_stays_on_the_calendar_and_the_rest_is_counted(rule, is_counted, span):
     churn = pl.when(rule).then(pl.lit("yes")).otherwise(pl.lit("no"))
     june, later = (extract(day, span=span).with_columns(churn=churn) for day in (JUNE, DECEMBER))
     model = quickly(june, cv_folds=2).model
-    assert model.info.features == ["seen", "noise"]
-    assert accuracy(model, later) > 0.93
+    assert ("as_of" in model.info.features) == is_counted
+    assert accuracy(model, later) > 0.9
 
 
 def test_a_counted_date_can_be_monotone():
@@ -125,9 +138,17 @@ def test_nothing_is_counted_from_a_monotone_date():
         quickly(extract(JUNE), monotone={"as_of": "increasing"})
 
 
-def test_the_latest_rows_are_still_tried_and_a_zeroed_date_still_drifts():
+def test_the_latest_rows_are_those_of_the_latest_snapshot():
+    one, two = (
+        quickly(extract(*days, span=1000), cv_folds=2).model.info for days in ([JUNE], [JUNE, JULY])
+    )
+    assert one.report.validation.latest is None
+    assert two.report.validation.latest.start == str(JULY)
+    assert "worse_on_latest_rows" not in [w.code for w in (*one.warnings, *two.warnings)]
+
+
+def test_a_counted_date_that_is_zeroed_still_drifts():
     model = quickly(extract(JUNE), cv_folds=2).model
-    assert model.info.report.validation.latest.column == "seen"
     zeroed = extract(JUNE).with_columns(as_of=date(1970, 6, 1), seen=date(1970, 1, 1))
     assert "seen" in [column.name for column in model.drift(zeroed).columns if column.drifted]
 

@@ -82,8 +82,9 @@ class OtherRows:
     ) -> Period | None:
         """By the date that matters most to the model. Subjects count as new, as in the headline."""
         data, schema = self.plan.data, self.plan.data.schema
-        taken = data.snapshot and data.snapshot.column
-        places = (schema.positions[entry.column] for entry in importance if entry.column != taken)
+        # The latest of a date that is counted from a snapshot are only the shortest waits.
+        counted = data.snapshot.dates if data.snapshot else ()
+        places = (schema.positions[e.column] for e in importance if e.column not in counted)
         place = next(place for place in places if schema.columns[place].kind == "date")
         times = data.values[:, place]
         moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
