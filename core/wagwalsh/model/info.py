@@ -19,7 +19,7 @@ from wagwalsh.model.report import Report
 from wagwalsh.schema.labels import LabelType
 
 # The warnings that put a new model in doubt.
-DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows"}
+DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows", "snapshot_date"}
 
 
 class Provenance(Record):

@@ -101,6 +101,6 @@ def snapshot_warning(snapshot: Snapshot) -> Notice:
     message = (
         f"Column {quoted(snapshot.column)} holds only {days}, so it was taken to say when the "
         f"table was made. The model reads {dates} as the time from it, not by the calendar. Send "
-        "it with each row, as the date of that row's data. If it is no such date, `drop` it."
+        "it with each row, as the date of that row's data. If it is not that, train without it."
     )
     return Notice(code="snapshot_date", message=message, column=snapshot.column)

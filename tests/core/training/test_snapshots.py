@@ -8,7 +8,7 @@ import pytest
 
 from tests.core.training.samples import ALGORITHMS, accuracy, labelled, quickly, warned
 from tests.onnx_runs import Exported
-from wagwalsh import TableEncoder, TableError, TrainingError, retrain, to_onnx
+from wagwalsh import TableEncoder, TableError, TrainingError, TrainingWarning, retrain, to_onnx
 from wagwalsh.model.effects import effect_curves
 from wagwalsh.model.loading import loads
 
@@ -45,7 +45,8 @@ def test_each_of_many_dates_is_counted_from_the_snapshot():
 
 
 def test_a_constant_date_that_callers_must_send_is_pointed_out():
-    result = quickly(extract(JUNE), cv_folds=2)
+    with pytest.warns(TrainingWarning, match="'as_of'"):
+        result = quickly(extract(JUNE), cv_folds=2)
     [warning] = warned(result, "snapshot_date")
     assert warning.column == "as_of"
     assert "holds only 1 day" in warning.message
