@@ -42,7 +42,7 @@ class Snapshot(NamedTuple):
 
     column: str
     dates: Mapping[str, Collection[Cycle]]
-    """Each with its long cycles that repeat. Any other would stand in for the count."""
+    """Each with its cycles that repeat. Another long one would stand in for the count."""
     n_days: int
 
 

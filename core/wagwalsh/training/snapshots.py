@@ -72,7 +72,7 @@ def find_snapshot(
     Nothing is counted from the `whole` columns, and the `time_column` stays on the calendar.
     """
     dates = _read_dates(table, inputs, keep)
-    found: dict[float, Snapshot] = {}
+    found = []
     for own in dates:
         if len(own.days) > MAX_DAYS or own.name in whole:
             continue
@@ -80,8 +80,9 @@ def find_snapshot(
         effects = {other.name: other.effects(labels) for other in others}
         if cycles := {name: each.cycles for name, each in effects.items() if each.has_trend}:
             ends = np.array([other.days[other.is_near(other.days)][-1] for other in others])
-            found[np.abs(ends - own.days[-1]).min()] = Snapshot(own.name, cycles, len(own.days))
-    return found[min(found)] if found else None
+            distance = np.abs(ends - own.days[-1]).min()
+            found.append((distance, Snapshot(own.name, cycles, len(own.days))))
+    return min(found)[1] if found else None
 
 
 def _read_dates(table: Table, inputs: Sequence[ColumnProfile], keep: Mask) -> list[_Dates]:

@@ -125,6 +125,17 @@ def test_what_repeats_stays_on_the_calendar_and_the_rest_is_counted(rule, is_cou
     assert accuracy(model, later) > 0.9
 
 
+@pytest.mark.parametrize(
+    ("rule", "span", "is_counted"),
+    [(~AWAY.is_between(40, 330), 380, True), (pl.col("seen").dt.weekday() > 5, 45, False)],
+    ids=["both ends of a year", "weekends"],
+)
+def test_a_cycle_counts_only_if_it_comes_round_again(rule, span, is_counted):
+    churn = pl.when(rule).then(pl.lit("yes")).otherwise(pl.lit("no"))
+    model = quickly(extract(JUNE, span=span).with_columns(churn=churn), cv_folds=2).model
+    assert ("as_of" in model.info.features) == is_counted
+
+
 def test_a_counted_date_can_be_monotone():
     model = quickly(extract(JUNE), cv_folds=2, monotone={"seen": "decreasing"}).model
     later = extract(DECEMBER, flipped=0).sort("seen").with_columns(noise=0)
@@ -144,6 +155,8 @@ def test_the_latest_rows_are_those_of_the_latest_snapshot():
         quickly(extract(*days, span=1000), cv_folds=2).model.info for days in ([JUNE], [JUNE, JULY])
     )
     assert one.report.validation.latest is None
+    other = quickly(extract(JUNE, n_other_dates=1), cv_folds=2).model.info
+    assert other.report.validation.latest.column == "date 0"
     assert two.report.validation.latest.start == str(JULY)
     assert "worse_on_latest_rows" not in [w.code for w in (*one.warnings, *two.warnings)]
 

@@ -85,11 +85,11 @@ class OtherRows:
         # The latest of a date that is counted from a snapshot are only the shortest waits.
         counted = data.snapshot.dates if data.snapshot else ()
         places = (schema.positions[e.column] for e in importance if e.column not in counted)
-        place = next(place for place in places if schema.columns[place].kind == "date")
+        place = next((place for place in places if _is_varying_date(schema.columns[place])), None)
+        if place is None:
+            return None
         times = data.values[:, place]
         moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
-        if len(moments) < 2:
-            return None
         start = np.searchsorted(np.cumsum(counts), counts.sum() * (1 - 1 / PARTS), "right")
         is_late = times >= moments[max(1, start)]
         test = np.flatnonzero(is_late)
@@ -108,6 +108,10 @@ class OtherRows:
             return None
         model = self.plan.fitter.fit(winner, train, progress)
         return self.measure(test, model.probabilities(_as_new(self.plan.data.take(test), as_new)))
+
+
+def _is_varying_date(column: Column) -> bool:
+    return column.kind == "date" and len(set(column.range or ())) > 1
 
 
 def _as_new(data: TrainingData, names: Collection[str]) -> TrainingData:
