@@ -22,7 +22,7 @@ from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
 from wagwalsh.training import grouping
 from wagwalsh.training.data import Texts, TrainingData
-from wagwalsh.training.snapshots import find_snapshot, snapshot_warning
+from wagwalsh.training.snapshots.search import find_snapshot, snapshot_warning
 from wagwalsh.training.targets import check_target, find_column
 from wagwalsh.training.text_choice import is_worth_reading
 

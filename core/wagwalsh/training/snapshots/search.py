@@ -17,7 +17,7 @@ from wagwalsh.features.parts_fit import Snapshot
 from wagwalsh.tables.inputs import read_inputs
 from wagwalsh.tables.profile import ColumnProfile
 from wagwalsh.tables.table import Table
-from wagwalsh.training.date_effects import DateEffects, date_effects
+from wagwalsh.training.snapshots.date_effects import DateEffects, date_effects
 
 # With more days than this, or this share of another date's span, the rows do tell the two apart.
 MAX_DAYS, MAX_SPAN_SHARE = 14, 0.2
