@@ -39,7 +39,7 @@ def test_a_model_holds_on_a_later_extract(algorithm, days):
     Exported(to_onnx(model)).check(later, model.predict(later))
 
 
-def test_each_of_many_dates_is_counted_from_the_snapshot():
+def test_a_date_among_many_is_counted_from_the_snapshot():
     model = quickly(extract(JUNE, n_other_dates=6), cv_folds=2).model
     assert accuracy(model, extract(DECEMBER, flipped=0, n_other_dates=6)) > 0.9
 

@@ -36,8 +36,15 @@ class OtherRows:
 
     @property
     def has_dates(self) -> bool:
+        return self.plan.data.times is None and bool(self._dates)
+
+    @property
+    def _dates(self) -> set[str]:
+        """Those that put rows in order. The latest of a counted date are the shortest waits."""
         data = self.plan.data
-        return data.times is None and any(column.kind == "date" for column in data.schema.columns)
+        varying = (column for column in data.schema.columns if len(set(column.range or ())) > 1)
+        dates = {column.name for column in varying if column.kind == "date"}
+        return dates.difference(data.snapshot.dates if data.snapshot else ())
 
     @property
     def has_subjects(self) -> bool:
@@ -81,13 +88,10 @@ class OtherRows:
         self, winner: Candidate, importance: Sequence[ColumnImportance], progress: Progress
     ) -> Period | None:
         """By the date that matters most to the model. Subjects count as new, as in the headline."""
-        data, schema = self.plan.data, self.plan.data.schema
-        # The latest of a date that is counted from a snapshot are only the shortest waits.
-        counted = data.snapshot.dates if data.snapshot else ()
-        places = (schema.positions[e.column] for e in importance if e.column not in counted)
-        place = next((place for place in places if _is_varying_date(schema.columns[place])), None)
-        if place is None:
-            return None
+        data, schema, dates = self.plan.data, self.plan.data.schema, self._dates
+        place = next(
+            schema.positions[entry.column] for entry in importance if entry.column in dates
+        )
         times = data.values[:, place]
         moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
         start = np.searchsorted(np.cumsum(counts), counts.sum() * (1 - 1 / PARTS), "right")
@@ -108,10 +112,6 @@ class OtherRows:
             return None
         model = self.plan.fitter.fit(winner, train, progress)
         return self.measure(test, model.probabilities(_as_new(self.plan.data.take(test), as_new)))
-
-
-def _is_varying_date(column: Column) -> bool:
-    return column.kind == "date" and len(set(column.range or ())) > 1
 
 
 def _as_new(data: TrainingData, names: Collection[str]) -> TrainingData:
