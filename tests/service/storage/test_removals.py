@@ -17,10 +17,12 @@ def test_a_failed_removal_is_logged_once_counted_and_retried(start_server, datab
     metric = scrape(server.client)
     assert (metric("pending_removals"), metric("failed_removals")) == (1, 1)
 
-    server.restart()
+    server.restart()  # A new process fails at it too, and must not log it again.
+    server.stop()  # A sweep that came between the folder and the file would find nothing left.
     (file / "inside").rmdir()
     file.rmdir()
     file.touch()
+    server.start()
     wait_until(lambda: not scrape(server.client)("pending_removals"))
     assert server.files() == []
     [line] = [line for line in log_lines(server) if "could not be removed" in line["message"]]
