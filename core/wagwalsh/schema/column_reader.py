@@ -4,6 +4,7 @@ import math
 import re
 import struct
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import cached_property, lru_cache, partial
 from itertools import repeat
 from typing import Any
@@ -209,8 +210,10 @@ class ColumnReader:
         return values
 
     def _cached_read(self) -> Callable[[Any], float]:
-        """Parses each distinct cell once. `typed` keeps 1 and true apart."""
-        return lru_cache(maxsize=None, typed=True)(self.read)
+        """Parses each distinct cell once. Equal ones may be two categories: 1 and true, or the
+        decimals 1.1 and 1.10."""
+        read = lru_cache(maxsize=None, typed=True)(lambda cell, _: self.read(cell))
+        return lambda cell: read(cell, type(cell) is Decimal and str(cell))
 
 
 def as_numbers(cells: Sequence[Any], allow_booleans: bool = False) -> Doubles | None:

@@ -4,6 +4,7 @@ import datetime as dt
 import json
 import math
 from collections import Counter
+from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -267,6 +268,12 @@ def test_nested_rows_are_read_as_in_training(read):
 def test_true_is_no_age_however_many_rows_there_are(send, cell, n_rows):
     with pytest.raises(RowError, match="is not a number"):
         send(Decoder(Schema(columns=[AGE])), [{"age": cell}] * n_rows)
+
+
+def test_equal_decimals_stay_two_codes_among_many_rows(send):
+    code = Column(name="code", kind="categorical", categories=["1.1", "1.10"], example="1.1")
+    rows = [{"code": Decimal(text)} for text in code.categories] * 30
+    assert send(Decoder(Schema(columns=[code])), rows).values[:, 0].tolist() == [0, 1] * 30
 
 
 @pytest.mark.parametrize("seed", range(4))
