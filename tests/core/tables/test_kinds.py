@@ -51,7 +51,7 @@ KINDS = {
     "large amounts of one length": ("revenue", [10**8 + n * 997 for n in MEASURED], "numeric"),
     "seconds since 1970": ("x", [1_700_000_000 + n * 997 for n in MEASURED], "numeric"),
     "milliseconds since 1970": ("x", [17 * 10**11 + n * 997 for n in MEASURED], "numeric"),
-    "days in digits": ("x", [20240100 + 100 * (n % 12) + n % 23 + 1 for n in MEASURED], "numeric"),
+    "days in digits": ("x", [20240100 + 100 * (n % 12) + n % 23 + 1 for n in MEASURED], "date"),
     "consecutive years": ("year", range(1990, 2025), "numeric"),
     "a row counter": ("x", range(1, 41), "id"),
     "a shuffled row counter": ("x", PICK.sample(range(200), 200), "id"),
@@ -93,6 +93,9 @@ KINDS = {
     "distinct times": ("x", [f"2024-01-01 10:{n:02d}:00" for n in range(60)], "date"),
     "a spreadsheet's day numbers": ("Start date", range(45000, 45300, 7), "date"),
     "compact dates": ("order_date", ["20240131", "20240201"] * 5, "date"),
+    "amounts of eight digits": ("x", ["20240131", "20240251"] * 5, "numeric"),
+    "a running total": ("sales to date", range(45000, 45300, 7), "numeric"),
+    "numbers by year, class and seat": ("student_id", range(20240101, 20240131), "id"),
 }
 
 
@@ -239,6 +242,27 @@ def test_ambiguous_dates_are_refused_until_something_settles_them(read):
     assert days(read(as_csv([["x", "z", "y"], *rows])))[1] == "2024-01-02"
     with pytest.raises(TableError, match="both orders"):
         days(read(one_column([*cells, "13/04/2024", "04/13/2024"])))
+
+
+@pytest.mark.parametrize(
+    ("form", "beside", "options"),
+    [
+        ("{}/{}/2024", "13/04/2024", {}),
+        ("{}/{}/24", "13/04/2024", {}),
+        ("{}/{}/2024", "2024-04-13", {"date_order": "day_first"}),
+        ("{}.{}.2024", "2024-04-13", {}),
+    ],
+)
+def test_dates_that_read_alike_both_ways_keep_the_order_for_later_rows(read, form, beside, options):
+    rows = [[form.format(day, day), beside, label] for day, label in (("01", "a"), ("02", "b"))]
+    schema = prepare(read(as_csv([["x", "z", "y"], *rows * 5]), **options), "y", ["x"]).schema
+    later = Decoder(schema).from_rows([{"x": form.format("01", "12")}, {"x": "2024-12-01"}])
+    assert later.values[0] == later.values[1]
+
+
+def test_dates_that_read_alike_both_ways_need_no_option(read):
+    table = read(one_column(["01/01/2023", "01/01/2024"] * 5))
+    assert (days(table)[1], table.profile.columns[0].date_order) == ("2024-01-01", None)
 
 
 def test_an_ambiguous_column_stops_only_the_training_that_uses_it(read):

@@ -8,7 +8,15 @@ import pytest
 
 from tests.core.training.samples import ALGORITHMS, accuracy, labelled, quickly, warned
 from tests.onnx_runs import Exported
-from wagwalsh import TableEncoder, TableError, TrainingError, TrainingWarning, retrain, to_onnx
+from wagwalsh import (
+    TableEncoder,
+    TableError,
+    TrainingError,
+    TrainingWarning,
+    read_table,
+    retrain,
+    to_onnx,
+)
 from wagwalsh.model.effects import effect_curves
 from wagwalsh.model.loading import loads
 
@@ -37,6 +45,14 @@ def test_a_model_holds_on_a_later_extract(algorithm, days):
     assert not any(column.drifted for column in model.drift(later).columns)
     assert [warning.column for warning in warned(result, "snapshot_date")] == ["as_of"]
     Exported(to_onnx(model)).check(later, model.predict(later))
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y"])
+def test_a_model_holds_however_its_extracts_write_their_dates(form, tmp_path):
+    first, later = extract(date(2024, 1, 1)), extract(date(2024, 12, 1), flipped=0)
+    first.write_csv(tmp_path / "first.csv", date_format=form)
+    model = quickly(read_table(tmp_path / "first.csv"), cv_folds=2).model
+    assert accuracy(model, later.with_columns(pl.col(pl.Date).dt.strftime(form))) > 0.93
 
 
 def test_a_date_among_many_is_counted_from_the_snapshot():

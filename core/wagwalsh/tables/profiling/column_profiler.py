@@ -21,7 +21,6 @@ from wagwalsh.schema.cells import clean, fold
 from wagwalsh.schema.compound import bound_side
 from wagwalsh.schema.dates import FIRST_YEAR, date_candidates, has_short_year, iso_date, serial_days
 from wagwalsh.schema.missing import ALWAYS_MISSING, MISSING_NUMBER, MissingRule
-from wagwalsh.schema.names import words
 from wagwalsh.schema.numerals import Candidates, number_candidates
 from wagwalsh.schema.times import show_time
 from wagwalsh.tables.options import Kind, ReadOptions
@@ -37,6 +36,7 @@ from wagwalsh.tables.profiling.conventions import Conventions
 from wagwalsh.tables.profiling.kinds import (
     PADDED_FRACTION,
     PLAIN_INTEGER,
+    are_dates_in_digits,
     are_numbered_things,
     are_seasons,
     is_free_text,
@@ -134,7 +134,7 @@ class ColumnProfiler:
         return True
 
     def _as_numbers(self, filled: ValueCounts, is_blank: Mask) -> bool:
-        if self._wanted is None and self._are_dates_in_digits(filled):
+        if self._wanted is None and are_dates_in_digits(self.column.name, filled):
             self._wanted = "date"
         if self._wanted == "date":
             return False
@@ -189,17 +189,6 @@ class ColumnProfiler:
             f"mixes units: it has {self._first(filled, notation.foreign)} among numbers {usual}, "
             f"{outcome}. Convert them all to one unit.",
         )
-
-    def _are_dates_in_digits(self, filled: ValueCounts) -> bool:
-        """`20240131` and a spreadsheet's `45322` are dates if the column's name says so."""
-        parts = words(self.column.name)
-        is_running_total = len(parts) > 2 and parts[-2:] == ["to", "date"]
-        if is_running_total and not filled.matches("^[0-9]{8}$").all():
-            return False
-        if not {"date", "datum", "dob"}.intersection(parts):
-            return False
-        compact = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
-        return bool(filled.matches(rf"{compact}|^[1-5][0-9]{{4}}(?:[.,][0-9]+)?$").all())
 
     def _as_dates(self, filled: ValueCounts, is_blank: Mask) -> bool:
         if self._wanted is None and are_seasons(filled):

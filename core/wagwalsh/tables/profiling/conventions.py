@@ -12,6 +12,8 @@ from wagwalsh.tables.profile import AMBIGUOUS, ColumnProfile
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 from wagwalsh.tables.vectorised import ParsedColumn
 
+_YEAR_LAST = r"^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
+
 
 class AmbiguousColumn(Exception):
     """A column's own cells fit both conventions. It is profiled again after the other columns."""
@@ -93,20 +95,24 @@ class Conventions:
         own = parsed.proven
         self.orders |= own
         given = self.options.date_order
-        if not own and not parsed.ambiguous.any():
+        needs_order = parsed.ambiguous
+        if column.date_order != "year_first":
+            # `01/01/2024` is one date in both orders, but the rows to predict will have others.
+            needs_order = needs_order | counts.matches(_YEAR_LAST)
+        if not own and not needs_order.any():
             return parsed.values(), []
         if given in ("day_first", "month_first"):
             month_first = given == "month_first"
         elif len(own) == 1:
             month_first = True in own
-        elif not parsed.ambiguous.any():
-            return parsed.values(), []
-        elif not own and is_dotted(counts.text.filter(parsed.ambiguous)[0]):
+        elif not own and is_dotted(counts.text.filter(needs_order)[0]):
             month_first = False
         elif not self.all_seen:
             raise AmbiguousColumn
         elif len(self.orders) == 1:
             month_first = True in self.orders
+        elif not parsed.ambiguous.any():
+            return parsed.values(), []
         else:
             day, month = (iso_date(reading[parsed.ambiguous.argmax()]) for reading in parsed)
             column.needs_option = "date_order"

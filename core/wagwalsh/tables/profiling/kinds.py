@@ -18,6 +18,10 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _PHRASE = rf"\pL\pL\S*\s+\S*\pL\pL|{_UNSPACED}{{4}}"
 _SENTENCE = rf"(?:\S+\s+){{4}}\S|{_UNSPACED}{{8}}"
 
+_COMPACT_DATE = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
+_DAY_NUMBER = r"^[1-5][0-9]{4}(?:[.,][0-9]+)?$"
+
+_DATE_WORDS = {"date", "datum", "dob"}
 _CODE_WORDS = {"id", "uuid", "guid", "zip", "zipcode", "postcode", "plz"}
 _KEY_WORDS = {"no", "nr", "number", "key", "code", "phone", "#"}
 _COUNTER_NAMES = {"index", "idx", "row", "rowid", "rownum", "unnamed 0", "index level 0"}
@@ -139,6 +143,19 @@ def _are_pointed_codes(counts: ValueCounts, values: Doubles) -> bool:
     stems = counts.text.str.extract(r"^([0-9]+)").str.len_bytes()
     is_branching = stems.n_unique() == 1 < counts.text.str.len_bytes().n_unique()
     return is_branching and bool(counts.matches(PADDED_FRACTION).any())
+
+
+def are_dates_in_digits(name: str, counts: ValueCounts) -> bool:
+    """Few amounts are a date as `20240131` is, but many are as a spreadsheet's `45322` is."""
+    parts = words(name)
+    is_named = not _DATE_WORDS.isdisjoint(parts)
+    is_running_total = len(parts) > 2 and parts[-2:] == ["to", "date"]
+    if is_named and not is_running_total:
+        return bool(counts.matches(f"{_COMPACT_DATE}|{_DAY_NUMBER}").all())
+    if not (re.match(_COMPACT_DATE, counts.text[0]) and counts.matches(_COMPACT_DATE).all()):
+        return False
+    values = counts.text.cast(float).to_numpy()
+    return is_named or kind_of_numbers(name, counts, values, is_index=False) == "numeric"
 
 
 def are_numbered_things(name: str, counts: ValueCounts, values: Doubles) -> bool:
