@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wagwalsh.common.arrays import Doubles, Indices, Singles
-from wagwalsh.common.messages import listed, quoted
+from wagwalsh.common.messages import listed
 from wagwalsh.common.threads import parallel_map
 from wagwalsh.display.blocks import Blocks
 from wagwalsh.display.hooks import Displayed
@@ -34,12 +34,10 @@ from wagwalsh.model.intervals import Intervals
 from wagwalsh.model.memory import Memory
 from wagwalsh.model.scored_columns import scored_frame
 from wagwalsh.model.segments import MIN_ROWS, Segments
-from wagwalsh.schema.categories import CategoryIndex
-from wagwalsh.schema.cells import cell_text
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.decoder import Decoded, Decoder
 from wagwalsh.schema.frames import check_frame, frame_cells, is_frame
-from wagwalsh.schema.labels import Label, typed_labels
+from wagwalsh.schema.labels import Label, find_class, typed_labels
 from wagwalsh.schema.row_warnings import summaries
 from wagwalsh.walsh.mixture.scorer import MixtureScorer
 
@@ -267,7 +265,7 @@ class Model(Displayed):
         if positive_class is None:
             positive_class = trained.positive_class
         else:
-            positive_class = self.find_class(positive_class)
+            positive_class = find_class(positive_class, self.info.classes, error=RowError)
         if threshold is None:
             if positive_class != trained.positive_class:
                 message = "`positive_class` needs a `threshold`, from 0 to 1, to have any effect."
@@ -282,19 +280,6 @@ class Model(Displayed):
             message = f"`threshold` must be from 0 to 1, not {threshold!r}."
             raise RowError(message, fields=["threshold"])
         return Decision(positive_class=positive_class, threshold=threshold)
-
-    def find_class(self, label: Label) -> str:
-        """The class that a `positive_class` names, as the model spells it."""
-        if isinstance(label, str) and label in self.info.classes:
-            return label
-        code = CategoryIndex(self.info.classes).find(cell_text(label), not isinstance(label, str))
-        if code is None:
-            raise RowError(
-                f"`positive_class` is {quoted(label)}, which is not one of the model's classes: "
-                f"{listed(self.info.classes, 20)}.",
-                fields=["positive_class"],
-            )
-        return self.info.classes[code]
 
     def decide(
         self,

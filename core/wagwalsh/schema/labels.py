@@ -7,6 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from wagwalsh.common.messages import listed, quoted
+from wagwalsh.errors import TrainingError, WagwalshError
+from wagwalsh.schema.categories import CategoryIndex
+from wagwalsh.schema.cells import cell_text
+
 Label = str | float | bool | np.number[Any] | np.bool_
 """A class, as text or as the target holds it."""
 LabelType = Literal["text", "integer", "float", "boolean"]
@@ -40,3 +45,22 @@ def typed_labels(classes: Sequence[str], declared: LabelType | None) -> NDArray[
             return np.array([*map(float, classes)])
         case "text":
             return np.array(classes, object)
+
+
+def find_class(
+    label: Label,
+    classes: Sequence[str],
+    option: str = "positive_class",
+    error: type[WagwalshError] = TrainingError,
+) -> str:
+    """The class that an option names, as the table spells it."""
+    if isinstance(label, str) and label in classes:
+        return label
+    code = CategoryIndex(classes).find(cell_text(label), is_number=not isinstance(label, str))
+    if code is None:
+        raise error(
+            f"`{option}` names {quoted(label)}, which is not a class of the target. "
+            f"Its classes are {listed(list(classes), 20)}.",
+            fields=[option],
+        )
+    return classes[code]

@@ -10,13 +10,14 @@ from wagwalsh.ensembles.shared_rows import find_patterns, unfold_counts
 from wagwalsh.errors import TrainingError
 from wagwalsh.model.decision import Decision
 from wagwalsh.schema.categories import boolean_pair, category_key
+from wagwalsh.schema.labels import find_class
 from wagwalsh.schema.names import match_names
 from wagwalsh.training.data import TrainingData
 from wagwalsh.training.duplicates import Duplicates, find_duplicates
 from wagwalsh.training.fitting import Candidate, Fitter
 from wagwalsh.training.folds import stratified_splits, time_splits
 from wagwalsh.training.selection import CANDIDATES
-from wagwalsh.training.spec import TrainingSpec, find_class
+from wagwalsh.training.spec import TrainingSpec
 from wagwalsh.training.validation import CrossValidation
 from wagwalsh.wagging.monotone import Direction
 
@@ -82,7 +83,7 @@ def _as_cases(data: TrainingData) -> TrainingData | None:
 def _decision(spec: TrainingSpec, data: TrainingData) -> Decision:
     classes, positive, weights = data.classes, None, None
     if spec.positive_class is not None:
-        positive = find_class(spec.positive_class, classes, "positive_class")
+        positive = find_class(spec.positive_class, classes)
     elif spec.monotone:
         keys = [*map(category_key, classes)]
         pair = boolean_pair(keys)

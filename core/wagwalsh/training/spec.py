@@ -1,6 +1,5 @@
 """What to train, and the checks that need no more than a table's profile."""
 
-from collections.abc import Sequence
 from operator import not_
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -15,12 +14,10 @@ from pydantic import (
     model_validator,
 )
 
-from wagwalsh.common.messages import listed, quoted
+from wagwalsh.common.messages import quoted
 from wagwalsh.errors import TrainingError
 from wagwalsh.model.algorithms import ALGORITHMS, Algorithm, Preset
-from wagwalsh.schema.categories import CategoryIndex
-from wagwalsh.schema.cells import cell_text
-from wagwalsh.schema.labels import Label
+from wagwalsh.schema.labels import find_class
 from wagwalsh.tables.profile import ColumnProfile, TableProfile
 from wagwalsh.training.targets import check_target, find_column
 from wagwalsh.wagging.monotone import Direction
@@ -224,7 +221,7 @@ def check_spec(
     if target.value_counts is not None:
         classes = [*target.value_counts, *target.possible_labels]
         if spec.positive_class is not None:
-            find_class(spec.positive_class, classes, "positive_class")
+            find_class(spec.positive_class, classes)
         for name in spec.class_weight if isinstance(spec.class_weight, dict) else ():
             find_class(name, classes, "class_weight")
     return target, inputs
@@ -276,15 +273,3 @@ def _check_monotone(column: ColumnProfile, inputs: list[ColumnProfile]) -> None:
     raise TrainingError(
         f"`monotone` names {quoted(column.name)}, which {fault}.", fields=["monotone"]
     )
-
-
-def find_class(name: Label, classes: Sequence[str], option: str) -> str:
-    """The class that an option names, as the table spells it."""
-    code = CategoryIndex(classes).find(cell_text(name))
-    if code is None:
-        raise TrainingError(
-            f"`{option}` names {quoted(name)}, which is not a class of the target. "
-            f"Its classes are {listed(list(classes), 20)}.",
-            fields=[option],
-        )
-    return classes[code]

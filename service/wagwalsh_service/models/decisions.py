@@ -9,7 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 
 from wagwalsh.model.decision import ThresholdChoice
 from wagwalsh.model.report import TradeOff
-from wagwalsh.training.spec import find_class
+from wagwalsh.schema.labels import find_class
 from wagwalsh_service.errors import ConflictError
 from wagwalsh_service.http.idempotency import Idempotency
 from wagwalsh_service.models import catalog, tasks
@@ -55,7 +55,7 @@ async def _staged(
 ) -> AsyncIterator[tuple[ModelRecord, tasks.ModelFiles]]:
     """A model that has this class, with its files where a child process can read them."""
     model_id, model = await models.get(ref)
-    find_class(positive_class, model.info.classes, "positive_class")
+    find_class(positive_class, model.info.classes)
     with services.scratch.folder() as folder:
         files = tasks.ModelFiles.inside(folder)
         fetch = partial(_fetch_held_out, services, files.held_out)

@@ -93,7 +93,7 @@ def test_reasons_quote_the_cell_and_stay_text_in_a_spreadsheet(score, tmp_path):
     ("n_classes", "options", "words"),
     [
         (4, REASONS, "Name it in `positive_class`"),
-        (2, REASONS | {"positive_class": "maybe"}, "not one of the model's classes"),
+        (2, REASONS | {"positive_class": "maybe"}, "not a class of the target"),
         (2, {"positive_class": "no"}, "needs a `threshold`"),
         (2, {"include": ["members"]}, "`include` must be"),
         (2, {"include": ["conformal"], "coverage": 2}, "coverage"),

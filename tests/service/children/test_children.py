@@ -12,7 +12,7 @@ import pytest
 from tests.service.harness import is_gone, wait_until
 from tests.service.tables import ENDLESS, QUICK, parcels
 from wagwalsh import TrainingError
-from wagwalsh.training.spec import find_class
+from wagwalsh.schema.labels import find_class
 from wagwalsh_service.children import pool as pools
 from wagwalsh_service.children.child import Child
 from wagwalsh_service.children.pool import ChildPool

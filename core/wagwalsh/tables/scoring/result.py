@@ -16,7 +16,7 @@ from wagwalsh.model.decision import Decision
 from wagwalsh.model.drift.report import Drift
 from wagwalsh.model.model import Model
 from wagwalsh.schema.columns import Schema
-from wagwalsh.schema.labels import Label
+from wagwalsh.schema.labels import Label, find_class
 from wagwalsh.schema.names import are_positional, describe_absent, match_names, positional_name
 from wagwalsh.tables.profile import ColumnProfile, TableProfile, no_such_column
 
@@ -90,7 +90,11 @@ def plan_scoring(
     if "contributions" not in include:
         return model.decision(positive_class, threshold), None
     # A class with no threshold only says which way the reasons point.
-    named = None if positive_class is None else model.find_class(positive_class)
+    named = (
+        None
+        if positive_class is None
+        else find_class(positive_class, model.info.classes, error=RowError)
+    )
     decision = model.decision(None if threshold is None else named, threshold)
     if (toward := named or described_class(model, decision)) is None:
         raise RowError(

@@ -6,7 +6,7 @@ from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
 from wagwalsh.model.decision import Decision, ThresholdChoice
-from wagwalsh.training.spec import find_class
+from wagwalsh.schema.labels import find_class
 
 SHARE_MISSED = "top_share_missed"
 # A `top_share` counts as met within this much of itself.
@@ -17,7 +17,7 @@ def choose_threshold(
     choice: ThresholdChoice, classes: list[str], probabilities: Doubles, weights: Doubles | None
 ) -> tuple[Decision, list[Notice]]:
     """`probabilities` are those of held-out rows."""
-    positive = find_class(choice.positive_class, classes, "positive_class")
+    positive = find_class(choice.positive_class, classes)
     threshold, warnings = choice.threshold, []
     if choice.false_positive_cost and choice.false_negative_cost:
         # Flagging costs less from here up, if probabilities are calibrated: (1 - p) fp <= p fn.

@@ -12,13 +12,13 @@ from wagwalsh.model.decision import Decision, ThresholdChoice
 from wagwalsh.model.info import ModelInfo
 from wagwalsh.model.report import Report, TradeOff
 from wagwalsh.schema.cells import cell_text
-from wagwalsh.schema.labels import Label
+from wagwalsh.schema.labels import Label, find_class
 from wagwalsh.training.reporting.curves import calibration_curve, operating_points, roc_curves
 from wagwalsh.training.reporting.held_out_table import HeldOutRows, relabelled
 from wagwalsh.training.reporting.result import TrainingResult
 from wagwalsh.training.reporting.threshold import SHARE_MISSED, choose_threshold
 from wagwalsh.training.revising.options import options_of
-from wagwalsh.training.spec import find_class, validated
+from wagwalsh.training.spec import validated
 
 # These quote the accuracy of fits whose predictions were not kept.
 QUOTING_ACCURACY = {"worse_on_latest_rows", "worse_on_new_values", "repeated_subjects"}
@@ -74,7 +74,7 @@ def decide(
 def trade_off(trained: TrainingResult, positive_class: Label) -> TradeOff:
     """What each threshold on this class would do to the held-out rows."""
     classes = trained.model.info.classes
-    positive = find_class(positive_class, classes, "positive_class")
+    positive = find_class(positive_class, classes)
     rows, code = HeldOutRows.read(trained.held_out, classes), classes.index(positive)
     points = operating_points(rows.labels == code, rows.probabilities[:, code], rows.weights)
     return TradeOff(positive_class=positive, points=points)
