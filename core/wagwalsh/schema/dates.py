@@ -54,6 +54,8 @@ _UNAMBIGUOUS = [
     re.compile(r"(?P<year>\d{4})年(?P<month>\d\d?)月(?P<day>\d\d?)日"),
     re.compile(rf"{_MONTH_NAME}[-/, ]+(?P<year>\d{{4}})"),
     re.compile(r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)"),
+    # As pandas saves `20240131` from a column with gaps.
+    re.compile(r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)\.0"),
 ]
 
 

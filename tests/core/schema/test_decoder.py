@@ -77,6 +77,7 @@ def test_every_spelling_of_a_row_gives_the_same_values(decode):
         {"age": b"30,0", "colour": b"red", "joined": dt.date(2024, 1, 31), "flag": np.float32(1)},
         {"joined": "31/01/2024"},
         {"joined": 20240131},
+        {"joined": "20240131.0"},
     ]:
         assert decode(strict=True, **cells) == (VALUES, [])
 

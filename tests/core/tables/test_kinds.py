@@ -93,6 +93,7 @@ KINDS = {
     "distinct times": ("x", [f"2024-01-01 10:{n:02d}:00" for n in range(60)], "date"),
     "a spreadsheet's day numbers": ("Start date", range(45000, 45300, 7), "date"),
     "compact dates": ("order_date", ["20240131", "20240201"] * 5, "date"),
+    "compact dates saved as floats": ("x", ["20240131.0", "", "20240201.0"] * 5, "date"),
     "amounts of eight digits": ("x", ["20240131", "20240251"] * 5, "numeric"),
     "a running total": ("sales to date", range(45000, 45300, 7), "numeric"),
     "numbers by year, class and seat": ("student_id", range(20240101, 20240131), "id"),

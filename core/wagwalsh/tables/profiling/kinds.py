@@ -18,7 +18,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _PHRASE = rf"\pL\pL\S*\s+\S*\pL\pL|{_UNSPACED}{{4}}"
 _SENTENCE = rf"(?:\S+\s+){{4}}\S|{_UNSPACED}{{8}}"
 
-_COMPACT_DATE = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])$"
+_COMPACT_DATE = r"^(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])(?:\.0)?$"
 _DAY_NUMBER = r"^[1-5][0-9]{4}(?:[.,][0-9]+)?$"
 
 _DATE_WORDS = {"date", "datum", "dob"}
