@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.service.churn import ROW, predictions, upload_model
 from tests.service.console.browser import NARROW, WIDE, cells
+from tests.service.harness import wait_until
 
 pytestmark = pytest.mark.integration
 
@@ -30,6 +31,13 @@ def letters(server):
 def alphabet(server, letters):
     """A Walsh model whose members each know all 26 classes."""
     return server.train(letters, "letter", "walsh_mlp", cv_folds=2, params={"n_hidden": 2})
+
+
+@pytest.fixture(scope="module")
+def long_names(server):
+    """A model of ten classes, whose names differ only in their last letter."""
+    rows = [f"{n % 10 + n / 1000},Department_of_Long_Names number {n % 10}" for n in range(100)]
+    return server.train(server.upload("\n".join(["x,target", *rows])), cv_folds=2)
 
 
 def test_the_report_plots_the_model_s_own_figures(tab, client, wagged):
@@ -218,16 +226,24 @@ def test_compare_refuses_a_table_beside_its_list(
     expect(tab.card("Compare on a table")).to_have_count(0)
 
 
-def test_no_class_or_column_of_a_confusion_matrix_is_cut_off(open_tab, server, wagged, alphabet):
-    rows = [f"{n % 10 + n / 1000},Department of Long Names number {n % 10}" for n in range(100)]
-    long_names = server.train(server.upload("\n".join(["x,target", *rows])), cv_folds=2)
+def test_no_class_or_figure_of_a_report_is_cut_off(open_tab, server, wagged, alphabet, long_names):
     cut_off = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(b => b.textContent)"
     for viewport in (NARROW, WIDE):
         tab = open_tab(server, viewport=viewport)
         for model_id in (wagged, alphabet, long_names):
             matrix = tab.visit(f"/models/{model_id}").card("Confusion matrix")
             assert matrix.locator(".scroller, th").evaluate_all(cut_off) == []
-    assert sum(int(count) for *_, count in tab.figures("Confusion matrix")) == len(rows)
+        assert sum(int(count) for *_, count in tab.figures("Confusion matrix")) == 100
+        assert tab.page.locator(".scroller").evaluate_all(cut_off) == []
+
+
+def test_names_that_start_alike_differ_on_a_narrow_plot(open_tab, server, client, long_names):
+    predictions(client, long_names, [{"x": n % 10} for n in range(50)])
+    wait_until(lambda: client.get(f"/v1/models/{long_names}/drift").json()["n_rows"] == 50)
+    tab = open_tab(server, viewport=NARROW).visit(f"/models/{long_names}/drift")
+    canvas = tab.card("Labels given").get_by_role("img")
+    names = canvas.evaluate("canvas => Chart.getChart(canvas).scales.y.ticks.map(t => t.label)")
+    assert len(set(names)) == 10
 
 
 def test_members_that_know_all_classes_are_shown_for_each_and_all_vote(tab, client, alphabet):

@@ -1,6 +1,6 @@
 // Horizontal bars with their names and values, and whiskers where a value has a spread.
 
-import { brief, decimal, percent, roundPercent, shortened } from "../format.js";
+import { brief, decimal, percent, roundPercent } from "../format.js";
 import { axis, legend, plot, tooltip, zeroLine } from "./plot.js";
 
 const BAR_HEIGHT = 26;
@@ -8,11 +8,15 @@ const AXIS_HEIGHT = 56;
 const NAMES_SHARE = 0.42;
 const TICK_MARGIN = 14;
 
-/** The longest start of `text` that fits. */
+/** As much of `text` as fits. Its middle goes first, since long names often start alike. */
 function fitted(context, text, width) {
-  let length = Math.min([...text].length, 100);
-  while (length > 2 && context.measureText(shortened(text, length)).width > width) length -= 1;
-  return shortened(text, length);
+  const letters = [...text];
+  const fits = (shown) => context.measureText(shown).width <= width;
+  if (fits(text)) return text;
+  const ends = (count) => [...letters.slice(0, count), "…", ...letters.slice(-count)].join("");
+  let count = Math.min(Math.floor(letters.length / 2), 50);
+  while (count > 1 && !fits(ends(count))) count -= 1;
+  return ends(count);
 }
 
 function captions(position, texts, theme) {

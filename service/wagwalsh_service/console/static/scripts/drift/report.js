@@ -57,7 +57,10 @@ export function mostChanged(bins, count) {
 }
 
 /** A range of numbers in fewer words, so that both its ends fit on a narrow axis. */
-const asRange = (label) => label.replace(/^above (-?\d\S*) and up to (?=-?\d\S*$)/, ">$1 to ");
+const asRange = (label) =>
+  label
+    .replace(/^above (-?\d\S*) and up to (?=-?\d\S*$)/, ">$1 to ")
+    .replace(/^above (-?\d\S*) and below (?=-?\d\S*$)/, ">$1 to <");
 
 function sharesCard(title, change, bins, before) {
   const shown = mostChanged(bins, PLOTTED_BINS);

@@ -11,6 +11,8 @@ const SHOWN_MISTAKES = 5;
 // Names head the columns while they take about a phone's width, in letters.
 const ROOM_FOR_NAMES = 30;
 
+const nameCell = (label) => h("div.row-name.wraps", label);
+
 export function confusionCard({ confusion_matrix: matrix, per_class: classes }) {
   const labels = classes.map(({ label }) => label);
   const pairs = matrix
@@ -44,7 +46,11 @@ export function confusionCard({ confusion_matrix: matrix, per_class: classes }) 
     ],
     titles: ["True class", "Label given", "Rows"],
     rows: [...mistakes, ...pairs.filter(({ actual, given }) => actual === given)].map(
-      ({ actual, given, count }) => [labels[actual], h("span.wraps", labels[given]), whole(count)],
+      ({ actual, given, count }) => [
+        nameCell(labels[actual]),
+        nameCell(labels[given]),
+        whole(count),
+      ],
     ),
   }));
   element.classList.toggle("full", isLarge || (labels.length > 3 && !areShort(labels)));
@@ -69,7 +75,7 @@ export function classesCard({ per_class: classes }) {
     cell: (own) => format(own[key]),
   });
   const columns = [
-    { title: "Class", cell: ({ label }) => h("div.row-name", label) },
+    { title: "Class", cell: ({ label }) => nameCell(label) },
     figure("Rows", "support", whole),
     figure("Precision", "precision", percent),
     figure("Recall", "recall", percent),
