@@ -34,6 +34,7 @@ def test_training_s_refusals_are_beside_their_controls(open_tab, server):
     tab.field("Column to predict").select_option("income")
     refused("Column to predict", "classifies")
     tab.field("Column to predict").select_option("churn")
+    expect(tab.page.locator("[role=alert], [aria-invalid=true]")).to_have_count(0)
     tab.field("Kind of plan").select_option("numeric")
     refused("Kind of plan", "Change it in “Kind”")
     tab.field("Kind of plan").select_option("categorical")

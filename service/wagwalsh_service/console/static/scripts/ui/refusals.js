@@ -47,6 +47,12 @@ export function clearRefusal() {
   if (blamed) blamed.ariaInvalid = null;
 }
 
+// A list's refusal is about the entry that was chosen. That of a text box helps while typing, and
+// to remove it as the box is left would move a button from under the pointer.
+addEventListener("change", ({ target }) => {
+  if (target === blamed && target.matches("select")) clearRefusal();
+});
+
 function showBeside(control, note) {
   clearRefusal();
   const field = control.closest(".field, .check, .actions");
