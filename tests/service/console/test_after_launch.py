@@ -150,6 +150,7 @@ def test_a_file_whose_labels_show_a_fall_is_not_healthy(tab, client, wagged, ali
     tab.visit(f"/aliases/{alias}/score").choose_file("flipped.csv", as_csv(flipped))
     assert shown_job(tab, client, "300 rows scored")["result"]["drift"]["status"] == "ok"
     expect(state(tab.visit(f"/aliases/{alias}"))).to_have_text("Doing worse")
+    assert cells(tab.card("Latest scored files"))[0][1] == "Doing worse"
 
 
 def test_a_few_labels_neither_clear_a_model_nor_hide_a_fall(tab, server, client, wagged, alias):

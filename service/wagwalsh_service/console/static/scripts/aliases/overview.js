@@ -40,6 +40,8 @@ function sources({ live, files }, catalog) {
   return found.sort((a, b) => weight(b) - weight(a));
 }
 
+const fileState = (job) => (hasFallen(job) ? ["Doing worse", "bad"] : driftState(job.result.drift));
+
 function verdictCard(alias, model, health, hours, catalog) {
   const { live, files, real } = health;
   const [file] = files;
@@ -53,7 +55,7 @@ function verdictCard(alias, model, health, hours, catalog) {
     file
       ? check(
           "Latest scored file",
-          hasFallen(file) ? ["Doing worse", "bad"] : driftState(file.result.drift),
+          fileState(file),
           h(
             "p",
             file.result.drift.summary,
@@ -148,7 +150,7 @@ function filesCard(alias, jobs, catalog) {
   });
   const columns = [
     { title: "File", cell: fileCell },
-    { title: "State", cell: ({ result }) => badge(...driftState(result.drift)), look: "tight" },
+    { title: "State", cell: (job) => badge(...fileState(job)), look: "tight" },
     figure("Rows", ({ n_rows }) => whole(n_rows)),
     figure("Expected accuracy", ({ drift }) => percent(drift?.expected_accuracy?.value)),
     figure("Real accuracy", ({ metrics }) => percent(metrics?.accuracy)),
