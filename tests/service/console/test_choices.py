@@ -100,7 +100,7 @@ def test_reading_differently_starts_from_the_present_options(tab, server, tmp_pa
     tab.page.locator("input[type=file]").set_input_files(tmp_path / "book.xlsx")
     expect(tab.card("How it was read")).to_contain_text("Date orderMonth first")
     expect(tab.card("How it was read")).to_contain_text("SheetVisits")
-    assert cells(tab.card("Columns"))[1][3] == "2 50.0%"
+    assert cells(tab.card("Columns"))[1][3] == "2 (50.0%)"
     expect(tab.field("Use size")).not_to_be_checked()
 
 

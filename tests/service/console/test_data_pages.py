@@ -136,7 +136,7 @@ def test_an_ambiguous_file_is_settled_by_the_option_that_the_refusal_names(open_
     tab.page.get_by_label("Cells that mean missing").fill("b")
     tab.button("Read “days.csv” again").click()
     expect(tab.card("Columns")).to_contain_text("2024-01-01 to 2024-09-02")
-    assert cells(tab.card("Columns"))[1][3] == "10 50.0%"
+    assert cells(tab.card("Columns"))[1][3] == "10 (50.0%)"
 
 
 def test_a_file_that_was_mended_on_disk_is_asked_for_again(open_tab, server, tmp_path):

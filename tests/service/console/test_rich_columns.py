@@ -17,9 +17,13 @@ def test_a_constant_date_is_on_trial_and_can_be_unticked(tab, server):
     dataset = server.upload("as_of,seen,shop,left\n" + rows)
     tab.visit(f"/datasets/{dataset['id']}").field("Column to predict").select_option("left")
     expect(tab.card("Columns")).to_contain_text("as_of If other dates count from it")
+    expect(tab.card("Columns")).to_contain_text("Only 2024-06-30")
     expect(tab.field("Use shop")).to_be_disabled()
     tab.field("Use as_of").uncheck()
     expect(tab.card("Train a model")).to_contain_text("1 column, without “as_of”")
+
+    tab.visit(f"/models/{server.train(dataset, 'left', cv_folds=2)}/weights")
+    expect(tab.card("seen")).to_contain_text("“as_of” acts through it too")
 
 
 def test_the_form_weighs_rows_holds_an_effect_and_leaves_free_text_on_trial(tab, client, visits):

@@ -29,6 +29,7 @@ export const points = (share) => tenths(100 * share);
 
 /** Two dates as they are, or two numbers of any magnitude with the digits that tell them apart. */
 export function range(low, high) {
+  if (low === high) return `Only ${low}`;
   if (typeof low === "string") return `${low} to ${high}`;
   const shared = Math.ceil(Math.log10(Math.max(-low, high) / (high - low))) || 0;
   const significant = Math.min(Math.max(4, shared + 2), 15);

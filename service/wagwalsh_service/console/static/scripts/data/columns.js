@@ -141,7 +141,7 @@ export function columnsCard(dataset, onChange) {
 
   const missingCell = ({ n_missing }) =>
     n_missing
-      ? [whole(n_missing), " ", h("span.note", percent(n_missing / dataset.n_rows))]
+      ? [whole(n_missing), " ", h("span.note", `(${percent(n_missing / dataset.n_rows)})`)]
       : h("span.note", "0");
 
   const columns = [

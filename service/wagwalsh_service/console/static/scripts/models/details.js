@@ -74,8 +74,9 @@ function comparisonCard({ candidates, reason }) {
     ];
   };
   const title = "What was compared";
+  const { algorithm } = candidates.find(({ chosen }) => chosen);
   return card(
-    { title, hint: reason },
+    { title, hint: `${ALGORITHMS[algorithm]} was chosen. ${reason}` },
     figures(
       title,
       ["Candidate", "Accuracy", "Log loss", "Against the chosen"],

@@ -13,6 +13,7 @@ const CARDS_AT_ONCE = 12;
 const SHOWN_BARS = 8;
 const HEIGHT = 230;
 const CHOICE = "has ";
+const SINCE = "since ";
 const LEFT_OUT = [
   "A curve says what the model does, not what causes what. Columns that go together share one effect between them.",
   "It does not show how many rows have each value. A rare category, or a curve’s far end, may rest on few.",
@@ -144,9 +145,15 @@ const nameOf = ({ part, kind }) => part ?? (kind === "date" ? "date" : "whole va
 function curvePart(curve) {
   const { knots, part, kind, effects, empty, had_missing } = curve;
   const { show } = scaleOf(curve);
-  const xTitle = kind === "number" && part?.startsWith("since ") ? `days ${part}` : part;
+  const origin = kind === "number" && part?.startsWith(SINCE) && part.slice(SINCE.length);
+  const xTitle = origin ? `days ${part}` : part;
   const build = (label, at, limits) => ({
-    hint: had_missing && `An empty cell adds ${signed(empty[at])}.`,
+    hint: [
+      origin && `${quoted(origin)} acts through it too. Days below 0 are before that date.`,
+      had_missing && `An empty cell adds ${signed(empty[at])}.`,
+    ]
+      .filter(Boolean)
+      .join(" "),
     chart: effectPlot({ label, curve, values: effects[at], limits, xTitle, height: HEIGHT }),
     titles: ["At", "Effect"],
     rows: knots.map((knot, place) => [show(knot), signed(effects[at][place])]),

@@ -24,8 +24,11 @@ function freeControl({ "x-kind": kind, "x-form": form }) {
 }
 
 /** What the cells of a form look like needs words. For other columns, the range says it. */
-const hintFor = ({ "x-form": form, "x-range": ends, description }) =>
-  form ? description : ends && range(...ends);
+function hintFor({ "x-form": form, "x-range": ends, description }) {
+  if (form) return description;
+  // A lone value must not read as the only one allowed.
+  return ends && range(...ends) + (ends[0] === ends[1] ? " in training" : "");
+}
 
 /** A list of the categories, whose last entry opens a box for one that training never saw. */
 function listedEntry(name, categories) {

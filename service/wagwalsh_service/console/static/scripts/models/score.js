@@ -10,7 +10,7 @@ import { remember, rememberTicks } from "../ui/choices.js";
 import { fill, h } from "../ui/dom.js";
 import { checkField, checkbox, field, form, suggestions, textInput } from "../ui/forms.js";
 import { OPTIONS, optionLabel } from "../ui/labels.js";
-import { controlsOf, elementsOf, otherFields, valuesOf } from "../ui/options.js";
+import { controlsOf, elementsOf, optionField, otherFields, valuesOf } from "../ui/options.js";
 import { card, disclosure } from "../ui/parts.js";
 import { refusalsBeside } from "../ui/refusals.js";
 import { errorSlot } from "../ui/states.js";
@@ -66,8 +66,11 @@ function scoringOptions(model, table, signal) {
   );
   const by = textInput({ placeholder: "No column" });
   const strict = checkbox();
-  const placed = ["positive_class", "threshold", "strict", "include", "by"];
-  const others = otherFields(OPTIONS.scoring, placed);
+  const placed = ["positive_class", "threshold", "strict", "include", "by", "coverage"];
+  const coverage = optionField("coverage", OPTIONS.scoring.coverage, {
+    hint: "The share of rows whose plausible labels should hold the true class.",
+  });
+  const others = [coverage, ...otherFields(OPTIONS.scoring, placed)];
   const controls = { ...threshold.controls, by, ...controlsOf(others) };
   remember({ ...controls, strict, dataset_id: table });
   const boxes = Object.keys(EXTRAS).map((value) => checkbox({ value }));
