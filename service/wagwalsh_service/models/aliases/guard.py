@@ -2,33 +2,46 @@
 
 from collections.abc import Iterator
 
-from wagwalsh.common.messages import listed, quoted
+from wagwalsh.common.messages import counted, listed, quoted
+from wagwalsh.features.inputs import Inputs
+from wagwalsh.features.parts import Entries
 from wagwalsh.model.decision import Decision
 from wagwalsh.model.info import ModelDescription
 from wagwalsh.schema.cells import Unreadable
 from wagwalsh.schema.column_reader import ColumnReader
-from wagwalsh.schema.columns import Column, Schema
+from wagwalsh.schema.columns import Column
 from wagwalsh.schema.names import match_names
 
 
 def breaking_changes(
     old: ModelDescription,
     new: ModelDescription,
-    old_schema: Schema | None,
-    new_schema: Schema | None,
+    old_inputs: Inputs | None,
+    new_inputs: Inputs | None,
 ) -> list[str]:
-    """A schema is None if its model's file is damaged. Kinds then cannot be compared."""
+    """Inputs are None if their model's file is damaged. Kinds then cannot be compared."""
     found = []
     sent = match_names(new.features, old.features)
     if unsent := [name for name in new.features if name not in sent]:
         found.append(f"It needs columns that the present model does not: {listed(unsent, 50)}.")
-    if old_schema and new_schema:
+    if old_inputs and new_inputs:
+        old_schema, new_schema = old_inputs.schema, new_inputs.schema
+        old_lengths, new_lengths = _list_lengths(old_inputs), _list_lengths(new_inputs)
         for name, old_name in sent.items():
             before = old_schema.columns[old_schema.positions[old_name]]
             found += _refused_cells(before, new_schema.columns[new_schema.positions[name]])
+            if (length := new_lengths.get(name)) != old_lengths.get(old_name) and length:
+                found.append(
+                    f"It takes only lists of {counted(length, 'number')} as {quoted(name)}."
+                )
     if set(new.classes) != set(old.classes):
         found.append(_other_classes(old.classes, new.classes))
     return [*found, *_changed_rule(old.decision, new.decision)]
+
+
+def _list_lengths(inputs: Inputs) -> dict[str, int]:
+    """Of the columns whose lists must all have one length."""
+    return {p.column: p.length for p in inputs.parts if isinstance(p, Entries) and not p.ragged}
 
 
 def _refused_cells(old: Column, new: Column) -> Iterator[str]:

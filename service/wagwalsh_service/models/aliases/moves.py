@@ -7,9 +7,9 @@ from sqlalchemy.exc import IntegrityError
 from sqlalchemy.orm import Session
 
 from wagwalsh.common.ids import is_alias_name
+from wagwalsh.features.inputs import Inputs
 from wagwalsh.model.info import ModelDescription
 from wagwalsh.replies.aliases import AliasAction
-from wagwalsh.schema.columns import Schema
 from wagwalsh_service.errors import BreakingMoveError, ConflictError, NotFoundError, shown
 from wagwalsh_service.models.aliases.guard import breaking_changes
 from wagwalsh_service.models.aliases.schemas import AliasUpdate
@@ -26,7 +26,7 @@ from wagwalsh_service.storage.tables import (
 
 FORCED_NOTE = "Forced, with no reason given."
 
-Schemas = Mapping[str, Schema | None]
+InputsById = Mapping[str, Inputs | None]
 """By model id. None where the model's file cannot be read."""
 
 
@@ -45,14 +45,14 @@ def find_alias(session: Session, name: str, *, lock: bool = False) -> AliasRecor
 
 
 def point_alias(
-    database: Database, name: str, model_id: str, update: AliasUpdate, schemas: Schemas
+    database: Database, name: str, model_id: str, update: AliasUpdate, inputs: InputsById
 ) -> AliasRecord:
-    """Create or move an alias. A move needs the `schemas` of both models."""
+    """Create or move an alias. A move needs the `inputs` of both models."""
     try:
-        return _point(database, name, model_id, update, schemas)
+        return _point(database, name, model_id, update, inputs)
     except IntegrityError:
         # Another replica created the alias at the same moment, so this call now moves it.
-        return _point(database, name, model_id, update, schemas)
+        return _point(database, name, model_id, update, inputs)
 
 
 def roll_back(
@@ -108,7 +108,7 @@ def _with_record(alias: AliasRecord, update: AliasUpdate) -> AliasRecord:
 
 
 def _point(
-    database: Database, name: str, model_id: str, update: AliasUpdate, schemas: Schemas
+    database: Database, name: str, model_id: str, update: AliasUpdate, inputs: InputsById
 ) -> AliasRecord:
     note = update.note
     with database.write() as session:
@@ -124,7 +124,7 @@ def _point(
             session.flush()
             session.add(AliasMoveRecord(name=name, action="set", model_id=model_id, note=note))
         elif alias.model_id != model_id:
-            differences = _differences(find_model(session, alias.model_id), model, schemas)
+            differences = _differences(find_model(session, alias.model_id), model, inputs)
             if differences and not update.force:
                 raise BreakingMoveError(
                     f"Model {model_id} would break the callers of alias {name!r}, which stays at "
@@ -137,11 +137,11 @@ def _point(
         return _with_record(alias, update)
 
 
-def _differences(old: ModelRecord, new: ModelRecord, schemas: Schemas) -> list[str]:
-    if old.id not in schemas:
+def _differences(old: ModelRecord, new: ModelRecord, inputs: InputsById) -> list[str]:
+    if old.id not in inputs:
         raise UncheckedModelError(old.id)
     before, after = (ModelDescription.model_validate(model.info) for model in (old, new))
-    return breaking_changes(before, after, schemas[old.id], schemas[new.id])
+    return breaking_changes(before, after, inputs[old.id], inputs[new.id])
 
 
 def _move(

@@ -5,8 +5,8 @@ from pydantic.json_schema import SkipJsonSchema
 from sqlalchemy import select
 
 from wagwalsh.common.ids import check_alias_name
+from wagwalsh.features.inputs import Inputs
 from wagwalsh.replies.aliases import Alias
-from wagwalsh.schema.columns import Schema
 from wagwalsh_service.errors import DamagedFileError, NotFoundError
 from wagwalsh_service.http.idempotency import IdempotencyKey
 from wagwalsh_service.http.paging import PagingDep
@@ -66,23 +66,23 @@ async def _point(
     # It may be an alias that another replica has just moved.
     model_id = await models.leases.current_model_id(ref)
     await models.check_stored(model_id)
-    schemas = {model_id: await _schema(models, model_id)}
+    inputs = {model_id: await _inputs(models, model_id)}
     while True:
         try:
             return await run_in_threadpool(
-                moves.point_alias, database, name, model_id, update, schemas
+                moves.point_alias, database, name, model_id, update, inputs
             )
         except moves.UncheckedModelError as unchecked:
-            schemas[unchecked.model_id] = await _schema(models, unchecked.model_id)
+            inputs[unchecked.model_id] = await _inputs(models, unchecked.model_id)
 
 
-async def _schema(models: ModelCache, model_id: str) -> Schema | None:
+async def _inputs(models: ModelCache, model_id: str) -> Inputs | None:
     """None if the model cannot be read, which must not stop an alias from leaving it."""
     try:
         _, model = await models.get(model_id)
     except (DamagedFileError, NotFoundError):
         return None
-    return model.schema
+    return model.inputs
 
 
 @router.post("/v1/aliases/{name}/rollback", responses=error_responses(404, 409, 410, 413, 507))

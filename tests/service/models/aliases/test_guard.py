@@ -27,6 +27,12 @@ def with_add_ons(separator):
     return {"csv": re.sub("basic|plus|pro", lambda _: separator.join(next(picks)), CSV)}
 
 
+def with_readings(*lengths):
+    """The table, with lists of numbers in place of its plans."""
+    lists = (" ".join([f"{n}.5"] * length) for n, length in enumerate(cycle(lengths)))
+    return {"csv": re.sub("basic|plus|pro", lambda _: f"[{next(lists)}]", CSV)}
+
+
 @pytest.fixture
 def model(server, tmp_path):
     """Trains in this process, which is quicker than a job, and uploads the file."""
@@ -53,6 +59,9 @@ def alias():
         ({}, ONE_STRAY_FLOOR, "'floor' is numeric, not categorical"),
         (with_add_ons(";"), {}, "'plan' is categorical, not text (choices), so it refuses"),
         (with_add_ons(";"), with_add_ons("|"), "'plan' with '|', not ';'"),
+        (with_readings(4), {}, "'plan' is categorical, not text (numbers), so it refuses"),
+        (with_readings(4), with_readings(6), "only lists of 6 numbers as 'plan'"),
+        (with_readings(4, 6), with_readings(6), "only lists of 6 numbers as 'plan'"),
         ({}, {"csv": CSV.replace(",yes", ",left")}, "it adds 'left' and lacks 'yes'"),
         (YES, {}, "is the likeliest class, not a threshold of 0.3 for 'yes'"),
         (YES, WEIGHTS, "is class weights, not a threshold"),
@@ -81,6 +90,8 @@ def test_move_that_would_break_callers_needs_force(client, alias, model, old, ne
         ({}, NARROW),
         ({}, {"csv": CSV.replace("income", "Income")}),
         (NUMBERED_FLOORS, {}),
+        (with_readings(4), with_readings(4)),
+        (with_readings(4), with_readings(4, 6)),
         ({}, YES),
         (YES, YES | {"threshold": 0.6}),
     ],
