@@ -210,10 +210,10 @@ class ColumnReader:
         return values
 
     def _cached_read(self) -> Callable[[Any], float]:
-        """Parses each distinct cell once. Equal ones may be two categories: 1 and true, or the
-        decimals 1.1 and 1.10."""
-        read = lru_cache(maxsize=None, typed=True)(lambda cell, _: self.read(cell))
-        return lambda cell: read(cell, type(cell) is Decimal and str(cell))
+        """Parses each distinct cell once. `typed` keeps 1 and true apart."""
+        cached = lru_cache(maxsize=None, typed=True)(self.read)
+        # The decimals 1.1 and 1.10 are equal, but may be two codes.
+        return lambda cell: self.read(cell) if type(cell) is Decimal else cached(cell)
 
 
 def as_numbers(cells: Sequence[Any], allow_booleans: bool = False) -> Doubles | None:

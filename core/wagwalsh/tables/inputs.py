@@ -27,7 +27,7 @@ from wagwalsh.tables.profile import MIN_COMMON_ROWS, ColumnProfile, left_out_war
 from wagwalsh.tables.table import Table
 from wagwalsh.tables.vectorised import read_cells
 
-# The upload's warnings that a model repeats for the columns it uses.
+# The upload's warnings that a model repeats for the columns it uses or leaves out.
 CARRIED_WARNINGS = {"unreadable_cells", "mixed_values", "mixed_units", "merged_spellings"}
 CARRIED_WARNINGS |= {"number_style_assumed", "date_order_assumed", "century_assumed"}
 CARRIED_WARNINGS |= {"maybe_dates", "maybe_codes"}
@@ -182,9 +182,10 @@ def column_warnings(table: Table, schema: Schema, chosen: Sequence[str] | None) 
     profile = table.profile
     used = {*schema.names, schema.target}
     wanted = profile.columns if chosen is None else [profile.find(name) for name in chosen]
-    unused = (c for c in wanted if c and c.left_out and c.name not in used)
+    unused = [c for c in wanted if c and c.left_out and c.name not in used]
     left_out = [left_out_warning(column, is_trained=True) for column in unused]
-    carried = [n for n in profile.warnings if n.code in CARRIED_WARNINGS and n.column in used]
+    named = used | {column.name for column in unused}
+    carried = [n for n in profile.warnings if n.code in CARRIED_WARNINGS and n.column in named]
     # The target's unparseable cells become classes or blanks, which have their own warnings.
     # A text's spellings may be rare, and a model holds no rare cell.
     skipped = {("merged_spellings", c.name) for c in schema.columns if c.kind == "text"}

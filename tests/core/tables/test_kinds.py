@@ -51,7 +51,7 @@ KINDS = {
     "large amounts of one length": ("revenue", [10**8 + n * 997 for n in MEASURED], "numeric"),
     "seconds since 1970": ("x", [1_700_000_000 + n * 997 for n in MEASURED], "numeric"),
     "milliseconds since 1970": ("x", [17 * 10**11 + n * 997 for n in MEASURED], "numeric"),
-    "days in digits": ("x", [20240100 + 100 * (n % 12) + n % 23 + 1 for n in MEASURED], "date"),
+    "days in digits": ("x", [20240100 + 100 * (n % 12) + n % 23 + 1 for n in MEASURED], "numeric"),
     "consecutive years": ("year", range(1990, 2025), "numeric"),
     "a row counter": ("x", range(1, 41), "id"),
     "a shuffled row counter": ("x", PICK.sample(range(200), 200), "id"),
@@ -93,10 +93,9 @@ KINDS = {
     "distinct times": ("x", [f"2024-01-01 10:{n:02d}:00" for n in range(60)], "date"),
     "a spreadsheet's day numbers": ("Start date", range(45000, 45300, 7), "date"),
     "compact dates": ("order_date", ["20240131", "20240201"] * 5, "date"),
-    "compact dates saved as floats": ("x", ["20240131.0", "", "20240201.0"] * 5, "date"),
-    "amounts of eight digits": ("x", ["20240131", "20240251"] * 5, "numeric"),
+    "compact dates saved as floats": ("due date", ["20240131.0", "", "20240201.0"] * 5, "date"),
     "a running total": ("sales to date", range(45000, 45300, 7), "numeric"),
-    "numbers by year, class and seat": ("student_id", range(20240101, 20240131), "id"),
+    "compact dates up to which something runs": ("paid to date", ["20240131"] * 5, "date"),
 }
 
 
@@ -251,7 +250,9 @@ def test_ambiguous_dates_are_refused_until_something_settles_them(read):
         ("{}/{}/2024", "13/04/2024", {}),
         ("{}/{}/24", "13/04/2024", {}),
         ("{}/{}/2024", "2024-04-13", {"date_order": "day_first"}),
+        ("Mon {}/{}/2024", "13/04/2024", {}),
         ("{}.{}.2024", "2024-04-13", {}),
+        ("{}.{}.2024", "04/13/2024", {}),
     ],
 )
 def test_dates_that_read_alike_both_ways_keep_the_order_for_later_rows(read, form, beside, options):
@@ -259,6 +260,25 @@ def test_dates_that_read_alike_both_ways_keep_the_order_for_later_rows(read, for
     schema = prepare(read(as_csv([["x", "z", "y"], *rows * 5]), **options), "y", ["x"]).schema
     later = Decoder(schema).from_rows([{"x": form.format("01", "12")}, {"x": "2024-12-01"}])
     assert later.values[0] == later.values[1]
+
+
+@pytest.mark.parametrize("cell", ["01.01.2024", "01.02.2024"])
+def test_dates_with_points_follow_others_that_have_the_month_first(read, cell):
+    table = read(as_csv([["x", "z", "y"], *[[cell, "04.13.2024", label] for label in "abab"]]))
+    assert table.profile.columns[0].date_order == "month_first"
+
+
+def test_dates_with_the_year_first_take_no_order_from_others(read):
+    rows = [["24-01-31", "13/04/2024", label] for label in "abab"]
+    table = read(as_csv([["x", "z", "y"], *rows]), date_order="year_first")
+    assert table.profile.columns[0].date_order == "year_first"
+
+
+@pytest.mark.parametrize("cells", [[20240630] * 9, [20240131, 20240229, 20240301] * 3])
+def test_numbers_that_could_be_dates_say_so(read, cells):
+    assert "year, month and day" in warning(read(one_column(cells)), "maybe_dates")
+    dates = read(one_column(cells), kinds={"x": "date"}).profile.columns[0]
+    assert dates.minimum.replace("-", "") == str(cells[0])
 
 
 def test_dates_that_read_alike_both_ways_need_no_option(read):

@@ -9,6 +9,8 @@ import pytest
 from tests.core.training.samples import ALGORITHMS, accuracy, labelled, quickly, warned
 from tests.onnx_runs import Exported
 from wagwalsh import (
+    ReadOptions,
+    Table,
     TableEncoder,
     TableError,
     TrainingError,
@@ -47,12 +49,22 @@ def test_a_model_holds_on_a_later_extract(algorithm, days):
     Exported(to_onnx(model)).check(later, model.predict(later))
 
 
-@pytest.mark.parametrize("form", ["%Y%m%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y"])
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%m.%d.%Y"])
 def test_a_model_holds_however_its_extracts_write_their_dates(form, tmp_path):
     first, later = extract(date(2024, 1, 1)), extract(date(2024, 12, 1), flipped=0)
     first.write_csv(tmp_path / "first.csv", date_format=form)
     model = quickly(read_table(tmp_path / "first.csv"), cv_folds=2).model
     assert accuracy(model, later.with_columns(pl.col(pl.Date).dt.strftime(form))) > 0.93
+
+
+def test_an_extract_with_dates_in_digits_says_how_to_have_them_read():
+    def in_digits(frame):
+        return frame.with_columns(pl.col(pl.Date).dt.strftime("%Y%m%d").cast(int))
+
+    first, later = in_digits(extract(JUNE)), in_digits(extract(DECEMBER, flipped=0))
+    named = [warning.column for warning in warned(quickly(first, cv_folds=2), "maybe_dates")]
+    as_dates = Table.from_frame(first, ReadOptions(kinds=dict.fromkeys(named, "date")))
+    assert accuracy(quickly(as_dates, cv_folds=2).model, later) > 0.93
 
 
 def test_a_date_among_many_is_counted_from_the_snapshot():

@@ -42,6 +42,7 @@ from wagwalsh.tables.profiling.kinds import (
     is_free_text,
     kind_of_numbers,
     kind_of_texts,
+    may_be_dates,
     mostly_values,
 )
 from wagwalsh.tables.profiling.lists import are_paired_choices, find_lists, is_number_list
@@ -306,11 +307,10 @@ class ColumnProfiler:
                 f"is read as numbers, so {self._first(numbers, twin)} is the same without its "
                 "last zero. If those are two codes, set the column to categorical in `kinds`.",
             )
-        elif len(values) >= 10 and (values // 10_000 == 4).all():
+        elif self.column.kind == "numeric" and (dates := may_be_dates(numbers, values)):
             self._warning(
                 "maybe_dates",
-                "is read as numbers, but they could be a spreadsheet's day numbers for "
-                f"{iso_date(serial_days(str(values.min())))} and later. "
+                f"is read as numbers, but they could be {dates}. "
                 "If they are, set the column to date in `kinds`.",
             )
 

@@ -12,7 +12,7 @@ from wagwalsh.tables.profile import AMBIGUOUS, ColumnProfile
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 from wagwalsh.tables.vectorised import ParsedColumn
 
-_YEAR_LAST = r"^[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
+_YEAR_LAST = r"^(?:\pL+\.?,? )?[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
 
 
 class AmbiguousColumn(Exception):
@@ -28,6 +28,8 @@ class Conventions:
     text_numbers: set[str] = field(default_factory=set)
     decimals: set[bool] = field(default_factory=set)
     orders: set[bool] = field(default_factory=set)
+    dotted_orders: set[bool] = field(default_factory=set)
+    """Dates with points have the day first, unless others with points show that they do not."""
     all_seen: bool = False
 
     def resolve_numbers(
@@ -93,24 +95,26 @@ class Conventions:
     ) -> tuple[Doubles, list[Notice]]:
         """Set the column's `date_order`, and return the values under it."""
         own = parsed.proven
-        self.orders |= own
-        given = self.options.date_order
-        needs_order = parsed.ambiguous
+        needs_order = parsed.ambiguous | parsed.only_first | parsed.only_second
         if column.date_order != "year_first":
             # `01/01/2024` is one date in both orders, but the rows to predict will have others.
-            needs_order = needs_order | counts.matches(_YEAR_LAST)
-        if not own and not needs_order.any():
+            needs_order |= counts.matches(_YEAR_LAST)
+        if not needs_order.any():
             return parsed.values(), []
+        self.orders |= own
+        others = self.orders
+        if is_dotted(counts.text[int(needs_order.argmax())]):
+            self.dotted_orders |= own
+            others = self.dotted_orders or {False}
+        given = self.options.date_order
         if given in ("day_first", "month_first"):
             month_first = given == "month_first"
         elif len(own) == 1:
             month_first = True in own
-        elif not own and is_dotted(counts.text.filter(needs_order)[0]):
-            month_first = False
         elif not self.all_seen:
             raise AmbiguousColumn
-        elif len(self.orders) == 1:
-            month_first = True in self.orders
+        elif len(others) == 1:
+            month_first = True in others
         elif not parsed.ambiguous.any():
             return parsed.values(), []
         else:

@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from wagwalsh.common.arrays import Doubles, Mask
+from wagwalsh.schema.dates import iso_date, serial_days
 from wagwalsh.schema.names import words
 from wagwalsh.tables.options import Kind
 from wagwalsh.tables.profile import MIN_COMMON_ROWS
@@ -146,16 +147,26 @@ def _are_pointed_codes(counts: ValueCounts, values: Doubles) -> bool:
 
 
 def are_dates_in_digits(name: str, counts: ValueCounts) -> bool:
-    """Few amounts are a date as `20240131` is, but many are as a spreadsheet's `45322` is."""
+    """`20240131` and a spreadsheet's `45322` are dates if the column's name says so.
+
+    Under another name, the first may be a pupil's year, class and seat.
+    """
     parts = words(name)
-    is_named = not _DATE_WORDS.isdisjoint(parts)
-    is_running_total = len(parts) > 2 and parts[-2:] == ["to", "date"]
-    if is_named and not is_running_total:
-        return bool(counts.matches(f"{_COMPACT_DATE}|{_DAY_NUMBER}").all())
-    if not (re.match(_COMPACT_DATE, counts.text[0]) and counts.matches(_COMPACT_DATE).all()):
+    if _DATE_WORDS.isdisjoint(parts):
         return False
-    values = counts.text.cast(float).to_numpy()
-    return is_named or kind_of_numbers(name, counts, values, is_index=False) == "numeric"
+    is_running_total = len(parts) > 2 and parts[-2:] == ["to", "date"]
+    pattern = _COMPACT_DATE if is_running_total else f"{_COMPACT_DATE}|{_DAY_NUMBER}"
+    return bool(counts.matches(pattern).all())
+
+
+def may_be_dates(counts: ValueCounts, values: Doubles) -> str | None:
+    """What these numbers could be instead, if anything."""
+    if len(values) >= 10 and (values // 10_000 == 4).all():
+        first = iso_date(serial_days(str(values.min())))
+        return f"a spreadsheet's day numbers for {first} and later"
+    if re.match(_COMPACT_DATE, counts.text[0]) and counts.matches(_COMPACT_DATE).all():
+        return "dates, written as year, month and day"
+    return None
 
 
 def are_numbered_things(name: str, counts: ValueCounts, values: Doubles) -> bool:

@@ -26,7 +26,7 @@ from wagwalsh.tables.profiling.value_counts import count_columns
 from wagwalsh.tables.reading.grid import CellStore, Grid
 
 _PREVIEW_ROWS = 10
-_ALWAYS_SAID = "mixed_units", AMBIGUOUS  # Also of a column that is left out.
+_ALWAYS_SAID = "mixed_units", "maybe_dates", AMBIGUOUS  # Also of a column that is left out.
 # A profile is stored and sent whole, so the columns of a very wide table get fewer counts each.
 _VALUE_COUNTS_BYTES = 4_000_000
 
