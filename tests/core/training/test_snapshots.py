@@ -67,6 +67,12 @@ def test_an_extract_with_dates_in_digits_says_how_to_have_them_read():
     assert accuracy(quickly(as_dates, cv_folds=2).model, later) > 0.93
 
 
+def test_drift_gives_a_changed_wait_in_days():
+    model = quickly(extract(JUNE), cv_folds=2).model
+    changes = [each.change for each in model.drift(extract(DECEMBER, span=60)).columns]
+    assert any("The time since as_of, in days, is" in change for change in changes), changes
+
+
 def test_a_date_among_many_is_counted_from_the_snapshot():
     model = quickly(extract(JUNE, n_other_dates=6), cv_folds=2).model
     assert accuracy(model, extract(DECEMBER, flipped=0, n_other_dates=6)) > 0.9

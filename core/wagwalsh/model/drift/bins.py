@@ -30,7 +30,7 @@ class Bins(ABC):
     @staticmethod
     def of(found: Input, column: Column, points: Doubles, samples: Samples) -> "Bins":
         if found.role != "category":
-            return RangeBins(samples, _subject(found), points, None if found.part else column)
+            return RangeBins(samples, _subject(found, column), points, None if found.part else column)
         names = [*map(quoted, (found.categories[int(code)] for code in points[1:]))]
         # Between two codes lie rare categories. In text, a new value is as usual as a rare one.
         rare, is_open = len(points), not names or (column.kind == "text" and not found.part)
@@ -45,7 +45,7 @@ class Bins(ABC):
                 now=samples.now @ merge,
                 is_value=np.array([True] * len(names) + [False, False, True]),
             ),
-            _subject(found),
+            _subject(found, column),
             [*names, "a value that training never saw", other, "empty"],
         )
 
@@ -148,9 +148,11 @@ class RangeBins(Bins):
         return (bars == bar for bar in np.unique(bars))
 
 
-def _subject(found: Input) -> str:
+def _subject(found: Input, column: Column) -> str:
     if found.part is None:
         return "It"
     if found.part.startswith(WORDS):
         return "The score of its words"
-    return f"The time {found.part}" if found.other else f"Its part {quoted(found.part)}"
+    if found.other:
+        return f"The time {found.part}, in {'days' if column.kind == 'date' else 'seconds'},"
+    return f"Its part {quoted(found.part)}"

@@ -98,7 +98,7 @@ def plan_scoring(
     decision = model.decision(None if threshold is None else named, threshold)
     if (toward := named or described_class(model, decision)) is None:
         raise RowError(
-            "A file's contributions are toward one class. Name it in `positive_class`: "
+            "A file's reasons are for one class. Name it in `positive_class`: "
             f"one of {listed(model.info.classes, 20)}.",
             fields=["positive_class"],
         )

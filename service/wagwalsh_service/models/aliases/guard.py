@@ -30,10 +30,9 @@ def breaking_changes(
         for name, old_name in sent.items():
             before = old_schema.columns[old_schema.positions[old_name]]
             found += _refused_cells(before, new_schema.columns[new_schema.positions[name]])
-            if (length := new_lengths.get(name)) != old_lengths.get(old_name) and length:
-                found.append(
-                    f"It takes only lists of {counted(length, 'number')} as {quoted(name)}."
-                )
+            if name in new_lengths and new_lengths[name] != old_lengths.get(old_name):
+                numbers = counted(new_lengths[name], "number")
+                found.append(f"It takes only lists of {numbers} as {quoted(name)}.")
     if set(new.classes) != set(old.classes):
         found.append(_other_classes(old.classes, new.classes))
     return [*found, *_changed_rule(old.decision, new.decision)]
