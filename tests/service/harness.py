@@ -27,8 +27,12 @@ def wait_until(condition, seconds=PATIENCE):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """Left in TIME_WAIT: a server can bind it, but for a minute nobody else is dealt it."""
+    with (
+        socket.create_server(("127.0.0.1", 0)) as probe,
+        socket.create_connection(probe.getsockname()),
+    ):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
@@ -160,8 +164,9 @@ class Server(Process):
         wait_until(self.is_ready)
         return self
 
-    def restart(self):
+    def restart(self, **settings):
         self.stop()
+        self.settings |= settings
         return self.start()
 
     def is_ready(self):

@@ -209,8 +209,7 @@ def test_the_keys_of_the_deployment_guide(start_server, tmp_path):
     page, server = "guides/deploy.md", start_server(worker=False)
     reader = Reader(server, tmp_path)
     keys = reader.shell(code_block(page, "new_secret") + "echo $WAGWALSH_{API,PREDICT}_KEY").split()
-    server.settings |= dict(zip(("api_key", "predict_key"), keys, strict=True))
-    server.restart()
+    server.restart(**dict(zip(("api_key", "predict_key"), keys, strict=True)))
 
     assert server.client.get("/v1/models").status_code == 401
     assert '"items":[]' in reader.shell(reader.addressed(code_block(page, "curl")))
