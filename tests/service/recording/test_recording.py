@@ -82,7 +82,7 @@ def test_every_way_of_asking_is_recorded(server, client, wagged):
 
 
 def test_files_are_merged_and_expire_and_go_with_their_alias(start_server, database, model_file):
-    server = start_server(worker=False, stray_file_seconds=2, **database)
+    server = start_server(worker=False, **database)
     model = upload_model(server, model_file)
     alias, other = recording_alias(server, model), recording_alias(server, model)
 
@@ -101,23 +101,26 @@ def test_files_are_merged_and_expire_and_go_with_their_alias(start_server, datab
     services.close()
     [merged] = stored()
 
-    server = start_server(stray_file_seconds=2, **database)
+    server = start_server(**database)
     predict_and_wait(server, alias, ROWS[20:25])
     [latest] = set(stored()) - {merged}
     latest.write_bytes(latest.read_bytes()[:-9])
-    result = outcomes(server, alias, labels_of(CUSTOMERS))
+    labels = server.upload(labels_of(CUSTOMERS))
+    result = outcomes(server, alias, labels)
     assert result["n_matched"] == 20
     assert "damaged_recording" in warning_codes(result)
 
+    predict_and_wait(server, other, ROWS)
+    [kept] = set(stored()) - {merged, latest}
+    server.restart(stray_file_seconds=2)  # Not before, as it also gives up a slow write.
     put(server, alias, record={"id_column": "customer", "days": 2 / 86400})
     put(server, alias, record=None)
-    wait_until(lambda: not stored())
+    wait_until(lambda: stored() == [kept])
 
-    predict_and_wait(server, other, ROWS)
     predictions(server.client, other, ROWS)
     server.client.delete(f"/v1/aliases/{other}").raise_for_status()
     put(server, other, model_id=model, record={"id_column": "customer"})
-    assert outcomes(server, other, labels_of(CUSTOMERS))["n_answers"] == 0
+    assert outcomes(server, other, labels)["n_answers"] == 0
     wait_until(lambda: not stored())
 
 

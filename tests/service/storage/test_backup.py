@@ -142,10 +142,9 @@ def test_a_backup_by_root_holds_removals_only_while_it_runs(site, start_server):
     data = place.options["data_dir"]
     data.mkdir()
     os.chown(data, NOBODY, NOBODY)
-    server = start_server(
-        data_dir=data, worker=False, stray_file_seconds=1, launcher=as_nobody(data)
-    )
+    server = start_server(data_dir=data, worker=False, launcher=as_nobody(data))
     during, after = server.upload(churn_csv(60)), server.upload(churn_csv(70))
+    server.restart(stray_file_seconds=1)  # Not before, as it also gives up a slow upload.
     script = ["sh", "-c", PAUSE_BEFORE_THE_COPY + place.back_up]
     with subprocess.Popen(
         script, env=place.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True

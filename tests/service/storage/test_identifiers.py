@@ -45,8 +45,8 @@ def files_with_identifiers(server):
     return [path.name for path in paths if SECRET in path.read_bytes()]
 
 
-def test_deleting_a_dataset_leaves_no_identifier_anywhere(start_server, database):
-    server = start_server(**database)
+def test_deleting_a_dataset_leaves_no_identifier_anywhere(start_server, start_worker, database):
+    server, worker = start_server(worker=False, **database), start_worker(**database)
     first, second = server.upload(people()), server.upload(people(1))
     model, other = server.train(first, **QUICK), server.train(second, **QUICK)
     stacked = {"dataset_ids": [second["id"], first["id"]]}
@@ -66,6 +66,8 @@ def test_deleting_a_dataset_leaves_no_identifier_anywhere(start_server, database
 
     scoring = server.client.post(f"/v1/models/{model}/score", json={"dataset_id": second["id"]})
     server.finish(scoring.json())
+    # Its scratch folder outlasts the job, and a query of its own can put off emptying the log.
+    worker.stop()
     delete(server, second, with_jobs=True)
     assert [job["model_id"] for job in server.client.get("/v1/jobs").json()["items"]] == [model]
     assert files_with_identifiers(server) == []
@@ -89,9 +91,10 @@ def test_a_removal_that_was_cut_short_is_finished_and_meanwhile_hidden(start_ser
 
 
 def test_a_deletion_while_the_store_is_away_is_finished_when_it_is_back(start_server):
-    server = start_server(stray_file_seconds=1)
+    server = start_server()
     dataset = server.upload(people())
     model = server.train(dataset, **QUICK)
+    server.restart(stray_file_seconds=1)  # Not before, as it also gives up a slow upload.
     store = server.data_dir / "files"
     away = store.rename(server.data_dir / "away")
     delete(server, dataset)

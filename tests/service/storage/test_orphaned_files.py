@@ -13,16 +13,18 @@ from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 
 DIE_BEFORE_THE_COMMIT = """
-import os, sys
+import contextlib, itertools, os, sys
+from wagwalsh_service.errors import UnavailableError
 from wagwalsh_service.services import Services
 from wagwalsh_service.settings import Settings
 
 services = Services(Settings(data_dir=sys.argv[1]))
 with services.scratch.folder() as folder:
     (folder / "new").write_text("never acknowledged")
-    with services.files.adding({"datasets/orphan": folder / "new"}):
-        (services.store.folder / "datasets/orphan#1").write_text("half written")
-        os.kill(os.getpid(), 9)
+    for key in map("datasets/orphan{}".format, itertools.count()):  # A slow write is given up.
+        with contextlib.suppress(UnavailableError), services.files.adding({key: folder / "new"}):
+            (services.store.folder / f"{key}#1").write_text("half written")
+            os.kill(os.getpid(), 9)
 """
 
 
@@ -40,9 +42,10 @@ def source(tmp_path):
 
 
 def test_what_a_killed_process_left_is_removed_and_nothing_else(start_server):
-    server = start_server(worker=False, stray_file_seconds=5)
+    server = start_server(worker=False)
     server.upload(parcels())
     acknowledged = server.files()
+    server.restart(stray_file_seconds=2)  # Not before, as it also gives up a slow upload.
     command = [sys.executable, "-c", DIE_BEFORE_THE_COMMIT, server.data_dir]
     assert subprocess.run(command, check=False).returncode == -9
     wait_until(lambda: server.files() == acknowledged and not server.files("scratch"))
