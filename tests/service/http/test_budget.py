@@ -116,23 +116,36 @@ def test_half_sent_bodies_keep_nobody_waiting(tight, wagged):
             assert json.loads(reply_on(connection)[1]) == expected
 
 
-def test_a_reply_that_is_not_read_is_charged_and_then_dropped(server, wagged):
-    body = json.dumps({"columns": [*ROW], "data": [[None] * len(ROW)] * 19_000}).encode()
-    head = f"POST /v1/models/{wagged}/predict HTTP/1.1\r\nHost: localhost\r\n"
-    with replica(server, max_stall_seconds=3) as impatient, socket.socket() as connection:
+@contextmanager
+def unread_reply(server, model):
+    rows = json.dumps({"columns": [*ROW], "data": [[None] * len(ROW)] * 19_000})
+    body = gzip.compress(rows.encode())  # So that it arrives at once, and cannot stall.
+    head = f"POST /v1/models/{model}/predict HTTP/1.1\r\nHost: localhost\r\n"
+    head += f"Content-Encoding: gzip\r\nContent-Length: {len(body)}\r\n\r\n"
+    with socket.socket() as connection:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
         connection.settimeout(PATIENCE)
-        connection.connect(("127.0.0.1", impatient.start().port))
-        connection.sendall(f"{head}Content-Length: {len(body)}\r\n\r\n".encode() + body)
+        connection.connect(("127.0.0.1", server.port))
+        connection.sendall(head.encode() + body)
         assert connection.recv(12) == b"HTTP/1.1 200"
-        assert charged(impatient)[1] > BUDGET
-        wait_until(lambda: charged(impatient) == (0, 0))
+        yield
+
+
+def test_a_reply_that_is_not_read_is_charged(tight, wagged):
+    with unread_reply(tight, wagged):
+        assert charged(tight)[1] > BUDGET
+
+
+def test_a_reply_that_is_not_read_is_dropped(server, wagged):
+    with replica(server, max_stall_seconds=1) as impatient, unread_reply(impatient.start(), wagged):
+        wait_until(lambda: "stopped reading" in impatient.log and charged(impatient) == (0, 0))
         assert '"level":"error"' not in impatient.log
 
 
 def test_uploads_that_trickle_give_way_only_when_their_room_is_needed(server):
     headers = [FORM, f"Content-Length: {LARGEST}"]
-    settings = {"max_concurrent_uploads": 1, "max_stall_seconds": 3}
+    # Longer than a busy machine pauses the test, or the uploads would be dropped as silent.
+    settings = {"max_concurrent_uploads": 1, "max_stall_seconds": 12}
     with replica(server, **settings) as full, ExitStack() as stack:
         full.start().upload(parcels())
         slow = [stack.enter_context(begin_post(full, "/v1/datasets", headers)) for _ in range(2)]

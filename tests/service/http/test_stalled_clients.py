@@ -1,7 +1,7 @@
 import gzip
 import json
 import socket
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http.client import HTTPResponse
 
 import pytest
@@ -55,11 +55,14 @@ def test_a_client_that_falls_silent_gives_up_its_connection(
 ):
     for _ in range(2):
         with begin_post(impatient, path.format(wagged), headers) as connection:
-            connection.sendall(start)
+            # If either side pauses, the server gives up early, and unread bytes cause a reset.
+            with suppress(ConnectionError):
+                connection.sendall(start)
             reply, text = reply_on(connection)
             assert (reply.status, reply.headers["Connection"]) == (408, "close")
             assert "sent nothing for 0.2 s" in text
-            assert connection.recv(1) == b""
+            with suppress(ConnectionResetError):
+                assert connection.recv(1) == b""
 
 
 def test_a_body_that_has_to_be_waited_for_is_read_whole(server, client, wagged):
