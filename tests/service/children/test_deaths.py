@@ -1,15 +1,22 @@
 """A child that dies is the server's failure, so that clients retry and alerts fire."""
 
+import os
 import signal
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.service.harness import wait_until
 from tests.service.observability.scraping import scrape
 from tests.service.tables import parcels
 
 LARGE = b"{}".ljust(9_000_000)
+# Run by each Python as it starts. A signal from the test could come after the child's answer.
+FIRST_CHILD_DIES = """
+import os, sys
+
+if "wagwalsh_service.children.runner" in sys.orig_argv and not os.path.exists(__file__ + ".done"):
+    os.mkdir(__file__ + ".done")
+    os.kill(os.getpid(), {death:d})
+"""
 
 
 @pytest.mark.parametrize(
@@ -20,14 +27,13 @@ LARGE = b"{}".ljust(9_000_000)
     ],
 )
 def test_a_death_is_a_503_that_a_retry_mends(
-    server, start_server, wagged, path, death, usual_status
+    server, start_server, wagged, tmp_path, path, death, usual_status
 ):
-    replica, path = start_server(data_dir=server.data_dir, worker=False), path.format(wagged)
-    with ThreadPoolExecutor() as pool:
-        posted = pool.submit(replica.client.post, path, content=LARGE)
-        # It is still doing its imports.
-        wait_until(lambda: replica.descendants("runner"))[0].send_signal(death)
-    reply = posted.result()
+    (tmp_path / "sitecustomize.py").write_text(FIRST_CHILD_DIES.format(death=death))
+    folders = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    replica = start_server(data_dir=server.data_dir, worker=False, env={"PYTHONPATH": folders})
+    path = path.format(wagged)
+    reply = replica.client.post(path, content=LARGE)
     assert reply.status_code == 503
     assert "ran out of memory" in reply.text
     assert int(reply.headers["Retry-After"]) > 0

@@ -71,6 +71,9 @@ def test_totals_cover_every_process_and_outlast_one(start_server, clients_of, mo
         counts = [total(name, **PREDICT) for name in names]
         return [*counts, total("predictions_total"), total("cached_models")]
 
+    # A process counts a request after its reply, but before it takes the next.
+    for client in (first, second):
+        client.get("/health/live")
     assert totals(first) == totals(second) == [3, 3, 3, 2]
     memory = sum(process.memory_info().rss for process in processes)
     wait_until(lambda: usage(first, "process_resident_memory_bytes") > 0.9 * memory)

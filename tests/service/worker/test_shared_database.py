@@ -7,6 +7,7 @@ from tests.service.harness import wait_until
 from tests.service.tables import QUICK, parcels
 from wagwalsh_service.settings import Settings
 from wagwalsh_service.storage.database import Database
+from wagwalsh_service.storage.notices import Notices
 
 
 def test_its_workflows_are_left_alone(start_server, database):
@@ -29,7 +30,12 @@ def test_its_workflows_are_left_alone(start_server, database):
             change = "SET status = :status, executor_id = 'local' WHERE workflow_uuid = :name"
             session.execute(text(f"UPDATE {table} {change}"), {"status": status, "name": name})
 
+    def once_ours_is_deleted():
+        # The worker looks after a notice, and the job's own can come before its workflow ends.
+        Notices(records).send()
+        left = workflows()
+        return not any(name.startswith("job_") for name, _ in left) and [left]
+
     server.train(server.upload(parcels()), **QUICK)
-    wait_until(lambda: not any(name.startswith("job_") for name, _ in workflows()))
-    assert workflows() == theirs
+    assert wait_until(once_ours_is_deleted) == [theirs]
     records.engine.dispose()
