@@ -1,8 +1,8 @@
-"""Small tables, and jobs that do not end."""
+"""Small tables, and jobs that outlast a test."""
 
 import random
 
-# Hours of work on any small table, and just within the limit.
+# Minutes of work on a small table, and just within the limit.
 ENDLESS = {
     "algorithm": "wagged_slp",
     "cv_folds": 20,

@@ -1,4 +1,4 @@
-"""Work that is stopped on purpose, or whose process is killed. These jobs would run for hours."""
+"""Work that is stopped on purpose, or whose process is killed. These jobs would take minutes."""
 
 import pytest
 
