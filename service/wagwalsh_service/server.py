@@ -76,14 +76,14 @@ def _api_process(settings: Settings, listener: socket.socket, shared: Path) -> S
 
 async def _supervise(supervisors: list[Supervisor], announce: Callable[[], None]) -> None:
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        loop.add_signal_handler(number, stop.set)
+    loop.add_signal_handler(signal.SIGINT, stop.set)
+    # Not the loop's handler, whose removal lets a SIGTERM kill the process for a moment.
+    signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(stop.set))
     tasks = [asyncio.create_task(supervisor.supervise()) for supervisor in supervisors]
     resume_collection()
     announce()
     await stop.wait()
     # Once the loop had closed, another would cut the cleanup short.
-    loop.remove_signal_handler(signal.SIGTERM)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     for task, supervisor in zip(tasks, supervisors, strict=True):
         task.cancel()
