@@ -30,7 +30,9 @@ class Bins(ABC):
     @staticmethod
     def of(found: Input, column: Column, points: Doubles, samples: Samples) -> "Bins":
         if found.role != "category":
-            return RangeBins(samples, _subject(found, column), points, None if found.part else column)
+            return RangeBins(
+                samples, _subject(found, column), points, None if found.part else column
+            )
         names = [*map(quoted, (found.categories[int(code)] for code in points[1:]))]
         # Between two codes lie rare categories. In text, a new value is as usual as a rare one.
         rare, is_open = len(points), not names or (column.kind == "text" and not found.part)
