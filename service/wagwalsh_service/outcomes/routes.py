@@ -1,6 +1,6 @@
 """Submitting an outcomes job."""
 
-from fastapi import Response
+from fastapi import Depends, Request, Response
 
 from wagwalsh.common.messages import listed, quoted
 from wagwalsh.replies.jobs import Job
@@ -20,10 +20,16 @@ from wagwalsh_service.storage.tables import JobRecord
 router = new_router("aliases")
 
 
+async def _store_recorded_rows(request: Request) -> None:
+    """The job gives recorders only a moment, and this process may stall for longer."""
+    await request.app.state.recorder.store_now()
+
+
 @router.post(
     "/v1/aliases/{name}/outcomes",
     status_code=202,
     responses={202: LOCATION, **error_responses(404, 409, 413, 429, 507)},
+    dependencies=[Depends(_store_recorded_rows)],
 )
 def join_outcomes(
     name: AliasName,

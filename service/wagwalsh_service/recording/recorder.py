@@ -38,6 +38,7 @@ class Recorder:
         self._buffers: dict[Recording, _Buffer] = {}
         self._flushing: asyncio.Task[None] | None = None
         self._closing = asyncio.Event()
+        self._storing = asyncio.Lock()
         self._thread = ThreadPoolExecutor(1, "recorder")
         self._logged: set[str] = set()
         self._recorded = metrics.counter("recorded_rows", "Rows stored for late labels.", "alias")
@@ -71,6 +72,12 @@ class Recorder:
         if self._flushing:
             await asyncio.wait([self._flushing], timeout=SHUTDOWN_SECONDS)
 
+    async def store_now(self) -> None:
+        """Return once every row that was added before the call is stored or dropped."""
+        async with self._storing:
+            for recording in list(self._buffers):
+                await self._flush_one(recording, self._buffers.pop(recording))
+
     async def _flush(self) -> None:
         """Runs only while there are rows, so an idle server does nothing."""
         loop = asyncio.get_running_loop()
@@ -81,8 +88,7 @@ class Recorder:
                     async with asyncio.timeout_at(due + FLUSH_SECONDS):
                         await self._closing.wait()
                 due = loop.time()
-                for recording in list(self._buffers):
-                    await self._flush_one(recording, self._buffers.pop(recording))
+                await self.store_now()
         finally:
             self._flushing = None
 

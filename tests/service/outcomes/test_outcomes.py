@@ -113,6 +113,17 @@ def test_ids_and_labels_match_as_people_save_them_and_the_rest_are_counted(serve
     ]
 
 
+def test_no_answer_is_missed_though_its_process_then_dies(start_server, model_file):
+    first, other = start_server(worker=False), start_server()
+    alias = recording_alias(first, upload_model(first, model_file))
+    labels = first.upload(labels_of(CUSTOMERS))
+
+    predictions(first.client, alias, rows_of(CUSTOMERS[:6]))
+    submitted = submit_outcomes(first, alias, labels)
+    first.kill()
+    assert result_of(other, submitted)["n_matched"] == 6
+
+
 def test_an_id_that_was_answered_twice(server, client, wagged):
     alias, rows = recording_alias(server, wagged), rows_of(CUSTOMERS[:40])
     predictions(client, alias, rows, positive_class="yes", threshold=0)
