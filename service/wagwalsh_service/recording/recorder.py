@@ -17,7 +17,8 @@ from wagwalsh_service.storage.tables import Recording
 logger = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 1
-SHUTDOWN_SECONDS = 4
+# The longest that an outcomes call or a shutdown waits, since the store may have stalled.
+MAX_WAIT_SECONDS = 4
 
 
 @dataclass
@@ -30,7 +31,7 @@ class _Buffer:
 
 
 class Recorder:
-    """Use it from the event loop only. It never fails or holds up a request: it drops rows."""
+    """Use it from the event loop only. It drops rows rather than fail or delay a prediction."""
 
     def __init__(self, services: Services, metrics: Metrics) -> None:
         self._services = services
@@ -70,10 +71,14 @@ class Recorder:
         """Store what is still in memory, once the last request has been answered."""
         self._closing.set()
         if self._flushing:
-            await asyncio.wait([self._flushing], timeout=SHUTDOWN_SECONDS)
+            await asyncio.wait([self._flushing], timeout=MAX_WAIT_SECONDS)
 
     async def store_now(self) -> None:
-        """Return once every row that was added before the call is stored or dropped."""
+        """Store the rows that were added so far, without waiting for their second to end."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.shield(self._flush_all()), MAX_WAIT_SECONDS)
+
+    async def _flush_all(self) -> None:
         async with self._storing:
             for recording in list(self._buffers):
                 await self._flush_one(recording, self._buffers.pop(recording))
@@ -88,7 +93,7 @@ class Recorder:
                     async with asyncio.timeout_at(due + FLUSH_SECONDS):
                         await self._closing.wait()
                 due = loop.time()
-                await self.store_now()
+                await self._flush_all()
         finally:
             self._flushing = None
 

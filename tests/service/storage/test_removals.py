@@ -17,7 +17,7 @@ def test_a_failed_removal_is_logged_once_counted_and_retried(start_server, datab
     metric = scrape(server.client)
     assert (metric("pending_removals"), metric("failed_removals")) == (1, 1)
 
-    # A new process fails at it too, and must not log it again.
+    # A new process that fails at it too must not log it again.
     server.restart(stray_file_seconds=1)  # Not before, as it also gives up a slow upload.
     server.stop()  # A sweep that came between the folder and the file would find nothing left.
     (file / "inside").rmdir()
