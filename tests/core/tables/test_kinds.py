@@ -252,7 +252,6 @@ def test_ambiguous_dates_are_refused_until_something_settles_them(read):
         ("{}/{}/2024", "2024-04-13", {"date_order": "day_first"}),
         ("Mon {}/{}/2024", "13/04/2024", {}),
         ("{}.{}.2024", "2024-04-13", {}),
-        ("{}.{}.2024", "04/13/2024", {}),
     ],
 )
 def test_dates_that_read_alike_both_ways_keep_the_order_for_later_rows(read, form, beside, options):
@@ -262,10 +261,11 @@ def test_dates_that_read_alike_both_ways_keep_the_order_for_later_rows(read, for
     assert later.values[0] == later.values[1]
 
 
-@pytest.mark.parametrize("cell", ["01.01.2024", "01.02.2024"])
-def test_dates_with_points_follow_others_that_have_the_month_first(read, cell):
-    table = read(as_csv([["x", "z", "y"], *[[cell, "04.13.2024", label] for label in "abab"]]))
-    assert table.profile.columns[0].date_order == "month_first"
+@pytest.mark.parametrize("beside", ["04.13.2024", "04/13/2024", "10.15.07"])
+@pytest.mark.parametrize(("cell", "order"), [("01.01.2024", None), ("01.02.2024", "day_first")])
+def test_no_other_column_puts_the_month_first_in_dates_with_points(read, cell, order, beside):
+    table = read(as_csv([["x", "z", "y"], *[[cell, beside, label] for label in "abab"]]))
+    assert table.profile.columns[0].date_order == order
 
 
 def test_dates_with_the_year_first_take_no_order_from_others(read):

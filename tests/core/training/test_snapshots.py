@@ -49,7 +49,7 @@ def test_a_model_holds_on_a_later_extract(algorithm, days):
     Exported(to_onnx(model)).check(later, model.predict(later))
 
 
-@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%m.%d.%Y"])
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y"])
 def test_a_model_holds_however_its_extracts_write_their_dates(form, tmp_path):
     first, later = extract(date(2024, 1, 1)), extract(date(2024, 12, 1), flipped=0)
     first.write_csv(tmp_path / "first.csv", date_format=form)

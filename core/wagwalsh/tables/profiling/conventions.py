@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.schema.dates import has_short_year, is_dotted, iso_date
+from wagwalsh.schema.dates import DateOrder, has_short_year, is_dotted, iso_date
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.profile import AMBIGUOUS, ColumnProfile
@@ -28,8 +28,6 @@ class Conventions:
     text_numbers: set[str] = field(default_factory=set)
     decimals: set[bool] = field(default_factory=set)
     orders: set[bool] = field(default_factory=set)
-    dotted_orders: set[bool] = field(default_factory=set)
-    """Dates with points have the day first, unless others with points show that they do not."""
     all_seen: bool = False
 
     def resolve_numbers(
@@ -95,28 +93,23 @@ class Conventions:
     ) -> tuple[Doubles, list[Notice]]:
         """Set the column's `date_order`, and return the values under it."""
         own = parsed.proven
-        needs_order = parsed.ambiguous | parsed.only_first | parsed.only_second
-        if column.date_order != "year_first":
-            # `01/01/2024` is one date in both orders, but the rows to predict will have others.
-            needs_order |= counts.matches(_YEAR_LAST)
-        if not needs_order.any():
-            return parsed.values(), []
         self.orders |= own
-        others = self.orders
-        if is_dotted(counts.text[int(needs_order.argmax())]):
-            self.dotted_orders |= own
-            others = self.dotted_orders or {False}
         given = self.options.date_order
+        if not own and not parsed.ambiguous.any():
+            column.date_order = column.date_order or self._order_of_later_rows(counts)
+            return parsed.values(), []
         if given in ("day_first", "month_first"):
             month_first = given == "month_first"
         elif len(own) == 1:
             month_first = True in own
-        elif not self.all_seen:
-            raise AmbiguousColumn
-        elif len(others) == 1:
-            month_first = True in others
         elif not parsed.ambiguous.any():
             return parsed.values(), []
+        elif not own and is_dotted(counts.text.filter(parsed.ambiguous)[0]):
+            month_first = False
+        elif not self.all_seen:
+            raise AmbiguousColumn
+        elif len(self.orders) == 1:
+            month_first = True in self.orders
         else:
             day, month = (iso_date(reading[parsed.ambiguous.argmax()]) for reading in parsed)
             column.needs_option = "date_order"
@@ -128,6 +121,18 @@ class Conventions:
         # This replaces `year_first`, which settles no date whose four-digit year is last.
         column.date_order = "month_first" if month_first else "day_first"
         return parsed.values(month_first), self._date_warnings(column, counts, parsed, month_first)
+
+    def _order_of_later_rows(self, counts: ValueCounts) -> DateOrder | None:
+        """`01/01/2024` is one date in both orders, but the rows to predict will have others."""
+        year_last = counts.text.filter(counts.matches(_YEAR_LAST))
+        if year_last.is_empty():
+            return None
+        if self.options.date_order:
+            return self.options.date_order
+        if not self.all_seen:
+            raise AmbiguousColumn
+        orders = self.orders | ({False} if is_dotted(year_last[0]) else set())
+        return None if len(orders) != 1 else "month_first" if True in orders else "day_first"
 
     def _date_warnings(
         self, column: ColumnProfile, counts: ValueCounts, parsed: ParsedColumn, month_first: bool
