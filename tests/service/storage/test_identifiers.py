@@ -90,10 +90,11 @@ def test_a_removal_that_was_cut_short_is_finished_and_meanwhile_hidden(start_ser
     assert len(rows(held_out(server, model))) == 121
 
 
-def test_a_deletion_while_the_store_is_away_is_finished_when_it_is_back(start_server):
-    server = start_server()
+def test_a_deletion_while_the_store_is_away_is_finished_when_it_is_back(start_server, start_worker):
+    server, worker = start_server(worker=False), start_worker()
     dataset = server.upload(people())
     model = server.train(dataset, **QUICK)
+    worker.stop()  # One that started with the server again would make the store's folder anew.
     server.restart(stray_file_seconds=1)  # Not before, as it also gives up a slow upload.
     store = server.data_dir / "files"
     away = store.rename(server.data_dir / "away")
