@@ -10,6 +10,8 @@ from wagwalsh.display.blocks import Blocks, Table, Text
 MAX_CLASSES = 30
 # With more, a table has no room for a column for each class.
 MAX_CLASSES_ACROSS = 10
+# Rows that all did alike give an error of 0, however few they are. Shown, it would claim certainty.
+MIN_ERROR = 1e-9
 
 
 def decimal(value: float | None) -> str:
@@ -32,14 +34,9 @@ MEASURES = {
 
 
 def metrics_table(metrics: Json) -> Table:
-    errors = metrics["standard_errors"]
     return Table.of(
         [
-            {
-                "Measure": title,
-                "Value": style(metrics[key]),
-                "Standard error": "" if errors.get(key) is None else style(errors[key]),
-            }
+            {"Measure": title, "Value": style(metrics[key]), "Standard error": _error(metrics, key)}
             for key, (title, style) in MEASURES.items()
             if metrics[key] is not None
         ]
@@ -60,8 +57,13 @@ def metrics_row(metrics: Json) -> Json:
 def with_error(metrics: Json | None, key: str) -> str | None:
     if metrics is None or metrics[key] is None:
         return None
-    style = MEASURES[key].style
-    return f"{style(metrics[key])} ± {style(metrics['standard_errors'][key])}"
+    value, error = MEASURES[key].style(metrics[key]), _error(metrics, key)
+    return f"{value} ± {error}" if error else value
+
+
+def _error(metrics: Json, key: str) -> str:
+    error = metrics["standard_errors"].get(key) or 0
+    return MEASURES[key].style(error) if error > MIN_ERROR else ""
 
 
 def rule(decision: Json, subject: str = "The label") -> Blocks:

@@ -187,6 +187,15 @@ def test_results_after_launch_print_and_show_as_tables(tmp_path):
         assert repr(result).splitlines()[0] in page.text
 
 
+def test_a_segment_of_one_row_claims_no_certainty(tmp_path):
+    frame = customers(200, seed=1).with_columns(region=pl.Series(["north"] * 199 + ["south"]))
+
+    shown = repr(wagwalsh.score_table(trained(), frame, tmp_path, by="region"))
+
+    assert re.search(r"\nnorth +199 .* ± ", shown)
+    assert re.search(r"\nsouth +1 [^±\n]*(\n|$)", shown)
+
+
 def test_the_command_words_a_report_without_loading_numpy():
     program = "import sys, wagwalsh.display.models, wagwalsh.display.results; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()

@@ -279,6 +279,20 @@ def test_scoring_takes_reasons_and_segments_and_keeps_its_choices(open_tab, serv
     expect(tab.field("Table").locator(":checked")).to_contain_text("first.csv")
 
 
+def test_a_segment_of_one_row_claims_no_certainty(tab, client, wagged):
+    rows = [row | {"region": "north" if place else "south"} for place, row in enumerate(FIRST)]
+    tab.visit(f"/models/{wagged}/score").page.get_by_text("Scoring options").click()
+    tab.field("Segment by").fill("region")
+    tab.choose_file("regions.csv", as_csv(rows))
+    shown_job(tab, client, "300 rows scored")
+
+    segments = cells(tab.card("Accuracy by “region”"))
+    assert {name: "±" in accuracy for name, _, accuracy, *_ in segments} == {
+        "north": True,
+        "south": False,
+    }
+
+
 def test_refusals_are_in_the_page_s_words(open_tab, server, client, wagged, wine, alias):
     point(client, alias, wagged)
     tab = open_tab(server, refusals=[409, 422])

@@ -14,9 +14,12 @@ export const METRICS = [
   ["log_loss", "Log loss", decimal, false],
 ];
 
+// Rows that all did alike give an error of 0, however few they are. Shown, it would claim certainty.
+const MIN_ERROR = 1e-9;
+
 export function withError(metrics, key, format) {
   const error = metrics.standard_errors[key];
-  const spread = error === null ? "" : ` ± ${format === percent ? points(error) : decimal(error)}`;
+  const spread = error > MIN_ERROR ? ` ± ${(format === percent ? points : decimal)(error)}` : "";
   return [format(metrics[key]), h("span.note", spread)];
 }
 
