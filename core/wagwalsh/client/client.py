@@ -268,7 +268,7 @@ class Client:
         **reading: Unpack[ReadKeywords],
     ) -> Drift:
         """How a table, or else the last 24 `hours` of traffic, differs from training."""
-        source = None if table is None else _source(table)
+        source = None if table is None else _source(table, with_index=True)
         found = self._work(progress).drift(_id(ref), source, _reading(reading), hours)
         return (LiveDrift if table is None else Drift).model_validate(found)
 
@@ -313,7 +313,8 @@ class Client:
         """Which model does best on a labelled table that none has learned from."""
         options = {"metric": metric, "group_column": group_column}
         ids = [*map(_id, [refs] if isinstance(refs, Ref) else refs)]
-        job = self._work(progress).compare(ids, _source(table), _reading(reading), options)
+        source = _source(table, with_index=True)
+        job = self._work(progress).compare(ids, source, _reading(reading), options)
         return ComparisonResult.model_validate(job["result"])
 
     def set_alias(

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from wagwalsh.common.messages import quoted
 from wagwalsh.errors import TableError, TableWarning
 from wagwalsh.schema.cells import Cells, Unreadable
-from wagwalsh.schema.frames import FrameColumn, frame_columns, index_columns
+from wagwalsh.schema.frames import FrameColumn, frame_columns
 from wagwalsh.tables.reading.formats.frames import declared_type
 from wagwalsh.tables.reading.typed_numbers import unambiguous_text
 
@@ -23,7 +23,7 @@ _PLAIN_TYPES = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, 
 
 def parquet_file(frame: Any, with_index: bool) -> BytesIO:
     names, arrays = [], []
-    for column in (index_columns(frame) if with_index else []) + frame_columns(frame):
+    for column in frame_columns(frame, with_index):
         try:
             arrays.append(_array(column))
             names.append(column.name)

@@ -18,7 +18,7 @@ from wagwalsh.errors import RowError, ServerError
 from wagwalsh.model.model import Frame
 from wagwalsh.model.scored_columns import scored_frame
 from wagwalsh.schema.cells import LISTS, Cells, Unreadable, cell_text
-from wagwalsh.schema.frames import check_frame, frame_columns, index_columns, is_frame
+from wagwalsh.schema.frames import check_frame, frame_columns, is_frame
 from wagwalsh.schema.labels import typed_labels
 from wagwalsh.schema.row_warnings import RowWarnings
 
@@ -134,7 +134,7 @@ def _in_batches(ask: Callable[[slice], tuple[str, Part]], n_rows: int, width: in
 def _columns(frame: Any) -> dict[str, Cells]:
     """All of them, and a named index, since an alias may record an id that is not an input."""
     columns: dict[str, Cells] = {}
-    for column in [*index_columns(frame), *frame_columns(frame)]:
+    for column in frame_columns(frame, with_index=True):
         if column.name in columns:
             raise RowError(f"The frame has more than one column named {column.name!r}.")
         columns[column.name] = column.cells()

@@ -104,17 +104,21 @@ def collected(data: Any) -> Any:
     return data.collect() if hasattr(type(data), "collect") else data
 
 
-def frame_columns(frame: Any) -> list[FrameColumn]:
-    """The columns of a frame, or of a mapping from names to sequences. Names may repeat."""
+def frame_columns(frame: Any, with_index: bool = False) -> list[FrameColumn]:
+    """The columns of a frame, or of a mapping from names to sequences. Names may repeat.
+
+    Rows to predict are read `with_index`, which may hold their ids. A model never learns from it.
+    """
     frame = collected(frame)
     if hasattr(type(frame), "get_columns"):
         return [FrameColumn(series.name, series) for series in frame.get_columns()]
     if not (isinstance(frame, Mapping) or (is_frame(frame) and hasattr(frame, "items"))):
         raise TableError(f"Expected a pandas or Polars DataFrame, but got {type(frame).__name__}.")
-    return [FrameColumn(str(name), series) for name, series in frame.items()]
+    columns = [FrameColumn(str(name), series) for name, series in frame.items()]
+    return _index_columns(frame) + columns if with_index else columns
 
 
-def index_columns(frame: Any) -> list[FrameColumn]:
+def _index_columns(frame: Any) -> list[FrameColumn]:
     """The levels of a pandas frame's index that have names, other than its columns'.
 
     Names match in any case, so a level `age` would be read in place of a column `Age`.
@@ -132,7 +136,7 @@ def frame_cells(frame: Any, wanted: Sequence[str], dates: Collection[str] = ()) 
 
     Those among `dates` may come as an array of datetime64.
     """
-    columns = frame_columns(frame)
+    columns = frame_columns(frame, with_index=True)
     counts = Counter(column.name for column in columns)
     used = {sent: name in dates for name, sent in match_names(wanted, counts).items()}
     if repeated := [name for name in counts if name in used and counts[name] > 1]:

@@ -53,7 +53,7 @@ def score_table(
     probability, the row's warnings and whatever `include` adds. Nothing is left behind if a row
     is refused. `by` names a column, for each of whose values the result has counts and metrics.
     """
-    table = as_table(table)
+    table = as_table(table, with_index=True)
     profile, classes = table.profile, model.info.classes
     decision, explanation = plan_scoring(model, include, coverage, positive_class, threshold)
     positions = check_scorable(model.schema, profile)

@@ -65,7 +65,7 @@ def compare_models(
     """
     if metric not in METRIC_NAMES:
         raise RowError(f"`metric` must be one of {list(METRIC_NAMES)}, not {metric!r}.")
-    table, dataset_hash = as_table(table), dataset_hash or source_hash(table)
+    table, dataset_hash = as_table(table, with_index=True), dataset_hash or source_hash(table)
     named = dict(zip(names or models, models.values(), strict=True))
     positions = check_comparable(named, table.profile)
     grouping = find_groups(named, table.profile, group_column)

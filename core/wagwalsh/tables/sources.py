@@ -12,13 +12,15 @@ from wagwalsh.tables.reading.tiles import is_saved
 from wagwalsh.tables.table import Table, read_table
 
 
-def as_table(source: Table | Any, reading: ReadOptions | None = None) -> Table:
+def as_table(
+    source: Table | Any, reading: ReadOptions | None = None, *, with_index: bool = False
+) -> Table:
     if isinstance(source, str | PathLike):
         if not is_saved(Path(source)):
             return read_table(source, reading)
         source = Table.open(source)
     if not isinstance(source, Table):
-        return Table.from_frame(collected(source), reading)
+        return Table.from_frame(collected(source), reading, with_index=with_index)
     if reading and reading.model_fields_set:
         raise TableError(
             "A Table has been read already, so options for reading cannot apply. Give its file or "

@@ -55,10 +55,15 @@ class Table:
         return f"<Table of {self.profile.n_rows:,} rows and {len(self.profile.columns):,} columns>"
 
     @classmethod
-    def from_frame(cls, frame: Any, options: ReadOptions | None = None) -> Self:
-        """Make a table of a pandas or Polars frame, or of a dict of columns."""
-        options = options or ReadOptions()
-        return cls._profiled(name_columns(read_frame(frame), options), options, options.kinds)
+    def from_frame(
+        cls, frame: Any, options: ReadOptions | None = None, *, with_index: bool = False
+    ) -> Self:
+        """Make a table of a pandas or Polars frame, or of a dict of columns.
+
+        `with_index` makes a column of each level of the index that has a name.
+        """
+        options, grid = options or ReadOptions(), read_frame(frame, with_index)
+        return cls._profiled(name_columns(grid, options), options, options.kinds)
 
     @classmethod
     def _profiled(cls, grid: Grid, options: ReadOptions, kinds: Mapping[str, Kind]) -> Self:

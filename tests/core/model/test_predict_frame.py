@@ -7,7 +7,7 @@ import pytest
 
 from tests.core.model.trained import each_kind, trained
 from tests.core.training.samples import customers, quickly
-from wagwalsh import RowError, RowWarning, Table, score_table
+from wagwalsh import RowError, RowWarning, Table, compare_models, score_table
 from wagwalsh.model.loading import loads
 
 KINDS = {
@@ -69,6 +69,19 @@ def test_the_index_is_kept_and_a_lazy_frame_stays_lazy():
     assert model.predict_frame(frame.lazy()).collect().equals(model.predict_frame(frame))
     assert model.predict_frame(frame.clear()).schema == model.predict_frame(frame).schema
     assert model.predict_frame(indexed[:0]).dtypes.equals(model.predict_frame(indexed).dtypes)
+
+
+def test_a_named_index_is_read_as_a_column_but_never_learned_from(tmp_path):
+    model, frame = trained(), customers(60).to_pandas()
+    indexed = frame.set_index([pd.RangeIndex(100, 160, name="id"), "plan"])
+
+    assert model.predict(indexed) == model.predict(frame)
+    score_table(model, indexed, tmp_path)
+    scored = pl.read_parquet(tmp_path / "scored.parquet")
+    assert scored["id"].to_list() == [*range(100, 160)]
+    assert scored["prediction"].to_list() == model.predict_frame(frame)["prediction"].tolist()
+    assert compare_models({"a": model, "b": model}, indexed).n_rows == 60
+    assert "plan" not in quickly(indexed, cv_folds=2).model.info.features
 
 
 @pytest.mark.parametrize(

@@ -125,6 +125,16 @@ def test_an_index_never_takes_the_place_of_a_column(remote, served):
     assert remote.predict_frame(served, renamed)["confidence"].tolist() == expected.tolist()
 
 
+def test_a_named_index_is_read_as_a_column(remote, served):
+    frame = awkward()
+    indexed = frame.set_index("city")
+
+    assert remote.predict(served, indexed) == remote.predict(served, frame)
+    assert remote.drift(served, indexed) == remote.drift(served, frame)
+    rival = remote.decide(served, 1, threshold=0.3)
+    assert remote.compare([served, rival], indexed).n_rows == N
+
+
 def test_a_lone_column_is_not_taken_for_a_row(remote, served):
     with pytest.raises(wagwalsh.ServerError, match="lacks"):
         remote.predict_frame(served, pd.DataFrame({"other": np.ones(len(served.features))}))

@@ -35,8 +35,8 @@ _CONVERSION_ERRORS = (
 )
 
 
-def read_frame(frame: Any) -> Grid:
-    columns = frame_columns(frame)
+def read_frame(frame: Any, with_index: bool) -> Grid:
+    columns = frame_columns(frame, with_index)
     lengths = {len(column.series) for column in columns}
     if len(lengths) > 1:
         raise TableError("The columns are not all of one length.")
