@@ -7,6 +7,7 @@ from wagwalsh.display.measures import (
     MAX_CLASSES,
     MAX_CLASSES_ACROSS,
     MEASURES,
+    MIN_ERROR,
     metrics_row,
     metrics_table,
     rule,
@@ -115,7 +116,8 @@ def _difference(pair: Json, key: str) -> str | None:
     if pair[key] is None:
         return None
     style = ".2%" if MEASURES[key].style is percent else ".4f"
-    return f"{pair[key]['difference']:+{style}} ± {pair[key]['standard_error']:{style}}"
+    gap, error = f"{pair[key]['difference']:+{style}}", pair[key]["standard_error"]
+    return f"{gap} ± {error:{style}}" if error > MIN_ERROR else gap
 
 
 def outcomes(result: Json) -> Blocks:

@@ -196,6 +196,11 @@ def test_a_segment_of_one_row_claims_no_certainty(tmp_path):
     assert re.search(r"\nsouth +1 [^±\n]*(\n|$)", shown)
 
 
+def test_models_that_agree_on_a_few_rows_claim_no_certainty():
+    shown = repr(wagwalsh.compare_models({"old": trained(), "new": trained()}, customers(20)))
+    assert re.search(r"Differences from old.*\nnew +\+0\.00% [^±\n]*\n", shown, re.DOTALL)
+
+
 def test_the_command_words_a_report_without_loading_numpy():
     program = "import sys, wagwalsh.display.models, wagwalsh.display.results; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
