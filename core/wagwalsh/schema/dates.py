@@ -156,11 +156,6 @@ def has_short_year(text: str) -> bool:
     return _SHORT_YEAR.fullmatch(text.split(" ")[0]) is not None
 
 
-def is_dotted(text: str) -> bool:
-    """Whether this is a date such as `01.02.2024`, whose writers put the day first."""
-    return "." in text[:3]
-
-
 def first_year_around(first: int, last: int) -> int:
     """The first of 100 years that hold these, with more room after them than before."""
     return max(first - (99 - (last - first)) // 3, 1) if last - first < 100 else FIRST_YEAR

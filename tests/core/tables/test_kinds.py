@@ -268,6 +268,28 @@ def test_no_other_column_puts_the_month_first_in_dates_with_points(read, cell, o
     assert table.profile.columns[0].date_order == order
 
 
+def test_dates_with_points_say_so_if_another_column_has_the_month_first(read):
+    def beside(other, **options):
+        rows = [[f"01.0{n}.2024", other, "ab"[n % 2]] for n in range(1, 5)]
+        return read(as_csv([["x", "z", "y"], *rows]), **options)
+
+    assert "read as 2024-02-01, though" in warning(beside("04.13.2024"), "date_order_assumed")
+    for settled in (beside("13.04.2024"), beside("04.13.2024", date_order="month_first")):
+        assert "date_order_assumed" not in {each.code for each in settled.profile.warnings}
+
+
+def test_one_date_with_points_does_not_settle_those_with_slashes(read):
+    cells = ["01.02.2024", *(f"{month:02}/01/2024" for month in range(2, 13))]
+    rows = [[cell, "04/13/2024", "ab"[n % 2]] for n, cell in enumerate(cells)]
+    assert days(read(as_csv([["x", "z", "y"], *rows])))[-1] == "2024-12-01"
+    assert read(one_column(cells)).profile.columns[0].needs_option == "date_order"
+
+
+def test_a_short_year_may_come_first_in_dates_that_read_alike_both_ways(read):
+    table = read(one_column(["12.12.05", "12.12.20", "12.12.27"] * 2))
+    assert "`year_first`" in warning(table, "date_order_assumed")
+
+
 def test_dates_with_the_year_first_take_no_order_from_others(read):
     rows = [["24-01-31", "13/04/2024", label] for label in "abab"]
     table = read(as_csv([["x", "z", "y"], *rows]), date_order="year_first")

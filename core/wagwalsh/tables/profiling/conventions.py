@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from wagwalsh.common.arrays import Doubles, Mask
 from wagwalsh.common.messages import quoted
 from wagwalsh.common.notices import Notice
-from wagwalsh.schema.dates import DateOrder, has_short_year, is_dotted, iso_date
+from wagwalsh.schema.dates import DateOrder, has_short_year, iso_date
 from wagwalsh.tables.file_profile import Reading
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.profile import AMBIGUOUS, ColumnProfile
@@ -13,6 +13,7 @@ from wagwalsh.tables.profiling.value_counts import ValueCounts
 from wagwalsh.tables.vectorised import ParsedColumn
 
 _YEAR_LAST = r"^(?:\pL+\.?,? )?[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
+_DOTTED = r"^.{0,2}\."  # Those who write `01.02.2024` put the day first.
 
 
 class AmbiguousColumn(Exception):
@@ -94,20 +95,22 @@ class Conventions:
         """Set the column's `date_order`, and return the values under it."""
         own = parsed.proven
         self.orders |= own
-        given = self.options.date_order
+        given, is_disputed = self.options.date_order, False
         if not own and not parsed.ambiguous.any():
-            column.date_order = column.date_order or self._order_of_later_rows(counts)
-            return parsed.values(), []
+            order = column.date_order = column.date_order or self._order_of_later_rows(counts)
+            if order in (None, "year_first"):
+                return parsed.values(), []
+            return parsed.values(), self._date_warnings(column, counts, parsed)
         if given in ("day_first", "month_first"):
             month_first = given == "month_first"
         elif len(own) == 1:
             month_first = True in own
         elif not parsed.ambiguous.any():
             return parsed.values(), []
-        elif not own and is_dotted(counts.text.filter(parsed.ambiguous)[0]):
-            month_first = False
         elif not self.all_seen:
             raise AmbiguousColumn
+        elif not own and counts.matches(_DOTTED)[parsed.ambiguous].all():
+            month_first, is_disputed = False, True in self.orders
         elif len(self.orders) == 1:
             month_first = True in self.orders
         else:
@@ -120,28 +123,39 @@ class Conventions:
             return parsed.values(), _unsettled(column, doubt, "`day_first` or `month_first`")
         # This replaces `year_first`, which settles no date whose four-digit year is last.
         column.date_order = "month_first" if month_first else "day_first"
-        return parsed.values(month_first), self._date_warnings(column, counts, parsed, month_first)
+        return parsed.values(month_first), self._date_warnings(column, counts, parsed, is_disputed)
 
     def _order_of_later_rows(self, counts: ValueCounts) -> DateOrder | None:
         """`01/01/2024` is one date in both orders, but the rows to predict will have others."""
-        year_last = counts.text.filter(counts.matches(_YEAR_LAST))
-        if year_last.is_empty():
+        year_last = counts.matches(_YEAR_LAST)
+        if not year_last.any():
             return None
         if self.options.date_order:
             return self.options.date_order
         if not self.all_seen:
             raise AmbiguousColumn
-        orders = self.orders | ({False} if is_dotted(year_last[0]) else set())
+        orders = self.orders | ({False} if counts.matches(_DOTTED)[year_last].all() else set())
         return None if len(orders) != 1 else "month_first" if True in orders else "day_first"
 
     def _date_warnings(
-        self, column: ColumnProfile, counts: ValueCounts, parsed: ParsedColumn, month_first: bool
+        self,
+        column: ColumnProfile,
+        counts: ValueCounts,
+        parsed: ParsedColumn,
+        is_disputed: bool = False,
     ) -> list[Notice]:
+        month_first = column.date_order == "month_first"
         contrary = parsed.only_first if month_first else parsed.only_second
         if contrary.any():
             message = (
                 f"{self._where(column, counts, contrary)}, which does not fit the `date_order` "
                 "that was set. Such dates were read in the other order."
+            )
+        elif is_disputed:
+            message = (
+                f"{self._where(column, counts, parsed.ambiguous)}, which was read as "
+                f"{iso_date(parsed.values()[parsed.ambiguous.argmax()])}, though another column "
+                "has the month first. If this one does too, set `date_order` to `month_first`."
             )
         elif self.options.date_order is None and has_short_year(counts.text[0]):
             message = (
