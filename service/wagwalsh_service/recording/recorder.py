@@ -75,8 +75,10 @@ class Recorder:
 
     async def store_now(self) -> None:
         """Store the rows that were added so far, without waiting for their second to end."""
-        with suppress(TimeoutError):
+        try:
             await asyncio.wait_for(asyncio.shield(self._flush_all()), MAX_WAIT_SECONDS)
+        except TimeoutError:
+            logger.warning("The store is slow, so an outcomes job may miss the latest answers")
 
     async def _flush_all(self) -> None:
         async with self._storing:

@@ -5,7 +5,14 @@ import random
 import pytest
 
 from tests.service.churn import predictions, upload_model
-from tests.service.harness import free_port, problem, refusal, wait_until
+from tests.service.harness import PATIENCE, free_port, problem, refusal, wait_until
+from tests.service.late_labels import (
+    CUSTOMERS,
+    labels_of,
+    recording_alias,
+    rows_of,
+    submit_outcomes,
+)
 from tests.service.observability.scraping import log_lines, scrape
 from tests.service.seaweedfs import KEYS
 from tests.service.tables import QUICK, parcels
@@ -113,6 +120,23 @@ def test_a_silent_store_is_noticed_and_loaded_models_stay_in_service(
 
     store_proxy.answering.set()
     wait_until(lambda: scrape(client)("store_up"))
+
+
+def test_a_silent_store_does_not_hold_an_outcomes_call(
+    start_server, on_s3, store_proxy, model_file
+):
+    server = start_server(worker=False, store_stall_seconds=10 * PATIENCE, **on_s3)
+    alias = recording_alias(server, upload_model(server, model_file))
+    labels, rows = server.upload(labels_of(CUSTOMERS)), rows_of(CUSTOMERS[:6])
+    predictions(server.client, alias, rows[:1])  # Loads the model.
+    store_proxy.answering.clear()
+    predictions(server.client, alias, rows[1:])
+
+    assert submit_outcomes(server, alias, labels).status_code == 202
+    wait_until(lambda: "may miss the latest answers" in server.log)
+
+    store_proxy.answering.set()
+    wait_until(lambda: scrape(server.client)("recorded_rows_total", alias=alias) == 6)
 
 
 def test_the_endpoint_for_s3_comes_before_the_general_one(start_server, seaweedfs):
