@@ -73,4 +73,4 @@ class TrainingWarning(UserWarning):
 
 
 class RowWarning(UserWarning):
-    """Rows were scored, but some have a missing, unseen or far-off value."""
+    """Rows were scored, but some have a missing, unseen or far-off value, or an odd label."""

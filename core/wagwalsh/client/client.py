@@ -31,7 +31,7 @@ from wagwalsh.replies.jobs import Job
 from wagwalsh.replies.models import ModelDetail, ModelSummary
 from wagwalsh.replies.outcomes import OutcomesResult, Period
 from wagwalsh.schema.cells import cell_text
-from wagwalsh.schema.frames import is_frame
+from wagwalsh.schema.frames import collected, is_frame
 from wagwalsh.schema.labels import Label
 from wagwalsh.tables.options import ReadOptions
 from wagwalsh.tables.scoring.comparison import ComparisonResult
@@ -118,9 +118,10 @@ class Client:
         work, promotion = self._work(progress), Promotion(alias, force, note)
         spec, reading = split_keywords(spec, options)
         fields = spec.as_options() | {"time_limit_seconds": time_limit_seconds}
+        table = collected(table)
         job = work.queue_training(_source(table), _as_form(reading), fields)
         model = ModelDetail.model_validate(work.trained(job, promotion))
-        model.warn_of_doubts()
+        model.warn_of_doubts(table)
         return model
 
     def retrain(

@@ -6,20 +6,22 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
+from warnings import warn
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from wagwalsh.client.api import Api
 from wagwalsh.common.arrays import Doubles, Indices
 from wagwalsh.common.json_objects import Json
 from wagwalsh.common.notices import Notice
-from wagwalsh.errors import RowError, ServerError
+from wagwalsh.errors import RowError, RowWarning, ServerError
 from wagwalsh.model.model import Frame
 from wagwalsh.model.scored_columns import scored_frame
 from wagwalsh.schema.cells import LISTS, Cells, Unreadable, cell_text
-from wagwalsh.schema.frames import check_frame, frame_columns, is_frame
-from wagwalsh.schema.labels import typed_labels
+from wagwalsh.schema.frames import check_frame, collected, frame_columns, is_frame
+from wagwalsh.schema.labels import typed_labels, unequal_labels
 from wagwalsh.schema.row_warnings import RowWarnings
 
 # A batch of this size is answered on one of the server's threads, and needs no child process.
@@ -68,7 +70,7 @@ def predict_rows(api: Api, ref: str, rows: Any, options: Json) -> list[Json]:
 def predict_frame(api: Api, ref: str, frame: Frame, options: Json) -> Frame:
     """By the Open Inference Protocol, in which numbers travel as binary tensors."""
     check_frame(frame)
-    columns = _columns(frame)
+    columns = _columns(rows := collected(frame))
     n_rows = max(map(len, columns.values()), default=0)
     while len(columns) < 2:  # A lone tensor would be taken for a matrix, whatever its name.
         columns["_" * (1 + sum(map(len, columns)))] = [None] * n_rows
@@ -89,12 +91,17 @@ def predict_frame(api: Api, ref: str, frame: Frame, options: Json) -> Frame:
         scores = Scores(answer["parameters"], labels["data"], probabilities, warnings["data"])
         return answer["model_version"], scores
 
-    return _scored_frame(frame, _in_batches(ask, n_rows, len(columns)))
+    parts = _in_batches(ask, n_rows, len(columns))
+    stated = parts[0].parameters
+    classes, label_type = json.loads(stated["classes"]), stated.get("label_type")
+    if message := unequal_labels(rows, stated["target"], classes, label_type):
+        warn(message, RowWarning, stacklevel=3)
+    return _scored_frame(frame, classes, typed_labels(classes, label_type), parts)
 
 
-def _scored_frame(like: Frame, parts: list[Scores]) -> Frame:
-    classes = json.loads(parts[0].parameters["classes"])
-    typed = typed_labels(classes, parts[0].parameters.get("label_type"))
+def _scored_frame(
+    like: Frame, classes: list[str], typed: NDArray[Any], parts: list[Scores]
+) -> Frame:
     _, labels = _encoded(classes, (part.labels for part in parts))
     texts, codes = _encoded(["[]"], (part.warnings for part in parts))
     warnings = RowWarnings([[Notice(**each) for each in json.loads(text)] for text in texts], codes)

@@ -16,7 +16,7 @@ from wagwalsh.errors import TrainingWarning
 from wagwalsh.model.algorithms import Algorithm, Preset
 from wagwalsh.model.decision import Decision, ThresholdChoice
 from wagwalsh.model.report import Report
-from wagwalsh.schema.labels import LabelType
+from wagwalsh.schema.labels import LabelType, unequal_labels
 
 # The warnings that put a new model in doubt.
 DOUBTS = {"target_leak", "no_better_than_baseline", "worse_on_latest_rows", "snapshot_date"}
@@ -64,11 +64,13 @@ class ModelDescription(Record):
     warnings: list[Notice]
     provenance: Provenance
 
-    def warn_of_doubts(self) -> None:
-        """Give them as Python warnings too, to whoever asked for the training."""
+    def warn_of_doubts(self, table: Any = None) -> None:
+        """Give them as Python warnings too, to whoever asked for the training on `table`."""
         for notice in self.warnings:
             if notice.code in DOUBTS:
                 warn(notice.message, TrainingWarning, stacklevel=3)
+        if message := unequal_labels(table, self.target, self.classes, self.label_type):
+            warn(message, TrainingWarning, stacklevel=3)
 
 
 class ModelInfo(Displayed, ModelDescription):

@@ -36,8 +36,8 @@ from wagwalsh.model.scored_columns import scored_frame
 from wagwalsh.model.segments import MIN_ROWS, Segments
 from wagwalsh.schema.columns import Schema
 from wagwalsh.schema.decoder import Decoded, Decoder
-from wagwalsh.schema.frames import check_frame, frame_cells, is_frame
-from wagwalsh.schema.labels import Label, find_class, typed_labels
+from wagwalsh.schema.frames import check_frame, collected, frame_cells, is_frame
+from wagwalsh.schema.labels import Label, find_class, typed_labels, unequal_labels
 from wagwalsh.schema.row_warnings import summaries
 from wagwalsh.walsh.mixture.scorer import MixtureScorer
 
@@ -199,7 +199,9 @@ class Model(Displayed):
         """
         check_frame(frame)
         decision, classes = self.decision(positive_class, threshold), self.info.classes
-        values, warnings = self._decode(frame, strict)
+        values, warnings = self._decode(rows := collected(frame), strict)
+        if message := unequal_labels(rows, self.info.target, classes, self.info.label_type):
+            warn(message, RowWarning, stacklevel=2)
         probabilities = self.probabilities(values, n_jobs or 1, len(values))
         labels = decision.apply(probabilities, classes)
         scored: Frame = scored_frame(frame, classes, self.classes_, labels, probabilities, warnings)

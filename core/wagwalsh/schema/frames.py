@@ -144,6 +144,20 @@ def frame_cells(frame: Any, wanted: Sequence[str], dates: Collection[str] = ()) 
     return {c.name: c.compact_cells(used[c.name]) if c.name in used else [] for c in columns}
 
 
+def distinct_cells(frame: Any, name: str) -> list[Any]:
+    """Those of a collected frame's column, if just one has that name and it holds no lists."""
+    keys = {str(key): key for key in frame.columns} if is_frame(frame) else {}
+    for sent in match_names([name], keys).values():
+        if len((series := frame[keys[sent]]).shape) == 1:
+            cells = FrameColumn(name, series).compact_cells(as_dates=False)
+            cells = cells.distinct if isinstance(cells, CodedCells) else cells
+            if isinstance(cells, np.ndarray):
+                return list(np.unique(cells))
+            with suppress(TypeError):
+                return list(dict.fromkeys(cells))
+    return []
+
+
 def is_compound(dtype: Any) -> bool:
     """Whether a Polars type is nested, and more than a flat list."""
     return bool(dtype.is_nested() and getattr(dtype, "inner", dtype).is_nested())

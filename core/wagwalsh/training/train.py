@@ -65,8 +65,9 @@ def train(
     """
     spec, reading = split_keywords(spec, options)
     with watching(progress) as report:
-        result = _train(collected(table), reading, spec, n_jobs, report, dataset_hash, choice)
-    result.model.info.warn_of_doubts()
+        table = collected(table)
+        result = _train(table, reading, spec, n_jobs, report, dataset_hash, choice)
+    result.model.info.warn_of_doubts(table)
     return result
 
 

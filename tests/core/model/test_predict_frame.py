@@ -1,5 +1,7 @@
 """A frame in, a frame or an array out, with the answers of `predict`."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,7 +9,7 @@ import pytest
 
 from tests.core.model.trained import each_kind, trained
 from tests.core.training.samples import customers, quickly
-from wagwalsh import RowError, RowWarning, Table, compare_models, score_table
+from wagwalsh import RowError, RowWarning, Table, TrainingWarning, compare_models, score_table
 from wagwalsh.model.loading import loads
 
 KINDS = {
@@ -113,6 +115,44 @@ def test_the_labels_of_a_file_have_the_type_that_they_are_written_in(written, la
     (tmp_path / "t.csv").write_text("\n".join(["x,churn", *lines]))
     predicted = quickly(tmp_path / "t.csv").model.predict_frame(pl.DataFrame({"x": [0, 9]}))
     assert predicted["prediction"].equals(pl.Series(labels, strict=False), check_dtypes=True)
+
+
+UNEQUAL = {
+    "padded": (pd.Series([" no", " yes"]), "'no' where 'churn' has ' no'"),
+    "one misspelt": (pd.Series(["no", "yes", "no", "yes", "no", "YES"]), "'yes' .* 'YES'"),
+    "intervals": (pd.cut(pd.Series([1, 7]), [0, 5, 10]), r"'\(0, 5\]' where .* Interval"),
+    "dates": (pd.Series(pd.to_datetime(["2024-01-01", "2024-07-01"])), "'2024-01-01' where"),
+    "float32": (pd.Series([0, 0.1], dtype="float32"), r"0\.1 where 'churn' has 0\.1000"),
+}
+
+
+@pytest.mark.parametrize("n_rows", [60, 3000])
+@pytest.mark.parametrize("case", UNEQUAL)
+def test_labels_that_would_not_equal_their_predictions_are_named(case, n_rows):
+    labels, said = UNEQUAL[case]
+    churn = labels.take(np.arange(n_rows) % len(labels))
+    frame = pd.DataFrame({"x": np.arange(n_rows) % 2 * 9, "churn": churn})
+    with pytest.warns(TrainingWarning) as caught:
+        model = quickly(frame, cv_folds=2).model
+    assert any(re.search(said, str(each.message)) for each in caught)
+
+    with pytest.warns(RowWarning, match=said) as caught:
+        predicted = model.predict_frame(frame)["prediction"]
+    assert caught[0].filename == __file__
+    assert model.predict_frame(frame.assign(churn=predicted))["prediction"].equals(predicted)
+
+
+def test_labels_that_pandas_reads_in_another_type_than_the_files_are_named(tmp_path):
+    (tmp_path / "t.csv").write_text("x,churn\n" + "0,01\n9,02\n" * 20)
+    with pytest.warns(RowWarning, match="'01' where 'churn' has 1,"):
+        quickly(tmp_path / "t.csv").model.predict_frame(pd.read_csv(tmp_path / "t.csv"))
+
+
+@pytest.mark.parametrize("label", [None, pd.NA, pd.NaT, np.nan, "?", "maybe", [1], {}, object()])
+def test_a_label_that_names_no_class_is_no_concern_of_a_prediction(label):
+    frame = customers(3).to_pandas().assign(churn=[label] * 3)
+    assert len(trained().predict_frame(frame)) == 3
+    assert len(trained().predict_frame(pd.concat([frame, frame["churn"]], axis=1))) == 3
 
 
 def test_a_tables_strings_stay_strings():

@@ -103,6 +103,16 @@ def test_predictions_compare_equal_to_the_target(remote, labels):
     assert set(flagged["prediction"]) == {labels[1]}
 
 
+def test_labels_that_would_not_equal_their_predictions_are_named(remote):
+    frame = awkward()[["x", "y"]].assign(y=lambda rows: np.where(rows["y"], " yes", " no"))
+
+    with pytest.warns(wagwalsh.TrainingWarning, match="where 'y' has ' "):
+        model = remote.train(frame, target="y", **QUICK)
+    with pytest.warns(wagwalsh.RowWarning, match="these labels: 'no', 'yes'") as caught:
+        remote.predict_frame(model, frame)
+    assert caught[0].filename == __file__
+
+
 def test_no_rows_give_no_rows(remote, served):
     assert remote.predict(served, []) == []
     assert remote.predict_frame(served, awkward().head(0)).shape == (0, 5)

@@ -163,9 +163,11 @@ class TensorQuery(Query):
 
     def _reply_parameters(self, decoded: Decoded) -> dict[str, Any]:
         # The protocol allows only scalars here.
-        stated: dict[str, Any] = {"classes": orjson.dumps(self._model.info.classes).decode()}
-        if label_type := self._model.info.label_type:
-            stated["label_type"] = label_type
+        info = self._model.info
+        classes = orjson.dumps(info.classes).decode()
+        stated: dict[str, Any] = {"classes": classes, "target": info.target}
+        if info.label_type:
+            stated["label_type"] = info.label_type
         if self._decision.threshold is not None:
             stated["positive_class"] = self._decision.positive_class
             stated["threshold"] = self._decision.threshold

@@ -99,6 +99,7 @@ class OutputTensor(BaseModel):
 
 class ReplyParameters(BaseModel):
     classes: str = Field(description="A JSON list: the class of each column of `probabilities`.")
+    target: str = Field(description="The column that the model predicts.")
     label_type: LabelType | None = Field(
         default=None, description="The type that the target had. Absent for a model of 0.1.0."
     )
