@@ -278,11 +278,17 @@ def test_dates_with_points_say_so_if_another_column_has_the_month_first(read):
         assert "date_order_assumed" not in {each.code for each in settled.profile.warnings}
 
 
-def test_one_date_with_points_does_not_settle_those_with_slashes(read):
-    cells = ["01.02.2024", *(f"{month:02}/01/2024" for month in range(2, 13))]
-    rows = [[cell, "04/13/2024", "ab"[n % 2]] for n, cell in enumerate(cells)]
-    assert days(read(as_csv([["x", "z", "y"], *rows])))[-1] == "2024-12-01"
-    assert read(one_column(cells)).profile.columns[0].needs_option == "date_order"
+@pytest.mark.parametrize(("odd", "usual"), ["./", "/."])
+@pytest.mark.parametrize(
+    ("beside", "order"), [("13/04/2024", "day_first"), ("04/13/2024", None), ("2024-04-13", None)]
+)
+def test_dates_with_points_and_slashes_settle_nothing_for_each_other(
+    read, odd, usual, beside, order
+):
+    cells = [mark.join([f"0{n + 2}", "01", "2024"]) for n, mark in enumerate(odd + usual * 7)]
+    rows = [[cell, beside, "ab"[n % 2]] for n, cell in enumerate(cells)]
+    column = read(as_csv([["x", "z", "y"], *rows])).profile.columns[0]
+    assert (column.date_order, column.needs_option) == (order, None if order else "date_order")
 
 
 def test_a_short_year_may_come_first_in_dates_that_read_alike_both_ways(read):

@@ -109,9 +109,9 @@ class Conventions:
             return parsed.values(), []
         elif not self.all_seen:
             raise AmbiguousColumn
-        elif not own and counts.matches(_DOTTED)[parsed.ambiguous].all():
+        elif (dotted := counts.matches(_DOTTED)[parsed.ambiguous]).all() and not own:
             month_first, is_disputed = False, True in self.orders
-        elif len(self.orders) == 1:
+        elif self.orders == {False} or (self.orders == {True} and not dotted.any()):
             month_first = True in self.orders
         else:
             day, month = (iso_date(reading[parsed.ambiguous.argmax()]) for reading in parsed)
