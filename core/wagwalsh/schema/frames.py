@@ -115,19 +115,28 @@ def frame_columns(frame: Any, with_index: bool = False) -> list[FrameColumn]:
     if not (isinstance(frame, Mapping) or (is_frame(frame) and hasattr(frame, "items"))):
         raise TableError(f"Expected a pandas or Polars DataFrame, but got {type(frame).__name__}.")
     columns = [FrameColumn(str(name), series) for name, series in frame.items()]
-    return _index_columns(frame) + columns if with_index else columns
+    if not (with_index and (index := _index_columns(frame))):
+        return columns
+    # A column with a blank name is known by its position, which must not shift.
+    return index + columns if all(column.name.strip() for column in columns) else columns + index
 
 
 def _index_columns(frame: Any) -> list[FrameColumn]:
-    """The levels of a pandas frame's index that have names, other than its columns'.
+    """The levels of a pandas frame's index that have names which nothing else has.
 
     Names match in any case, so a level `age` would be read in place of a column `Age`.
     """
     names = getattr(getattr(frame, "index", None), "names", ())
+    named = {level: str(name) for level, name in enumerate(names) if name not in (None, "")}
+    if not named:
+        return []
+    counts = Counter(map(fold, [*named.values(), *map(str, frame.columns)]))
+    # pandas would take a level's position for the name of another, where names are integers.
+    index = frame.index.set_names([None] * len(names))
     return [
-        FrameColumn(str(name), frame.index.get_level_values(level).to_series())
-        for level, name in enumerate(names)
-        if name is not None and fold(str(name)) not in map(fold, map(str, frame.columns))
+        FrameColumn(name, index.get_level_values(level).to_series())
+        for level, name in named.items()
+        if counts[fold(name)] == 1
     ]
 
 
@@ -148,7 +157,10 @@ def distinct_cells(frame: Any, name: str) -> list[Any]:
     """Those of a collected frame's column, if just one has that name and it holds no lists."""
     keys = {str(key): key for key in frame.columns} if is_frame(frame) else {}
     for sent in match_names([name], keys).values():
-        if len((series := frame[keys[sent]]).shape) == 1:
+        series = frame[keys[sent]]
+        if is_polars(series) and series.dtype.is_temporal():  # Its cells would come as text.
+            return list(series.unique())
+        if len(series.shape) == 1:
             cells = FrameColumn(name, series).compact_cells(as_dates=False)
             cells = cells.distinct if isinstance(cells, CodedCells) else cells
             if isinstance(cells, np.ndarray):

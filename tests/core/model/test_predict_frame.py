@@ -1,6 +1,7 @@
 """A frame in, a frame or an array out, with the answers of `predict`."""
 
 import re
+from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,30 @@ def test_a_named_index_is_read_as_a_column_but_never_learned_from(tmp_path):
     assert "plan" not in quickly(indexed, cv_folds=2).model.info.features
 
 
+def numbered():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)))
+    return frame.assign(churn=frame[0] - frame[1] + frame[2] > 0)
+
+
+def test_levels_that_are_named_by_integers_keep_their_own_cells():
+    frame = numbered()
+    model = quickly(frame, cv_folds=2).model
+    assert model.predict(frame.set_index([1, 0])) == model.predict(frame)
+
+
+@pytest.mark.parametrize("names", [["id", None], ["id", "id"], ["", None]], ids=str)
+def test_an_index_never_spoils_a_scored_file(names, tmp_path):
+    frame = numbered().rename(columns={1: ""})
+    model = quickly(frame, cv_folds=2).model
+    score_table(model, frame, tmp_path)
+    plain = pl.read_parquet(tmp_path / "scored.parquet")
+
+    index = pd.MultiIndex.from_arrays([range(60)] * 2, names=names)
+    score_table(model, frame.set_axis(index), tmp_path)
+    scored = pl.read_parquet(tmp_path / "scored.parquet")
+    assert scored.drop("id", strict=False).equals(plain)
+
+
 @pytest.mark.parametrize(
     "labels",
     [(0, 1), (-1, 2**62), (False, True), (0.0, 1.0), (0.5, 2.0), ("1", "2"), ("false", "true")],
@@ -140,6 +165,14 @@ def test_labels_that_would_not_equal_their_predictions_are_named(case, n_rows):
         predicted = model.predict_frame(frame)["prediction"]
     assert caught[0].filename == __file__
     assert model.predict_frame(frame.assign(churn=predicted))["prediction"].equals(predicted)
+
+
+@pytest.mark.parametrize("dtype", [pl.Date, pl.Datetime])
+def test_polars_dates_as_labels_are_named(dtype):
+    frame = pl.DataFrame({"x": [0, 9] * 20, "churn": [date(2024, 1, 1), date(2024, 7, 1)] * 20})
+    frame = frame.cast({"churn": dtype})
+    with pytest.warns(RowWarning, match="'2024-01-01', '2024-07-01'"):
+        quickly(frame, cv_folds=2).model.predict_frame(frame)
 
 
 def test_labels_that_pandas_reads_in_another_type_than_the_files_are_named(tmp_path):
