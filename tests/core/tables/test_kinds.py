@@ -291,6 +291,20 @@ def test_dates_with_points_and_slashes_settle_nothing_for_each_other(
     assert (column.date_order, column.needs_option) == (order, None if order else "date_order")
 
 
+@pytest.mark.parametrize(
+    ("last", "order"),
+    [("04/13/2024", None), ("04.13.2024", "month_first"), ("13/04/2024", "day_first")],
+)
+def test_only_a_date_with_points_puts_the_month_first_in_the_others(read, last, order):
+    column = read(one_column([*(f"0{n}.01.2024" for n in range(2, 9)), last])).profile.columns[0]
+    assert (column.date_order, column.needs_option) == (order, None if order else "date_order")
+
+
+def test_a_weekday_does_not_hide_a_dates_points(read):
+    rows = [["Mon 01.04.2024", "04/13/2024", "a"], ["Tue 02.04.2024", "04/13/2024", "b"]]
+    assert days(read(as_csv([["x", "z", "y"], *rows * 3])))[:2] == ["2024-04-01", "2024-04-02"]
+
+
 def test_a_short_year_may_come_first_in_dates_that_read_alike_both_ways(read):
     table = read(one_column(["12.12.05", "12.12.20", "12.12.27"] * 2))
     assert "`year_first`" in warning(table, "date_order_assumed")

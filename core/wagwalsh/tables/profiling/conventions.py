@@ -12,8 +12,9 @@ from wagwalsh.tables.profile import AMBIGUOUS, ColumnProfile
 from wagwalsh.tables.profiling.value_counts import ValueCounts
 from wagwalsh.tables.vectorised import ParsedColumn
 
-_YEAR_LAST = r"^(?:\pL+\.?,? )?[0-9]{1,2}[-/.] ?[0-9]{1,2}[-/.]"
-_DOTTED = r"^.{0,2}\."  # Those who write `01.02.2024` put the day first.
+_FIRST_NUMBER = r"^(?:\pL+\.?,? )?[0-9]{1,2}"  # A weekday may come before it.
+_YEAR_LAST = _FIRST_NUMBER + r"[-/.] ?[0-9]{1,2}[-/.]"
+_DOTTED = _FIRST_NUMBER + r"\."  # Those who write `01.02.2024` put the day first.
 
 
 class AmbiguousColumn(Exception):
@@ -103,7 +104,9 @@ class Conventions:
             return parsed.values(), self._date_warnings(column, counts, parsed)
         if given in ("day_first", "month_first"):
             month_first = given == "month_first"
-        elif len(own) == 1:
+        elif own == {False} or (
+            own == {True} and _points_are_settled(parsed, counts.matches(_DOTTED))
+        ):
             month_first = True in own
         elif not parsed.ambiguous.any():
             return parsed.values(), []
@@ -118,7 +121,7 @@ class Conventions:
             column.needs_option = "date_order"
             doubt = (
                 f"{self._where(column, counts, parsed.ambiguous)}, which could mean {day} or "
-                f"{month}{', and it has dates in both orders' if own else ''}"
+                f"{month}{', and it has dates in both orders' if len(own) == 2 else ''}"
             )
             return parsed.values(), _unsettled(column, doubt, "`day_first` or `month_first`")
         # This replaces `year_first`, which settles no date whose four-digit year is last.
@@ -172,7 +175,10 @@ class Conventions:
 
 
 def _points_are_settled(parsed: ParsedColumn, has_point: Mask) -> bool:
-    """`1.850.000` shows what the point in `850.000` is. `2,5` may have come from another writer."""
+    """`1.850.000` shows what the point in `850.000` is. `2,5` may have come from another writer.
+
+    In the same way, `04.13.2024` settles `01.02.2024`, but `04/13/2024` does not.
+    """
     return bool((parsed.only_second & has_point).any() or not (parsed.ambiguous & has_point).any())
 
 
