@@ -13,7 +13,7 @@ import numpy as np
 
 from wagwalsh.common.messages import quoted
 from wagwalsh.errors import RowError, TableError
-from wagwalsh.schema.cells import Cells, CodedCells, fold
+from wagwalsh.schema.cells import Cells, CodedCells, clean
 from wagwalsh.schema.names import match_names
 
 # A frame's library takes as long to start an operation as Python does to read this many cells.
@@ -122,21 +122,18 @@ def frame_columns(frame: Any, with_index: bool = False) -> list[FrameColumn]:
 
 
 def _index_columns(frame: Any) -> list[FrameColumn]:
-    """The levels of a pandas frame's index that have names which nothing else has.
-
-    Names match in any case, so a level `age` would be read in place of a column `Age`.
-    """
+    """The levels of a pandas frame's index that have names which nothing else has."""
     names = getattr(getattr(frame, "index", None), "names", ())
-    named = {level: str(name) for level, name in enumerate(names) if name not in (None, "")}
+    named = {level: clean(str(name)) for level, name in enumerate(names) if name is not None}
     if not named:
         return []
-    counts = Counter(map(fold, [*named.values(), *map(str, frame.columns)]))
+    counts = Counter([*named.values(), *(clean(str(name)) for name in frame.columns)])
     # pandas would take a level's position for the name of another, where names are integers.
     index = frame.index.set_names([None] * len(names))
     return [
         FrameColumn(name, index.get_level_values(level).to_series())
         for level, name in named.items()
-        if counts[fold(name)] == 1
+        if name and counts[name] == 1
     ]
 
 
@@ -154,10 +151,11 @@ def frame_cells(frame: Any, wanted: Sequence[str], dates: Collection[str] = ()) 
 
 
 def distinct_cells(frame: Any, name: str) -> list[Any]:
-    """Those of a collected frame's column, if just one has that name and it holds no lists."""
+    """Those of a collected frame's column or index, if one has that name and holds no lists."""
     keys = {str(key): key for key in frame.columns} if is_frame(frame) else {}
-    for sent in match_names([name], keys).values():
-        series = frame[keys[sent]]
+    levels = dict(_index_columns(frame)) if keys else {}
+    for sent in match_names([name], [*keys, *levels]).values():
+        series = frame[keys[sent]] if sent in keys else levels[sent]
         if is_polars(series) and series.dtype.is_temporal():  # Its cells would come as text.
             return list(series.unique())
         if len(series.shape) == 1:

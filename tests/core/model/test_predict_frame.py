@@ -98,7 +98,25 @@ def test_levels_that_are_named_by_integers_keep_their_own_cells():
     assert model.predict(frame.set_index([1, 0])) == model.predict(frame)
 
 
-@pytest.mark.parametrize("names", [["id", None], ["id", "id"], ["", None]], ids=str)
+@pytest.mark.parametrize("levels", [["t"], ["T"], ["t", "T"], ["u"]], ids=str)
+def test_a_level_is_not_taken_for_a_column_in_another_case(levels, tmp_path):
+    frame = numbered().rename(columns={0: "t", 1: "T", 2: "u"})
+    model = quickly(frame, cv_folds=2).model
+    indexed = frame.assign(U=-frame["u"]).set_index(levels)
+
+    assert model.predict(indexed) == model.predict(frame)
+    scored = score_table(model, indexed, tmp_path)
+    assert scored.metrics == score_table(model, frame, tmp_path).metrics
+
+
+def test_labels_in_the_index_that_would_not_equal_their_predictions_are_named():
+    frame = pd.DataFrame({"x": [0, 9] * 20, "churn": [" no", " yes"] * 20})
+    model = quickly(frame, cv_folds=2).model
+    with pytest.warns(RowWarning, match="where 'churn' has ' no'"):
+        model.predict_frame(frame.set_index("churn"))
+
+
+@pytest.mark.parametrize("names", [["id", None], ["id", "id"], ["", None], [" ", None]], ids=str)
 def test_an_index_never_spoils_a_scored_file(names, tmp_path):
     frame = numbered().rename(columns={1: ""})
     model = quickly(frame, cv_folds=2).model
