@@ -29,11 +29,11 @@ KEPT_TAGS = {
 
 
 class Page(HTMLParser):
-    """What a notebook is given: its tags, its runs of text, and the labels in each plot."""
+    """What a notebook is given: its tags, its runs of text, and each plot's labels and legend."""
 
     def __init__(self, shown):
         super().__init__()
-        self.tags, self.runs, self.plots = set(), [], {}
+        self.tags, self.runs, self.plots, self.legends = set(), [], {}, {}
         self.html = shown._repr_html_()
         self.feed(self.html)
         self.text = "".join(self.runs)
@@ -43,8 +43,12 @@ class Page(HTMLParser):
         if tag == "img":
             image = dict(attributes)
             svg = b64decode(image["src"].removeprefix("data:image/svg+xml;base64,"), validate=True)
-            labels = ElementTree.fromstring(svg).findall(".//{*}text")
-            self.plots[image["alt"]] = [label.text for label in labels]
+            drawing = ElementTree.fromstring(svg)
+            self.plots[image["alt"]] = [label.text for label in drawing.findall(".//{*}text")]
+            for legend in drawing.findall(".//*[@id='legend_1']"):
+                names = [label.text.split()[-1] for label in legend.findall(".//{*}text")]
+                styles = "".join(line.get("style") for line in legend.findall(".//{*}path"))
+                self.legends[image["alt"]] = names, re.findall("stroke: (#[0-9a-f]+)", styles)
 
     def handle_data(self, data):
         self.runs.append(data)
@@ -68,6 +72,19 @@ def test_a_notebook_gets_the_verdict_and_the_plots(algorithm, n_classes):
     assert set(page.plots["Column importance"]) >= set(model.info.features)
     effects = {title.partition(":")[0] for title in page.plots.keys() - HELD_OUT_PLOTS}
     assert effects == (set(model.info.features) if algorithm == "wagged_slp" else set())
+
+
+@pytest.mark.parametrize("n_classes", [3, 6])
+def test_a_class_has_one_colour_in_every_plot(n_classes):
+    rng, labels = np.random.default_rng(0), np.arange(300) % n_classes
+    columns = {
+        f"x{k}": (k + 1) * (labels == n_classes - 1 - k) + rng.normal(size=300) for k in (0, 1)
+    }
+    legends = Page(wagged(columns | {"y": labels})).legends
+
+    assert legends.keys() == {"ROC", "x0", "x1"}
+    pairs = {pair for legend in legends.values() for pair in zip(*legend, strict=True)}
+    assert len(pairs) == len({colour for _, colour in pairs}) == n_classes
 
 
 def test_a_prompt_gets_one_short_summary_with_the_worst_warning_first():

@@ -50,6 +50,12 @@ def drawn(
     return svg.getvalue()
 
 
+def class_colours(shown: Sequence[str], classes: Sequence[str]) -> dict[str, str]:
+    """A class has one colour in every plot, where there are colours enough for them all."""
+    colours = dict(zip(classes if len(classes) <= len(COLOURS) else shown, COLOURS, strict=False))
+    return {name: colours[name] for name in shown}
+
+
 def label(name: str, most: int = MAX_LABEL) -> str:
     """Cut in the middle if it is long, since names that start alike often differ at the end."""
     if cell_len(text := plain(name)) <= most:

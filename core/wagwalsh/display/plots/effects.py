@@ -11,7 +11,7 @@ from wagwalsh.common.arrays import Doubles
 from wagwalsh.common.json_objects import Json
 from wagwalsh.common.messages import quoted
 from wagwalsh.display.blocks import Blocks, Heading, Omitted, Plot, Text, omitted
-from wagwalsh.display.plots.canvas import BLUE, COLOURS, GREY, ORANGE, drawn, label, name_rows
+from wagwalsh.display.plots.canvas import BLUE, GREY, ORANGE, class_colours, drawn, label, name_rows
 
 MAX_COLUMNS = 6
 # Of one column, such as the hour, the weekday and the trend of a time.
@@ -26,7 +26,8 @@ MAX_TITLE = 60
 class _Effects(NamedTuple):
     """One column's effects on a few classes."""
 
-    classes: list[str]
+    colours: dict[str, str]
+    """Each class that is drawn, with its colour."""
     values: Doubles
     """(classes, positions)"""
     empty: Doubles | None
@@ -36,9 +37,8 @@ class _Effects(NamedTuple):
     def of(cls, classes: list[str], effects: object, empty: list[float] | None) -> Self:
         values = np.array(effects)
         kept = np.sort(np.argsort(-np.ptp(values, axis=1), kind="stable")[:MAX_LINES])
-        return cls(
-            [classes[k] for k in kept], values[kept], np.array(empty)[kept] if empty else None
-        )
+        colours = class_colours([classes[k] for k in kept], classes)
+        return cls(colours, values[kept], np.array(empty)[kept] if empty else None)
 
 
 def effect_plots(weights: Json, ranked: list[Json]) -> Blocks:
@@ -111,15 +111,15 @@ def _draw_line(axes: Axes, curve: Json, effects: _Effects) -> None:
         moments = ticks.astype("datetime64[D]" if curve["kind"] == "date" else "datetime64[s]")
         axes.set_xticks(ticks, [str(moment).replace("T", "\n") for moment in moments], size=8)
     axes.axhline(0, color=GREY, linewidth=0.6)
-    for k, own in enumerate(effects.values):
-        axes.plot(knots, own, color=COLOURS[k], marker="o" if len(knots) <= 2 else "")
+    for k, colour in enumerate(effects.colours.values()):
+        axes.plot(knots, effects.values[k], color=colour, marker="o" if len(knots) <= 2 else "")
         if effects.empty is not None:
-            axes.axhline(effects.empty[k], color=COLOURS[k], linestyle="dotted", linewidth=1)
-    _name_classes(axes, effects.classes)
+            axes.axhline(effects.empty[k], color=colour, linestyle="dotted", linewidth=1)
+    _name_classes(axes, effects.colours)
 
 
 def _draw_names(axes: Axes, names: list[str], effects: _Effects) -> None:
-    if len(effects.classes) == 1:  # The strongest each way.
+    if len(effects.colours) == 1:  # The strongest each way.
         order = np.argsort(-effects.values[0], kind="stable")
         shown = np.delete(order, np.arange(MAX_ROWS // 2, len(order) - MAX_ROWS // 2))
     else:
@@ -130,16 +130,16 @@ def _draw_names(axes: Axes, names: list[str], effects: _Effects) -> None:
     if len(values) == 1:
         axes.barh(range(len(names)), values[0], 0.6, color=np.where(values[0] < 0, ORANGE, BLUE))
     else:
-        for own, colour in zip(values, COLOURS, strict=False):
+        for own, colour in zip(values, effects.colours.values(), strict=True):
             axes.plot(own, range(len(names)), "o", color=colour)
     name_rows(axes, names)
     axes.locator_params(axis="x", nbins=3)
-    _name_classes(axes, effects.classes)
+    _name_classes(axes, effects.colours)
 
 
-def _name_classes(axes: Axes, classes: list[str]) -> None:
-    if len(classes) > 1:
-        keys = [Line2D([], [], color=colour) for colour in COLOURS[: len(classes)]]
-        names = [label(name, 14) for name in classes]
+def _name_classes(axes: Axes, colours: dict[str, str]) -> None:
+    if len(colours) > 1:
+        keys = [Line2D([], [], color=colour) for colour in colours.values()]
+        names = [label(name, 14) for name in colours]
         n_across = len(names) if sum(map(len, names)) <= 20 else 2
         axes.figure.legend(keys, names, loc="outside upper center", ncols=n_across)

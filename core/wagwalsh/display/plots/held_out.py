@@ -18,6 +18,7 @@ from wagwalsh.display.plots.canvas import (
     HEIGHT,
     ORANGE,
     WIDTH,
+    class_colours,
     drawn,
     label,
     name_rows,
@@ -47,15 +48,17 @@ def _roc(model: Json) -> Plot:
     areas = {entry["label"]: entry["auc"] for entry in model["metrics"]["per_class"]}
     curves = sorted(model["report"]["roc"], key=lambda curve: areas[curve["label"]] or 0)
     n_named = len(curves) if len(curves) <= len(COLOURS) else N_NAMED
+    classes = [curve["label"] for curve in model["report"]["roc"]]
+    colours = class_colours([curve["label"] for curve in curves[:n_named]], classes)
 
     def draw(axes: Axes) -> None:
         _unit_square(axes, "False positive rate", "True positive rate")
-        for place, curve in enumerate(curves):
+        for curve in curves:
             rates = curve["false_positive_rate"], curve["true_positive_rate"]
-            if place < n_named:
+            if curve["label"] in colours:
                 name = f"AUC {decimal(areas[curve['label']])}"
                 name += f" for {label(curve['label'], 14)}" if len(curves) > 1 else ""
-                axes.plot(*rates, color=COLOURS[place], label=name)
+                axes.plot(*rates, color=colours[curve["label"]], label=name)
             else:
                 axes.plot(*rates, color=GREY, linewidth=0.5, alpha=0.4, zorder=1)
         axes.legend(loc="lower right")
