@@ -1,5 +1,6 @@
 """How long work tells its caller where it is."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from shutil import get_terminal_size
@@ -19,14 +20,17 @@ def silent(stage: str, done: int, total: int) -> None:
 
 @contextmanager
 def watching(progress: Progress | bool | None) -> Iterator[Progress]:
-    """The caller's own callback or, for True, a bar on standard error that is wiped afterwards."""
+    """The caller's own callback or, for True, a bar that is wiped afterwards."""
     if progress is not True:
         yield progress or silent
         return
     from tqdm import tqdm  # Its plain bar, as the one for notebooks needs widgets.
 
     width, height = get_terminal_size()  # tqdm draws nothing on a terminal that states no size.
+    # Jupyter shades standard error red, and would keep an empty red line once the bar is wiped.
+    is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
     style: dict[str, Any] = {
+        "file": sys.stdout if is_notebook else sys.stderr,
         "bar_format": _BAR,
         "ascii": " ╸━",
         "ncols": width - 1,

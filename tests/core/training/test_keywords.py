@@ -1,3 +1,6 @@
+from contextlib import redirect_stderr
+from io import StringIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,3 +85,12 @@ def test_progress_draws_a_bar_on_request(frame, capsys, progress):
     wagwalsh.train(frame, "y", progress=progress, **QUICK)
     printed = capsys.readouterr()
     assert (printed.out, "%" in printed.err) == ("", progress)
+
+
+def test_a_notebooks_bar_is_not_written_where_it_would_look_like_an_error(frame, capsys):
+    class OutStream(StringIO):
+        __module__ = "ipykernel.iostream"
+
+    with redirect_stderr(OutStream()) as errors:
+        wagwalsh.train(frame, "y", progress=True, **QUICK)
+    assert (errors.getvalue(), "%" in capsys.readouterr().out) == ("", True)
