@@ -13,7 +13,7 @@ import numpy as np
 
 from wagwalsh.common.messages import quoted
 from wagwalsh.errors import RowError, TableError
-from wagwalsh.schema.cells import Cells, CodedCells, clean
+from wagwalsh.schema.cells import Cells, CodedCells, clean, fold
 from wagwalsh.schema.names import match_names
 
 # A frame's library takes as long to start an operation as Python does to read this many cells.
@@ -122,18 +122,21 @@ def frame_columns(frame: Any, with_index: bool = False) -> list[FrameColumn]:
 
 
 def _index_columns(frame: Any) -> list[FrameColumn]:
-    """The levels of a pandas frame's index that have names which nothing else has."""
+    """The levels of a pandas frame's index that have names which nothing else has.
+
+    Names match in any case, so a level `age` would be read in place of a column `Age`.
+    """
     names = getattr(getattr(frame, "index", None), "names", ())
     named = {level: clean(str(name)) for level, name in enumerate(names) if name is not None}
     if not named:
         return []
-    counts = Counter([*named.values(), *(clean(str(name)) for name in frame.columns)])
+    counts, columns = Counter(named.values()), {fold(str(name)) for name in frame.columns}
     # pandas would take a level's position for the name of another, where names are integers.
     index = frame.index.set_names([None] * len(names))
     return [
         FrameColumn(name, index.get_level_values(level).to_series())
         for level, name in named.items()
-        if name and counts[name] == 1
+        if name and counts[name] == 1 and fold(name) not in columns
     ]
 
 

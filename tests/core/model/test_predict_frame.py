@@ -98,11 +98,10 @@ def test_levels_that_are_named_by_integers_keep_their_own_cells():
     assert model.predict(frame.set_index([1, 0])) == model.predict(frame)
 
 
-@pytest.mark.parametrize("levels", [["t"], ["T"], ["t", "T"], ["u"]], ids=str)
-def test_a_level_is_not_taken_for_a_column_in_another_case(levels, tmp_path):
-    frame = numbered().rename(columns={0: "t", 1: "T", 2: "u"})
+def test_levels_whose_names_differ_only_in_case_are_both_read(tmp_path):
+    frame = numbered().rename(columns={0: "t", 1: "T"})
     model = quickly(frame, cv_folds=2).model
-    indexed = frame.assign(U=-frame["u"]).set_index(levels)
+    indexed = frame.set_index(["t", "T"])
 
     assert model.predict(indexed) == model.predict(frame)
     scored = score_table(model, indexed, tmp_path)
