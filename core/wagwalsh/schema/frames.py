@@ -115,29 +115,34 @@ def frame_columns(frame: Any, with_index: bool = False) -> list[FrameColumn]:
     if not (isinstance(frame, Mapping) or (is_frame(frame) and hasattr(frame, "items"))):
         raise TableError(f"Expected a pandas or Polars DataFrame, but got {type(frame).__name__}.")
     columns = [FrameColumn(str(name), series) for name, series in frame.items()]
-    if not (with_index and (index := _index_columns(frame))):
+    if not (with_index and (levels := _named_levels(frame))):
         return columns
+    index = [FrameColumn(name, _level_series(frame, level)) for name, level in levels.items()]
     # A column with a blank name is known by its position, which must not shift.
     return index + columns if all(column.name.strip() for column in columns) else columns + index
 
 
-def _index_columns(frame: Any) -> list[FrameColumn]:
-    """The levels of a pandas frame's index that have names which nothing else has.
+def _named_levels(frame: Any) -> dict[str, int]:
+    """The position of each level of a pandas frame's index whose name nothing else has.
 
     Names match in any case, so a level `age` would be read in place of a column `Age`.
     """
     names = getattr(getattr(frame, "index", None), "names", ())
     named = {level: clean(str(name)) for level, name in enumerate(names) if name is not None}
     if not named:
-        return []
+        return {}
     counts, columns = Counter(named.values()), {fold(str(name)) for name in frame.columns}
-    # pandas would take a level's position for the name of another, where names are integers.
-    index = frame.index.set_names([None] * len(names))
-    return [
-        FrameColumn(name, index.get_level_values(level).to_series())
+    return {
+        name: level
         for level, name in named.items()
         if name and counts[name] == 1 and fold(name) not in columns
-    ]
+    }
+
+
+def _level_series(frame: Any, level: int) -> Any:
+    # pandas would take a level's position for the name of another, where names are integers.
+    index = frame.index.set_names([None] * frame.index.nlevels)
+    return index.get_level_values(level).to_series()
 
 
 def frame_cells(frame: Any, wanted: Sequence[str], dates: Collection[str] = ()) -> dict[str, Cells]:
@@ -156,9 +161,9 @@ def frame_cells(frame: Any, wanted: Sequence[str], dates: Collection[str] = ()) 
 def distinct_cells(frame: Any, name: str) -> list[Any]:
     """Those of a collected frame's column or index, if one has that name and holds no lists."""
     keys = {str(key): key for key in frame.columns} if is_frame(frame) else {}
-    levels = dict(_index_columns(frame)) if keys else {}
+    levels = _named_levels(frame) if keys else {}
     for sent in match_names([name], [*keys, *levels]).values():
-        series = frame[keys[sent]] if sent in keys else levels[sent]
+        series = frame[keys[sent]] if sent in keys else _level_series(frame, levels[sent])
         if is_polars(series) and series.dtype.is_temporal():  # Its cells would come as text.
             return list(series.unique())
         if len(series.shape) == 1:
